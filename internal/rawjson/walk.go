@@ -1,0 +1,84 @@
+package rawjson
+
+import "iter"
+
+// Kind returns the first byte of a value: '{', '[', '"', 't', 'f', 'n', '-' or
+// a digit. It is 0 for no value.
+func Kind(value []byte) byte {
+	return at(value, SkipSpace(value, 0))
+}
+
+// Members yields the unquoted key and the raw value of each member of an
+// object, in order, duplicates included. Anything else yields nothing.
+func Members(object []byte) iter.Seq2[[]byte, []byte] {
+	return func(yield func(key, value []byte) bool) { EachMember(object, yield) }
+}
+
+// EachMember calls visit like [Members], and reports whether it went through
+// the whole of one valid object, which saves a second pass with [Valid].
+func EachMember(object []byte, visit func(key, value []byte) bool) bool {
+	i := SkipSpace(object, 0)
+	if at(object, i) != '{' {
+		return false
+	}
+	i = SkipSpace(object, i+1)
+	for more := at(object, i) != '}'; more; {
+		keyEnd, ok := SkipString(object, i)
+		colon := SkipSpace(object, keyEnd)
+		if !ok || at(object, colon) != ':' {
+			return false
+		}
+		start := SkipSpace(object, colon+1)
+		end, ok := skipValue(object, start, 1)
+		if !ok || !visit(Unquote(object[i:keyEnd]), object[start:end]) {
+			return false
+		}
+		i = SkipSpace(object, end)
+		if more = at(object, i) == ','; more {
+			i = SkipSpace(object, i+1)
+		}
+	}
+	return at(object, i) == '}' && SkipSpace(object, i+1) == len(object)
+}
+
+// Elements yields the raw elements of an array. Anything else yields nothing.
+func Elements(array []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		i := SkipSpace(array, 0)
+		for more := at(array, i) == '['; more; more = at(array, i) == ',' {
+			start := SkipSpace(array, i+1)
+			end, ok := Skip(array, start)
+			if !ok || !yield(array[start:end]) {
+				return
+			}
+			i = SkipSpace(array, end)
+		}
+	}
+}
+
+// Get returns the raw value at a path of object keys, or nil. Of duplicate
+// keys it takes the first.
+func Get(value []byte, path ...string) []byte {
+	for _, want := range path {
+		object := value
+		value = nil
+		for key, member := range Members(object) {
+			if string(key) == want {
+				value = member
+				break
+			}
+		}
+	}
+	return value
+}
+
+// GetString returns the string at a path of object keys, or "" if there is none.
+func GetString(value []byte, path ...string) string {
+	return string(Unquote(Get(value, path...)))
+}
+
+// Offset returns where part begins in whole, of which it must be a slice made
+// by ordinary slicing or by this package.
+func Offset(whole, part []byte) int {
+	return cap(whole) - cap(part)
+}
