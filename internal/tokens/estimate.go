@@ -9,10 +9,16 @@ import (
 // seldom below it, and about a third above it for English and JSON.
 func Estimate(s string) int {
 	quarters := 0
-	for s != "" {
-		size, cost := nextRun(s)
+	for i := 0; i < len(s); {
+		size, cost := nextRun(s[i:])
+		if size > 1 && i > 0 && isAlphanumeric(s[i-1]) && isAlphanumeric(s[i]) {
+			cost++ // Runs with nothing between them are often a random id.
+			if isUpper(s[i]) && size < 4 {
+				cost += 2
+			}
+		}
 		quarters += cost
-		s = s[size:]
+		i += size
 	}
 	return (quarters + 3) / 4
 }
@@ -41,7 +47,7 @@ func nextRun(s string) (size, quarters int) {
 		return n, 4 + n/8
 	case isPunct(c):
 		n := span(s, isPunct)
-		return n, max(4, 2*n+1)
+		return n, max(4, 3*n)
 	default:
 		return 1, 4
 	}
@@ -73,7 +79,9 @@ func runeCost(r rune) int {
 		return 3
 	case r < 0x500 || unicode.In(r, unicode.Arabic, unicode.Hiragana, unicode.Katakana, unicode.Punct):
 		return 5
-	case r < 0x1000 || unicode.In(r, unicode.Han, unicode.Hangul):
+	case unicode.In(r, unicode.Han, unicode.Hangul):
+		return 7
+	case r < 0x1000:
 		return 8
 	default:
 		return 12
@@ -91,4 +99,6 @@ func span(s string, in func(byte) bool) int {
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
 func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
-func isPunct(c byte) bool { return ' ' < c && c < 0x7f && !isDigit(c) && !isUpper(c) && !isLower(c) }
+func isPunct(c byte) bool { return ' ' < c && c < 0x7f && !isAlphanumeric(c) }
+
+func isAlphanumeric(c byte) bool { return isDigit(c) || isUpper(c) || isLower(c) }

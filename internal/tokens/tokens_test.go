@@ -21,7 +21,7 @@ func samples() map[string]string {
 		"japanese": strings.Repeat("ゲートウェイは大きな結果を保存し、要約を返します。", 30),
 		"russian":  strings.Repeat("Шлюз сохраняет большой результат и возвращает сводку. ", 30),
 		"emoji":    strings.Repeat("🎉🧪🚀 ok 🦀", 100),
-		"special":  strings.Repeat("<|endoftext|>\n", 100),
+		"special":  strings.Repeat("A model stops at <|endoftext|> whatever follows.\n", 100),
 	}
 }
 
