@@ -1,0 +1,145 @@
+// Package search turns text into terms and ranks documents by them.
+//
+// [Terms] is the whole analysis in one call. [Words], [AppendFolded],
+// [IsStopWord] and [Stem] are its steps, for callers that go through megabytes;
+// an [Analyzer] remembers their outcome for each word. [Index] ranks with BM25.
+package search
+
+import (
+	"iter"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Text is what this package reads without copying.
+type Text interface{ ~string | ~[]byte }
+
+// Words yields the words of text as slices of it, in their own spelling, and
+// allocates nothing. A word is a run of letters and digits, also split where
+// camelCase changes case. Scripts written without spaces yield each pair of
+// neighbouring characters.
+func Words[T Text](text T) iter.Seq[T] {
+	return func(yield func(T) bool) { eachWord(text, yield) }
+}
+
+func eachWord[T Text](text T, yield func(T) bool) {
+	for i, more := 0, true; more && i < len(text); {
+		switch c, size := classAt(text, i); c {
+		case separator, mark:
+			i += size
+		case unspaced:
+			i, more = eachBigram(text, i, yield)
+		default:
+			end := wordEnd(text, i+size, c)
+			i, more = end, yield(text[i:end])
+		}
+	}
+}
+
+// wordEnd returns the end of a word that has reached i with a character of class previous.
+func wordEnd[T Text](text T, i int, previous class) int {
+	for {
+		c, size := classAt(text, i)
+		switch {
+		case c == separator, c == unspaced:
+			return i
+		case c == upper && (previous == lower || continuesInLowerCase(text, i+size)):
+			return i
+		case c != mark:
+			previous = c
+		}
+		i += size
+	}
+}
+
+// continuesInLowerCase tells the "erver" of HTTPServer from the plural s of URLs.
+func continuesInLowerCase[T Text](text T, i int) bool {
+	c, size := classAt(text, i)
+	if c != lower {
+		return false
+	}
+	next, _ := classAt(text, i+size)
+	return text[i] != 's' || next == lower
+}
+
+// eachBigram yields the pairs in the unspaced run at start, or its only
+// character, and returns the run's end.
+func eachBigram[T Text](text T, start int, yield func(T) bool) (end int, more bool) {
+	middle := unspacedEnd(text, start)
+	if end = unspacedEnd(text, middle); end == middle {
+		return end, yield(text[start:end])
+	}
+	for end > middle {
+		if !yield(text[start:end]) {
+			return end, false
+		}
+		start, middle, end = middle, end, unspacedEnd(text, end)
+	}
+	return end, true
+}
+
+// unspacedEnd returns the end of the unspaced character at i with its marks, or i if there is none.
+func unspacedEnd[T Text](text T, i int) int {
+	for want := unspaced; ; want = mark {
+		c, size := classAt(text, i)
+		if c != want {
+			return i
+		}
+		i += size
+	}
+}
+
+type class uint8
+
+const (
+	separator class = iota
+	lower
+	upper
+	caseless // digits, and letters of scripts without case
+	unspaced
+	mark
+)
+
+// classAt returns the class and size of the character at i. The end of text is a separator.
+func classAt[T Text](text T, i int) (class, int) {
+	if i >= len(text) {
+		return separator, 0
+	}
+	switch c := text[i]; {
+	case c-'a' < 26:
+		return lower, 1
+	case c-'A' < 26:
+		return upper, 1
+	case c-'0' < 10:
+		return caseless, 1
+	case c < utf8.RuneSelf:
+		return separator, 1
+	}
+	r, size := runeAt(text, i)
+	return classOf(r), size
+}
+
+func runeAt[T Text](text T, i int) (rune, int) {
+	return utf8.DecodeRuneInString(string(text[i:min(i+utf8.UTFMax, len(text))]))
+}
+
+func classOf(r rune) class {
+	const prolongedSound, halfwidthProlongedSound = 'ー', 'ｰ' // kana that Unicode assigns to no script
+	switch {
+	case unicode.IsLower(r):
+		return lower
+	case unicode.IsUpper(r):
+		return upper
+	case unicode.IsMark(r):
+		return mark
+	case unicode.IsDigit(r):
+		return caseless
+	case !unicode.IsLetter(r):
+		return separator
+	case r == prolongedSound, r == halfwidthProlongedSound,
+		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
+			unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar):
+		return unspaced
+	}
+	return caseless
+}
