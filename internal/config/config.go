@@ -24,9 +24,11 @@ type Config struct {
 	Firewall  Firewall
 	Store     Store
 	Secrets   []string // values that must never be shown, longest first
+
+	users map[string][]string // by variable: the ids of the servers that use it, or reservedID
 }
 
-// Server is one upstream MCP server. Exactly one of Command and URL is set, unless Problem is.
+// Server is one upstream MCP server. Unless it has a Problem, one of Command and URL is set.
 type Server struct {
 	Name string // as written in the config
 	ID   string // as in tool ids

@@ -1,0 +1,56 @@
+package config
+
+import (
+	"maps"
+	"slices"
+)
+
+// decoder gathers what reading a tree yields.
+type decoder struct {
+	config   *Config
+	mistakes []*Error
+	secrets  secrets
+	expanded int // bytes that variables have added
+}
+
+func decode(path string, root *node) (*Config, []*Error) {
+	d := &decoder{config: Default(), secrets: secrets{}}
+	c := d.config
+	c.Path, c.users = path, map[string][]string{}
+	value{node: root, decoder: d}.sharedSection(c.keys(), map[string]string{
+		"firewall": "threshold_bytes code_bytes budget_tokens max_result_bytes exempt",
+		"store":    "retention max_bytes",
+		"a server": "include_tools exclude_tools read_only_tools trust_annotations call_timeout per_principal",
+	})
+	c.Secrets = slices.SortedFunc(maps.Keys(d.secrets), longestFirst)
+	return c, d.mistakes
+}
+
+// keys lists the top level of a config. A new section is a line here and a file of its own.
+func (c *Config) keys() keys {
+	return keys{
+		"mcpServers": c.readServers,
+		"catalogs":   func(v value) { c.Catalogs = listOf(v, value.file) },
+		"mode":       func(v value) { c.Mode = v.oneOf(ModeGateway, ModeTransparent) },
+		"pinned":     func(v value) { c.Pinned = listOf(v, value.text) },
+		"workspace":  func(v value) { c.Workspace = v.text() },
+		"builtins":   func(v value) { c.Builtins = listOf(v, builtinGroup) },
+		"firewall":   c.Firewall.read,
+		"store":      c.Store.read,
+		"policies":   unsupported,
+		"principals": unsupported,
+		"oidc":       unsupported,
+		"embeddings": unsupported,
+	}
+}
+
+func builtinGroup(v value) string { return v.oneOf("context", "episodes", "admin") }
+
+// unsupported refuses a section that this version would not act on, so that no rule is believed
+// to hold when it does not.
+func unsupported(v value) {
+	blank := func(n *node) bool { return n.scalar == "" && len(n.children) == 0 }
+	if v.scalar != "" || slices.ContainsFunc(v.children, func(n *node) bool { return !blank(n) }) {
+		v.fail("is not supported by this version of contextweaver; remove it, or leave it empty")
+	}
+}

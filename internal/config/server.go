@@ -1,0 +1,204 @@
+package config
+
+import (
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	reservedID = "weaver" // the server name of the built-in tools
+	maxServers = 1000
+)
+
+// serverID returns a server's name as it stands in tool ids.
+func serverID(name string) string {
+	return strings.Map(func(r rune) rune {
+		if isNameRune(r) {
+			return r
+		}
+		return '-'
+	}, strings.ToLower(name))
+}
+
+func isNameRune(r rune) bool {
+	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '_' || r == '-'
+}
+
+func (c *Config) readServers(v value) {
+	if len(v.children) > maxServers {
+		v.fail("has more than the limit of %d servers; remove some", maxServers)
+		return
+	}
+	owners := map[string]value{}
+	for _, entry := range v.members() {
+		s := readServer(entry)
+		if s.isGateway() {
+			continue
+		}
+		switch owner, taken := owners[s.ID]; {
+		case s.ID == "":
+			entry.fail("has no name; give it one")
+		case s.ID == reservedID:
+			entry.fail("has the name that is reserved for built-in tools; rename it")
+		case taken:
+			entry.fail("has the same id, %q, as %s on line %d; rename one", serverID(shown(s.Name)), owner.path, owner.line)
+		}
+		owners[s.ID] = entry
+		c.Servers = append(c.Servers, s)
+	}
+}
+
+func readServer(v value) Server {
+	id := serverID(v.key)
+	s := Server{
+		Name: v.key, ID: id, Prefix: id + "__",
+		IncludeTools: []string{"*"}, TrustAnnotations: true, CallTimeout: time.Minute,
+	}
+	v.server, v.user = &s, id
+	before := len(v.mistakes)
+	v.sharedSection(s.keys(), map[string]string{
+		"the top level": "mcpServers catalogs pinned builtins firewall policies principals oidc",
+	})
+	switch {
+	case s.Command != "" && s.URL != "":
+		v.fail("has both a command and a url; remove one")
+	case s.Command == "" && s.URL == "" && s.Problem == nil && len(v.mistakes) == before:
+		v.fail("needs a command or a url")
+	}
+	return s
+}
+
+func (s *Server) keys() keys {
+	return keys{
+		"command":           func(v value) { s.Command = command(v) },
+		"args":              func(v value) { s.Args = arguments(v) },
+		"env":               func(v value) { s.Env = environment(v) },
+		"cwd":               func(v value) { s.Dir = v.resolve(v.text()) },
+		"url":               func(v value) { s.URL = webURL(v) },
+		"headers":           func(v value) { s.Headers = headers(v) },
+		"include_tools":     func(v value) { s.IncludeTools = listOf(v, value.text) },
+		"exclude_tools":     func(v value) { s.ExcludeTools = listOf(v, value.text) },
+		"read_only_tools":   func(v value) { s.ReadOnlyTools = listOf(v, value.text) },
+		"trust_annotations": func(v value) { s.TrustAnnotations = v.boolean() },
+		"call_timeout":      func(v value) { s.CallTimeout = v.duration() },
+		"prefix":            func(v value) { s.Prefix = prefix(v) },
+		"protocol_version":  func(v value) { s.ProtocolVersion = protocolVersion(v) },
+		"per_principal":     func(v value) { s.PerPrincipal = v.boolean() },
+	}
+}
+
+// command resolves a path, and leaves a bare name to be found in PATH.
+func command(v value) string {
+	name := v.text()
+	if strings.Contains(filepath.ToSlash(name), "/") {
+		return v.resolve(name)
+	}
+	return name
+}
+
+func arguments(v value) []string {
+	args := listOf(v, value.word)
+	for i, arg := range args {
+		switch {
+		case strings.HasPrefix(arg, "-"):
+		case i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "="):
+			v.secrets.consider(args[i-1], arg)
+		default:
+			v.secrets.consider("", arg)
+		}
+	}
+	return args
+}
+
+// settings reads a map of names to text that may be secret. A null leaves its name out.
+func settings(v value, check func(m value, content string)) map[string]string {
+	contents := map[string]string{}
+	for _, m := range v.members() {
+		if m.kind != kindNull {
+			contents[m.key] = m.word()
+			v.secrets.consider(m.key, contents[m.key])
+		}
+		check(m, contents[m.key])
+	}
+	return contents
+}
+
+func environment(v value) map[string]string {
+	return settings(v, func(m value, _ string) {
+		runTogether := m.kind == kindNull && strings.Contains(m.key, ":") // as in {NAME:value}
+		if m.key == "" || runTogether || strings.ContainsAny(m.key, "=\x00") {
+			m.fail("is not a variable's name; write NAME: value")
+		}
+		if secretName(m.key) {
+			m.claim(m.key)
+		}
+	})
+}
+
+func headers(v value) map[string]string {
+	return settings(v, func(m value, content string) {
+		illegal := func(r rune) bool { return !isNameRune(r) && !strings.ContainsRune("!#$%&'*+.^`|~", r) }
+		if m.key == "" || strings.ContainsFunc(m.key, illegal) {
+			m.fail("is not a header's name; write Name: value")
+		}
+		if strings.ContainsAny(content, "\r\n") {
+			m.fail("must be a single line")
+		}
+	})
+}
+
+func webURL(v value) string {
+	address := v.text()
+	u, err := url.Parse(address)
+	if address != "" && (err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "") {
+		v.reject("must be an http:// or https:// URL")
+	}
+	return address
+}
+
+func prefix(v value) string {
+	text := v.text()
+	if strings.ContainsFunc(text, func(r rune) bool { return !isNameRune(r) }) {
+		v.reject("may hold only letters, digits, _ and -")
+	}
+	return text
+}
+
+func protocolVersion(v value) string {
+	return v.oneOf("", "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28")
+}
+
+// isGateway reports whether s would start contextweaver, directly or through a wrapper such as
+// sh -c. A client's config has such an entry, and following it would never end.
+func (s *Server) isGateway() bool {
+	if isProgram(s.Command) || slices.Contains(s.Args, "serve") && isRunning(s.Command) {
+		return true
+	}
+	words := strings.Fields(strings.Join(s.Args, " "))
+	for i := 1; i < len(words); i++ {
+		next, _, _ := strings.Cut(strings.Trim(words[i], `"';`), "=")
+		if isProgram(words[i-1]) && (next == "serve" || next == "--config" || next == "--state-dir") {
+			return true
+		}
+	}
+	return false
+}
+
+func isProgram(path string) bool {
+	name := strings.ToLower(strings.Trim(path[strings.LastIndexAny(path, `/\`)+1:], `"'`))
+	return strings.TrimSuffix(name, ".exe") == program
+}
+
+// isRunning reports whether command is this very program, under whatever name.
+func isRunning(command string) bool {
+	self, _ := os.Executable() // any failure here leaves SameFile with nothing to match
+	path, _ := exec.LookPath(command)
+	a, _ := os.Stat(self)
+	b, _ := os.Stat(path)
+	return os.SameFile(a, b)
+}
