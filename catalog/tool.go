@@ -1,0 +1,92 @@
+package catalog
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"strings"
+	"unicode"
+
+	"contextweaver/internal/rawjson"
+	"contextweaver/internal/schema"
+)
+
+// A Tool is one tool of one server. [ParseTool] makes one. It must not be
+// changed once it is in a catalog; a copy may be.
+type Tool struct {
+	ID          string          // Server, a dot, and Name
+	Server      string          // the [ServerID] of its server
+	Name        string          // the server's own name for it
+	Description string          // whole; empty if the server sent none, or something other than text
+	InputSchema json.RawMessage // exactly as sent; nil if absent
+	Annotations json.RawMessage // exactly as sent; nil if absent
+	Raw         json.RawMessage // the whole definition, exactly as sent
+	ReadOnly    bool            // whether it is annotated with readOnlyHint: true
+
+	schema *schema.Schema
+}
+
+// ParseTool reads one element of a tools/list result, and keeps a copy of it.
+// Only the name has to be right: any other field that is mistyped counts as absent.
+func ParseTool(server string, raw json.RawMessage) (*Tool, error) {
+	t := &Tool{Server: ServerID(server), Raw: bytes.Clone(raw)}
+	isObject := rawjson.EachMember(t.Raw, func(key, value []byte) bool {
+		value = value[:len(value):len(value)] // so that appending to a field cannot overwrite Raw
+		switch string(key) {
+		case "name":
+			t.Name = string(rawjson.Unquote(value))
+		case "description":
+			t.Description = string(rawjson.Unquote(value))
+		case "inputSchema":
+			t.InputSchema = value
+		case "annotations":
+			t.Annotations = value
+		}
+		return true
+	})
+	if !isObject {
+		return nil, errors.New("a tool's definition must be a JSON object")
+	}
+	if t.Name == "" {
+		return nil, errors.New(`a tool's definition needs a "name" that is text`)
+	}
+	t.ID = t.Server + "." + t.Name
+	t.ReadOnly = string(rawjson.Get(t.Annotations, "readOnlyHint")) == "true"
+	t.schema = schema.New(t.InputSchema)
+	return t, nil
+}
+
+// ServerID returns a server's name as tool ids have it: in lower case, with
+// each character other than a-z, 0-9, "_" and "-" turned into "-".
+func ServerID(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r = unicode.ToLower(r); 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '_' {
+			return r
+		}
+		return '-'
+	}, name)
+}
+
+// Check validates a JSON object of arguments against the tool's schema, and
+// returns the arguments to send. Those are args itself, unless a string such as
+// "8" or "true" stands where the schema allows only a number or a boolean: then
+// they are a copy that lacks those quotes. Empty args mean {}.
+//
+// Duplicate keys are refused, and so are keys that differ from the schema's only
+// by letter case. If [Tool.SchemaError] is not nil, nothing else is checked. The
+// error lists up to 20 faults on one line, and never repeats a value.
+func (t *Tool) Check(args json.RawMessage) (json.RawMessage, error) {
+	return t.inputSchema().Check(args)
+}
+
+// SchemaError says why the tool's schema cannot be compiled, or is nil.
+func (t *Tool) SchemaError() error {
+	return t.inputSchema().Err()
+}
+
+func (t *Tool) inputSchema() *schema.Schema {
+	if t.schema == nil { // not made by ParseTool
+		return schema.New(t.InputSchema)
+	}
+	return t.schema
+}
