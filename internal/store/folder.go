@@ -1,0 +1,155 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// format covers the files in the folder and the messages on the socket.
+const format = 1
+
+const (
+	formatFile  = "format"
+	lockFile    = "lock"
+	dataFolder  = "data"
+	socketFile  = "socket"
+	addressFile = "address" // holds the socket's path when it is elsewhere
+
+	maxSocketPath = 103 // bytes, on macOS; other systems allow a few more
+)
+
+// folder is the path of the store's own directory.
+type folder string
+
+func (f folder) path(name string) string { return filepath.Join(string(f), name) }
+
+// checkFormat only reads, and reports whether the folder has a format yet.
+func (f folder) checkFormat() (marked bool, err error) {
+	text, err := os.ReadFile(f.path(formatFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	found, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	if err != nil {
+		return false, fmt.Errorf("%s holds no format number; move %s away to start afresh", f.path(formatFile), f)
+	}
+	return true, refuseNewer(string(f), found, format)
+}
+
+func refuseNewer(what string, found, known int) error {
+	if found <= known {
+		return nil
+	}
+	return fmt.Errorf("%s was %w (format %d, and this one reads %d); upgrade to use it", what, ErrNewerFormat, found, known)
+}
+
+// prepare makes the folder, for its owner alone. It returns the path without
+// links, so that all processes agree on whether a socket fits in it.
+func (f folder) prepare() (folder, error) {
+	if _, err := f.checkFormat(); err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(string(f), 0o700); err != nil {
+		return "", err
+	}
+	if err := os.Chmod(string(f), 0o700); err != nil {
+		return "", err
+	}
+	resolved, err := filepath.EvalSymlinks(string(f))
+	return folder(resolved), err
+}
+
+// markFormat needs the lock.
+func (f folder) markFormat() error {
+	if marked, err := f.checkFormat(); marked || err != nil {
+		return err
+	}
+	return f.writeFile(formatFile, strconv.Itoa(format)+"\n")
+}
+
+// writeFile needs the lock. Readers see all of the text or no file.
+func (f folder) writeFile(name, text string) error {
+	draft, err := os.OpenFile(f.path(name+".new"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = draft.WriteString(text)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), f.path(name))
+}
+
+// socket returns the path on which the owner listens.
+func (f folder) socket() string {
+	if path, err := os.ReadFile(f.path(addressFile)); err == nil {
+		return string(path)
+	}
+	return f.path(socketFile)
+}
+
+// listen needs the lock. Where the folder's path is too long for a socket, or
+// its file system has none, the socket goes in a private temporary directory.
+func (f folder) listen() (net.Listener, error) {
+	listener, err := listenIn(string(f))
+	if err == nil {
+		return listener, nil
+	}
+	for _, parent := range []string{os.TempDir(), "/tmp"} {
+		dir, err := os.MkdirTemp(parent, "contextweaver-")
+		if err != nil {
+			continue
+		}
+		if listener, err := listenIn(dir); err == nil {
+			if f.writeFile(addressFile, listener.Addr().String()) == nil {
+				return listener, nil
+			}
+			_ = listener.Close()
+		}
+		_ = os.Remove(dir)
+	}
+	return nil, err
+}
+
+func listenIn(dir string) (net.Listener, error) {
+	path := filepath.Join(dir, socketFile)
+	if len(path) > maxSocketPath {
+		return nil, fmt.Errorf("the path %s is too long for a socket", path)
+	}
+	listener, err := net.Listen("unix", path)
+	if err == nil {
+		_ = os.Chmod(path, 0o600) // The directory is already closed to others.
+	}
+	return listener, err
+}
+
+// clearSocket needs the lock. It removes what the last owner left, as far as it can.
+func (f folder) clearSocket() {
+	removeSocket(f.path(socketFile))
+	elsewhere := f.socket()
+	if os.Remove(f.path(addressFile)) != nil {
+		return
+	}
+	// In a copy of a state directory, the address is that of the original's owner.
+	if live, err := net.DialTimeout("unix", elsewhere, silenceLimit); err == nil {
+		_ = live.Close()
+		return
+	}
+	removeSocket(elsewhere)
+	_ = os.Remove(filepath.Dir(elsewhere))
+}
+
+func removeSocket(path string) {
+	if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSocket != 0 {
+		_ = os.Remove(path)
+	}
+}

@@ -1,0 +1,96 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// owner is the role of the process that holds the lock: it has the database
+// open and serves it to the others.
+type owner struct {
+	folder  folder
+	lock    *flock.Flock
+	db      *database
+	stop    context.CancelFunc
+	serving sync.WaitGroup
+}
+
+// own takes over the lock, and releases it if it fails.
+func own(f folder, lock *flock.Flock, opts Options) (*owner, error) {
+	if err := f.markFormat(); err != nil {
+		return nil, errors.Join(err, lock.Unlock())
+	}
+	f.clearSocket()
+	db, err := openDatabase(f.path(dataFolder), opts.freeBytes, opts.Logger)
+	if err != nil {
+		return nil, errors.Join(err, lock.Unlock())
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	o := &owner{folder: f, lock: lock, db: db, stop: stop}
+	if listener, err := f.listen(); err != nil {
+		opts.Logger.Warn("other processes cannot use the store while this one runs", "error", err)
+	} else {
+		o.serving.Go(func() { o.accept(ctx, listener) })
+	}
+	return o, nil
+}
+
+func (o *owner) do(_ context.Context, req *request) ([]Item, error) { return o.db.do(*req) }
+
+func (o *owner) close() error {
+	o.stop()
+	o.serving.Wait()
+	o.folder.clearSocket()
+	return errors.Join(o.db.close(), o.lock.Unlock())
+}
+
+func (o *owner) accept(ctx context.Context, listener net.Listener) {
+	o.serving.Go(func() {
+		<-ctx.Done()
+		_ = listener.Close()
+	})
+	for ctx.Err() == nil {
+		conn, err := listener.Accept()
+		if err != nil {
+			_ = sleep(ctx, pollInterval) // Out of file descriptors, or closing.
+			continue
+		}
+		o.serving.Go(func() { o.serve(ctx, newWire(conn)) })
+	}
+}
+
+func (o *owner) serve(ctx context.Context, w *wire) {
+	defer w.Close()
+	defer context.AfterFunc(ctx, func() { _ = w.Close() })()
+	if w.Encode(greeting{Format: format, PID: os.Getpid()}) != nil {
+		return
+	}
+	for {
+		var req request
+		if w.Decode(&req) != nil || o.answer(w, req) != nil {
+			return
+		}
+	}
+}
+
+// answer runs one request, with heartbeats for as long as it takes.
+func (o *owner) answer(w *wire, req request) error {
+	done := make(chan reply, 1)
+	o.serving.Go(func() { done <- newReply(o.db.do(req)) })
+	for {
+		select {
+		case r := <-done:
+			return w.Encode(r)
+		case <-time.After(heartbeat):
+			if err := w.Encode(reply{Working: true}); err != nil {
+				return err
+			}
+		}
+	}
+}

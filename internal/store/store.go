@@ -1,0 +1,159 @@
+// Package store keeps ordered keys and values for everything that must outlive
+// a call.
+//
+// [KV] is the whole of what a backend does. [Open] returns the one that the
+// processes of one machine share, and [Table] adds typed rows, tenants and
+// indexes above any KV.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// The errors that callers decide on. Test for them with [errors.Is].
+var (
+	// ErrNotFound means that the key has no value.
+	ErrNotFound = errors.New("not found")
+	// ErrConflict means that a precondition failed and nothing was written.
+	ErrConflict = errors.New("changed by another writer")
+	// ErrUnavailable means that the store cannot be used now; the message has
+	// the cause. A commit that fails so may still have been applied, whole.
+	ErrUnavailable = errors.New("store unavailable")
+	// ErrNewerFormat means that a later version wrote the data, which was left alone.
+	ErrNewerFormat = errors.New("written by a newer version of contextweaver")
+	// ErrInvalid means that a key, value or batch is outside the limits.
+	ErrInvalid = errors.New("cannot be stored")
+)
+
+// Every backend accepts this much, and none accepts more.
+const (
+	MaxKeyBytes   = 1024
+	MaxBatchOps   = 256
+	MaxBatchBytes = 8 << 20 // keys and values together
+)
+
+// KV is an ordered key-value store, safe for concurrent use. Keys are any
+// bytes, and sort as Go strings do.
+type KV interface {
+	// Get returns the item under key, or ErrNotFound.
+	Get(ctx context.Context, key string) (Item, error)
+	// Scan returns the items of a range as they were at one moment.
+	Scan(ctx context.Context, r Range) ([]Item, error)
+	// Commit applies all of a batch or none of it, and keeps no reference to
+	// its values.
+	Commit(ctx context.Context, b Batch) error
+	// DropPrefix deletes every key that starts with prefix, which must not be
+	// empty. It is for upkeep: it can be slow and need not be atomic.
+	DropPrefix(ctx context.Context, prefix string) error
+	// Close releases the store. Later calls fail with ErrUnavailable.
+	Close() error
+}
+
+// Version tells one write of a key from every other. It is never zero.
+type Version uint64
+
+// Absent is the version of a key that has no value.
+const Absent Version = 0
+
+// Item is a stored value. The caller may keep and change Value.
+type Item struct {
+	Key     string
+	Value   []byte
+	Version Version
+}
+
+// Range selects the keys that satisfy all of its fields.
+type Range struct {
+	Prefix   string
+	Start    string // inclusive
+	End      string // exclusive; empty for no bound
+	Limit    int    // items; zero for all
+	Reverse  bool   // from the greatest key down
+	KeysOnly bool   // leave Value empty
+}
+
+// Bounds folds Prefix into Start and End. An empty end is no bound.
+func (r Range) Bounds() (start, end string) {
+	return max(r.Start, r.Prefix), lowerEnd(r.End, prefixEnd(r.Prefix))
+}
+
+// within returns the same range over keys that all have space before them.
+func (r Range) within(space string) Range {
+	r.Prefix, r.Start = space+r.Prefix, space+r.Start
+	if r.End != "" {
+		r.End = space + r.End
+	}
+	return r
+}
+
+// Batch is a list of operations to commit together. Preconditions see the
+// store as it was before the batch; of two writes to one key the later wins.
+type Batch struct {
+	Ops []Op
+}
+
+// Op is one step of a [Batch].
+type Op struct {
+	Kind    OpKind
+	Key     string
+	Value   []byte  // for OpPut
+	Version Version // for OpRequire
+}
+
+// OpKind says what an [Op] does.
+type OpKind uint8
+
+// The kinds of operation.
+const (
+	OpPut OpKind = iota
+	OpDelete
+	OpRequire
+)
+
+// Put sets key to value, which must not change until the batch is committed.
+func (b *Batch) Put(key string, value []byte) {
+	b.Ops = append(b.Ops, Op{Kind: OpPut, Key: key, Value: value})
+}
+
+// Delete removes key if it is there.
+func (b *Batch) Delete(key string) {
+	b.Ops = append(b.Ops, Op{Kind: OpDelete, Key: key})
+}
+
+// Require makes the batch fail with ErrConflict unless key is at version,
+// which may be [Absent].
+func (b *Batch) Require(key string, version Version) {
+	b.Ops = append(b.Ops, Op{Kind: OpRequire, Key: key, Version: version})
+}
+
+// Validate returns ErrInvalid for a batch outside the limits.
+func (b *Batch) Validate() error {
+	if len(b.Ops) > MaxBatchOps {
+		return fmt.Errorf("a batch of %d operations %w: the limit is %d", len(b.Ops), ErrInvalid, MaxBatchOps)
+	}
+	for _, op := range b.Ops {
+		if op.Key == "" || len(op.Key) > MaxKeyBytes {
+			return fmt.Errorf("a key of %d bytes %w: it must have 1 to %d", len(op.Key), ErrInvalid, MaxKeyBytes)
+		}
+	}
+	if size := b.size(); size > MaxBatchBytes {
+		return fmt.Errorf("a batch of %d bytes %w: the limit is %d", size, ErrInvalid, MaxBatchBytes)
+	}
+	return nil
+}
+
+func (b *Batch) size() (bytes int) {
+	for _, op := range b.Ops {
+		bytes += len(op.Key) + len(op.Value)
+	}
+	return bytes
+}
+
+func unavailable(cause error) error {
+	if errors.Is(cause, ErrUnavailable) {
+		return cause
+	}
+	return fmt.Errorf("%w: %w", ErrUnavailable, cause)
+}

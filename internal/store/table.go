@@ -1,0 +1,141 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+)
+
+// maxUpdateTries bounds how often an Update yields to other writers.
+const maxUpdateTries = 200
+
+// TableOptions describe a [Table].
+type TableOptions[T any] struct {
+	// Name sets the table's keys apart from those of other tables.
+	Name string
+	// Format is the version of T's JSON. Raise it when older code could no
+	// longer read or rewrite a row without harm.
+	Format int
+	// Indexes give, by name, the terms under which a value is found. A term
+	// must depend on the value alone; build one of several parts with [Key].
+	Indexes map[string]func(T) []string
+}
+
+// Table keeps values as JSON under a tenant and a key. No operation reaches
+// past the tenant that it is given.
+type Table[T any] struct {
+	kv   KV
+	opts TableOptions[T]
+}
+
+// Row is a value as it was read.
+type Row[T any] struct {
+	Key    string
+	Value  T
+	Cursor string // from a scan: the Query.After that continues past this row
+
+	tenant string
+	stored Item
+}
+
+// envelope is the stored form of a value.
+type envelope[T any] struct {
+	Format int `json:"format"`
+	Value  T   `json:"value"`
+}
+
+// NewTable returns a table in kv.
+func NewTable[T any](kv KV, opts TableOptions[T]) *Table[T] {
+	return &Table[T]{kv: kv, opts: opts}
+}
+
+// Get returns a row, or ErrNotFound.
+func (t *Table[T]) Get(ctx context.Context, tenant, key string) (Row[T], error) {
+	item, err := t.kv.Get(ctx, t.rowSpace(tenant)+key)
+	if err != nil {
+		return Row[T]{}, err
+	}
+	return t.decode(tenant, key, item)
+}
+
+// Insert adds a new row to b, which will conflict if the key is taken.
+func (t *Table[T]) Insert(b *Batch, tenant, key string, value T) error {
+	return t.Replace(b, Row[T]{Key: key, tenant: tenant}, value)
+}
+
+// Replace adds a row's new value to b, which will conflict if the row has
+// changed since it was read.
+func (t *Table[T]) Replace(b *Batch, old Row[T], value T) error {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(envelope[T]{t.opts.Format, value}); err != nil {
+		return fmt.Errorf("encode a row of %s: %w", t.opts.Name, err)
+	}
+	if err := t.reindex(b, old, data.Bytes()); err != nil {
+		return err
+	}
+	key := t.rowSpace(old.tenant) + old.Key
+	b.Require(key, old.stored.Version)
+	b.Put(key, data.Bytes())
+	return nil
+}
+
+// Delete adds a row's removal to b, which will conflict if the row has changed
+// since it was read.
+func (t *Table[T]) Delete(b *Batch, old Row[T]) error {
+	if err := t.reindex(b, old, nil); err != nil {
+		return err
+	}
+	b.Require(old.stored.Key, old.stored.Version)
+	b.Delete(old.stored.Key)
+	return nil
+}
+
+// Update lets change edit a row, or a zero value if there is none, and commits
+// the result. If another writer came between, it starts again, so change may
+// run several times. An error from change is returned, with nothing written.
+func (t *Table[T]) Update(ctx context.Context, tenant, key string, change func(value *T, found bool) error) error {
+	for try := 1; ; try++ {
+		row, err := t.Get(ctx, tenant, key)
+		if errors.Is(err, ErrNotFound) {
+			row = Row[T]{Key: key, tenant: tenant}
+		} else if err != nil {
+			return err
+		}
+		if err := change(&row.Value, row.stored.Version != Absent); err != nil {
+			return err
+		}
+		var b Batch
+		if err := t.Replace(&b, row, row.Value); err != nil {
+			return err
+		}
+		if err := t.kv.Commit(ctx, b); !errors.Is(err, ErrConflict) || try == maxUpdateTries {
+			return err
+		}
+		if err := sleep(ctx, rand.N(time.Duration(try)*200*time.Microsecond)); err != nil {
+			return err
+		}
+	}
+}
+
+func (t *Table[T]) rowSpace(tenant string) string { return Key("row", t.opts.Name, tenant) }
+
+func (t *Table[T]) decode(tenant, key string, item Item) (Row[T], error) {
+	var stored envelope[T]
+	decoder := json.NewDecoder(bytes.NewReader(item.Value))
+	decoder.UseNumber()
+	err := decoder.Decode(&stored)
+	// A newer value may well not fit T, but its format comes first and is known.
+	if stored.Format > t.opts.Format {
+		return Row[T]{}, refuseNewer("a row of "+t.opts.Name, stored.Format, t.opts.Format)
+	}
+	if err != nil {
+		return Row[T]{}, fmt.Errorf("decode a row of %s: %w", t.opts.Name, err)
+	}
+	return Row[T]{Key: key, Value: stored.Value, tenant: tenant, stored: item}, nil
+}

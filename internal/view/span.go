@@ -1,0 +1,128 @@
+package view
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// bytes shows the artifact from the offset on.
+func (v viewer) bytes(ctx context.Context) (Page, error) {
+	return v.span(ctx, v.offset, v.a.Size, func(_ string, next int64) (string, Selector) {
+		return fmt.Sprintf("Cut at byte %d of %d.", next, v.a.Size), Selector{Offset: &next}
+	})
+}
+
+// lines shows a range of lines, or what is left of it after the offset.
+func (v viewer) lines(ctx context.Context) (Page, error) {
+	first, last, err := parseLines(v.sel.Lines)
+	if err != nil {
+		return Page{}, err
+	}
+	if first > v.a.Lines {
+		return Page{}, badSelector("line %d is past the end; the artifact has %s", first, count(v.a.Lines, "line", "lines"))
+	}
+	last = min(last, v.a.Lines)
+	end, err := v.a.LineStart(ctx, last+1)
+	if err != nil {
+		return Page{}, err
+	}
+	if v.offset >= end {
+		return Page{}, badSelector("offset %d is past line %d; give lines or offset alone", v.offset, last)
+	}
+	start, err := v.a.LineStart(ctx, first)
+	if err == nil && v.offset > start {
+		start = v.offset
+		first, err = v.a.LineAt(ctx, start)
+	}
+	if err != nil {
+		return Page{}, err
+	}
+	return v.span(ctx, start, end, func(shown string, next int64) (string, Selector) {
+		line := first + int64(strings.Count(shown, "\n"))
+		rest := Selector{Lines: fmt.Sprintf("%d-%d", line, last)}
+		if strings.HasSuffix(shown, "\n") {
+			return fmt.Sprintf("Cut after line %d.", line-1), rest
+		}
+		rest.Offset = &next
+		return fmt.Sprintf("Cut inside line %d.", line), rest
+	})
+}
+
+func parseLines(s string) (first, last int64, err error) {
+	from, to, isRange := strings.Cut(s, "-")
+	first, err = strconv.ParseInt(strings.TrimSpace(from), 10, 64)
+	switch to = strings.TrimSpace(to); {
+	case !isRange:
+		last = first
+	case to == "":
+		last = math.MaxInt64
+	case err == nil:
+		last, err = strconv.ParseInt(to, 10, 64)
+	}
+	if err != nil || first < 1 || last < first {
+		return 0, 0, badSelector(`lines is %.40q; write "120", "120-180" or "120-", counting from 1`, s)
+	}
+	return first, last, nil
+}
+
+// resumer says where a span was cut, and what selects the rest, given the text
+// shown and the offset after it.
+type resumer func(shown string, next int64) (where string, rest Selector)
+
+// span shows the bytes from start to end, cut after a whole line if one fits.
+func (v viewer) span(ctx context.Context, start, end int64, resume resumer) (Page, error) {
+	raw, start, err := v.read(ctx, start, end)
+	if err != nil {
+		return Page{}, err
+	}
+	text := printable(raw)
+	if whole := (Page{text, encodingNote(raw)}); start+int64(len(raw)) == end && v.fits(whole) {
+		return whole, nil
+	}
+	return v.cut(text, func(shown string) Page {
+		if newline := strings.LastIndexByte(shown, '\n'); newline >= 0 {
+			shown = shown[:newline+1]
+		}
+		source := firstRunes(raw, utf8.RuneCountInString(shown))
+		where, rest := resume(shown, start+int64(len(source)))
+		return Page{shown, sentences(encodingNote(source), where, v.continuation(rest))}
+	})
+}
+
+// read returns as much from start to end as a page could hold, without
+// splitting a rune at either side, and the offset at which that begins.
+func (v viewer) read(ctx context.Context, start, end int64) (raw string, at int64, err error) {
+	from, stop := max(0, start-utf8.UTFMax), min(end, start+int64(v.maxChars()))
+	buffer := make([]byte, min(end, stop+utf8.UTFMax)-from)
+	if _, err := v.a.ReadAt(ctx, buffer, from); err != nil {
+		return "", 0, err
+	}
+	lo, hi := runeStart(buffer, int(start-from)), runeStart(buffer, int(stop-from))
+	return string(buffer[lo:hi]), from + int64(lo), nil
+}
+
+func encodingNote(raw string) string {
+	if utf8.ValidString(raw) {
+		return ""
+	}
+	return "Bytes that are not UTF-8 are shown as \uFFFD."
+}
+
+// sentences joins those that are not empty.
+func sentences(all ...string) (text string) {
+	for _, sentence := range all {
+		text = strings.TrimSpace(text + " " + sentence)
+	}
+	return text
+}
+
+func count(n int64, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}
