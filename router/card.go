@@ -1,0 +1,146 @@
+package router
+
+import (
+	"slices"
+	"sort"
+	"strings"
+	"unicode"
+
+	"contextweaver/catalog"
+	"contextweaver/internal/rawjson"
+	"contextweaver/internal/schema"
+	"contextweaver/internal/tokens"
+)
+
+// What a card may cost, in estimated tokens, up to the end of each of its parts.
+const (
+	idTokens       = 60
+	optionalTokens = 45 // optional parameters leave room for the description
+	requiredTokens = 66 // required ones may take most of it
+	cardTokens     = 80
+)
+
+const (
+	// maxLineBytes is more than fits on a card, so that no longer text need be looked at.
+	maxLineBytes  = 800
+	maxEnumTokens = 14
+	ellipsis      = "…"
+)
+
+// Card renders a tool as a ChoiceCard: one line of at most 80 tokens, by a
+// cautious estimate, with its id, signature, safety mark and description.
+//
+//	bigquery.run_query(sql, project?, max_results?: int) [read-only] Execute a SQL query and return rows.
+//
+// Required parameters come first, "?" marks an optional one, and one without a
+// type takes a string or anything. "…" stands for whatever was left out.
+func Card(tool *catalog.Tool) string {
+	id := shorten("", oneLine(tool.ID), idTokens)
+	card := id + "(" + signature(id, schema.Params(tool.InputSchema)) + ")" + mark(tool)
+	if description := shorten(card+" ", oneLine(tool.Description), cardTokens); description != "" {
+		card += " " + description
+	}
+	return card
+}
+
+func mark(tool *catalog.Tool) string {
+	switch {
+	case tool.ReadOnly:
+		return " [read-only]"
+	case string(rawjson.Get(tool.Annotations, "destructiveHint")) == "true":
+		return " [destructive]"
+	}
+	return ""
+}
+
+// signature lists as many parameters as fit after the id.
+func signature(id string, params []schema.Param) string {
+	var shown []string
+	for _, required := range []bool{true, false} {
+		budget := optionalTokens
+		if required {
+			budget = requiredTokens
+		}
+		for _, param := range params {
+			if param.Required != required {
+				continue
+			}
+			shown = append(shown, parameter(param))
+			if tokens.Estimate(id+"("+strings.Join(shown, ", ")) > budget {
+				shown[len(shown)-1] = ellipsis
+				return strings.Join(shown, ", ")
+			}
+		}
+	}
+	return strings.Join(shown, ", ")
+}
+
+func parameter(param schema.Param) string {
+	text := oneLine(param.Name)
+	if !param.Required {
+		text += "?"
+	}
+	if values := enum(param.Values); values != "" {
+		return text + ": " + values
+	}
+	if len(param.Types) == 0 || slices.Equal(param.Types, []string{"string"}) {
+		return text
+	}
+	types := strings.Join(param.Types, "|")
+	return text + ": " + strings.ReplaceAll(strings.ReplaceAll(types, "integer", "int"), "boolean", "bool")
+}
+
+// enum lists a parameter's values as JSON, ending in "…" if there are many.
+func enum(values [][]byte) string {
+	var shown []string
+	for _, value := range values {
+		shown = append(shown, oneLine(string(value)))
+		if tokens.Estimate(strings.Join(shown, "|")) > maxEnumTokens {
+			shown[len(shown)-1] = ellipsis
+			break
+		}
+	}
+	return strings.Join(shown, "|")
+}
+
+// shorten returns as much of text as keeps prefix and it within a budget of
+// tokens. It prefers to end with a sentence, and else with a word.
+func shorten(prefix, text string, budget int) string {
+	if tokens.Estimate(prefix+text) <= budget {
+		return text
+	}
+	fits := func(part string) bool { return tokens.Estimate(prefix+part+" "+ellipsis) <= budget }
+	runes := []rune(text)
+	n := sort.Search(len(runes), func(n int) bool { return !fits(string(runes[:n+1])) })
+	part := string(runes[:n])
+	if end := strings.LastIndex(part, ". "); end > len(part)/2 {
+		return part[:end+len(". ")] + ellipsis
+	}
+	if end := strings.LastIndexByte(part, ' '); end > len(part)/2 {
+		part = part[:end]
+	}
+	return strings.TrimSpace(part) + ellipsis
+}
+
+// oneLine turns each run of white space and control characters into one space,
+// and drops invisible characters, with which text could hide or reorder itself.
+func oneLine(text string) string {
+	var line strings.Builder
+	gap := false
+	for _, r := range text {
+		switch {
+		case unicode.IsSpace(r) || unicode.IsControl(r):
+			gap = line.Len() > 0
+		case !unicode.IsGraphic(r):
+		case line.Len() >= maxLineBytes:
+			return line.String() + ellipsis
+		default:
+			if gap {
+				line.WriteByte(' ')
+			}
+			line.WriteRune(r)
+			gap = false
+		}
+	}
+	return line.String()
+}
