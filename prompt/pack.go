@@ -1,0 +1,121 @@
+package prompt
+
+import "contextweaver/internal/tokens"
+
+const (
+	// briefTokens is the text that a call or result gets at first when it is there for the sake
+	// of another entry.
+	briefTokens = 40
+	// leastTokens is the shortest text worth showing.
+	leastTokens = 8
+	// patience is how many entries in a row may fail to fit before the rest go uncounted.
+	patience = 32
+)
+
+// packer fills a budget with entries.
+type packer struct {
+	room   int // tokens left
+	headed map[Kind]bool
+	said   map[identity]bool
+}
+
+// pack sets the block of each entry that fits, and the reason of each that does not.
+func pack(ranked []*entry, room int) {
+	p := packer{room: room, headed: map[Kind]bool{}, said: map[identity]bool{}}
+	misses := 0
+	for _, e := range ranked {
+		switch {
+		case !e.kept() && p.said[e.identity()]:
+			e.reason = Duplicate
+		case e.kept():
+			p.admit(e)
+		case misses < patience && p.admit(e):
+			misses = 0
+		default:
+			e.reason = OverBudget
+			misses++
+		}
+	}
+	grown := map[*entry]bool{} // what room is left goes to the entries that were cut
+	for _, e := range ranked {
+		for ; e != nil && p.room > 0; e = e.parent {
+			if e.shortened && !grown[e] {
+				grown[e] = true
+				p.grow(e, e.within(p.room+e.cost))
+			}
+		}
+	}
+}
+
+// admit places e with its parents. What does not fit whole takes half the room at first, so that
+// one long entry cannot shut out all others.
+func (p *packer) admit(e *entry) bool {
+	switch {
+	case e.Kind.listed():
+		if !p.list(e) {
+			return false
+		}
+		if e.parent != nil {
+			p.brief(e.parent) // the fact is worth having even if its source does not fit
+		}
+		return true
+	case e.Kind == ToolCall:
+		return p.brief(e)
+	case e.Kind == ToolResult && !p.brief(e):
+		return false
+	}
+	room := p.room + e.cost
+	most := e.within(room)
+	if most.shortened {
+		if half := e.within(room / 2); half.text != "" {
+			most = half
+		}
+	}
+	p.grow(e, most)
+	return e.kept()
+}
+
+// list places a listed entry, whole or not at all.
+func (p *packer) list(e *entry) bool {
+	header := 0
+	if !p.headed[e.Kind] {
+		header = tokens.Count(e.Kind.header(""))
+	}
+	b := e.draw(p.room)
+	if b.shortened || header+b.cost > p.room {
+		return false
+	}
+	p.room -= header
+	p.headed[e.Kind] = true
+	p.grow(e, b)
+	return true
+}
+
+// brief places the start of a call, or of a result and its call: both or neither.
+func (p *packer) brief(e *entry) bool {
+	if e.kept() {
+		return true
+	}
+	for _, allowance := range []int{briefTokens, leastTokens} {
+		own, call := e.draw(allowance), block{}
+		if e.parent != nil && !e.parent.kept() {
+			call = e.parent.draw(allowance)
+		}
+		if own.cost+call.cost <= p.room {
+			p.grow(e, own)
+			p.grow(e.root(), call)
+			return true
+		}
+	}
+	return false
+}
+
+// grow gives e the block b, unless b shows no more than it has.
+func (p *packer) grow(e *entry, b block) {
+	if b.text == "" || b.shortened && len(b.text) <= len(e.text) {
+		return
+	}
+	p.said[e.identity()] = true
+	p.room -= b.cost - e.cost
+	e.block = b
+}
