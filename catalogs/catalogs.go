@@ -1,0 +1,11 @@
+// Package catalogs ships snapshots of tools, for demos and for trying the gateway with no server.
+package catalogs
+
+import "embed"
+
+// FS holds the snapshots, in the form that contextweaver/catalog.Parse reads:
+//
+//   - devops.yaml: the 60 invented tools of a DevOps assistant, on ten servers.
+//
+//go:embed *.yaml
+var FS embed.FS
