@@ -3,11 +3,10 @@ package prompt
 import "contextweaver/internal/tokens"
 
 const (
-	// briefTokens is the text that a call or result gets at first when it is there for the sake
-	// of another entry.
-	briefTokens = 40
-	// leastTokens is the shortest text worth showing.
-	leastTokens = 8
+	// briefBytes is the text that a call gets at first, as does a result that is there for the sake
+	// of a fact. Where that does not fit they get leastBytes, which still names the tool.
+	briefBytes = 240
+	leastBytes = 40
 	// patience is how many entries in a row may fail to fit before the rest go uncounted.
 	patience = 32
 )
@@ -36,12 +35,16 @@ func pack(ranked []*entry, room int) {
 			misses++
 		}
 	}
-	grown := map[*entry]bool{} // what room is left goes to the entries that were cut
+	p.lengthen(ranked)
+}
+
+// lengthen gives the room that is left to the entries that were cut.
+func (p *packer) lengthen(ranked []*entry) {
 	for _, e := range ranked {
 		for ; e != nil && p.room > 0; e = e.parent {
-			if e.shortened && !grown[e] {
-				grown[e] = true
+			if e.shortened && !p.complete(e) {
 				p.grow(e, e.within(p.room+e.cost))
+				return
 			}
 		}
 	}
@@ -64,15 +67,26 @@ func (p *packer) admit(e *entry) bool {
 	case e.Kind == ToolResult && !p.brief(e):
 		return false
 	}
-	room := p.room + e.cost
-	most := e.within(room)
-	if most.shortened {
-		if half := e.within(room / 2); half.text != "" {
-			most = half
-		}
+	if e.kept() && !e.shortened {
+		return true
 	}
-	p.grow(e, most)
+	room := p.room + e.cost
+	if !p.complete(e) {
+		p.grow(e, e.within(room/2))
+	}
+	if !e.kept() {
+		p.grow(e, e.within(room))
+	}
 	return e.kept()
+}
+
+// complete places all of e's text, if it fits.
+func (p *packer) complete(e *entry) bool {
+	b, fits := e.whole(p.room + e.cost)
+	if fits {
+		p.grow(e, b)
+	}
+	return fits
 }
 
 // list places a listed entry, whole or not at all.
@@ -81,8 +95,8 @@ func (p *packer) list(e *entry) bool {
 	if !p.headed[e.Kind] {
 		header = tokens.Count(e.Kind.header(""))
 	}
-	b := e.draw(p.room)
-	if b.shortened || header+b.cost > p.room {
+	b, fits := e.whole(p.room - header)
+	if !fits {
 		return false
 	}
 	p.room -= header
@@ -96,10 +110,10 @@ func (p *packer) brief(e *entry) bool {
 	if e.kept() {
 		return true
 	}
-	for _, allowance := range []int{briefTokens, leastTokens} {
-		own, call := e.draw(allowance), block{}
+	for _, size := range []int{briefBytes, leastBytes} {
+		own, call := e.draw(size), block{}
 		if e.parent != nil && !e.parent.kept() {
-			call = e.parent.draw(allowance)
+			call = e.parent.draw(size)
 		}
 		if own.cost+call.cost <= p.room {
 			p.grow(e, own)

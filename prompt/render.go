@@ -7,13 +7,14 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf8"
 
 	"contextweaver/internal/tokens"
 )
 
-// maxTokenBytes is the length of the tokenizer's longest token. It bounds how much of a text can
-// matter to a budget.
-const maxTokenBytes = 128
+// maxTokenBytes is more than the mean length of a token in any real text. It bounds how much of a
+// text is counted against a budget.
+const maxTokenBytes = 16
 
 // block is an entry as it stands in the prompt. It starts with a symbol and ends with a newline,
 // so no token spans two blocks.
@@ -58,17 +59,17 @@ func cite(ranked []*entry) {
 	}
 }
 
-// draw returns e's block, with at most allowance tokens of its text.
-func (e *entry) draw(allowance int) block {
+// draw returns e's block, with at most size bytes of its text.
+func (e *entry) draw(size int) block {
+	var b block
 	text := e.Text
-	if allowance < len(text)/maxTokenBytes {
-		text = text[:max(allowance+1, 0)*maxTokenBytes]
+	if size < len(text) {
+		for size > 0 && !utf8.RuneStart(text[size]) {
+			size--
+		}
+		text, b.shortened = text[:size]+"…", true
 	}
 	text = defuse(strings.ToValidUTF8(text, "\uFFFD"))
-	var b block
-	if start := tokens.Prefix(text, max(allowance, 0)); len(start) < len(text) {
-		text, b.shortened = start+"…", true
-	}
 	switch {
 	case e.Kind == ToolResult:
 		b.text = e.Kind.header(e.Handle) + text + "\n"
@@ -84,16 +85,23 @@ func (e *entry) draw(allowance int) block {
 	return b
 }
 
+// whole returns e's block with all its text, if that has at most limit tokens.
+func (e *entry) whole(limit int) (block, bool) {
+	if len(e.Text)/maxTokenBytes > limit {
+		return block{}, false
+	}
+	b := e.draw(len(e.Text))
+	return b, b.cost <= limit
+}
+
 // within returns e's largest block of at most limit tokens, or none.
 func (e *entry) within(limit int) block {
-	for allowance := limit; allowance > 0; {
-		b := e.draw(allowance)
+	for allowance := limit - e.draw(0).cost; allowance > 0; {
+		b := e.draw(len(tokens.Prefix(e.Text, allowance)))
 		if b.cost <= limit {
 			return b
 		}
-		if allowance = min(allowance, b.cost) - (b.cost - limit); allowance < leastTokens {
-			break
-		}
+		allowance -= b.cost - limit
 	}
 	return block{}
 }

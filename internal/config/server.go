@@ -8,22 +8,14 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"contextweaver/catalog"
 )
 
 const (
 	reservedID = "weaver" // the server name of the built-in tools
 	maxServers = 1000
 )
-
-// serverID returns a server's name as it stands in tool ids.
-func serverID(name string) string {
-	return strings.Map(func(r rune) rune {
-		if isNameRune(r) {
-			return r
-		}
-		return '-'
-	}, strings.ToLower(name))
-}
 
 func isNameRune(r rune) bool {
 	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '_' || r == '-'
@@ -46,7 +38,7 @@ func (c *Config) readServers(v value) {
 		case s.ID == reservedID:
 			entry.fail("has the name that is reserved for built-in tools; rename it")
 		case taken:
-			entry.fail("has the same id, %q, as %s on line %d; rename one", serverID(shown(s.Name)), owner.path, owner.line)
+			entry.fail("has the same id, %q, as %s on line %d; rename one", catalog.ServerID(shown(s.Name)), owner.path, owner.line)
 		}
 		owners[s.ID] = entry
 		c.Servers = append(c.Servers, s)
@@ -54,7 +46,7 @@ func (c *Config) readServers(v value) {
 }
 
 func readServer(v value) Server {
-	id := serverID(v.key)
+	id := catalog.ServerID(v.key)
 	s := Server{
 		Name: v.key, ID: id, Prefix: id + "__",
 		IncludeTools: []string{"*"}, TrustAnnotations: true, CallTimeout: time.Minute,
