@@ -15,8 +15,11 @@ import (
 // The validator cannot be interrupted, and alternatives within a recursive
 // schema cost it exponential time. So its steps are counted before it starts.
 const (
-	baseSteps    = 500000
+	baseSteps    = 200000
 	stepsPerByte = 4
+	maxSteps     = 2000000
+	// cheapSteps is how many look-ups or comparisons of text make one step.
+	cheapSteps = 16
 )
 
 // A reader decodes arguments for the validator, and on the way finds what the
@@ -31,7 +34,7 @@ type reader struct {
 }
 
 func newReader(g *graph, args []byte) reader {
-	return reader{graph: g, steps: baseSteps + stepsPerByte*len(args)}
+	return reader{graph: g, steps: min(baseSteps+stepsPerByte*len(args), maxSteps)}
 }
 
 func (r *reader) value(raw []byte, applied schemas) any {
@@ -55,6 +58,7 @@ func (r *reader) value(raw []byte, applied schemas) any {
 	case 'n':
 		return nil
 	}
+	r.steps -= enumValues(applied)
 	number := string(raw)
 	if r.graph.validates && isHuge(number) {
 		return r.abandon(fmt.Sprintf("a number may have at most %d digits, its exponent included", maxDigits))
@@ -69,7 +73,7 @@ func (r *reader) object(raw []byte, applied schemas) map[string]any {
 		r.path = append(r.path, key)
 		if _, repeated := object[key]; repeated {
 			r.fault("duplicate key; give it once")
-		} else if name := otherSpelling(key, applied); name != "" {
+		} else if name := r.otherSpelling(key, applied); name != "" {
 			r.fault("wrong letter case; the key is " + quote(name))
 		}
 		object[key] = r.value(member, r.memberSchemas(applied, key))
@@ -93,6 +97,7 @@ func (r *reader) array(raw []byte, applied schemas) []any {
 }
 
 func (r *reader) text(raw []byte, applied schemas) string {
+	r.steps -= enumValues(applied) / cheapSteps
 	text := rawjson.Unquote(raw)
 	if len(applied) > 0 && isNumberOrBoolean(text) && !slices.ContainsFunc(applied, asksForString) {
 		if r.quoted == nil {
@@ -101,6 +106,15 @@ func (r *reader) text(raw []byte, applied schemas) string {
 		r.quoted[pathKey(r.path)] = raw
 	}
 	return string(text)
+}
+
+func enumValues(applied schemas) (n int) {
+	for _, s := range applied {
+		if s.Enum != nil {
+			n += len(s.Enum.Values)
+		}
+	}
+	return n
 }
 
 func (r *reader) memberSchemas(parents schemas, key string) (applied schemas) {
@@ -120,9 +134,6 @@ func (r *reader) memberSchemas(parents schemas, key string) (applied schemas) {
 	r.steps -= len(parents) / cheapSteps
 	return applied
 }
-
-// cheapSteps is how many schemas can pass over a member or element for the price of applying one.
-const cheapSteps = 16
 
 func (r *reader) elementSchemas(parents schemas, i int) (applied schemas) {
 	for _, s := range parents {
@@ -157,13 +168,14 @@ func (r *reader) apply(applied schemas, s *jsonschema.Schema) schemas {
 // otherSpelling returns the declared name that key equals but for letter case,
 // or "" if there is none or key is declared itself. Some servers match keys
 // without regard to case, and would read a value that nothing has checked.
-func otherSpelling(key string, applied schemas) (name string) {
+func (r *reader) otherSpelling(key string, applied schemas) (name string) {
 	for _, s := range applied {
 		if s.Properties[key] != nil || slices.Contains(s.Required, key) {
 			return ""
 		}
 	}
 	for _, s := range applied {
+		r.steps -= len(s.Properties) / cheapSteps
 		for declared := range s.Properties {
 			if strings.EqualFold(declared, key) {
 				name = max(name, declared) // the same one, in whatever order the map yields them

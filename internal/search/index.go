@@ -58,7 +58,7 @@ func (b *Builder) Add(fields ...string) {
 	first := len(b.lengths)
 	b.lengths = append(b.lengths, make([]int32, len(b.weights))...)
 	for i, text := range fields {
-		for word := range Words([]byte(text)) {
+		for word := range wordsAndCompounds([]byte(text)) {
 			if term := b.analyzer.Term(word); term != "" {
 				b.count(term, int32(first+i))
 			}

@@ -18,10 +18,10 @@ const (
 )
 
 // Terms returns the searchable terms of text, in order and with repeats: its
-// [Words], folded, less stop words, and stemmed.
+// [Words], folded, less stop words, and stemmed. A camelCase word also counts whole.
 func Terms(text string) []string {
 	var terms []string
-	for word := range Words(text) {
+	for word := range wordsAndCompounds(text) {
 		if term := Term(word); term != "" {
 			terms = append(terms, term)
 		}

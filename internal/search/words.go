@@ -19,10 +19,16 @@ type Text interface{ ~string | ~[]byte }
 // camelCase changes case. Scripts written without spaces yield each pair of
 // neighbouring characters.
 func Words[T Text](text T) iter.Seq[T] {
-	return func(yield func(T) bool) { eachWord(text, yield) }
+	return func(yield func(T) bool) { eachWord(text, false, yield) }
 }
 
-func eachWord[T Text](text T, yield func(T) bool) {
+// wordsAndCompounds is [Words], and yields a camelCase word whole after its
+// parts, because "GitHub" is also written "github".
+func wordsAndCompounds[T Text](text T) iter.Seq[T] {
+	return func(yield func(T) bool) { eachWord(text, true, yield) }
+}
+
+func eachWord[T Text](text T, compounds bool, yield func(T) bool) {
 	for i, more := 0, true; more && i < len(text); {
 		switch c, size := classAt(text, i); c {
 		case separator, mark:
@@ -30,22 +36,26 @@ func eachWord[T Text](text T, yield func(T) bool) {
 		case unspaced:
 			i, more = eachBigram(text, i, yield)
 		default:
-			end := wordEnd(text, i+size, c)
-			i, more = end, yield(text[i:end])
+			i, more = eachPart(text, i, compounds, yield)
 		}
 	}
 }
 
-// wordEnd returns the end of a word that has reached i with a character of class previous.
-func wordEnd[T Text](text T, i int, previous class) int {
-	for {
+// eachPart yields the camelCase parts of the run at start, and returns the run's end.
+func eachPart[T Text](text T, start int, compounds bool, yield func(T) bool) (end int, more bool) {
+	part, previous := start, separator
+	for i := start; ; {
 		c, size := classAt(text, i)
 		switch {
 		case c == separator, c == unspaced:
-			return i
-		case c == upper && (previous == lower || continuesInLowerCase(text, i+size)):
-			return i
-		case c != mark:
+			return i, yield(text[part:i]) && (!compounds || part == start || yield(text[start:i]))
+		case c == upper && i > part && (previous == lower || continuesInLowerCase(text, i+size)):
+			if !yield(text[part:i]) {
+				return i, false
+			}
+			part = i
+		}
+		if c != mark {
 			previous = c
 		}
 		i += size
