@@ -166,7 +166,11 @@ func (d *database) scan(r Range) (items []Item, err error) {
 	start, end := r.within(dataSpace).Bounds()
 	txn := d.db.NewTransaction(false)
 	defer txn.Discard()
-	it := txn.NewIterator(badger.IteratorOptions{Reverse: r.Reverse})
+	opts := badger.IteratorOptions{Reverse: r.Reverse}
+	if !r.Reverse {
+		opts.Prefix = []byte(dataSpace + r.Prefix) // In reverse it would hide end from Seek.
+	}
+	it := txn.NewIterator(opts)
 	defer it.Close()
 
 	if r.Reverse {
