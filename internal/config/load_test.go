@@ -101,11 +101,11 @@ func TestEveryFormatMeansTheSame(t *testing.T) {
 }
 
 func aliasBomb() string {
-	bomb := "a0: &a0 [x, x]\n"
+	bomb := []byte("a0: &a0 [x, x]\n")
 	for i := range 40 {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+		bomb = fmt.Appendf(bomb, "a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
-	return bomb
+	return string(bomb)
 }
 
 func TestMistakes(t *testing.T) {
