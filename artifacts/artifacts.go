@@ -25,9 +25,6 @@ var (
 	ErrUnavailable = store.ErrUnavailable
 )
 
-// tenant is the one that a program without principals belongs to.
-const tenant = ""
-
 // Store holds artifacts on disk. It is safe for concurrent use.
 type Store struct {
 	kv        store.KV
@@ -68,7 +65,7 @@ func Open(stateDir string) (*Store, error) {
 
 // Put stores data and returns its handle, which is the same for the same data.
 func (s *Store) Put(ctx context.Context, data []byte) (handle string, err error) {
-	origin := artifact.Origin{Tenant: tenant}
+	origin := artifact.Origin{Tenant: store.DefaultTenant}
 	handle = artifact.Handle(origin, data)
 	if err := s.artifacts.Put(ctx, handle, origin, data); err != nil {
 		return "", err
@@ -78,7 +75,7 @@ func (s *Store) Put(ctx context.Context, data []byte) (handle string, err error)
 
 // View shows the part of an artifact that sel picks.
 func (s *Store) View(ctx context.Context, handle string, sel Selector) (Page, error) {
-	a, err := s.artifacts.Open(ctx, tenant, handle)
+	a, err := s.artifacts.Open(ctx, store.DefaultTenant, handle)
 	if err != nil {
 		return Page{}, err
 	}

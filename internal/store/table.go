@@ -10,6 +10,9 @@ import (
 	"time"
 )
 
+// DefaultTenant is the tenant of a caller that belongs to no other.
+const DefaultTenant = "default"
+
 // maxUpdateTries bounds how often an Update yields to other writers.
 const maxUpdateTries = 200
 

@@ -26,8 +26,6 @@ func shelf(tb testing.TB) func(tb testing.TB, text string) *artifact.Artifact {
 	}
 }
 
-func at(offset int64) *int64 { return &offset }
-
 // render checks what holds for every page, and returns its continuation.
 func render(t *testing.T, a *artifact.Artifact, sel Selector) (page Page, next *Selector) {
 	t.Helper()
@@ -74,15 +72,15 @@ func TestPages(t *testing.T) {
 	}{
 		{Selector{}, Page{Data: "one\r\ntwo f(x)\n\nfünf two two"}},
 		{Selector{Lines: "1"}, Page{Data: "one\r\n"}},
-		{Selector{Lines: " 2 - 3 ", Offset: at(0)}, Page{Data: "two f(x)\n\n"}},
+		{Selector{Lines: " 2 - 3 ", Offset: new(int64(0))}, Page{Data: "two f(x)\n\n"}},
 		{Selector{Lines: "4-"}, Page{Data: "fünf two two"}},
 		{Selector{Lines: "4-99"}, Page{Data: "fünf two two"}},
 		{Selector{Lines: "1", MaxTokens: 3}, Page{Data: "one\r\n"}},
-		{Selector{Offset: at(17)}, Page{Data: "ünf two two"}},
-		{Selector{Offset: at(a.Size)}, Page{}},
+		{Selector{Offset: new(int64(17))}, Page{Data: "ünf two two"}},
+		{Selector{Offset: new(a.Size)}, Page{}},
 		{Selector{Grep: "two"}, Page{"2:two f(x)\n4:fünf two two\n", "3 matches in 2 lines."}},
 		{Selector{Grep: "^one$|^$"}, Page{"1:one\n3:\n", "2 matches."}},
-		{Selector{Grep: "^two", Offset: at(6)}, Page{"2:two f(x)\n", "1 match from offset 6 on."}},
+		{Selector{Grep: "^two", Offset: new(int64(6))}, Page{"2:two f(x)\n", "1 match from offset 6 on."}},
 		{Selector{Grep: "TWO"}, Page{"", "0 matches. Start the pattern with (?i) to ignore case."}},
 		{Selector{Grep: "f(x"}, Page{"2:two f(x)\n", "Searched as plain text, since it is not an RE2 regexp (missing closing )). 1 match."}},
 	} {
@@ -96,7 +94,7 @@ func TestBadSelectors(t *testing.T) {
 	a := shelf(t)(t, strings.Repeat("a line\n", 100))
 	for _, sel := range []Selector{
 		{Lines: "0"}, {Lines: "5-2"}, {Lines: "-5"}, {Lines: "x"}, {Lines: "1-x"}, {Lines: "101"}, {Lines: "99999999999999999999"},
-		{Lines: "1", Grep: "a"}, {Lines: "1", Offset: at(7)}, {Offset: at(-1)}, {Offset: at(701)},
+		{Lines: "1", Grep: "a"}, {Lines: "1", Offset: new(int64(7))}, {Offset: new(int64(-1))}, {Offset: new(int64(701))},
 		{MaxTokens: -1}, {MaxTokens: 5}, {Grep: "a", MaxTokens: 5}, {Grep: "\xff"}, {Grep: strings.Repeat("a", 1001)},
 	} {
 		_, err := Render(t.Context(), a, sel)
@@ -153,7 +151,7 @@ func TestOneHugeLine(t *testing.T) {
 	for i, place := range places {
 		copy(line[place:], fmt.Sprintf("needle%02d", i))
 	}
-	a := shelf(t)(t, string(line) + "\nlast\n")
+	a := shelf(t)(t, string(line)+"\nlast\n")
 
 	shown := follow(t, a, Selector{Grep: `needle\d+`, MaxTokens: 200})
 	for i := range places {
