@@ -1,0 +1,141 @@
+// Package summary describes, scores and packs the records of a payload. It
+// knows nothing of formats.
+//
+// A survey reads the records once. Each updates the statistics of its set, and
+// is kept only while it ranks among the most relevant or the most surprising,
+// so memory does not grow with the payload. A page then takes the best of them
+// until the budget is spent.
+package summary
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"contextweaver/internal/records"
+)
+
+const (
+	maxSets     = 128 // further sets are counted as one
+	maxLeads    = 12
+	maxHeadings = 400
+	maxSamples  = 100 // first records kept of each of the first sets
+	sampledSets = 8
+)
+
+// A survey is what one pass over a payload has learnt.
+type survey struct {
+	data   []byte
+	lines  int
+	format string
+	query  *query
+	words  *vocabulary
+
+	records  int
+	sets     []*set
+	byName   map[string]*set
+	patterns int // held by all sets
+	columns  int // likewise
+
+	headingCount         int
+	leads, headings      []*item
+	relevant, surprising shortlist
+	current              item // the record being read, and in the end the last
+}
+
+// An item is a record with links to the statistics that judge it, so that it
+// can be scored again as they grow.
+type item struct {
+	records.Record
+	ordinal int
+	set     *set
+	cells   []cell // one for each field
+
+	text    reading // of Text, or of the fields that hold a message
+	around  termSet // the query's terms in the context and in names
+	pattern *pattern
+	repeat  int // how many records of the pattern came before
+	// explains is set on the entry after a failure, which often gives its detail.
+	explains bool
+}
+
+func (it *item) clone() *item {
+	c := *it
+	c.Fields, c.cells = slices.Clone(it.Fields), slices.Clone(it.cells)
+	return &c
+}
+
+func newSurvey(data []byte, doc records.Document, opts Options) *survey {
+	q := newQuery(opts.Intent, opts.Hint)
+	s := &survey{data: data, format: doc.Format, query: q, words: newVocabulary(q), byName: map[string]*set{}}
+	s.lines = bytes.Count(bytes.TrimSuffix(data, []byte{'\n'}), []byte{'\n'}) + min(len(data), 1)
+	s.relevant = shortlist{score: q.rank, refresh: q.reweigh}
+	s.surprising = shortlist{score: (*item).surprise, refresh: func() {}}
+	for r := range doc.Records {
+		s.observe(r)
+	}
+	q.reweigh()
+	slices.SortStableFunc(s.sets, func(a, b *set) int { return cmp.Compare(b.bytes, a.bytes) })
+	return s
+}
+
+func (s *survey) observe(r *records.Record) {
+	it := &s.current
+	t := s.setOf(r)
+	explains := it.set == t && it.Text != nil && it.repeat == 0 && it.text.severity >= failed
+	*it = item{Record: *r, ordinal: s.records, set: t, cells: it.cells[:0], explains: explains}
+	s.records++
+	t.rows++
+	t.bytes += r.End - r.Start
+
+	it.around = t.named | s.words.match(r.Context).terms
+	if r.Text != nil {
+		s.words.read(r.Text, &it.text)
+	}
+	matched := it.text.terms | s.observeFields(it)
+	s.observePattern(it)
+	if s.query.count(matched | it.around) {
+		s.relevant.offer(it)
+	}
+	s.keep(it)
+}
+
+// keep holds on to an item for as long as its role may earn it a place.
+func (s *survey) keep(it *item) {
+	switch {
+	case it.Role == records.Lead:
+		if len(s.leads) < maxLeads {
+			s.leads = append(s.leads, it.clone())
+		}
+	case it.Role == records.Heading:
+		if s.headingCount++; s.headingCount <= maxHeadings {
+			s.headings = append(s.headings, it.clone())
+		}
+	default:
+		if it.set.isSampled && len(it.set.samples) < maxSamples {
+			it.set.samples = append(it.set.samples, it.clone())
+		}
+		s.surprising.offer(it)
+	}
+}
+
+func (s *survey) setOf(r *records.Record) *set {
+	isLead := r.Role == records.Lead
+	if t := s.current.set; t != nil && t.name == r.Set && t.isLead == isLead {
+		return t
+	}
+	name := r.Set
+	if isLead {
+		return &set{name: name, isLead: true}
+	}
+	if s.byName[name] == nil && len(s.sets) >= maxSets {
+		name = "elsewhere"
+	}
+	t := s.byName[name]
+	if t == nil {
+		t = &set{name: name, unit: r.Unit, named: s.words.matchName(name), isSampled: len(s.sets) < sampledSets}
+		s.byName[name] = t
+		s.sets = append(s.sets, t)
+	}
+	return t
+}

@@ -1,0 +1,193 @@
+package summary
+
+import (
+	"bytes"
+	"hash/fnv"
+	"math"
+	"math/bits"
+	"strings"
+
+	"contextweaver/internal/search"
+)
+
+const (
+	maxWords     = 1 << 16
+	maxWordBytes = 40 // a longer word is data, not language
+)
+
+// A word is what is known of one spelling.
+type word struct {
+	hash     uint64
+	count    int
+	terms    termSet
+	severity severity
+	isStop   bool
+	denies   bool // as in "no error" or "error: null"
+}
+
+// A vocabulary analyses each distinct word of a payload once.
+type vocabulary struct {
+	query *query
+	words map[string]*word
+	spare word // stands for every word that there is no room for
+
+	lastText  []byte // contexts repeat from record to record
+	lastMatch match
+}
+
+func newVocabulary(q *query) *vocabulary {
+	return &vocabulary{query: q, words: map[string]*word{}}
+}
+
+func (v *vocabulary) lookUp(spelling []byte) *word {
+	if w := v.words[string(spelling)]; w != nil {
+		return w
+	}
+	var buffer [maxWordBytes]byte
+	folded := search.AppendFolded(buffer[:0], spelling)
+	w := &v.spare
+	if len(v.words) < maxWords {
+		w = new(word)
+		v.words[string(spelling)] = w
+	}
+	*w = word{hash: hashOf(folded), severity: severityOf(folded, spelling), isStop: search.IsStopWord(folded), denies: isDenial(folded)}
+	// Stemming is slow, and keeps a word's first letter.
+	for _, t := range v.query.terms {
+		if !w.isStop && len(folded) > 0 && t.text[0] == folded[0] {
+			w.terms = v.query.byText[search.Stem(string(folded))]
+			break
+		}
+	}
+	return w
+}
+
+// A match is how a text relates to the query.
+type match struct {
+	terms         termSet
+	words, missed int32 // all words, and those that are not in the query
+	isLink        bool
+}
+
+func (m *match) note(terms termSet) {
+	m.terms |= terms
+	m.words++
+	if terms == 0 {
+		m.missed++
+	}
+}
+
+// fit is high for a value that is just what was asked for, and low for a long
+// text, which holds many words by chance.
+func (m match) fit() float32 {
+	const usualWords = 16
+	switch {
+	case m.isLink:
+		return 0.6
+	case m.words > usualWords:
+		return float32(1 / (1 + 0.12*math.Log2(float64(m.words)/usualWords)))
+	default:
+		return 1.4 - 0.4*float32(m.missed)/float32(max(m.words, 1))
+	}
+}
+
+func (v *vocabulary) match(text []byte) match {
+	if len(v.query.terms) == 0 || len(text) == 0 {
+		return match{}
+	}
+	if bytes.Equal(text, v.lastText) {
+		return v.lastMatch
+	}
+	m := match{isLink: isLink(text)}
+	for spelling := range search.Words(text) {
+		if isVariable(spelling) {
+			m.note(v.query.number(spelling))
+		} else if w := v.lookUp(spelling); !w.isStop {
+			m.note(w.terms)
+		}
+	}
+	m.terms = v.query.withPhrases(m.terms, text)
+	v.lastText, v.lastMatch = text, m
+	return m
+}
+
+// matchName also accepts what names abbreviate: pop for population.
+func (v *vocabulary) matchName(name string) termSet {
+	terms := v.match([]byte(name)).terms
+	if len(v.query.terms) == 0 {
+		return terms
+	}
+	for _, part := range search.Terms(name) {
+		for i, t := range v.query.terms {
+			if len(part) >= 3 && t.needs == 0 && strings.HasPrefix(t.text, part) {
+				terms |= 1 << i
+			}
+		}
+	}
+	return terms
+}
+
+// A reading is a match, and what makes a text like or unlike the others.
+type reading struct {
+	match
+	shape    uint64 // a hash of the words, less those that vary
+	gist     signature
+	severity severity
+	fresh    [4]*word // words that no earlier record had
+}
+
+// read adds a text to r, and counts its words.
+func (v *vocabulary) read(text []byte, r *reading) {
+	var alarm alarm
+	fresh := 0
+	for spelling := range search.Words(text) {
+		if isVariable(spelling) {
+			r.note(v.query.number(spelling))
+			alarm.number(text, spelling)
+			continue
+		}
+		w := v.lookUp(spelling)
+		alarm.word(w)
+		r.shape = mix(r.shape, w.hash)
+		r.gist.add(w.hash)
+		if w.count++; w.count == 1 && fresh < len(r.fresh) && w != &v.spare {
+			r.fresh[fresh] = w
+			fresh++
+		}
+		if !w.isStop {
+			r.note(w.terms)
+		}
+	}
+	r.severity = max(r.severity, alarm.level())
+	r.terms = v.query.withPhrases(r.terms, text)
+}
+
+func isVariable(spelling []byte) bool { return len(spelling) > maxWordBytes || hasDigit(spelling) }
+
+func isLink(value []byte) bool {
+	return bytes.HasPrefix(value, []byte("http")) && bytes.Contains(value[:min(len(value), 8)], []byte("://"))
+}
+
+func hashOf(text []byte) uint64 {
+	h := fnv.New64a()
+	_, _ = h.Write(text) // It never fails.
+	return mix(0, h.Sum64())
+}
+
+func mix(a, b uint64) uint64 {
+	return bits.RotateLeft64((a^b)*0x9e3779b97f4a7c15, 31)
+}
+
+// A signature is a set of hashes, small enough to be compared at once.
+type signature [4]uint64
+
+func (s *signature) add(hash uint64) { s[hash>>6&3] |= 1 << (hash & 63) }
+
+// likeness is the share of their members that two signatures have in common.
+func (s signature) likeness(other signature) float64 {
+	both, either := 0, 0
+	for i := range s {
+		both += bits.OnesCount64(s[i] & other[i])
+		either += bits.OnesCount64(s[i] | other[i])
+	}
+	return float64(both) / float64(max(either, 1))
+}
