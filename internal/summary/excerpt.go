@@ -25,7 +25,7 @@ type segment struct {
 // excerpt returns about limit bytes of text, verbatim: the parts that match the
 // query or speak of a failure, what surrounds them, and the start.
 func (s *survey) excerpt(text []byte, limit int) string {
-	if len(text) <= limit {
+	if len(text) <= max(limit, 0) {
 		return printable(text)
 	}
 	segments := s.segments(text, min(segmentBytes, max(limit/2, 16)))
@@ -63,6 +63,9 @@ func (s *survey) segments(text []byte, size int) []segment {
 			piece = piece[:n+1]
 		}
 		score := s.query.weight(s.words.match(piece).terms) + float64(s.words.severity(piece))/2
+		if bytes.Count(piece, []byte{'/'}) > 4 {
+			score /= 4 // A URL holds many words, and says little.
+		}
 		segments = append(segments, segment{start, start + len(piece), score})
 		start += len(piece)
 	}

@@ -81,7 +81,7 @@ func (p *packer) fill() {
 	}
 	p.addLeads(max(part(25), leadTokens))
 	if len(answers) > 0 {
-		p.addFindings(matchSection, answers[:min(len(answers), 3)], max(part(15), findingTokens), part(30))
+		p.addFindings(matchSection, answers[:min(len(answers), 3)], max(part(20), findingTokens), part(30))
 		p.addFindings(matchSection, answers, findingTokens, part(20))
 		p.addFindings(notableSection, great, findingTokens, part(15))
 	} else {
@@ -117,7 +117,7 @@ func (p *packer) addLeads(share int) {
 
 // widen gives all that is left to an item, when the payload has nothing else.
 func (p *packer) widen(it *item) {
-	i := slices.IndexFunc(p.blocks, func(b block) bool { return b.item != nil && b.item.ordinal == it.ordinal })
+	i := p.indexOf(it)
 	if i < 0 {
 		return
 	}
@@ -131,7 +131,7 @@ func (p *packer) widen(it *item) {
 
 // addFindings adds findings of at most each tokens until share is spent.
 func (p *packer) addFindings(in section, findings []finding, each, share int) {
-	const scrap = 30 // tokens, too few to say anything about a further record
+	const scrap = 45 // tokens, too few to say anything about a further record
 	stop := max(p.left.tokens-share, scrap)
 	for _, f := range findings {
 		if p.left.tokens <= stop {
@@ -144,13 +144,14 @@ func (p *packer) addFindings(in section, findings []finding, each, share int) {
 // addEnds shows how the main set starts and, for text, how the payload ends:
 // that is where programs print their totals.
 func (p *packer) addEnds() {
-	if len(p.sets) == 0 || len(p.sets[0].samples) == 0 || p.left.tokens < findingTokens/2 {
+	if len(p.sets) == 0 || len(p.sets[0].samples) == 0 {
 		return
 	}
-	p.addItem(sampleSection, p.sets[0].samples[0], sampleTokens)
+	ends := []finding{{item: p.sets[0].samples[0]}}
 	if p.current.Text != nil {
-		p.addItem(sampleSection, &p.current, sampleTokens)
+		ends = append(ends, finding{item: &p.current})
 	}
+	p.addFindings(sampleSection, ends, sampleTokens, p.left.tokens)
 }
 
 // addSamples fills a page that has little else with records that are not alike.
@@ -158,7 +159,7 @@ func (p *packer) addSamples(share int) {
 	var samples []finding
 	for i := range maxSamples {
 		for _, t := range p.sets {
-			if i < len(t.samples) && t.samples[i].repeat == 0 && (i < 3 || t.columns == nil || t.rows < minRows) {
+			if i < len(t.samples) && t.samples[i].repeat == 0 && (i == 0 || t.columns == nil || t.rows < minRows && t == p.sets[0]) {
 				samples = append(samples, finding{item: t.samples[i]})
 			}
 		}
@@ -171,7 +172,7 @@ func (p *packer) addText(allowance int, write func(limit int) string) {
 }
 
 func (p *packer) addItem(in section, it *item, allowance int) {
-	if !p.shows(it) {
+	if p.indexOf(it) < 0 {
 		p.add(in, allowance, p.writer(it))
 	}
 }

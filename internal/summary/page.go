@@ -78,8 +78,9 @@ func (p *page) add(in section, allowance int, write func(limit int) block) bool 
 	return false
 }
 
-func (p *page) shows(it *item) bool {
-	return slices.ContainsFunc(p.blocks, func(b block) bool { return b.item != nil && b.item.ordinal == it.ordinal })
+// indexOf returns the block that shows an item, or -1.
+func (p *page) indexOf(it *item) int {
+	return slices.IndexFunc(p.blocks, func(b block) bool { return b.item != nil && b.item.ordinal == it.ordinal })
 }
 
 func (p *page) String() string {

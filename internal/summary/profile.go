@@ -105,7 +105,7 @@ func (s *survey) observeFields(it *item) (matched termSet) {
 		if c.isEmpty {
 			continue
 		}
-		it.around |= col.named
+		it.named |= col.named
 		col.observe(c, f.Value, s.words)
 		if c.severity > fine || col.isMessage {
 			s.words.read(f.Value, &it.text)

@@ -38,11 +38,13 @@ func (s termSet) all() iter.Seq[int] {
 
 // A term is a stem, or a phrase that must occur as it is written.
 type term struct {
-	text    string
-	needs   termSet // of a phrase: the words without which it need not be sought
-	boost   float64
-	records int     // how many hold it
-	weight  float64 // boost times rarity
+	text  string
+	needs termSet // of a phrase: the words without which it need not be sought
+	boost float64
+
+	// How many records hold it in a value and in a name, and what that makes it worth.
+	inValues, inNames  int
+	weight, nameWeight float64
 }
 
 // A query is an intent and a hint, and how rare their terms are in a payload.
@@ -156,18 +158,25 @@ func holdsPhrase(text []byte, phrase string) bool {
 }
 
 // count notes the terms of one more record, and reports whether it had any.
-func (q *query) count(held termSet) bool {
+func (q *query) count(values, names termSet) bool {
 	q.records++
-	for i := range held.all() {
-		q.terms[i].records++
+	for i := range values.all() {
+		q.terms[i].inValues++
 	}
-	return held != 0
+	for i := range names.all() {
+		q.terms[i].inNames++
+	}
+	return values|names != 0
 }
 
 func (q *query) reweigh() {
+	rarity := func(n int) float64 { return math.Log2(float64(q.records+1) / (float64(n) + 0.5)) }
 	for i := range q.terms {
 		t := &q.terms[i]
-		t.weight = t.boost * math.Log2(float64(q.records+1)/(float64(t.records)+0.5))
+		t.weight, t.nameWeight = t.boost*rarity(t.inValues), t.boost*rarity(t.inNames)
+		if t.inNames*2 > q.records {
+			t.weight *= 0.6 // It more likely asks for that field than for this word.
+		}
 	}
 }
 
@@ -184,14 +193,14 @@ func (q *query) weight(held termSet) float64 {
 // who asks about revenue wants the row where revenue is odd.
 func (q *query) rank(it *item) float64 {
 	var fits [maxTerms]float32
-	var held termSet
+	held := it.named
 	note := func(terms termSet, fit float32) {
 		held |= terms
 		for i := range terms.all() {
 			fits[i] = max(fits[i], fit)
 		}
 	}
-	note(it.around, 0.9)
+	note(it.context.terms, 0.9*it.context.fit())
 	note(it.text.terms, it.text.fit())
 	share := 0.05
 	for i := range it.cells {
@@ -205,7 +214,8 @@ func (q *query) rank(it *item) float64 {
 	}
 	score := share * min(it.surprise(), 12)
 	for i := range held.all() {
-		score += q.terms[i].weight * float64(fits[i])
+		t := &q.terms[i]
+		score += max(t.weight*float64(fits[i]), t.nameWeight*float64(it.named>>i&1))
 	}
 	return score
 }

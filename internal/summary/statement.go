@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -112,7 +113,10 @@ func (s *survey) worth(it *item, i int, label *column) float64 {
 	col, isAsked := c.column, c.column.named&s.query.intent != 0
 	depth := float64(min(strings.Count(f.Name, "."), 3))
 	switch matched, odd := s.query.weight(c.terms), c.oddness(); {
-	case isLink(f.Value) && !isAsked && col != label:
+	case isLink(f.Value) && col != label:
+		if isAsked && s.query.intent&(s.query.byText["url"]|s.query.byText["link"]) != 0 {
+			return askedField
+		}
 		if it.Role == records.Lead {
 			return usefulField // It may be the next page.
 		}
@@ -125,15 +129,17 @@ func (s *survey) worth(it *item, i int, label *column) float64 {
 		return oddField + greatSurprise
 	case odd >= leastSurprise:
 		return oddField + odd - 15*depth
-	case isAsked && !isLink(f.Value):
-		return askedField + min(s.query.weight(col.named), 4) - depth
+	case isAsked:
+		return askedField + float64(bits.OnesCount64(uint64(col.named))) - depth
 	case matched >= 1 || col.isMessage:
 		return matchedField + min(matched, 9)
 	case it.Role == records.Lead:
 		return plainField - depth
 	case col.isConstant():
 		return noiseField + 5 - 6*depth
-	case len(f.Value) > briefValueBytes || isOpaque(f.Value):
+	case isOpaque(f.Value):
+		return noiseField - depth
+	case len(f.Value) > briefValueBytes:
 		return usefulField - 1 - 5*depth
 	case records.NameRank(f.Name) > 0 || isTime(f.Value):
 		return keyField - 15*depth

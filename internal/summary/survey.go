@@ -52,7 +52,8 @@ type item struct {
 	cells   []cell // one for each field
 
 	text    reading // of Text, or of the fields that hold a message
-	around  termSet // the query's terms in the context and in names
+	context match
+	named   termSet // the query's terms in the names of its set and its fields
 	pattern *pattern
 	repeat  int // how many records of the pattern came before
 	// explains is set on the entry after a failure, which often gives its detail.
@@ -88,13 +89,13 @@ func (s *survey) observe(r *records.Record) {
 	t.rows++
 	t.bytes += r.End - r.Start
 
-	it.around = t.named | s.words.match(r.Context).terms
+	it.named, it.context = t.named, s.words.match(r.Context)
 	if r.Text != nil {
 		s.words.read(r.Text, &it.text)
 	}
 	matched := it.text.terms | s.observeFields(it)
 	s.observePattern(it)
-	if s.query.count(matched | it.around) {
+	if s.query.count(matched|it.context.terms, it.named) {
 		s.relevant.offer(it)
 	}
 	s.keep(it)

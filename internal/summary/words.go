@@ -84,7 +84,7 @@ func (m match) fit() float32 {
 	case m.isLink:
 		return 0.6
 	case m.words > usualWords:
-		return float32(1 / (1 + 0.12*math.Log2(float64(m.words)/usualWords)))
+		return float32(1 / (1 + 0.25*math.Log2(float64(m.words)/usualWords)))
 	default:
 		return 1.4 - 0.4*float32(m.missed)/float32(max(m.words, 1))
 	}

@@ -1,0 +1,58 @@
+package firewall
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+)
+
+// revenue is a header and 90 days, on one of which a customer downgrades.
+func revenue(seed uint64, oddDay int) string {
+	random := rand.New(rand.NewPCG(seed, 1))
+	reasons := []string{"seat_change", "usage_overage", "proration", "fx_adjustment"}
+	notes := []string{"routine monthly reconciliation", "small drop in usage", "invoice line corrected", "seats synced from the directory"}
+	var text strings.Builder
+	text.WriteString("Query complete: 90 rows from billing.mrr_changes\n")
+	for day := 1; day <= 90; day++ {
+		plan, delta, reason := "growth", random.IntN(601)-300, reasons[random.IntN(len(reasons))]
+		if day == oddDay {
+			plan, delta, reason = "starter", -450, "self_serve_downgrade"
+		}
+		fmt.Fprintf(&text, `{"date": %q, "customer_id": "C-12345", "plan": %q, "mrr_delta_usd": %d, "reason_code": %q, "actor": "system", "notes": %q}`+"\n",
+			time.Date(2026, 1, day, 0, 0, 0, 0, time.UTC).Format(time.DateOnly), plan, delta, reason, notes[random.IntN(len(notes))])
+	}
+	return text.String()
+}
+
+// orders are JSON objects, of which the one at three fifths is a chargeback.
+func orders(count int) []string {
+	rows := make([]string, count)
+	for n := range rows {
+		state, cents := "paid", 500+n*37%900
+		if n == count*3/5 {
+			state, cents = "chargeback", -73100
+		}
+		rows[n] = fmt.Sprintf(`{"id": %d, "ref": "ord-%d", "state": %q, "cents": %d, "buyer": {"city": "Porto", "tier": %d}}`,
+			9007199254740993+2*int64(n), n, state, cents, n%3)
+	}
+	return rows
+}
+
+func array(rows []string) string { return "[" + strings.Join(rows, ",") + "]" }
+
+// serviceLog has routine lines, a frequent error, and the given entries in its middle.
+func serviceLog(lines int, middle ...string) string {
+	var text strings.Builder
+	for n := range lines {
+		entry := fmt.Sprintf("INFO served /orders/%d in %d ms", n, n%37+3)
+		if n%10 == 9 {
+			entry = fmt.Sprintf("ERROR cache miss for key %d", n)
+		}
+		if i := n - lines/2; i >= 0 && i < len(middle) {
+			entry = middle[i]
+		}
+		fmt.Fprintf(&text, "2026-03-01T10:%02d:%02dZ %s\r\n", n/60%60, n%60, entry)
+	}
+	return text.String()
+}
