@@ -123,7 +123,7 @@ func (w *jsonWalker) addField(value []byte) {
 	default:
 		name = w.intern(w.path)
 	}
-	w.current.Fields = append(fields, Field{name, value})
+	w.current.Fields = append(w.current.Fields, Field{name, value})
 }
 
 // addChild sets the value aside until the current record is complete, and

@@ -13,11 +13,11 @@ func dump(payload string) []string {
 	doc := Split([]byte(payload))
 	got := []string{doc.Format}
 	for r := range doc.Records {
-		text := fmt.Sprintf("%d %s %s|%s", r.Line, r.Set, r.Context, r.Text)
+		text := fmt.Appendf(nil, "%d %s %s|%s", r.Line, r.Set, r.Context, r.Text)
 		for _, f := range r.Fields {
-			text += fmt.Sprintf(" %s=%s", f.Name, f.Value)
+			text = fmt.Appendf(text, " %s=%s", f.Name, f.Value)
 		}
-		got = append(got, text)
+		got = append(got, string(text))
 	}
 	return got
 }

@@ -131,7 +131,7 @@ func (s *survey) describePatterns(t *set, limit int) string {
 	if lines == nil {
 		return ""
 	}
-	return fmt.Sprintf("Commonest of %s:\n%s", count(len(patterns), "patterns"), lines[0]+fitting(lines[1:], limit-len(lines[0])))
+	return "Commonest:\n" + lines[0] + fitting(lines[1:], limit-len(lines[0]))
 }
 
 // fitting returns as many of the lines as fit, each after a newline.

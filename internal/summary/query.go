@@ -31,7 +31,8 @@ type termSet uint64
 
 func (s termSet) all() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for ; s != 0 && yield(bits.TrailingZeros64(uint64(s))); s &= s - 1 {
+		for s != 0 && yield(bits.TrailingZeros64(uint64(s))) {
+			s &= s - 1
 		}
 	}
 }

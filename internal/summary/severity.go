@@ -78,7 +78,7 @@ func (a *alarm) word(w *word) {
 
 // number takes a word with digits, which is a slice of text.
 func (a *alarm) number(text, spelling []byte) {
-	before := text[:cap(text)-cap(spelling)]
+	before := textBefore(text, spelling)
 	isZero := len(spelling) == 1 && spelling[0] == '0'
 	if n := len(before); isZero && (n == 0 || before[n-1] == ' ' || before[n-1] == '=' || before[n-1] == ':') {
 		a.word(&word{denies: true})
@@ -91,6 +91,17 @@ func (a *alarm) number(text, spelling []byte) {
 }
 
 func (a *alarm) level() severity { return max(a.raised, a.pending) }
+
+// textBefore returns what precedes a word that is a slice of text.
+func textBefore(text, spelling []byte) []byte { return text[:cap(text)-cap(spelling)] }
+
+// isInName reports whether a word is part of a path or of a name such as
+// libgpg-error, and so reports nothing.
+func isInName(text, spelling []byte) bool {
+	before := textBefore(text, spelling)
+	n := len(before)
+	return n > 1 && (before[n-1] == '/' || before[n-1] == '-') && 'a' <= before[n-2] && before[n-2] <= 'z'
+}
 
 // announcesStatus reports whether a number after this text is an HTTP status.
 func announcesStatus(before []byte) bool {

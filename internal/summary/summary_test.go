@@ -48,6 +48,7 @@ func TestSeverity(t *testing.T) {
 	for text, want := range map[string]severity{
 		"12 passed, 0 failed":         fine,
 		"done error=null":             fine,
+		"unpacked libgpg-error-dev":   fine,
 		"sent 502 bytes":              fine,
 		"retry after timeout":         doubtful,
 		"java.io.IOException: closed": failed,

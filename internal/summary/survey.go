@@ -103,12 +103,12 @@ func (s *survey) observe(r *records.Record) {
 
 // keep holds on to an item for as long as its role may earn it a place.
 func (s *survey) keep(it *item) {
-	switch {
-	case it.Role == records.Lead:
+	switch it.Role {
+	case records.Lead:
 		if len(s.leads) < maxLeads {
 			s.leads = append(s.leads, it.clone())
 		}
-	case it.Role == records.Heading:
+	case records.Heading:
 		if s.headingCount++; s.headingCount <= maxHeadings {
 			s.headings = append(s.headings, it.clone())
 		}

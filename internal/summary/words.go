@@ -146,7 +146,9 @@ func (v *vocabulary) read(text []byte, r *reading) {
 			continue
 		}
 		w := v.lookUp(spelling)
-		alarm.word(w)
+		if w.severity == fine || w.severity >= loud || !isInName(text, spelling) {
+			alarm.word(w)
+		}
 		r.shape = mix(r.shape, w.hash)
 		r.gist.add(w.hash)
 		if w.count++; w.count == 1 && fresh < len(r.fresh) && w != &v.spare {
