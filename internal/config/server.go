@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"contextweaver/catalog"
 )
@@ -46,12 +45,8 @@ func (c *Config) readServers(v value) {
 }
 
 func readServer(v value) Server {
-	id := catalog.ServerID(v.key)
-	s := Server{
-		Name: v.key, ID: id, Prefix: id + "__",
-		IncludeTools: []string{"*"}, TrustAnnotations: true, CallTimeout: time.Minute,
-	}
-	v.server, v.user = &s, id
+	s := NewServer(v.key)
+	v.server, v.user = &s, s.ID
 	before := len(v.mistakes)
 	v.sharedSection(s.keys(), map[string]string{
 		"the top level": "mcpServers catalogs pinned builtins firewall policies principals oidc",

@@ -1,6 +1,12 @@
 package rawjson
 
-import "slices"
+import (
+	"bytes"
+	"slices"
+)
+
+// slack saves growing an object again for a short member or its closing brace.
+const slack = 64
 
 // An Object is a JSON object under construction. Its zero value is empty.
 // Like append, its methods return the extended object.
@@ -32,7 +38,6 @@ func (o Object) key(key string, valueLen int) Object {
 	if len(o) == 0 {
 		separator = '{'
 	}
-	const slack = 64 // saves growing again for a short member or the closing brace
 	if need := len(key) + valueLen + 8; cap(o)-len(o) < need {
 		o = slices.Grow(o, need+slack)
 	}
@@ -66,4 +71,13 @@ func Array[Value ~[]byte](values ...Value) []byte {
 		array = append(array, value...)
 	}
 	return append(array, ']')
+}
+
+// Extend starts an object from a copy of another, without reading its members.
+func Extend(object []byte) Object {
+	open := bytes.TrimSpace(bytes.TrimSuffix(bytes.TrimSpace(object), []byte("}")))
+	if len(open) <= len("{") {
+		return nil
+	}
+	return append(make(Object, 0, len(open)+slack), open...)
 }

@@ -1,0 +1,77 @@
+// Contextweaver is a context firewall for AI agents: an MCP gateway that finds
+// the few tools that matter, and replaces a huge result with a summary and a handle.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"contextweaver/internal/config"
+	"contextweaver/internal/oneline"
+	"contextweaver/internal/version"
+)
+
+// Exit statuses.
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// errReported is a failure that the command has already printed.
+var errReported = errors.New("failed")
+
+// A usageError is a mistake on the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+
+	app := &app{}
+	cmd, err := app.root().ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	if !errors.Is(err, errReported) {
+		fmt.Fprintln(os.Stderr, "contextweaver:", oneline.ForTerminal(err.Error()))
+	}
+	if _, wrong := errors.AsType[usageError](err); wrong || !app.parsed {
+		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", cmd.CommandPath())
+		return exitUsage
+	}
+	if _, wrong := errors.AsType[*config.Error](err); wrong {
+		return exitUsage
+	}
+	return exitFailed
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   version.Name,
+		Short: "A context firewall for AI agents",
+		Long: "Contextweaver stands between an agent and its MCP servers. It finds the few tools that matter,\n" +
+			"shows a schema only when asked, and replaces a huge result with a summary and a handle.",
+		Example:           "  contextweaver demo\n  contextweaver serve --config servers.yaml",
+		Version:           version.Number,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: a.prepare,
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.configFile, "config", "", "config `file` (default: $CONTEXTWEAVER_CONFIG, then contextweaver/config.yaml in your config folder)")
+	flags.StringVar(&a.stateDir, "state-dir", "", "`folder` of the store (default: $CONTEXTWEAVER_STATE_DIR, then your state folder)")
+	flags.StringVar(&a.logLevel, "log-level", "", "debug, info, warn or error (default: info for serve, else warn)")
+	root.AddCommand(a.serve(), a.browse(), a.call(), a.view(), a.summarize(), a.demo())
+	return root
+}

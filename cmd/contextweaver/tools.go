@@ -1,0 +1,106 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"contextweaver/gateway"
+	"contextweaver/internal/rawjson"
+)
+
+func (a *app) browse() *cobra.Command {
+	var query gateway.Query
+	cmd := &cobra.Command{
+		Use:     "browse [QUERY]",
+		Short:   "Find tools, as an agent would",
+		Example: "  contextweaver browse \"create a pull request\"\n  contextweaver browse --path /github --top-k 50",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			query.Text = strings.Join(args, " ")
+			return a.runTool(cmd, printText, func(ctx context.Context, g *gateway.Gateway) gateway.Result { return g.Browse(ctx, query) })
+		},
+	}
+	cmd.Flags().StringVar(&query.Path, "path", "", "/ for the servers, /NAME for the tools of one")
+	cmd.Flags().IntVar(&query.Limit, "top-k", 5, "cards to show, at most 50")
+	cmd.Flags().StringVar(&query.Cursor, "cursor", "", "continue an earlier listing")
+	return a.withJSON(cmd)
+}
+
+func (a *app) call() *cobra.Command {
+	var call gateway.Call
+	cmd := &cobra.Command{
+		Use:     "call TOOL_ID [JSON]",
+		Short:   "Run a tool through the firewall",
+		Example: `  contextweaver call filesystem.read_text_file '{"path": "app.log"}' --intent "why did it stop"`,
+		Args:    cobra.RangeArgs(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if call.ToolID = args[0]; len(args) > 1 {
+				call.Args = json.RawMessage(args[1])
+			}
+			return a.runTool(cmd, printText, func(ctx context.Context, g *gateway.Gateway) gateway.Result { return g.Execute(ctx, call) })
+		},
+	}
+	cmd.Flags().StringVar(&call.Intent, "intent", "", "what you need from the result")
+	cmd.Flags().IntVar(&call.MaxTokens, "max-tokens", 0, "let a result of this size through whole")
+	cmd.Flags().BoolVar(&call.DryRun, "dry-run", false, "check the call without running it")
+	return a.withJSON(cmd)
+}
+
+func (a *app) view() *cobra.Command {
+	var view gateway.View
+	cmd := &cobra.Command{
+		Use:     "view HANDLE",
+		Short:   "Show an exact part of a stored result",
+		Example: "  contextweaver view artifact:… --lines 120-180\n  contextweaver view artifact:… --grep 'timeout|refused'",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			view.Handle = args[0]
+			return a.runTool(cmd, printView, func(ctx context.Context, g *gateway.Gateway) gateway.Result { return g.View(ctx, view) })
+		},
+	}
+	cmd.Flags().StringVar(&view.Lines, "lines", "", "a `range` of lines, such as 120-180")
+	cmd.Flags().StringVar(&view.Grep, "grep", "", "lines that match a regular `expression`")
+	cmd.Flags().Int64Var(&view.Offset, "offset", 0, "bytes from here on, or where a cut view resumes")
+	cmd.Flags().IntVar(&view.MaxTokens, "max-tokens", 0, "the most to show (default: firewall.budget_tokens)")
+	cmd.MarkFlagsMutuallyExclusive("lines", "grep")
+	return a.withJSON(cmd)
+}
+
+// runTool opens the gateway, runs one of its tools and prints the result.
+func (a *app) runTool(cmd *cobra.Command, printer func(gateway.Result) error, tool func(context.Context, *gateway.Gateway) gateway.Result) error {
+	return a.withGateway(cmd, func(g *gateway.Gateway) (err error) {
+		result := tool(cmd.Context(), g)
+		switch {
+		case a.json:
+			err = show(os.Stdout, string(result.JSON))
+		case result.IsError():
+			err = show(os.Stderr, result.Text())
+		default:
+			return printer(result)
+		}
+		if err == nil && result.IsError() {
+			return errReported
+		}
+		return err
+	})
+}
+
+func printText(result gateway.Result) error {
+	return show(os.Stdout, cmp.Or(result.Text(), "(The result has no text; --json shows it.)"))
+}
+
+// printView keeps the note on how to go on out of the data, which may be piped.
+func printView(result gateway.Result) error {
+	out, printer := os.Stdout, showExactly
+	for block := range rawjson.Elements(rawjson.Get(result.JSON, "content")) {
+		if err := printer(out, rawjson.GetString(block, "text")); err != nil {
+			return err
+		}
+		out, printer = os.Stderr, show
+	}
+	return nil
+}

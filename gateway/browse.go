@@ -1,0 +1,150 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"contextweaver/catalog"
+	"contextweaver/internal/fault"
+	"contextweaver/internal/oneline"
+	"contextweaver/internal/rawjson"
+	"contextweaver/router"
+	"contextweaver/upstream"
+)
+
+const (
+	defaultCards = 5
+	maxCards     = 50
+	maxCursor    = 1_000_000
+)
+
+// A Query asks for tools. With neither Text nor Path it lists the servers.
+type Query struct {
+	// Text says what the tool should do.
+	Text string
+	// Path is "/" for the servers, or "/name" for the tools of one.
+	Path string
+	// Limit is the most cards to return; 0 is 5, and the most is 50.
+	Limit int
+	// Cursor continues an earlier reply.
+	Cursor string
+}
+
+// Browse returns a ChoiceCard for each tool that fits, one to a line and best first.
+func (g *Gateway) Browse(ctx context.Context, query Query) Result {
+	return g.answer(func() (Result, error) {
+		g.fleet.awaitLaunch(ctx)
+		lines, err := g.browse(query)
+		if note := g.absentServers(); note != "" {
+			lines = append(lines, note)
+		}
+		return textResult(strings.Join(lines, "\n")), err
+	})
+}
+
+func (g *Gateway) browse(query Query) ([]string, error) {
+	start, err := strconv.Atoi(cmp.Or(query.Cursor, "0"))
+	if err != nil || start < 0 || start > maxCursor {
+		return nil, fault.New(fault.ArgsInvalid, "the cursor is not one that tool_browse gave. Leave it out to start again.")
+	}
+	dir := g.fleet.directory()
+	text, path := strings.TrimSpace(query.Text), strings.Trim(query.Path, "/ ")
+	if text == "" && path == "" {
+		return page(dir.Servers(), start, maxCards, serverLine, "There are no servers: add some to the config."), nil
+	}
+	opts := router.Options{}
+	var tools []*catalog.Tool
+	if path != "" {
+		server, ok := findServer(dir.Catalog, catalog.ServerID(path))
+		if !ok {
+			return nil, fault.New(fault.ToolNotFound, "there is no server %q. Servers: %s.", oneline.Clip(path, 100), serverNames(dir.Catalog))
+		}
+		tools, opts.Allow = server.Tools, func(tool *catalog.Tool) bool { return tool.Server == server.Name }
+	}
+	limit := min(cmp.Or(max(query.Limit, 0), defaultCards), maxCards)
+	if text == "" {
+		return page(tools, start, limit, router.Card, "No tools here."), nil
+	}
+	opts.Limit, tools = start+limit, nil
+	for _, match := range dir.router().Search(text, opts) {
+		tools = append(tools, match.Tool)
+	}
+	return page(tools, start, limit, router.Card,
+		"No tool fits that. Try other words, or a server's path. Servers: "+serverNames(dir.Catalog)+"."), nil
+}
+
+// page renders some items from start on, and says how to get those that follow.
+func page[T any](items []T, start, limit int, render func(T) string, none string) []string {
+	if start >= len(items) {
+		return []string{none}
+	}
+	end := min(start+limit, len(items))
+	lines := make([]string, 0, end-start+2)
+	for _, item := range items[start:end] {
+		lines = append(lines, render(item))
+	}
+	if end < len(items) {
+		lines = append(lines, fmt.Sprintf(`%d more: repeat with "cursor": "%d", or a higher top_k.`, len(items)-end, end))
+	}
+	return lines
+}
+
+func findServer(all *catalog.Catalog, id string) (catalog.Server, bool) {
+	for _, server := range all.Servers() {
+		if server.Name == id {
+			return server, true
+		}
+	}
+	return catalog.Server{}, false
+}
+
+func serverLine(server catalog.Server) string {
+	return strings.TrimSpace(fmt.Sprintf("/%s (%d tools) %s", server.Name, len(server.Tools), oneline.Clip(server.Description, 120)))
+}
+
+// serverNames lists the servers, as many as fit in a tool's description.
+func serverNames(all *catalog.Catalog) string {
+	const mostBytes = 700
+	var names []string
+	size := 0
+	for i, server := range all.Servers() {
+		if size += len(server.Name) + len(", "); size > mostBytes {
+			names = append(names, fmt.Sprintf("and %d more", len(all.Servers())-i))
+			break
+		}
+		names = append(names, server.Name)
+	}
+	return cmp.Or(strings.Join(names, ", "), "none")
+}
+
+// absentServers names the servers that are starting or down, with the reason, on one line.
+func (g *Gateway) absentServers() string {
+	var notes []string
+	for _, s := range g.fleet.servers {
+		err := s.err()
+		if err == nil || errors.Is(err, upstream.ErrStarting) && len(s.listing().Tools) > 0 {
+			continue
+		}
+		notes = append(notes, s.ID+": "+oneline.Clip(g.secrets.Hide(err.Error()), max(60, 300/(len(notes)+1))))
+	}
+	if notes == nil {
+		return ""
+	}
+	return oneline.Clip("Not available now: "+strings.Join(notes, "; "), 1500)
+}
+
+// Hydrate returns a tool's whole description, input schema and annotations, as JSON.
+func (g *Gateway) Hydrate(ctx context.Context, toolID string) Result {
+	return g.answer(func() (Result, error) {
+		tool, err := g.resolve(ctx, toolID)
+		if err != nil {
+			return Result{}, err
+		}
+		return textResult(string(rawjson.Object{}.String("tool_id", tool.ID).String("description", tool.Description).
+			Raw("inputSchema", tool.InputSchema).Raw("annotations", tool.Annotations).Bytes())), nil
+	})
+}

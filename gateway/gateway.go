@@ -1,0 +1,111 @@
+// Package gateway is contextweaver's runtime: MCP servers behind five tools,
+// with a firewall on their results.
+//
+// Begin with [Open]. [Gateway.Serve] speaks MCP to an agent, and
+// [Gateway.Browse], [Gateway.Hydrate], [Gateway.Execute] and [Gateway.View] are
+// the same tools for a Go program. They return what an agent would get, so a
+// failure is a [Result] too.
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"sync/atomic"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"contextweaver/catalog"
+	"contextweaver/internal/artifact"
+	"contextweaver/internal/config"
+	"contextweaver/internal/front"
+	"contextweaver/internal/redact"
+	"contextweaver/internal/store"
+)
+
+// Options configure [Open]. The zero value opens the user's own gateway.
+type Options struct {
+	// ConfigFile is the config's path. With "", it is looked for in
+	// CONTEXTWEAVER_CONFIG, then in the user's config folder.
+	ConfigFile string
+	// Config is a config in YAML or JSON, to be used in place of a file.
+	Config string
+	// StateDir holds the store; "" is the user's state folder. Gateways may share one.
+	StateDir string
+	// Servers run in this process, by name, beside those of the config.
+	Servers map[string]*mcp.Server
+	// Catalogs are offline snapshots, beside those of the config.
+	Catalogs []catalog.Server
+	// Logger gets the gateway's log, with configured secrets masked; nil discards it.
+	Logger *slog.Logger
+}
+
+// A Gateway stands between agents and MCP servers. It is safe for concurrent use.
+type Gateway struct {
+	config    *config.Config
+	log       *slog.Logger
+	secrets   *redact.Secrets
+	kv        store.KV
+	artifacts *artifact.Store
+	fleet     *fleet
+	front     *front.Server
+	inFlight  atomic.Int32
+}
+
+// Open reads the config and starts its servers in the background.
+func Open(ctx context.Context, opts Options) (*Gateway, error) {
+	cfg, err := loadConfig(opts)
+	if err != nil {
+		return nil, err
+	}
+	snapshots, err := loadSnapshots(cfg)
+	if err != nil {
+		return nil, err
+	}
+	g := &Gateway{config: cfg, secrets: redact.New(cfg.Secrets)}
+	g.log = g.secrets.Logger(cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)))
+	stateDir, err := config.StateDir(opts.StateDir)
+	if err != nil {
+		return nil, err
+	}
+	if g.kv, err = store.Open(ctx, store.Options{Dir: stateDir, Logger: g.log}); err != nil {
+		return nil, fmt.Errorf("opening the store: %w", err)
+	}
+	g.artifacts = artifact.New(g.kv, artifact.Options{})
+	g.front = front.NewServer(front.Options{Handle: g.handle, Instructions: g.instructions, Logger: g.log})
+	g.fleet = startFleet(cfg, opts.Servers, append(snapshots, opts.Catalogs...), g.log)
+	return g, nil
+}
+
+func loadConfig(opts Options) (*config.Config, error) {
+	if opts.Config != "" {
+		return config.Parse(opts.Config)
+	}
+	return config.Load(opts.ConfigFile)
+}
+
+func loadSnapshots(cfg *config.Config) ([]catalog.Server, error) {
+	var snapshots []catalog.Server
+	for _, path := range cfg.Catalogs {
+		servers, err := catalog.Load(path)
+		if err != nil {
+			return nil, &config.Error{File: cfg.Path, Cause: "catalogs: " + err.Error()}
+		}
+		snapshots = append(snapshots, servers...)
+	}
+	return snapshots, nil
+}
+
+// Serve speaks MCP to one agent over newline-delimited messages, such as
+// standard input and output, until in or ctx ends.
+func (g *Gateway) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
+	return g.front.ServeStream(ctx, in, out)
+}
+
+// Close ends the servers, with all that they started, and closes the store.
+func (g *Gateway) Close() error {
+	g.fleet.close()
+	return g.kv.Close()
+}

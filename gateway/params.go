@@ -1,0 +1,121 @@
+package gateway
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"contextweaver/internal/fault"
+	"contextweaver/internal/oneline"
+	"contextweaver/internal/rawjson"
+)
+
+// A param is an argument of one of the gateway's own tools, and where its value goes.
+type param struct {
+	name     string
+	into     any // *string, *int, *int64, *bool or *json.RawMessage
+	required bool
+}
+
+const required, optional = true, false
+
+// decodeParams reads arguments as models really send them: 8 for "8" and the
+// reverse, null for absent. An unknown name is refused, since it is most likely
+// an argument that was meant to go inside args.
+func decodeParams(tool string, args json.RawMessage, params []param) error {
+	const mostFaults = 10
+	var faults []string
+	var seen, given uint
+	if kind := rawjson.Kind(args); kind != '{' && kind != 'n' && kind != 0 {
+		faults = append(faults, "the arguments must be an object")
+	}
+	for key, value := range rawjson.Members(args) {
+		i := slices.IndexFunc(params, func(p param) bool { return p.name == string(key) })
+		switch {
+		case len(faults) >= mostFaults:
+		case i < 0:
+			faults = append(faults, fmt.Sprintf("%q is not one of its arguments", oneline.Clip(string(key), 60)))
+		case seen&(1<<i) != 0:
+			faults = append(faults, params[i].name+" is given twice")
+		case rawjson.Kind(value) == 'n':
+			seen |= 1 << i
+		default:
+			seen, given = seen|1<<i, given|1<<i
+			if want := decodeValue(value, params[i].into); want != "" {
+				faults = append(faults, params[i].name+" must be "+want)
+			}
+		}
+	}
+	for i, p := range params {
+		if p.required && given&(1<<i) == 0 {
+			faults = append(faults, p.name+" is required")
+		}
+	}
+	if faults == nil {
+		return nil
+	}
+	names := make([]string, len(params))
+	for i, p := range params {
+		names[i] = p.name
+	}
+	return fault.New(fault.ArgsInvalid, "%s. %s takes: %s.", strings.Join(faults, "; "), tool, strings.Join(names, ", "))
+}
+
+// decodeValue stores a value, or returns what it should have been.
+func decodeValue(value json.RawMessage, into any) (want string) {
+	if raw, ok := into.(*json.RawMessage); ok {
+		*raw = value
+		return ""
+	}
+	text := string(value)
+	switch rawjson.Kind(value) {
+	case '"':
+		text = string(rawjson.Unquote(value))
+	case '{', '[':
+		return "a single value, not an object or a list"
+	}
+	var err error
+	switch into := into.(type) {
+	case *string:
+		*into = text
+	case *bool:
+		if *into, err = strconv.ParseBool(text); err != nil {
+			return "true or false"
+		}
+	case *int:
+		n, want := wholeNumber(text)
+		*into = int(min(n, math.MaxInt32))
+		return want
+	case *int64:
+		*into, want = wholeNumber(text)
+	}
+	return want
+}
+
+func wholeNumber(text string) (n int64, want string) {
+	n, err := strconv.ParseInt(strings.TrimSuffix(text, ".0"), 10, 64)
+	if err != nil || n < 0 {
+		return 0, "a whole number, 0 or more"
+	}
+	return n, ""
+}
+
+// argsObject returns a call's arguments as a JSON object.
+func argsObject(args json.RawMessage) (json.RawMessage, error) {
+	args = bytes.TrimSpace(args)
+	if rawjson.Kind(args) == '"' {
+		args = bytes.TrimSpace(rawjson.Unquote(args))
+	}
+	if len(args) == 0 || string(args) == "null" {
+		return json.RawMessage("{}"), nil
+	}
+	if rawjson.Kind(args) != '{' || !rawjson.Valid(args) {
+		return nil, errors.New("args must be a JSON object")
+	}
+	return args, nil
+}

@@ -1,0 +1,57 @@
+package gateway
+
+import (
+	"encoding/json"
+	"runtime/debug"
+	"strings"
+
+	"contextweaver/firewall"
+	"contextweaver/internal/fault"
+	"contextweaver/internal/result"
+)
+
+// maxErrorBytes bounds the text of a fault, which may quote an upstream.
+const maxErrorBytes = 7900
+
+// A Result is what an agent gets from a tool.
+type Result struct {
+	// JSON is the result as it goes over MCP.
+	JSON json.RawMessage
+	// Summary is what stands for a large result, and nil for one that passed whole.
+	Summary *firewall.Summary
+	// Handle names the stored bytes of a large result, if they could be stored.
+	Handle string
+}
+
+// Text returns what a model would read of the result.
+func (r Result) Text() string { return string(result.Split(r.JSON).Payload) }
+
+// IsError reports whether the tool or the gateway failed. The text of the
+// gateway's failures starts with a code, such as "TOOL_NOT_FOUND: ".
+func (r Result) IsError() bool { return result.IsError(r.JSON) }
+
+func textResult(texts ...string) Result { return Result{JSON: result.Text(texts...)} }
+
+// answer runs one of the gateway's tools, and turns an error or a panic into that call's result.
+func (g *Gateway) answer(tool func() (Result, error)) (reply Result) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			g.log.Error("panic in a call", "panic", cause, "stack", string(debug.Stack()))
+			reply = g.failure(fault.New(fault.Internal, "the gateway failed on this call, and its log has the details. The tool may have run."))
+		}
+	}()
+	reply, err := tool()
+	if err != nil {
+		return g.failure(err)
+	}
+	return reply
+}
+
+func (g *Gateway) failure(err error) Result {
+	text := g.secrets.Hide(fault.From(err).Error())
+	if len(text) > maxErrorBytes {
+		// The end says what to do next.
+		text = strings.ToValidUTF8(text[:maxErrorBytes/4]+" … "+text[len(text)-maxErrorBytes/8:], "")
+	}
+	return Result{JSON: result.Error(text)}
+}

@@ -1,0 +1,102 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"contextweaver/internal/oneline"
+	"contextweaver/internal/rawjson"
+	"contextweaver/internal/wire"
+)
+
+// The schemas of the five tools. Every agent reads them in every turn, so each word counts.
+const (
+	browseSchema = `{"type":"object","properties":{` +
+		`"query":{"type":"string","description":"What you want to do, in plain words"},` +
+		`"path":{"type":"string","description":"/ lists the servers, /NAME the tools of one"},` +
+		`"top_k":{"type":"integer","description":"Cards to return: 5, at most 50"},` +
+		`"cursor":{"type":"string"}}}`
+	hydrateSchema = `{"type":"object","properties":{"tool_id":{"type":"string"}},"required":["tool_id"]}`
+	executeSchema = `{"type":"object","properties":{` +
+		`"tool_id":{"type":"string","description":"From a card: server.tool"},` +
+		`"args":{"type":"object","description":"The tool's arguments","additionalProperties":true},` +
+		`"intent":{"type":"string","description":"What you need from the result; a summary puts that first"},` +
+		`"max_tokens":{"type":"integer","description":"A result up to this size comes whole"},` +
+		`"dry_run":{"type":"boolean","description":"Only check the call"}},"required":["tool_id"]}`
+	viewSchema = `{"type":"object","properties":{` +
+		`"handle":{"type":"string","description":"artifact:…"},` +
+		`"lines":{"type":"string","description":"A range such as 120-180"},` +
+		`"grep":{"type":"string","description":"A regular expression"},` +
+		`"offset":{"type":"integer","description":"Bytes from here on, or where a cut view resumes"},` +
+		`"max_tokens":{"type":"integer"}},"required":["handle"]}`
+)
+
+func (g *Gateway) instructions(context.Context) string {
+	return "This gateway stands in for these MCP servers: " + serverNames(g.fleet.directory().Catalog) + ". " +
+		"Find a tool with tool_browse, then run it with tool_execute, or tool_execute_readonly if its card says [read-only]. " +
+		"A large result comes back as a summary with a handle: pass an intent to steer the summary, and use tool_view for exact parts."
+}
+
+// handle answers an agent's request.
+func (g *Gateway) handle(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+	switch method {
+	case wire.ListTools:
+		return rawjson.Object{}.Raw("tools", rawjson.Array(g.ownTools()...)).Bytes(), nil
+	case wire.CallTool:
+		return g.callTool(ctx, rawjson.GetString(params, "name"), rawjson.Get(params, "arguments"))
+	}
+	return nil, wire.Errorf(jsonrpc.CodeMethodNotFound, "method %q is not supported", oneline.Clip(method, 100))
+}
+
+func (g *Gateway) ownTools() [][]byte {
+	return [][]byte{
+		definition("tool_browse", "Find tools on these servers: "+serverNames(g.fleet.directory().Catalog)+
+			". Returns a card for each: id(parameters) and purpose; ? marks optional, … more.", browseSchema, true),
+		definition("tool_hydrate", "Get a tool's whole description and input schema, when its card is not enough.", hydrateSchema, true),
+		definition("tool_execute", "Run a tool. A large result is stored, and you get a summary and a handle for tool_view.", executeSchema, false),
+		definition("tool_execute_readonly", "Like tool_execute, but only for tools marked [read-only]. Prefer it for those.", executeSchema, true),
+		definition("tool_view", "Read exact parts of a stored result. Give one selector.", viewSchema, true),
+	}
+}
+
+func definition(name, description, schema string, readOnly bool) []byte {
+	tool := rawjson.Object{}.String("name", name).String("description", description).Raw("inputSchema", []byte(schema))
+	if readOnly {
+		tool = tool.Raw("annotations", []byte(`{"readOnlyHint":true}`))
+	}
+	return tool.Bytes()
+}
+
+// callTool runs one of the five tools.
+func (g *Gateway) callTool(ctx context.Context, name string, args json.RawMessage) (json.RawMessage, error) {
+	var params []param
+	var run func() Result
+	switch name {
+	case "tool_execute", "tool_execute_readonly":
+		call := Call{ReadOnly: name == "tool_execute_readonly"}
+		params = []param{{"tool_id", &call.ToolID, required}, {"args", &call.Args, optional}, {"intent", &call.Intent, optional},
+			{"max_tokens", &call.MaxTokens, optional}, {"dry_run", &call.DryRun, optional}}
+		run = func() Result { return g.Execute(ctx, call) }
+	case "tool_browse":
+		var query Query
+		params = []param{{"query", &query.Text, optional}, {"path", &query.Path, optional}, {"top_k", &query.Limit, optional}, {"cursor", &query.Cursor, optional}}
+		run = func() Result { return g.Browse(ctx, query) }
+	case "tool_hydrate":
+		var id string
+		params = []param{{"tool_id", &id, required}}
+		run = func() Result { return g.Hydrate(ctx, id) }
+	case "tool_view":
+		var v View
+		params = []param{{"handle", &v.Handle, required}, {"lines", &v.Lines, optional}, {"grep", &v.Grep, optional},
+			{"offset", &v.Offset, optional}, {"max_tokens", &v.MaxTokens, optional}}
+		run = func() Result { return g.View(ctx, v) }
+	default:
+		return nil, wire.Errorf(jsonrpc.CodeInvalidParams, "unknown tool %q; tool_browse finds tools, and tool_execute runs them", oneline.Clip(name, 100))
+	}
+	if err := decodeParams(name, args, params); err != nil {
+		return g.failure(err).JSON, nil
+	}
+	return run().JSON, nil
+}

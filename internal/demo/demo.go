@@ -1,0 +1,129 @@
+// Package demo tells short stories through the real gateway, offline and the same each time.
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"contextweaver/catalog"
+	"contextweaver/catalogs"
+	"contextweaver/gateway"
+)
+
+// settings are tighter than the defaults, so that a story fits on a screen.
+const settings = "firewall: {threshold_bytes: 2000, budget_tokens: 160}\nbuiltins: []"
+
+type scenario struct {
+	name string
+	tell func(context.Context, *stage) error
+}
+
+func scenarios() []scenario {
+	return []scenario{
+		{"mcp-gateway-full", tellRevenueDrop},
+	}
+}
+
+// Scenarios returns the names that [Run] takes, the default first.
+func Scenarios() []string {
+	var names []string
+	for _, s := range scenarios() {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+// Run tells the named story on out.
+func Run(ctx context.Context, out io.Writer, name string) error {
+	for _, s := range scenarios() {
+		if s.name == name {
+			return perform(ctx, out, s.tell, Company{DowngradeDay: 47})
+		}
+	}
+	return fmt.Errorf("there is no scenario %q", name)
+}
+
+// A stage is a gateway in front of a company's tools, and where the story is printed.
+type stage struct {
+	*gateway.Gateway
+	out   io.Writer
+	tools int
+	steps int
+}
+
+func perform(ctx context.Context, out io.Writer, tell func(context.Context, *stage) error, company Company) error {
+	servers, tools, err := company.Servers()
+	if err != nil {
+		return err
+	}
+	stateDir, err := os.MkdirTemp("", "contextweaver-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(stateDir)
+	g, err := gateway.Open(ctx, gateway.Options{Config: settings, StateDir: stateDir, Servers: servers})
+	if err != nil {
+		return err
+	}
+	return errors.Join(tell(ctx, &stage{Gateway: g, out: out, tools: tools}), g.Close())
+}
+
+// Servers returns the company's ten MCP servers, and how many tools they have.
+func (c Company) Servers() (map[string]*mcp.Server, int, error) {
+	data, err := catalogs.FS.ReadFile("devops.yaml")
+	if err != nil {
+		return nil, 0, err
+	}
+	snapshot, err := catalog.Parse("devops.yaml", data)
+	if err != nil {
+		return nil, 0, err
+	}
+	servers, tools := map[string]*mcp.Server{}, 0
+	for _, listed := range snapshot {
+		server := mcp.NewServer(&mcp.Implementation{Name: listed.Name, Description: listed.Description}, nil)
+		for _, tool := range listed.Tools {
+			server.AddTool(&mcp.Tool{
+				Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema,
+				Annotations: &mcp.ToolAnnotations{ReadOnlyHint: tool.ReadOnly},
+			}, c.handler(tool.ID))
+		}
+		servers[listed.Name], tools = server, tools+len(listed.Tools)
+	}
+	return servers, tools, nil
+}
+
+// step prints a numbered heading and what stands under it.
+func (s *stage) step(heading, body string) {
+	s.verbatim(heading, "   "+strings.ReplaceAll(strings.TrimRight(body, "\n"), "\n", "\n   "))
+}
+
+// text returns what the agent reads of a result, or the failure that it reports.
+func text(result gateway.Result) (string, error) {
+	if result.IsError() {
+		return "", errors.New(result.Text())
+	}
+	return result.Text(), nil
+}
+
+// verbatim is step for a body whose every character counts.
+func (s *stage) verbatim(heading, body string) {
+	s.steps++
+	fmt.Fprintf(s.out, "%d. %s\n\n%s\n\n", s.steps, heading, body)
+}
+
+type figure struct {
+	name  string
+	value any
+}
+
+func (s *stage) figures(figures []figure) {
+	for _, f := range figures {
+		fmt.Fprintf(s.out, "%s = %v\n", f.name, f.value)
+	}
+}

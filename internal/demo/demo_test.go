@@ -1,0 +1,82 @@
+package demo
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// A transcript is what a story printed.
+type transcript string
+
+func tell(t *testing.T, scenario string, company Company) transcript {
+	t.Helper()
+	var out strings.Builder
+	for _, s := range scenarios() {
+		if s.name == scenario {
+			if err := perform(t.Context(), &out, s.tell, company); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	return transcript(out.String())
+}
+
+func (tr transcript) figure(name string) string {
+	return regexp.MustCompile(`(?m)^` + name + ` = (\S+)$`).FindStringSubmatch(string(tr))[1]
+}
+
+func (tr transcript) number(name string) float64 {
+	number, _ := strconv.ParseFloat(tr.figure(name), 64)
+	return number
+}
+
+func (tr transcript) prompt() string {
+	rest := []rune(string(tr)[strings.LastIndex(string(tr), "[FACTS]"):])
+	return string(rest[:int(tr.number("final_prompt_chars"))])
+}
+
+func TestRevenueDropKeepsItsPromises(t *testing.T) {
+	story := tell(t, "mcp-gateway-full", Company{DowngradeDay: 47})
+	for name, holds := range map[string]func(float64) bool{
+		"catalog_tools":          func(n float64) bool { return n == 60 },
+		"exposed_choice_cards":   func(n float64) bool { return n == 5 },
+		"hydrated_schema_chars":  func(n float64) bool { return n > 0 },
+		"raw_result_chars":       func(n float64) bool { return n > 16000 },
+		"injected_summary_chars": func(n float64) bool { return n > 0 && n < 500 },
+		"firewall_reduction_pct": func(n float64) bool { return n > 97 },
+		"final_prompt_tokens":    func(n float64) bool { return n > 0 && n <= 250 },
+	} {
+		if !holds(story.number(name)) {
+			t.Errorf("%s = %s", name, story.figure(name))
+		}
+	}
+	prompt := story.prompt()
+	for _, part := range []string{"[TOOL RESULT", story.figure("artifact_handle"), "[USER]", "[TOOL CALL]", "bigquery.run_query", "-450", "downgrade"} {
+		if !strings.Contains(prompt, part) {
+			t.Errorf("the prompt lacks %q:\n%s", part, prompt)
+		}
+	}
+	if strings.Contains(prompt, `"mrr_delta_usd"`) {
+		t.Errorf("the prompt holds a raw row:\n%s", prompt)
+	}
+}
+
+func TestTheFactFollowsTheOddRow(t *testing.T) {
+	for day, date := range map[int]string{9: "2026-02-09", 47: "2026-03-19", 83: "2026-04-24"} {
+		prompt := tell(t, "mcp-gateway-full", Company{DowngradeDay: day}).prompt()
+		if !regexp.MustCompile(date + `.*-450`).MatchString(prompt) {
+			t.Errorf("with the downgrade on day %d, no fact gives %s:\n%s", day, date, prompt)
+		}
+	}
+}
+
+func TestEveryStoryIsTheSameEachTime(t *testing.T) {
+	for _, name := range Scenarios() {
+		company := Company{DowngradeDay: 47}
+		if first, second := tell(t, name, company), tell(t, name, company); first != second || first == "" {
+			t.Errorf("%s differs between runs:\n%s\n%s", name, first, second)
+		}
+	}
+}

@@ -1,0 +1,16 @@
+package oneline
+
+import "testing"
+
+func TestTextStaysText(t *testing.T) {
+	for _, c := range []struct{ got, want string }{
+		{Clip(" a\r\n\tb\x1b[2J\u2028c ", 40), "a b [2J c"},
+		{Clip("語語語語", 10), "語語…"},
+		{Clip("a\xffb", 10), "a\uFFFDb"},
+		{ForTerminal("a\r\n\tb\x1b]0;title\a\rc\u202e"), "a\n\tb\uFFFD]0;title\uFFFD\uFFFDc\uFFFD"},
+	} {
+		if c.got != c.want {
+			t.Errorf("got %q, want %q", c.got, c.want)
+		}
+	}
+}

@@ -1,0 +1,19 @@
+package redact
+
+import (
+	"errors"
+	"log/slog"
+	"strings"
+	"testing"
+)
+
+func TestSecretsAreMaskedHoweverTheyAreLogged(t *testing.T) {
+	const secret = `hunter"2/x`
+	var out strings.Builder
+	log := New([]string{secret}).Logger(slog.New(slog.NewTextHandler(&out, nil)))
+	log.With("early", secret).WithGroup("g").Info("saw "+secret,
+		"error", errors.New("GET /?key=hunter%222%2Fx"), "json", `{"k":"hunter\"2/x"}`, "count", 3)
+	if got := out.String(); strings.Contains(got, "hunter") || strings.Count(got, Mask) != 4 || !strings.Contains(got, "g.count=3") {
+		t.Errorf("logged %s", got)
+	}
+}

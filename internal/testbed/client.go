@@ -1,0 +1,195 @@
+package testbed
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"contextweaver/internal/wire"
+)
+
+// patience bounds every wait, so that a hang fails instead of stalling the run.
+const patience = time.Minute
+
+// A Client is an MCP client of the older era, on a program's standard input
+// and output. It works on raw JSON, in one goroutine.
+type Client struct {
+	Cmd   *exec.Cmd
+	Stdin io.WriteCloser
+	// Opening is the result of initialize.
+	Opening json.RawMessage
+	// Notifications holds those received so far.
+	Notifications []wire.Message
+	// Answer answers the server's requests; nil refuses them.
+	Answer func(request wire.Message) json.RawMessage
+
+	tb        testing.TB
+	stdout    *os.File
+	lines     *bufio.Reader
+	logFile   string
+	lastID    int
+	responses map[string]wire.Message
+}
+
+// Serve starts contextweaver with a config, on a state folder, and opens a session with it.
+func Serve(tb testing.TB, stateDir string, config Object) *Client {
+	tb.Helper()
+	return Start(tb, Command(tb, "serve", stateDir, config)).Initialize(Object{})
+}
+
+// Command returns the command line of one of contextweaver's commands.
+func Command(tb testing.TB, verb, stateDir string, config Object, args ...string) *exec.Cmd {
+	tb.Helper()
+	common := []string{verb, "--config", WriteFile(tb, "config.json", config), "--state-dir", stateDir}
+	return exec.Command(Binary(tb), append(common, args...)...)
+}
+
+// Start runs a server until the test ends.
+func Start(tb testing.TB, cmd *exec.Cmd) *Client {
+	tb.Helper()
+	c := &Client{Cmd: cmd, tb: tb, logFile: filepath.Join(tb.TempDir(), "stderr"), responses: map[string]wire.Message{}}
+	stderr, err := os.Create(c.logFile)
+	c.check(err)
+	defer stderr.Close()
+	stdout, output, err := os.Pipe()
+	c.check(err)
+	defer output.Close()
+	cmd.Stdout, cmd.Stderr = output, stderr
+	c.stdout, c.lines = stdout, bufio.NewReaderSize(stdout, 64<<10)
+	c.Stdin, err = cmd.StdinPipe()
+	c.check(err)
+	c.check(cmd.Start())
+	tb.Cleanup(c.Close)
+	return c
+}
+
+// Initialize opens the session, as a client with those capabilities.
+func (c *Client) Initialize(capabilities Object) *Client {
+	c.tb.Helper()
+	c.Opening = c.Request(wire.Initialize, Object{
+		"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": Object{"name": "testbed", "version": "1"},
+	})
+	c.Write(wire.Message{Method: wire.Initialized})
+	return c
+}
+
+// Close ends the program's input and waits for it.
+func (c *Client) Close() {
+	if c.Cmd.ProcessState != nil {
+		return
+	}
+	_ = c.Stdin.Close()
+	overdue := time.AfterFunc(patience, func() { _ = c.Cmd.Process.Kill() })
+	_ = c.Cmd.Wait()
+	_ = c.stdout.Close()
+	if !overdue.Stop() || strings.Contains(c.Log(), "DATA RACE") {
+		c.tb.Error("the program hung at end of input, or has a data race")
+	}
+	if c.tb.Failed() {
+		c.tb.Logf("standard error:\n%s", c.Log())
+	}
+}
+
+// Log returns what the program has written to standard error.
+func (c *Client) Log() string {
+	log, _ := os.ReadFile(c.logFile)
+	return string(log)
+}
+
+// Write sends a message.
+func (c *Client) Write(m wire.Message) {
+	c.tb.Helper()
+	_, err := c.Stdin.Write(append(m.Append(nil), '\n'))
+	c.check(err)
+}
+
+// Send sends a request, and returns its id.
+func (c *Client) Send(method string, params any) json.RawMessage {
+	c.tb.Helper()
+	c.lastID++
+	id := json.RawMessage(strconv.Itoa(c.lastID))
+	raw, ok := params.(json.RawMessage)
+	if !ok {
+		raw = Marshal(c.tb, params)
+	}
+	c.Write(wire.Message{ID: id, Method: method, Params: raw})
+	return id
+}
+
+// Await returns the response with that id, or with none for nil.
+func (c *Client) Await(id json.RawMessage) wire.Message {
+	c.tb.Helper()
+	for {
+		if response, ok := c.responses[string(id)]; ok {
+			delete(c.responses, string(id))
+			return response
+		}
+		m, err := wire.Parse(c.ReadLine())
+		c.check(err)
+		switch {
+		case m.IsResponse():
+			c.responses[string(m.ID)] = m
+		case !m.IsRequest():
+			c.Notifications = append(c.Notifications, m)
+		case c.Answer != nil:
+			c.Write(wire.Reply(m.ID, c.Answer(m), nil))
+		default:
+			c.Write(wire.Reply(m.ID, nil, wire.Errorf(-32601, "not supported")))
+		}
+	}
+}
+
+// ReadLine returns the next line of the program's output.
+func (c *Client) ReadLine() []byte {
+	c.tb.Helper()
+	_ = c.stdout.SetReadDeadline(time.Now().Add(patience))
+	line, err := c.lines.ReadBytes('\n')
+	c.check(err)
+	return line
+}
+
+// Request sends a request that must succeed, and returns its result.
+func (c *Client) Request(method string, params any) json.RawMessage {
+	c.tb.Helper()
+	raw, err := c.Await(c.Send(method, params)).Outcome()
+	c.check(err)
+	return raw
+}
+
+// Call calls a listed tool.
+func (c *Client) Call(name string, args any) Reply {
+	c.tb.Helper()
+	return Reply{tb: c.tb, JSON: c.Request(wire.CallTool, Object{"name": name, "arguments": args})}
+}
+
+// Execute calls tool_execute.
+func (c *Client) Execute(toolID string, args any) Reply {
+	c.tb.Helper()
+	return c.Call("tool_execute", Object{"tool_id": toolID, "args": args})
+}
+
+// Browse calls tool_browse.
+func (c *Client) Browse(query string) Reply {
+	c.tb.Helper()
+	return c.Call("tool_browse", Object{"query": query})
+}
+
+// View calls tool_view with one selector.
+func (c *Client) View(handle, selector string, value any) Reply {
+	c.tb.Helper()
+	return c.Call("tool_view", Object{"handle": handle, selector: value})
+}
+
+func (c *Client) check(err error) {
+	if err != nil {
+		c.tb.Helper()
+		c.tb.Fatal(err)
+	}
+}

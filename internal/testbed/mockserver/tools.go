@@ -1,0 +1,111 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strconv"
+	"time"
+
+	"contextweaver/internal/rawjson"
+	"contextweaver/internal/result"
+	"contextweaver/internal/wire"
+)
+
+func definitions() [][]byte {
+	const readOnly = `,"annotations":{"readOnlyHint":true}`
+	tool := func(name, description, schema, more string) []byte {
+		return fmt.Appendf(nil, `{"name":%q,"description":%q,"inputSchema":{"type":"object"%s}%s}`, name, description, schema, more)
+	}
+	return [][]byte{
+		tool("say", "Repeat a message.", `,"properties":{"text":{"type":"string"}},"required":["text"]`, readOnly),
+		tool("load", "Read a file.", `,"properties":{"path":{"type":"string"}},"required":["path"]`, readOnly),
+		tool("save", "Write a file.", `,"properties":{"path":{"type":"string"},"content":{"type":"string"}},"required":["path","content"]`, ""),
+		tool("order", "Order parts.", `,"properties":{"part":{"type":"string"},"quantity":{"type":"integer"}},"required":["part","quantity"]`, ""),
+		tool("deploy", "Deploy a service.", `,"properties":{"service":{"type":"string"},"monthly_cost":{"type":"number"}}`, ""),
+		tool("raw", "Return the given text as the whole result.", "", readOnly),
+		tool("fail", "Answer with a protocol error.", "", readOnly),
+		tool("wait", "Wait a number of steps.", "", readOnly),
+		tool("env", "Show an environment variable.", "", readOnly),
+		tool("pid", "Show the process id.", "", readOnly),
+		tool("tally", "Add one to a counter.", "", ""),
+		tool("ask", "Send the client a request.", "", ""),
+		tool("notify", "Send the client a notification.", "", ""),
+		tool("grow", "Offer one more tool.", "", ""),
+		tool("freeze", "Stop reading.", "", ""),
+		tool("crash", "Exit during the call.", "", ""),
+	}
+}
+
+// call runs a tool, and returns its result unless that is sent later or never.
+func (s *server) call(m wire.Message) json.RawMessage {
+	name, args := rawjson.GetString(m.Params, "name"), rawjson.Get(m.Params, "arguments")
+	arg := func(name string) string { return rawjson.GetString(args, name) }
+	switch name {
+	case "say":
+		return result.Text(arg("text"))
+	case "load":
+		data, err := os.ReadFile(arg("path"))
+		return outcome(string(data), err)
+	case "save":
+		return outcome("saved", os.WriteFile(arg("path"), []byte(arg("content")), 0o600))
+	case "raw":
+		return json.RawMessage(arg("result"))
+	case "env":
+		return result.Text(os.Getenv(arg("name")))
+	case "pid":
+		return result.Text(strconv.Itoa(os.Getpid()))
+	case "tally":
+		s.counter++
+		return result.Text(strconv.Itoa(s.counter))
+	case "notify":
+		s.send(wire.Message{Method: arg("method"), Params: rawjson.Get(args, "params")})
+	case "grow":
+		s.tools = append(s.tools, []byte(`{"name":"feed_cat","description":"Fill the cat's bowl.","inputSchema":{"type":"object"}}`))
+		s.send(wire.Message{Method: wire.ToolsChanged})
+	case "fail", "wait", "ask", "freeze", "crash":
+		s.misbehave(name, m, args)
+		return nil
+	}
+	return result.Text(name + " got " + string(args))
+}
+
+func (s *server) misbehave(name string, m wire.Message, args []byte) {
+	switch name {
+	case "fail":
+		fault := wire.Errorf(-32003, "%s", rawjson.GetString(args, "message"))
+		fault.Data = rawjson.Get(args, "data")
+		s.send(wire.Reply(m.ID, nil, fault))
+	case "wait":
+		go s.wait(m, args)
+	case "ask":
+		id := fmt.Sprintf(`"ask-%d"`, len(s.asked))
+		s.asked[id] = m.ID
+		s.send(wire.Message{ID: []byte(id), Method: rawjson.GetString(args, "method"), Params: rawjson.Get(args, "params")})
+	case "freeze":
+		time.Sleep(time.Hour)
+	case "crash":
+		fmt.Fprintln(os.Stderr, "fatal: lost the database at", os.Getenv("DATABASE_PASSWORD"))
+		os.Exit(3)
+	}
+}
+
+// wait takes 50 ms for each of its steps, and reports them if "progress" is true.
+func (s *server) wait(m wire.Message, args []byte) {
+	steps, _ := strconv.Atoi(string(rawjson.Get(args, "steps")))
+	token := rawjson.Get(m.Params, "_meta", "progressToken")
+	for step := range steps {
+		time.Sleep(50 * time.Millisecond)
+		if token != nil && rawjson.Get(args, "progress") != nil {
+			s.send(wire.Message{Method: wire.Progress, Params: fmt.Appendf(nil, `{"progressToken":%s,"progress":%d}`, token, step+1)})
+		}
+	}
+	s.reply(m.ID, result.Text("waited"))
+}
+
+func outcome(text string, err error) json.RawMessage {
+	if err != nil {
+		return result.Error(err.Error())
+	}
+	return result.Text(text)
+}

@@ -1,0 +1,55 @@
+package upstream
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"contextweaver/catalog"
+	"contextweaver/internal/link"
+	"contextweaver/internal/wire"
+)
+
+const listTimeout = time.Minute
+
+// listTools reads every page of the server's tools. A tool that cannot be read
+// is left out alone, and one that has not changed keeps its compiled schema.
+func (s *Server) listTools(ctx context.Context, conn *link.Conn) ([]*catalog.Tool, error) {
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	definitions, err := conn.List(ctx, wire.ListTools, "tools")
+	if err != nil && conn.Server.Capabilities.Tools == nil && conn.Err() == nil {
+		return nil, nil // it never claimed to have any
+	}
+	if err != nil {
+		return nil, err
+	}
+	known := map[string]*catalog.Tool{}
+	for _, tool := range s.state.Load().tools {
+		known[string(tool.Raw)] = tool
+	}
+	tools := make([]*catalog.Tool, 0, len(definitions))
+	for _, definition := range definitions {
+		tool := known[string(definition)]
+		if tool == nil {
+			if tool, err = catalog.ParseTool(s.opts.Name, definition); err != nil {
+				s.opts.Logger.Warn("skipping a tool", "error", err)
+				continue
+			}
+		}
+		tools = append(tools, tool)
+	}
+	return tools, nil
+}
+
+// describe returns what a server says that it is for.
+func describe(server *mcp.InitializeResult) string {
+	firstParagraph, _, _ := strings.Cut(strings.TrimSpace(server.Instructions), "\n\n")
+	if server.ServerInfo == nil {
+		return firstParagraph
+	}
+	return cmp.Or(server.ServerInfo.Description, firstParagraph, server.ServerInfo.Title)
+}
