@@ -28,14 +28,14 @@ type stream interface {
 // knows which requests are running.
 type session struct {
 	server *Server
-	work   sync.WaitGroup
+	work   *workers
 
 	mu      sync.Mutex
 	running map[string]context.CancelCauseFunc // by request id
 }
 
-func (s *Server) newSession() *session {
-	return &session{server: s, running: map[string]context.CancelCauseFunc{}}
+func (s *Server) newSession(ctx context.Context) *session {
+	return &session{server: s, work: newWorkers(ctx.Done()), running: map[string]context.CancelCauseFunc{}}
 }
 
 // receive takes a message or a batch, and sends what comes of it to out. It

@@ -20,7 +20,7 @@ const drainTime = 2 * time.Second
 func (s *Server) ServeStream(ctx context.Context, in io.Reader, out io.Writer) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	session := s.newSession()
+	session := s.newSession(ctx)
 	ended := make(chan error, 1)
 	go func() { // nothing can interrupt a read from standard input
 		err := session.readLines(ctx, in, &lineWriter{out: out})
