@@ -34,8 +34,8 @@ type Fact struct {
 func Of(data []byte, doc records.Document, opts Options) Summary {
 	s := newSurvey(data, doc, opts)
 	p := packer{survey: s, Options: opts, page: page{left: budgetOf(opts.Budget)}}
-	p.matches = s.relevant.best(leastRelevance, (*item).textGist)
-	p.notable = s.surprising.best(leastSurprise, (*item).oddGist)
+	p.matches = s.relevant.best(leastRelevance, maxFindings, (*item).textGist)
+	p.notable = s.surprising.best(leastSurprise, maxFindings, (*item).oddGist)
 	if len(p.matches) > 0 {
 		least := p.matches[0].score * 0.4
 		p.matches = slices.DeleteFunc(p.matches, func(f finding) bool { return f.score < least })
@@ -179,6 +179,10 @@ func (p *packer) addItem(in section, it *item, allowance int) {
 
 func (p *packer) writer(it *item) func(limit int) block {
 	place := p.place(it)
+	if it.Text != nil && it.pattern != nil && it.pattern.count > 1 {
+		place += fmt.Sprintf(" (%d alike)", it.pattern.count)
+	}
+	place += ": "
 	return func(limit int) block {
 		fact := p.statement(it, limit-len(place))
 		return block{text: place + fact, item: it, fact: fact}
@@ -186,7 +190,7 @@ func (p *packer) writer(it *item) func(limit int) block {
 }
 
 // place numbers an item by line or, where a line holds many, by row or byte.
-func (p *packer) place(it *item) string {
+func (p *survey) place(it *item) string {
 	place := fmt.Sprintf("line %d", it.Line)
 	switch {
 	case p.startsLine(it):
@@ -195,15 +199,12 @@ func (p *packer) place(it *item) string {
 	case it.Start > 0:
 		place = fmt.Sprintf("byte %d", it.Start)
 	}
-	if it.Text != nil && it.pattern != nil && it.pattern.count > 1 {
-		place += fmt.Sprintf(" (%d alike)", it.pattern.count)
-	}
-	return place + ": "
+	return place
 }
 
 // startsLine reports whether little but indentation or a key precedes an item
 // on a line of readable length.
-func (p *packer) startsLine(it *item) bool {
+func (p *survey) startsLine(it *item) bool {
 	const indentBytes, lineBytes = 120, 8 << 10
 	before := p.data[max(it.Start-indentBytes, 0):it.Start]
 	after := p.data[it.Start:min(it.Start+lineBytes, len(p.data))]

@@ -53,7 +53,7 @@ func bestFirst(a, b finding) int {
 
 // best returns the findings that score above least, best first. Each one taken
 // lowers the score of those that resemble it, so that the list has variety.
-func (l *shortlist) best(least float64, gist func(*item) signature) []finding {
+func (l *shortlist) best(least float64, limit int, gist func(*item) signature) []finding {
 	l.rescore()
 	rest := slices.Clone(l.held)
 	gists := make(map[*item]signature, len(rest))
@@ -61,7 +61,7 @@ func (l *shortlist) best(least float64, gist func(*item) signature) []finding {
 		gists[f.item] = gist(f.item)
 	}
 	var best []finding
-	for len(best) < maxFindings && len(rest) > 0 {
+	for len(best) < limit && len(rest) > 0 {
 		top := slices.MinFunc(rest, bestFirst)
 		if top.score <= least {
 			break
