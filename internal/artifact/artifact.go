@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"sort"
@@ -21,7 +22,7 @@ type Artifact struct {
 	Size   int64 // bytes
 	Lines  int64 // a last line without a newline counts
 
-	kv    store.KV
+	store *Store
 	body  body
 	index lineIndex
 
@@ -88,9 +89,12 @@ func (a *Artifact) chunk(ctx context.Context, n int) ([]byte, error) {
 	if a.cached != nil && a.cachedChunk == n {
 		return a.cached, nil
 	}
-	item, err := a.kv.Get(ctx, a.body.chunkKey(n))
+	item, err := a.store.kv.Get(ctx, a.body.chunkKey(n))
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, a.store.whyGone(ctx, a.Handle, a.Origin)
+	}
 	if err != nil {
-		return nil, missing(a.Handle, err)
+		return nil, err
 	}
 	a.cached, err = s2.Decode(a.cached, item.Value)
 	if err != nil || int64(len(a.cached)) != min(chunkBytes, a.Size-int64(n)*chunkBytes) {

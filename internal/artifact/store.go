@@ -2,29 +2,30 @@
 // part of one without loading the rest.
 //
 // An artifact is a small head, which says where it came from, and a body of
-// compressed chunks with a line index. Bodies lie under the hour in which they
-// were stored, so that dropping one prefix frees the oldest while their heads
-// can still name the call to repeat.
+// compressed chunks with a line index. A body is written once, under a name of
+// its own, so a reader finds the right bytes or none. The head outlives it, to
+// name the call to repeat.
+//
+// One commit gives a head its body or takes it away, and moves the total that
+// the quota limits. A body without a head is on the list of loose ones, which
+// [Store.Sweep] drops. So any number of processes may share the work, and any
+// may be killed.
 package artifact
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
+	"log/slog"
+	"math"
 	"strings"
+	"sync/atomic"
 	"time"
-
-	"github.com/klauspost/compress/s2"
 
 	"contextweaver/internal/store"
 )
-
-// ErrNotFound means that the tenant has no artifact with the handle.
-var ErrNotFound = errors.New("no such artifact")
 
 const (
 	handlePrefix   = "artifact:"
@@ -32,7 +33,7 @@ const (
 	handleDigits   = 16
 
 	// format covers the head, the chunk size, the compression and the line index.
-	format     = 1
+	format     = 2
 	chunkBytes = 64 << 10
 	// commitChunks bounds the memory of a Put, and how long it delays other writers.
 	commitChunks = 16
@@ -48,6 +49,13 @@ type Origin struct {
 
 // Options configure a [Store].
 type Options struct {
+	// Retention is how long an artifact opens after its latest Put. Zero is for ever.
+	Retention time.Duration
+	// MaxBytes limits the sum of all tenants' artifacts, before compression.
+	// Zero is no limit.
+	MaxBytes int64
+	// Logger hears of upkeep that failed. Nil discards it.
+	Logger *slog.Logger
 	// Now is the clock. Nil means time.Now.
 	Now func() time.Time
 }
@@ -55,16 +63,14 @@ type Options struct {
 // Store holds artifacts. It is safe for concurrent use.
 type Store struct {
 	kv    store.KV
+	opts  Options
 	heads *store.Table[head]
-	now   func() time.Time
-}
+	loose *store.Table[looseBody]
+	total *store.Table[int64]
 
-// head is written after the body, and makes the artifact visible.
-type head struct {
-	Origin Origin    `json:"origin"`
-	Size   int64     `json:"size"`
-	Lines  int64     `json:"lines"`
-	Stored time.Time `json:"stored"`
+	turn    chan struct{} // held during a change, to spare this process conflicts with itself
+	evicted atomic.Int64  // bytes, since the last sweep
+	wake    chan struct{} // asks Run for a sweep
 }
 
 // New returns the artifacts in kv.
@@ -72,8 +78,20 @@ func New(kv store.KV, opts Options) *Store {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	heads := store.NewTable(kv, store.TableOptions[head]{Name: "artifacts", Format: format})
-	return &Store{kv: kv, heads: heads, now: opts.Now}
+	opts.Retention = cmp.Or(opts.Retention, math.MaxInt64)
+	opts.MaxBytes = cmp.Or(opts.MaxBytes, math.MaxInt64)
+	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	return &Store{
+		kv:   kv,
+		opts: opts,
+		heads: store.NewTable(kv, store.TableOptions[head]{
+			Name: "artifacts", Format: format, Indexes: map[string]func(head) []string{queueIndex: head.place},
+		}),
+		loose: store.NewTable(kv, store.TableOptions[looseBody]{Name: "loose artifact bodies", Format: format}),
+		total: store.NewTable(kv, store.TableOptions[int64]{Name: "artifact totals", Format: format}),
+		turn:  make(chan struct{}, 1),
+		wake:  make(chan struct{}, 1),
+	}
 }
 
 // Handle names data from origin. The same arguments give the same handle.
@@ -93,99 +111,83 @@ func isHandle(s string) bool {
 	return ok && len(digits) == handleDigits && strings.Trim(digits, handleAlphabet) == ""
 }
 
-// Put stores data under handle, which must be Handle(origin, data). The
-// artifact is visible only when whole, and committed when Put returns. Putting
-// it again, even at the same time, only makes it as young as the latest Put.
+// Put stores data under handle, which must be Handle(origin, data), and evicts
+// the oldest artifacts if it needs their room. The artifact is visible only when
+// whole, and committed when Put returns. Putting it again, even at the same
+// time, only makes it as young as the latest Put.
 func (s *Store) Put(ctx context.Context, handle string, origin Origin, data []byte) error {
 	if !isHandle(handle) {
 		return fmt.Errorf("%.40q is not a handle", handle)
 	}
-	fresh := head{Origin: origin, Size: int64(len(data)), Stored: s.now().UTC()}
-	index, err := s.putBody(ctx, bodyOf(handle, fresh), data)
+	if int64(len(data)) > s.opts.MaxBytes {
+		return fmt.Errorf("a result of %d bytes is %w of %d; raise store.max_bytes", len(data), ErrTooLarge, s.opts.MaxBytes)
+	}
+	key := headKey(origin.Tenant, handle)
+	if err := s.change(ctx, func(c *change) error { return c.renew(ctx, key) }); !errors.Is(err, errNoBody) {
+		return err
+	}
+	d, err := s.writeDraft(ctx, origin, data)
 	if err != nil {
 		return err
 	}
-	fresh.Lines = index.newlinesBefore(index.chunks())
-	if len(data) > 0 && data[len(data)-1] != '\n' {
-		fresh.Lines++
+	return s.change(ctx, func(c *change) error { return c.publish(ctx, key, d) })
+}
+
+// Open returns a tenant's artifact, an [*ExpiredError] or ErrNotFound.
+func (s *Store) Open(ctx context.Context, tenant, handle string) (*Artifact, error) {
+	row, err := s.liveHead(ctx, tenant, handle)
+	if err != nil {
+		return nil, err
 	}
-	return s.heads.Update(ctx, origin.Tenant, handle, func(h *head, found bool) error {
-		if !found || fresh.Stored.After(h.Stored) {
-			*h = fresh
+	h := row.Value
+	index, err := s.kv.Get(ctx, h.Body.indexKey())
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, s.whyGone(ctx, handle, h.Origin)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Artifact{Handle: handle, Origin: h.Origin, Size: h.Size, Lines: h.Lines, store: s, body: h.Body, index: index.Value}, nil
+}
+
+// Keep makes an artifact open until the given time at least, unless the quota
+// needs its room after that of all others. It never shortens a life, and fails
+// as Open does.
+func (s *Store) Keep(ctx context.Context, tenant, handle string, until time.Time) error {
+	if until.After(endOfTime()) {
+		until = endOfTime()
+	}
+	return s.change(ctx, func(c *change) error {
+		row, err := s.liveHead(ctx, tenant, handle)
+		if err != nil || !until.After(row.Value.KeptUntil) {
+			return err
 		}
-		return nil
+		row.Value.KeptUntil = until.UTC()
+		return s.heads.Replace(&c.batch, row, row.Value)
 	})
 }
 
-// putBody writes the chunks and then the index, unless the index is there.
-func (s *Store) putBody(ctx context.Context, at body, data []byte) (lineIndex, error) {
-	if item, err := s.kv.Get(ctx, at.indexKey); !errors.Is(err, store.ErrNotFound) {
-		return item.Value, err
-	}
-	var (
-		index  lineIndex
-		batch  store.Batch
-		packed [commitChunks][]byte
-	)
-	for chunk := range slices.Chunk(data, chunkBytes) {
-		buffer := &packed[len(batch.Ops)]
-		*buffer = s2.Encode((*buffer)[:cap(*buffer)], chunk)
-		batch.Put(at.chunkKey(index.chunks()), *buffer)
-		index = index.add(bytes.Count(chunk, []byte("\n")))
-		if len(batch.Ops) == commitChunks {
-			if err := s.kv.Commit(ctx, batch); err != nil {
-				return nil, err
-			}
-			batch = store.Batch{}
-		}
-	}
-	batch.Put(at.indexKey, index)
-	return index, s.kv.Commit(ctx, batch)
-}
-
-// Open returns a tenant's artifact, or ErrNotFound.
-func (s *Store) Open(ctx context.Context, tenant, handle string) (*Artifact, error) {
+// liveHead returns the head of an artifact that may be read now.
+func (s *Store) liveHead(ctx context.Context, tenant, handle string) (row store.Row[head], err error) {
 	if !isHandle(handle) {
-		return nil, fmt.Errorf("%w: a handle is %q and %d letters or digits", ErrNotFound, handlePrefix, handleDigits)
+		return row, fmt.Errorf("%w: a handle is %q and %d letters or digits", ErrNotFound, handlePrefix, handleDigits)
 	}
-	row, err := s.heads.Get(ctx, tenant, handle)
-	if err != nil {
-		return nil, missing(handle, err)
-	}
-	h, at := row.Value, bodyOf(handle, row.Value)
-	index, err := s.kv.Get(ctx, at.indexKey)
-	if err != nil {
-		return nil, missing(handle, err)
-	}
-	return &Artifact{Handle: handle, Origin: h.Origin, Size: h.Size, Lines: h.Lines, kv: s.kv, body: at, index: index.Value}, nil
-}
-
-// missing turns the store's ErrNotFound into ours.
-func missing(handle string, err error) error {
+	row, err = s.heads.Get(ctx, allTenants, headKey(tenant, handle))
 	if errors.Is(err, store.ErrNotFound) {
-		return fmt.Errorf("%w: %s", ErrNotFound, handle)
+		return row, fmt.Errorf("%w: %s", ErrNotFound, handle)
 	}
-	return err
-}
-
-// body is where an artifact's bytes are. The indexes of an hour lie together,
-// so that one scan lists its artifacts across tenants.
-type body struct {
-	indexKey, chunkPrefix string
-}
-
-func bodyOf(handle string, h head) body {
-	bucket := bucketPrefix(h.Stored)
-	return body{
-		indexKey:    bucket + store.Key("index", h.Origin.Tenant, handle),
-		chunkPrefix: bucket + store.Key("chunk", h.Origin.Tenant, handle),
+	if h := row.Value; err == nil && (h.Body == "" || h.expired(s.opts.Now(), s.opts.Retention)) {
+		return row, &ExpiredError{Handle: handle, Origin: h.Origin, Stored: h.Stored, Evicted: h.Evicted}
 	}
+	return row, err
 }
 
-func bucketPrefix(t time.Time) string {
-	return store.Key("artifact", t.UTC().Format("2006-01-02T15"))
-}
-
-func (b body) chunkKey(n int) string {
-	return string(binary.BigEndian.AppendUint32([]byte(b.chunkPrefix), uint32(n)))
+// whyGone explains a body that was dropped under its reader.
+func (s *Store) whyGone(ctx context.Context, handle string, origin Origin) error {
+	row, err := s.liveHead(ctx, origin.Tenant, handle)
+	if err != nil {
+		return err
+	}
+	// It has since been stored again, in another body.
+	return &ExpiredError{Handle: handle, Origin: origin, Stored: row.Value.Stored}
 }

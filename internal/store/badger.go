@@ -4,10 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dgraph-io/badger/v4"
@@ -38,29 +39,41 @@ const (
 type database struct {
 	dir       string
 	freeBytes func(dir string) (uint64, error)
+	log       *slog.Logger
 
 	writing sync.Mutex   // makes checking preconditions and writing one step
-	open    sync.RWMutex // held exclusively to drop a prefix and to close
-	db      *badger.DB   // nil once closed
+	open    sync.RWMutex // held exclusively for upkeep and to close
+	db      *badger.DB   // nil once closed, and while it cannot be reopened
+	closed  bool
+
+	traffic atomic.Int64 // bytes read and written since badger was opened
+	quiet   *time.Timer  // runs rest
 }
 
 func openDatabase(dir string, freeBytes func(string) (uint64, error), log *slog.Logger) (*database, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	d := &database{dir: dir, freeBytes: freeBytes}
-	if err := d.needSpace(upkeepReserve); err != nil {
+	d := &database{dir: dir, freeBytes: freeBytes, log: log}
+	if err := d.exclusively(func() error { return nil }); err != nil {
 		return nil, err
 	}
-	if err := removeEmptyLogs(dir); err != nil {
-		return nil, err
-	}
-	var err error
-	d.db, err = badger.Open(laptopOptions(dir).WithLogger(badgerLog{log}))
-	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", dir, err)
-	}
+	d.quiet = time.AfterFunc(math.MaxInt64, d.rest)
 	return d, nil
+}
+
+// start opens badger. It needs d.open.
+func (d *database) start() error {
+	if err := removeEmptyLogs(d.dir); err != nil {
+		return err
+	}
+	db, err := badger.Open(laptopOptions(d.dir).WithLogger(badgerLog{d.log}))
+	if err != nil {
+		return fmt.Errorf("open %s: %w", d.dir, err)
+	}
+	d.db = db
+	d.traffic.Store(0)
+	return nil
 }
 
 // laptopOptions trade the throughput of a server for a few megabytes of memory.
@@ -114,31 +127,53 @@ func (d *database) needSpace(bytes int) error {
 }
 
 func (d *database) do(req request) (items []Item, err error) {
-	if req.Verb == verbDrop {
-		d.open.Lock()
-		defer d.open.Unlock()
-	} else {
-		d.open.RLock()
-		defer d.open.RUnlock()
-	}
-	switch {
-	case d.db == nil:
-		err = errOwnerGone
-	case req.Verb == verbGet:
-		items, err = d.get(req.Key)
-	case req.Verb == verbScan:
-		items, err = d.scan(req.Range)
-	case req.Verb == verbCommit:
-		err = d.commit(req.Batch, req.BatchID)
-	case req.Verb == verbDrop:
-		err = d.drop(req.Key)
+	switch req.Verb {
+	case verbGet:
+		err = d.sharing(func() error { items, err = d.get(req.Key); return err })
+	case verbScan:
+		err = d.sharing(func() error { items, err = d.scan(req.Range); return err })
+	case verbCommit:
+		err = d.sharing(func() error { return d.commit(req.Batch, req.BatchID) })
+	case verbDrop:
+		err = d.drop(req.Prefixes)
 	default:
 		err = fmt.Errorf("its owner does not know operation %d; restart the older gateways", req.Verb)
 	}
 	if err != nil && !errors.Is(err, ErrConflict) {
 		return nil, unavailable(err)
 	}
+	d.noteTraffic(req.Batch, items)
 	return items, err
+}
+
+// sharing runs work beside other calls, with badger open.
+func (d *database) sharing(work func() error) error {
+	d.open.RLock()
+	if d.db == nil {
+		d.open.RUnlock()
+		return d.exclusively(work)
+	}
+	defer d.open.RUnlock()
+	return work()
+}
+
+// exclusively runs work with badger open and room for upkeep. Other calls wait,
+// where badger itself would fail them.
+func (d *database) exclusively(work func() error) error {
+	d.open.Lock()
+	defer d.open.Unlock()
+	if d.closed {
+		return errOwnerGone
+	}
+	if err := d.needSpace(upkeepReserve); err != nil {
+		return err
+	}
+	if d.db == nil {
+		if err := d.start(); err != nil {
+			return err
+		}
+	}
+	return work()
 }
 
 // get returns one item or none.
@@ -212,7 +247,11 @@ func (d *database) commit(b Batch, id string) error {
 			return err
 		}
 	}
-	if err := d.needSpace(writeReserve + b.size()); err != nil {
+	reserve := writeReserve
+	if b.Upkeep {
+		reserve = upkeepReserve
+	}
+	if err := d.needSpace(reserve + b.size()); err != nil {
 		return err
 	}
 	if err := checkPreconditions(txn, b); err != nil {
@@ -260,44 +299,3 @@ func stageWrites(txn *badger.Txn, b Batch) (err error) {
 }
 
 func tick(txn *badger.Txn) error { return txn.Set([]byte(clockKey), nil) }
-
-func (d *database) drop(prefix string) error {
-	if err := d.needSpace(upkeepReserve); err != nil {
-		return err
-	}
-	if err := d.db.Update(tick); err != nil {
-		return err
-	}
-	if err := d.db.DropPrefix([]byte(dataSpace + prefix)); err != nil {
-		return err
-	}
-	// Each round rewrites one value log that is mostly garbage, until none is.
-	for {
-		if d.db.RunValueLogGC(0.5) != nil {
-			return nil //nolint:nilerr // The keys are gone; the next drop collects again.
-		}
-	}
-}
-
-func (d *database) close() error {
-	d.open.Lock()
-	defer d.open.Unlock()
-	db := d.db
-	d.db = nil
-	// Closing writes tables. Without room for them the logs are left for the
-	// next owner to replay, as after a kill.
-	if err := d.needSpace(upkeepReserve); err != nil {
-		return fmt.Errorf("the store stays open until this process exits: %w", err)
-	}
-	return db.Close()
-}
-
-// badgerLog passes on badger's complaints and drops its chatter.
-type badgerLog struct{ log *slog.Logger }
-
-func (l badgerLog) Errorf(format string, args ...any) {
-	l.log.Warn("badger: " + strings.TrimSpace(fmt.Sprintf(format, args...)))
-}
-func (l badgerLog) Warningf(format string, args ...any) { l.Errorf(format, args...) }
-func (badgerLog) Infof(string, ...any)                  {}
-func (badgerLog) Debugf(string, ...any)                 {}

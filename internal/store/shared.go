@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -103,11 +104,11 @@ func (s *shared) Commit(ctx context.Context, b Batch) error {
 	return err
 }
 
-func (s *shared) DropPrefix(ctx context.Context, prefix string) error {
-	if prefix == "" {
+func (s *shared) DropPrefix(ctx context.Context, prefixes ...string) error {
+	if slices.Contains(prefixes, "") {
 		return fmt.Errorf("a drop of every key %w: give a prefix", ErrInvalid)
 	}
-	_, err := s.do(ctx, &request{Verb: verbDrop, Key: prefix})
+	_, err := s.do(ctx, &request{Verb: verbDrop, Prefixes: prefixes})
 	return err
 }
 

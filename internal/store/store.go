@@ -44,9 +44,10 @@ type KV interface {
 	// Commit applies all of a batch or none of it, and keeps no reference to
 	// its values.
 	Commit(ctx context.Context, b Batch) error
-	// DropPrefix deletes every key that starts with prefix, which must not be
-	// empty. It is for upkeep: it can be slow and need not be atomic.
-	DropPrefix(ctx context.Context, prefix string) error
+	// DropPrefix deletes every key that starts with one of the prefixes, none of
+	// which may be empty, and gives their space back. It is for upkeep: it need
+	// not be atomic, and other calls may wait for it, so drop many at once.
+	DropPrefix(ctx context.Context, prefixes ...string) error
 	// Close releases the store. Later calls fail with ErrUnavailable.
 	Close() error
 }
@@ -92,6 +93,9 @@ func (r Range) within(space string) Range {
 // store as it was before the batch; of two writes to one key the later wins.
 type Batch struct {
 	Ops []Op
+	// Upkeep marks a small batch that leads to freeing space. It is accepted on
+	// a disk too full for others.
+	Upkeep bool
 }
 
 // Op is one step of a [Batch].

@@ -94,9 +94,14 @@ func (t *Table[T]) Delete(b *Batch, old Row[T]) error {
 	if err := t.reindex(b, old, nil); err != nil {
 		return err
 	}
-	b.Require(old.stored.Key, old.stored.Version)
+	t.Require(b, old)
 	b.Delete(old.stored.Key)
 	return nil
+}
+
+// Require makes b conflict if a row has changed since it was read.
+func (t *Table[T]) Require(b *Batch, row Row[T]) {
+	b.Require(row.stored.Key, row.stored.Version)
 }
 
 // Update lets change edit a row, or a zero value if there is none, and commits

@@ -24,16 +24,18 @@ const (
 	verbGet verb = iota + 1
 	verbScan
 	verbCommit
+	_ // reserved
 	verbDrop
 )
 
 // request is one operation of KV.
 type request struct {
-	Verb    verb
-	Key     string // or the prefix to drop
-	Range   Range
-	Batch   Batch
-	BatchID string // set once a batch with preconditions has left this process
+	Verb     verb
+	Key      string
+	Prefixes []string // to drop
+	Range    Range
+	Batch    Batch
+	BatchID  string // set once a batch with preconditions has left this process
 }
 
 // greeting is the owner's first message on a connection.
