@@ -32,13 +32,23 @@ type Store struct {
 }
 
 // Selector picks a part of an artifact. The zero value shows its beginning.
+// At most one of Lines, Grep, Search and JQ may be set.
 type Selector struct {
 	// Lines is "120", "120-180" or "120-": from 1, inclusive.
 	Lines string
 	// Grep is a regular expression; matching lines come with their numbers.
-	// It cannot be combined with Lines.
 	Grep string
-	// Offset is the byte to start from. Beside Lines or Grep it is where they resume.
+	// Search is a question or some words; the best-matching records come first.
+	Search string
+	// JQ is a jq filter. A table is an array of objects, and text with no JSON
+	// form an array of lines. Results come one to a line, strings unquoted.
+	//
+	// The filter runs for at most 5 s and in 512 MB, in a second process of this
+	// executable. That process never reaches main, but initializers of other
+	// packages may run in it, with an empty environment.
+	JQ string
+	// Offset is the byte to start from. Beside another selector it is where
+	// that resumes, as given in the [Page.Note] of a page that was cut.
 	Offset int64
 	// MaxTokens bounds the page. Zero means 700.
 	MaxTokens int
@@ -79,7 +89,7 @@ func (s *Store) View(ctx context.Context, handle string, sel Selector) (Page, er
 	if err != nil {
 		return Page{}, err
 	}
-	page, err := view.Render(ctx, a, view.Selector{Lines: sel.Lines, Grep: sel.Grep, Offset: &sel.Offset, MaxTokens: sel.MaxTokens})
+	page, err := view.Render(ctx, a, view.Selector(sel))
 	return Page(page), err
 }
 

@@ -23,29 +23,29 @@ func (v viewer) grep(ctx context.Context) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
-	s := search{pattern: pattern, room: v.maxChars(), matchEnd: -1, shownEnd: -1}
-	if err := eachPiece(ctx, v.a, v.offset, s.visit); err != nil {
+	m := matcher{pattern: pattern, room: v.maxChars(), matchEnd: -1, shownEnd: -1}
+	if err := eachPiece(ctx, v.a, v.sel.Offset, m.visit); err != nil {
 		return Page{}, err
 	}
-	total := sentences(caveat, s.total(v.offset))
+	total := sentences(caveat, m.total(v.sel.Offset))
 	page := func(data string, hits int) Page {
-		if hits == len(s.hits) {
+		if hits == len(m.hits) {
 			return Page{data, total}
 		}
-		rest := Selector{Grep: v.sel.Grep, Offset: &s.hits[hits].offset}
+		rest := Selector{Grep: v.sel.Grep, Offset: m.hits[hits].offset}
 		return Page{data, sentences(total, fmt.Sprintf("Cut after %d shown.", hits), v.continuation(rest))}
 	}
 
 	var all strings.Builder
-	for _, h := range s.hits {
+	for _, h := range m.hits {
 		all.WriteString(h.text)
 	}
-	if whole := page(all.String(), len(s.hits)); len(s.hits) == 0 || s.room >= 0 && v.fits(whole) {
+	if whole := page(all.String(), len(m.hits)); len(m.hits) == 0 || m.room >= 0 && v.fits(whole) {
 		return whole, nil
 	}
-	if first := page(s.hits[0].text, 1); len(s.hits) == 1 || !v.fits(first) {
+	if first := page(m.hits[0].text, 1); len(m.hits) == 1 || !v.fits(first) {
 		// Not even one line fits, so show what does, from its match on.
-		return v.cut(s.brief, func(shown string) Page {
+		return v.cut(m.brief, func(shown string) Page {
 			if !strings.Contains(shown, ":") {
 				return page("", 1)
 			}
@@ -55,7 +55,7 @@ func (v viewer) grep(ctx context.Context) (Page, error) {
 	return v.cut(strings.TrimSuffix(all.String(), "\n"), func(shown string) Page {
 		shown = shown[:strings.LastIndexByte(shown, '\n')+1]
 		if shown == "" {
-			shown = s.hits[0].text
+			shown = m.hits[0].text
 		}
 		return page(shown, strings.Count(shown, "\n"))
 	})
@@ -83,8 +83,8 @@ type hit struct {
 	offset int64 // from which a grep finds it first
 }
 
-// search counts every match, and keeps hits for a page and one more.
-type search struct {
+// matcher counts every match, and keeps hits for a page and one more.
+type matcher struct {
 	pattern *regexp.Regexp
 	room    int // bytes left on the page
 
@@ -96,26 +96,26 @@ type search struct {
 	matchEnd, shownEnd int64 // offsets after the last match and the last hit
 }
 
-func (s *search) visit(p piece) {
-	for _, match := range s.pattern.FindAllIndex(p.text, -1) {
+func (m *matcher) visit(p piece) {
+	for _, match := range m.pattern.FindAllIndex(p.text, -1) {
 		start, end := match[0], match[1]
-		if !p.owns(start, end) || p.offset+int64(end) <= s.matchEnd {
+		if !p.owns(start, end) || p.offset+int64(end) <= m.matchEnd {
 			continue
 		}
-		s.matchEnd = p.offset + int64(end)
-		s.matches++
-		if p.line != s.line {
-			s.line = p.line
-			s.lines++
+		m.matchEnd = p.offset + int64(end)
+		m.matches++
+		if p.line != m.line {
+			m.line = p.line
+			m.lines++
 		}
-		if s.matchEnd > s.shownEnd && (s.room >= 0 || len(s.hits) < 2) {
-			s.keep(p, max(start, p.from))
+		if m.matchEnd > m.shownEnd && (m.room >= 0 || len(m.hits) < 2) {
+			m.keep(p, max(start, p.from))
 		}
 	}
 }
 
 // keep adds the hit for a match that starts at p.text[at].
-func (s *search) keep(p piece, at int) {
+func (m *matcher) keep(p piece, at int) {
 	lo, hi := 0, len(p.text)
 	h := hit{offset: p.offset}
 	if hi > wholeLineBytes {
@@ -128,12 +128,12 @@ func (s *search) keep(p piece, at int) {
 		h.text += "…"
 	}
 	h.text += "\n"
-	if len(s.hits) == 0 {
-		s.brief = excerpt(p, runeStart(p.text, min(at, hi)), hi)
+	if len(m.hits) == 0 {
+		m.brief = excerpt(p, runeStart(p.text, min(at, hi)), hi)
 	}
-	s.hits = append(s.hits, h)
-	s.room -= len(h.text)
-	s.shownEnd = p.offset + int64(hi)
+	m.hits = append(m.hits, h)
+	m.room -= len(h.text)
+	m.shownEnd = p.offset + int64(hi)
 }
 
 // excerpt numbers p.text[lo:hi], with its offset unless it starts the line.
@@ -145,15 +145,15 @@ func excerpt(p piece, lo, hi int) string {
 	return fmt.Sprintf("%d (offset %d):…%s", p.line, p.offset+int64(lo), text)
 }
 
-func (s *search) total(offset int64) string {
-	found := count(s.matches, "match", "matches")
-	if s.lines != s.matches {
-		found += " in " + count(s.lines, "line", "lines")
+func (m *matcher) total(offset int64) string {
+	found := count(m.matches, "match", "matches")
+	if m.lines != m.matches {
+		found += " in " + count(m.lines, "line", "lines")
 	}
 	if offset > 0 {
 		return fmt.Sprintf("%s from offset %d on.", found, offset)
 	}
-	if s.matches == 0 && !strings.HasPrefix(s.pattern.String(), "(?i)") {
+	if m.matches == 0 && !strings.HasPrefix(m.pattern.String(), "(?i)") {
 		return found + ". Start the pattern with (?i) to ignore case."
 	}
 	return found + "."

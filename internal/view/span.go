@@ -11,43 +11,33 @@ import (
 
 // bytes shows the artifact from the offset on.
 func (v viewer) bytes(ctx context.Context) (Page, error) {
-	return v.span(ctx, v.offset, v.a.Size, func(_ string, next int64) (string, Selector) {
-		return fmt.Sprintf("Cut at byte %d of %d.", next, v.a.Size), Selector{Offset: &next}
+	return v.span(ctx, v.sel.Offset, v.a.Size, func(_ string, next int64) (string, Selector) {
+		return fmt.Sprintf("Cut at byte %d of %d.", next, v.a.Size), Selector{Offset: next}
 	})
 }
 
 // lines shows a range of lines, or what is left of it after the offset.
 func (v viewer) lines(ctx context.Context) (Page, error) {
-	first, last, err := parseLines(v.sel.Lines)
+	r, err := stored(v.a).locate(ctx, v.sel.Lines)
 	if err != nil {
 		return Page{}, err
 	}
-	if first > v.a.Lines {
-		return Page{}, badSelector("line %d is past the end; the artifact has %s", first, count(v.a.Lines, "line", "lines"))
+	if v.sel.Offset >= r.end {
+		return Page{}, badSelector("offset %d is past line %d; give lines or offset alone", v.sel.Offset, r.last)
 	}
-	last = min(last, v.a.Lines)
-	end, err := v.a.LineStart(ctx, last+1)
-	if err != nil {
-		return Page{}, err
+	if v.sel.Offset > r.start {
+		r.start = v.sel.Offset
+		if r.first, err = v.a.LineAt(ctx, r.start); err != nil {
+			return Page{}, err
+		}
 	}
-	if v.offset >= end {
-		return Page{}, badSelector("offset %d is past line %d; give lines or offset alone", v.offset, last)
-	}
-	start, err := v.a.LineStart(ctx, first)
-	if err == nil && v.offset > start {
-		start = v.offset
-		first, err = v.a.LineAt(ctx, start)
-	}
-	if err != nil {
-		return Page{}, err
-	}
-	return v.span(ctx, start, end, func(shown string, next int64) (string, Selector) {
-		line := first + int64(strings.Count(shown, "\n"))
-		rest := Selector{Lines: fmt.Sprintf("%d-%d", line, last)}
+	return v.span(ctx, r.start, r.end, func(shown string, next int64) (string, Selector) {
+		line := r.first + int64(strings.Count(shown, "\n"))
+		rest := Selector{Lines: fmt.Sprintf("%d-%d", line, r.last)}
 		if strings.HasSuffix(shown, "\n") {
 			return fmt.Sprintf("Cut after line %d.", line-1), rest
 		}
-		rest.Offset = &next
+		rest.Offset = next
 		return fmt.Sprintf("Cut inside line %d.", line), rest
 	})
 }
@@ -73,23 +63,36 @@ func parseLines(s string) (first, last int64, err error) {
 // shown and the offset after it.
 type resumer func(shown string, next int64) (where string, rest Selector)
 
-// span shows the bytes from start to end, cut after a whole line if one fits.
+// span shows the bytes from start to end.
 func (v viewer) span(ctx context.Context, start, end int64, resume resumer) (Page, error) {
 	raw, start, err := v.read(ctx, start, end)
 	if err != nil {
 		return Page{}, err
 	}
-	text := printable(raw)
-	if whole := (Page{text, encodingNote(raw)}); start+int64(len(raw)) == end && v.fits(whole) {
+	return v.show(window{raw: raw, start: start, isLast: start+int64(len(raw)) == end}, resume)
+}
+
+// A window is as much of a longer text as a page could hold.
+type window struct {
+	raw    string
+	start  int64 // the offset of raw
+	isLast bool
+	remark string // for the note, cut or not
+}
+
+// show makes a page of a window, cut after a whole line if one fits.
+func (v viewer) show(w window, resume resumer) (Page, error) {
+	text := printable(w.raw)
+	if whole := (Page{text, sentences(w.remark, encodingNote(w.raw))}); w.isLast && v.fits(whole) {
 		return whole, nil
 	}
 	return v.cut(text, func(shown string) Page {
 		if newline := strings.LastIndexByte(shown, '\n'); newline >= 0 {
 			shown = shown[:newline+1]
 		}
-		source := firstRunes(raw, utf8.RuneCountInString(shown))
-		where, rest := resume(shown, start+int64(len(source)))
-		return Page{shown, sentences(encodingNote(source), where, v.continuation(rest))}
+		source := firstRunes(w.raw, utf8.RuneCountInString(shown))
+		where, rest := resume(shown, w.start+int64(len(source)))
+		return Page{shown, sentences(w.remark, encodingNote(source), where, v.continuation(rest))}
 	})
 }
 

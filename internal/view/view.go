@@ -24,17 +24,32 @@ const (
 )
 
 // Selector picks a part of an artifact. The zero value shows its beginning.
+// At most one of Lines, Grep, Search and JQ may be set.
 type Selector struct {
 	// Lines is "120", "120-180" or "120-": from 1, inclusive.
 	Lines string `json:"lines,omitempty"`
 	// Grep is a regular expression for lines. One that does not compile is
 	// looked for as plain text.
 	Grep string `json:"grep,omitempty"`
-	// Offset is the byte to start from, counted from 0. Beside Lines or Grep it
-	// is where they resume.
-	Offset *int64 `json:"offset,omitempty"`
+	// Search is a question or some words, for the records that match them best.
+	Search string `json:"search,omitempty"`
+	// JQ is a filter for the artifact's JSON form, or else the array of its lines.
+	JQ string `json:"jq,omitempty"`
+	// Offset is the byte to start from, counted from 0. Beside another selector
+	// it is where that resumes: a byte of the artifact for Lines and Grep, a byte
+	// of the output for JQ, and the number of records to skip for Search.
+	Offset int64 `json:"offset,omitempty"`
 	// MaxTokens bounds Data and Note together. Zero means 700.
 	MaxTokens int `json:"max_tokens,omitempty"`
+}
+
+func (s Selector) kinds() (n int) {
+	for _, given := range []string{s.Lines, s.Grep, s.Search, s.JQ} {
+		if given != "" {
+			n++
+		}
+	}
+	return n
 }
 
 // Page is a view. Both fields are valid UTF-8.
@@ -49,16 +64,19 @@ type Page struct {
 // Render shows the part of a that sel picks.
 func Render(ctx context.Context, a *artifact.Artifact, sel Selector) (Page, error) {
 	v := viewer{a: a, sel: sel, budget: min(cmp.Or(sel.MaxTokens, defaultTokens), mostTokens)}
-	if sel.Offset != nil {
-		v.offset = *sel.Offset
-	}
 	switch {
 	case sel.MaxTokens < 0:
 		return Page{}, badSelector("max_tokens is %d; give a positive number or leave it out", sel.MaxTokens)
-	case sel.Lines != "" && sel.Grep != "":
-		return Page{}, badSelector("give lines or grep, not both")
-	case v.offset < 0 || v.offset > a.Size:
-		return Page{}, badSelector("offset %d is outside the artifact; give one from 0 to %d", v.offset, a.Size)
+	case sel.kinds() > 1:
+		return Page{}, badSelector("give only one of lines, grep, search and jq")
+	case sel.Offset < 0:
+		return Page{}, badSelector("offset is %d; give 0 or more", sel.Offset)
+	case sel.JQ != "":
+		return v.jq(ctx)
+	case sel.Search != "":
+		return v.search(ctx)
+	case sel.Offset > a.Size:
+		return Page{}, badSelector("offset %d is outside the artifact; give one from 0 to %d", sel.Offset, a.Size)
 	case sel.Grep != "":
 		return v.grep(ctx)
 	case sel.Lines != "":
@@ -75,7 +93,6 @@ func badSelector(format string, args ...any) error {
 type viewer struct {
 	a      *artifact.Artifact
 	sel    Selector
-	offset int64
 	budget int // tokens
 }
 

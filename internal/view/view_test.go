@@ -72,15 +72,15 @@ func TestPages(t *testing.T) {
 	}{
 		{Selector{}, Page{Data: "one\r\ntwo f(x)\n\nfünf two two"}},
 		{Selector{Lines: "1"}, Page{Data: "one\r\n"}},
-		{Selector{Lines: " 2 - 3 ", Offset: new(int64(0))}, Page{Data: "two f(x)\n\n"}},
+		{Selector{Lines: " 2 - 3 ", Offset: 0}, Page{Data: "two f(x)\n\n"}},
 		{Selector{Lines: "4-"}, Page{Data: "fünf two two"}},
 		{Selector{Lines: "4-99"}, Page{Data: "fünf two two"}},
 		{Selector{Lines: "1", MaxTokens: 3}, Page{Data: "one\r\n"}},
-		{Selector{Offset: new(int64(17))}, Page{Data: "ünf two two"}},
-		{Selector{Offset: new(a.Size)}, Page{}},
+		{Selector{Offset: 17}, Page{Data: "ünf two two"}},
+		{Selector{Offset: a.Size}, Page{}},
 		{Selector{Grep: "two"}, Page{"2:two f(x)\n4:fünf two two\n", "3 matches in 2 lines."}},
 		{Selector{Grep: "^one$|^$"}, Page{"1:one\n3:\n", "2 matches."}},
-		{Selector{Grep: "^two", Offset: new(int64(6))}, Page{"2:two f(x)\n", "1 match from offset 6 on."}},
+		{Selector{Grep: "^two", Offset: 6}, Page{"2:two f(x)\n", "1 match from offset 6 on."}},
 		{Selector{Grep: "TWO"}, Page{"", "0 matches. Start the pattern with (?i) to ignore case."}},
 		{Selector{Grep: "f(x"}, Page{"2:two f(x)\n", "Searched as plain text, since it is not an RE2 regexp (missing closing )). 1 match."}},
 	} {
@@ -94,7 +94,7 @@ func TestBadSelectors(t *testing.T) {
 	a := shelf(t)(t, strings.Repeat("a line\n", 100))
 	for _, sel := range []Selector{
 		{Lines: "0"}, {Lines: "5-2"}, {Lines: "-5"}, {Lines: "x"}, {Lines: "1-x"}, {Lines: "101"}, {Lines: "99999999999999999999"},
-		{Lines: "1", Grep: "a"}, {Lines: "1", Offset: new(int64(7))}, {Offset: new(int64(-1))}, {Offset: new(int64(701))},
+		{Lines: "1", Grep: "a"}, {Lines: "1", Offset: 7}, {Offset: -1}, {Offset: 701},
 		{MaxTokens: -1}, {MaxTokens: 5}, {Grep: "a", MaxTokens: 5}, {Grep: "\xff"}, {Grep: strings.Repeat("a", 1001)},
 	} {
 		_, err := Render(t.Context(), a, sel)
@@ -165,7 +165,7 @@ func TestOneHugeLine(t *testing.T) {
 		}
 	}
 	page, next := render(t, a, Selector{Lines: "1"})
-	if next.Lines != "1-1" || *next.Offset != int64(len(page.Data)) {
+	if next.Lines != "1-1" || next.Offset != int64(len(page.Data)) {
 		t.Errorf("after %d bytes: %s", len(page.Data), page.Note)
 	}
 }
@@ -175,7 +175,7 @@ func FuzzRender(f *testing.F) {
 	f.Add("a\n\xffb\n", "2-", "", int64(3), 0)
 	f.Add(strings.Repeat("é ", 400), "", "é|$", int64(1), 90)
 	f.Fuzz(func(t *testing.T, text, lines, grep string, offset int64, budget int) {
-		a, sel := store(t, text), Selector{Lines: lines, Grep: grep, Offset: &offset, MaxTokens: budget % 2000}
+		a, sel := store(t, text), Selector{Lines: lines, Grep: grep, Offset: offset, MaxTokens: budget % 2000}
 		if _, err := Render(t.Context(), a, sel); err != nil {
 			storetest.WantError(t, err, ErrBadSelector)
 			return

@@ -1,0 +1,7 @@
+//go:build !linux || race
+
+package jq
+
+// limitMemory leaves the work to watchMemory. Other systems do not enforce a
+// data limit, and the race detector's shadow memory would use it up.
+func limitMemory() {}
