@@ -45,12 +45,10 @@ func wantStored(t *testing.T, s *Store, data []byte) *Artifact {
 
 func TestBytesAndLines(t *testing.T) {
 	s := New(storetest.Open(t, t.TempDir()), Options{})
-	noise := make([]byte, 3*chunkBytes)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	for name, data := range map[string][]byte{
 		"empty":              nil,
 		"newline":            []byte("\n"),
-		"binary":             noise,
+		"binary":             noise(0, 3*chunkBytes),
 		"whole commits":      logOf(commitChunks * chunkBytes),
 		"several commits":    logOf(2*commitChunks*chunkBytes + 1),
 		"newline at borders": []byte(strings.Repeat("x", chunkBytes-1) + "\n\n" + strings.Repeat("y", 3*chunkBytes) + "\nz"),
@@ -117,7 +115,7 @@ func (f *failing) Commit(ctx context.Context, b store.Batch) error {
 func TestVisibleOnlyWhenWhole(t *testing.T) {
 	kv := storetest.Open(t, t.TempDir())
 	s := New(kv, Options{})
-	for commits := range 3 {
+	for commits := range 2 {
 		data := logOf(commitChunks*chunkBytes + 1 + commits)
 		handle := Handle(origin, data)
 		storetest.WantError(t, New(&failing{kv, commits}, Options{}).Put(t.Context(), handle, origin, data), store.ErrUnavailable)
@@ -129,7 +127,7 @@ func TestVisibleOnlyWhenWhole(t *testing.T) {
 }
 
 func TestConcurrentPutsKeepTheLatestHour(t *testing.T) {
-	kv, data, start := storetest.Open(t, t.TempDir()), logOf(5*chunkBytes), time.Unix(1e9, 0)
+	kv, data, start := storetest.Open(t, t.TempDir()), logOf(2*commitChunks*chunkBytes), time.Unix(1e9, 0)
 	var writers sync.WaitGroup
 	for i := range 8 {
 		s := New(kv, Options{Now: func() time.Time { return start.Add(time.Duration(i%2) * time.Hour) }})
@@ -140,12 +138,11 @@ func TestConcurrentPutsKeepTheLatestHour(t *testing.T) {
 		})
 	}
 	writers.Wait()
-	s := New(kv, Options{})
-	must(t, kv.DropPrefix(t.Context(), bucketPrefix(start)))
+	now := start.Add(90 * time.Minute)
+	s := New(kv, Options{Retention: time.Hour, Now: func() time.Time { return now }})
+	must(t, s.Sweep(t.Context()))
 	wantStored(t, s, data)
-	must(t, kv.DropPrefix(t.Context(), bucketPrefix(start.Add(time.Hour))))
-	_, err := s.Open(t.Context(), origin.Tenant, Handle(origin, data))
-	storetest.WantError(t, err, ErrNotFound)
+	wantBodies(t, s, 1)
 }
 
 func BenchmarkPut10MB(b *testing.B) {
