@@ -2,9 +2,11 @@ package store
 
 import (
 	"errors"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/gofrs/flock"
 )
@@ -100,5 +102,27 @@ func TestOnlySocketsAreCleared(t *testing.T) {
 	f.clearSocket()
 	if _, err := os.Stat(precious); err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestRestsAfterABurst(t *testing.T) {
+	t.Parallel()
+	db, err := openDatabase(t.TempDir(), freeBytes, slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.close()
+	var b Batch
+	b.Put("k", make([]byte, restBytes))
+	if _, err := db.do(request{Verb: verbCommit, Batch: b}); err != nil {
+		t.Fatal(err)
+	}
+	for deadline := time.Now().Add(10 * restDelay); db.traffic.Load() != 0; time.Sleep(pollInterval) {
+		if time.Now().After(deadline) {
+			t.Fatal("badger was not reopened")
+		}
+	}
+	if items, err := db.do(request{Verb: verbGet, Key: "k"}); err != nil || len(items) != 1 || len(items[0].Value) != restBytes {
+		t.Fatalf("got %d items and %v after the rest", len(items), err)
 	}
 }

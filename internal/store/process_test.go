@@ -128,3 +128,26 @@ func TestOnlyTheUserHasAccess(t *testing.T) {
 		}
 	}
 }
+
+// A drop closes and opens badger and rewrites its files, and a kill may land anywhere in that.
+func TestOwnerKilledDuringDrops(t *testing.T) {
+	t.Parallel()
+	dir, value := t.TempDir(), strings.Repeat("v", 100<<10)
+	for round := range 8 {
+		owner, kv := startOwner(t, dir), storetest.Open(t, dir)
+		var killed atomic.Bool
+		time.AfterFunc(time.Duration(round)*7*time.Millisecond, func() { _ = owner.Kill(); killed.Store(true) })
+		for done := false; !done; {
+			done = killed.Load()
+			must(t, put(t.Context(), kv, fmt.Sprint("keep", round), value))
+			must(t, put(t.Context(), kv, "drop", value))
+			must(t, kv.DropPrefix(t.Context(), "other", "drop"))
+		}
+		for earlier := range round + 1 {
+			wantValue(t, kv, fmt.Sprint("keep", earlier), value)
+		}
+		_, err := kv.Get(t.Context(), "drop")
+		wantError(t, err, store.ErrNotFound)
+		must(t, kv.Close())
+	}
+}
