@@ -38,7 +38,7 @@ func splitJSON(src source) (Document, bool) {
 	if jsonBytes <= textBytes {
 		return Document{}, false
 	}
-	doc := jsonDocument{source: src, sniffed: sniffed, isLines: documents > maxRoots}
+	doc := jsonDocument{source: src, sniffed: sniffed, hasRoots: documents > 1, isLines: documents > maxRoots}
 	format := "JSON"
 	if doc.isLines {
 		format = "JSON Lines"
@@ -48,8 +48,8 @@ func splitJSON(src source) (Document, bool) {
 
 type jsonDocument struct {
 	source
-	sniffed []part // kept so that a huge document is validated only once
-	isLines bool
+	sniffed           []part // kept so that a huge document is validated only once
+	hasRoots, isLines bool
 }
 
 func (d jsonDocument) parts(yield func(part) bool) {
@@ -63,6 +63,7 @@ func (d jsonDocument) parts(yield func(part) bool) {
 
 func (d jsonDocument) records(yield func(*Record) bool) {
 	w := newJSONWalker(d.source, yield)
+	w.hasRoots = d.hasRoots
 	rows := 0
 	for p := range d.parts {
 		var more bool
@@ -75,7 +76,7 @@ func (d jsonDocument) records(yield func(*Record) bool) {
 			more = eachEntry(&w.lines, p.start, p.end, role, yield)
 		case d.isLines:
 			rows++
-			_, more = w.record(value, place{set: ".[]", row: rows}, nil)
+			_, more = w.record(value, place{set: ".[]", array: ".", row: rows}, nil)
 		default:
 			more = w.root(value)
 		}

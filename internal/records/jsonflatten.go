@@ -62,6 +62,9 @@ func (w *jsonWalker) flattenObject(n node, level int) int {
 		if n.data[value] == '{' {
 			objects++
 		}
+		if w.current.Role == Lead && opens(n.data[value]) && !isIdentifier(key) {
+			w.hasOddKey = true
+		}
 		if prefix > 0 {
 			w.path = append(w.path, '.')
 		}

@@ -3,6 +3,8 @@ package records
 import (
 	"bytes"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"contextweaver/internal/rawjson"
 )
@@ -39,6 +41,7 @@ func (n node) span(end int) [2]int {
 // A place is where in the document a record stands.
 type place struct {
 	set     string
+	array   string // see Record.Array
 	row     int
 	level   int
 	context []byte
@@ -51,6 +54,9 @@ type jsonWalker struct {
 	yield   func(*Record) bool
 	lines   lineCounter
 	unwraps int
+
+	hasRoots  bool // there are several documents, which jq sees as an array
+	hasOddKey bool // the envelope holds a collection under a key that is no identifier
 
 	current  Record
 	path     []byte  // the name of the field being read
@@ -71,7 +77,7 @@ func newJSONWalker(src source, yield func(*Record) bool) *jsonWalker {
 // root yields a document's envelope, if it has one, and all that it holds.
 func (w *jsonWalker) root(n node) bool {
 	if n.data[n.start] == '[' {
-		return w.collection(n, place{set: ".[]"})
+		return w.collection(n, place{set: ".[]", array: w.arrayPath(n, "")})
 	}
 	_, more := w.record(n, place{role: Lead}, nil)
 	return more
@@ -90,7 +96,7 @@ func (w *jsonWalker) record(n node, at place, key []byte) (end int, more bool) {
 
 	span := n.span(end)
 	r.Set, r.Unit, r.Row, r.Context = at.set, "rows", at.row, at.context
-	r.Start, r.End, r.Line = span[0], span[1], w.lines.at(span[0])
+	r.Start, r.End, r.Line, r.Array = span[0], span[1], w.lines.at(span[0]), at.array
 	if len(r.Fields) > 0 && !w.yield(r) {
 		return end, false
 	}
@@ -118,7 +124,27 @@ func (w *jsonWalker) child(c child, parent place) bool {
 		return w.text(c.node, w.intern(w.path))
 	}
 	w.path = append(w.path, "[]"...)
-	return w.collection(c.node, place{set: w.intern(w.path), level: parent.level + 1, context: parent.context})
+	at := place{set: w.intern(w.path), level: parent.level + 1, context: parent.context}
+	if parent.role == Lead {
+		at.array = w.arrayPath(c.node, c.name)
+	}
+	return w.collection(c.node, at)
+}
+
+// arrayPath returns the jq path of a value under the root, if it is an array
+// that jq reaches by that dotted name.
+func (w *jsonWalker) arrayPath(n node, name string) string {
+	if w.hasRoots || n.within[1] > 0 || n.data[n.start] != '[' || w.hasOddKey && name != "" {
+		return ""
+	}
+	return "." + name
+}
+
+// isIdentifier reports whether jq takes a key without quotes.
+func isIdentifier(key []byte) bool {
+	return len(key) > 0 && len(key) <= maxNameBytes && !isDigit(key[0]) && !bytes.ContainsFunc(key, func(r rune) bool {
+		return r >= utf8.RuneSelf || r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})
 }
 
 // collection yields the elements of an array or the entries of a map.
@@ -146,6 +172,7 @@ func (w *jsonWalker) text(n node, path string) bool {
 	for r := range inner.Records {
 		outer = *r
 		w.path = append(append(w.path[:0], path...), r.Set...)
+		outer.Array = ""
 		outer.Set, outer.Start, outer.End, outer.Line = w.intern(w.path), span[0], span[1], w.lines.at(span[0])
 		if !w.yield(&outer) {
 			return false

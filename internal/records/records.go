@@ -41,6 +41,9 @@ type Record struct {
 	Start, End, Line int
 	// Row is the position in the enclosing table or array, from 1, or 0.
 	Row int
+	// Array is the jq path of that array in the document's JSON, such as
+	// ".data.orders", or empty if no plain path leads to it.
+	Array string
 
 	// Context is what the record stands under: a heading, a file, a function,
 	// the name of a parent. It is searched and shown with the record.

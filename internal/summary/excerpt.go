@@ -3,6 +3,7 @@ package summary
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -19,6 +20,7 @@ const (
 // A segment is a line of a text, or a piece of a long line.
 type segment struct {
 	start, end int
+	terms      termSet
 	score      float64
 }
 
@@ -57,18 +59,36 @@ func (s *survey) excerpt(text []byte, limit int) string {
 // more to those that follow, since an answer tends to come after its subject.
 func (s *survey) segments(text []byte, size int) []segment {
 	var segments []segment
+	var holders [maxTerms]int
 	for start := 0; start < len(text) && len(segments) < maxSegments; {
 		piece := records.FirstPiece(text[start:], size)
 		if n := bytes.IndexByte(piece, '\n'); n >= 0 {
 			piece = piece[:n+1]
 		}
-		score := s.query.weight(s.words.match(piece).terms) + float64(s.words.severity(piece))/2
-		if bytes.Count(piece, []byte{'/'}) > 4 {
-			score /= 4 // A URL holds many words, and says little.
+		seg := segment{start: start, end: start + len(piece), score: float64(s.words.severity(piece)) / 2}
+		if bytes.Count(piece, []byte{'/'}) <= 4 || bytes.Count(piece, []byte{' '}) > 4 { // A URL holds many words, and says little.
+			seg.terms = s.words.match(piece).terms
 		}
-		segments = append(segments, segment{start, start + len(piece), score})
+		for i := range seg.terms.all() {
+			holders[i]++
+		}
+		segments = append(segments, seg)
 		start += len(piece)
 	}
+	for i := range segments {
+		seg := &segments[i]
+		// A term that runs through the whole text does not point at any part of it.
+		for t := range seg.terms.all() {
+			seg.score += s.query.terms[t].weight / math.Sqrt(float64(holders[t]))
+		}
+		if s.query.wants.quantity && hasDigit(text[seg.start:seg.end]) {
+			seg.score = 1.5*seg.score + 1
+		}
+	}
+	// The start says what a text is, and the end of a trace what went wrong.
+	top := slices.MaxFunc(segments, func(a, b segment) int { return cmp.Compare(a.score, b.score) }).score
+	segments[len(segments)-1].score += 0.6
+	first := max(segments[0].score+2, 0.75*top)
 	segments[0].score += 2
 	for i := 1; i < len(segments); i++ {
 		segments[i].score = max(segments[i].score, 0.7*segments[i-1].score)
@@ -76,6 +96,7 @@ func (s *survey) segments(text []byte, size int) []segment {
 	for i := len(segments) - 2; i >= 0; i-- {
 		segments[i].score = max(segments[i].score, 0.5*segments[i+1].score)
 	}
+	segments[0].score = max(segments[0].score, first)
 	return segments
 }
 

@@ -1,12 +1,10 @@
 package summary
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
 
-	"contextweaver/internal/rawjson"
 	"contextweaver/internal/records"
 	"contextweaver/internal/tokens"
 )
@@ -36,10 +34,6 @@ func Of(data []byte, doc records.Document, opts Options) Summary {
 	p := packer{survey: s, Options: opts, page: page{left: budgetOf(opts.Budget)}}
 	p.matches = s.relevant.best(leastRelevance, maxFindings, (*item).textGist)
 	p.notable = s.surprising.best(leastSurprise, maxFindings, (*item).oddGist)
-	if len(p.matches) > 0 {
-		least := p.matches[0].score * 0.4
-		p.matches = slices.DeleteFunc(p.matches, func(f finding) bool { return f.score < least })
-	}
 	p.spend(costOf(p.head()))
 	p.spend(costOf(p.foot()))
 	p.fill()
@@ -61,50 +55,97 @@ type packer struct {
 	Options
 	page
 	matches, notable []finding
+	total            int // tokens, for all blocks
 }
 
 // fill spends the budget in order of importance, so that a small one buys the
 // best finding and a large one the description and samples too.
 func (p *packer) fill() {
-	total := p.left.tokens
-	part := func(percent int) int { return total * percent / 100 }
-	var answers []finding // A hint alone is too weak to come first.
-	if p.query.intent != 0 {
-		answers = p.matches
-	}
-	great := slices.DeleteFunc(slices.Clone(p.notable), func(f finding) bool { return f.score < greatSurprise })
-
-	if len(answers) > 0 {
-		p.addItem(matchSection, answers[0].item, max(part(40), findingTokens))
-	} else if len(great) > 0 {
-		p.addItem(notableSection, great[0].item, max(part(25), findingTokens))
-	}
-	p.addLeads(max(part(25), leadTokens))
-	if len(answers) > 0 {
-		p.addFindings(matchSection, answers[:min(len(answers), 3)], max(part(20), findingTokens), part(30))
-		p.addFindings(matchSection, answers, findingTokens, part(20))
-		p.addFindings(notableSection, great, findingTokens, part(15))
+	p.total = p.left.tokens
+	if p.query.intent != 0 && len(p.matches) > 0 { // A hint alone is too weak to come first.
+		p.answerIntent()
 	} else {
-		p.addFindings(notableSection, great, max(part(12), findingTokens), part(45))
-	}
-	if len(p.sets) > 0 {
-		p.addText(max(part(25), findingTokens), func(limit int) string { return p.describe(p.sets[0], limit) })
-	}
-	if len(answers) == 0 {
-		p.addFindings(matchSection, p.matches, findingTokens, part(20))
-		p.addText(max(part(25), min(part(60), 8*len(p.headings))), p.outline)
-		p.addEnds()
-	}
-	p.addFindings(matchSection, answers, findingTokens, total)
-	for _, t := range p.sets[min(len(p.sets), 1):min(len(p.sets), describedSets)] {
-		p.addText(part(12), func(limit int) string { return p.describe(t, limit) })
-	}
-	if len(answers) == 0 {
-		p.addFindings(notableSection, p.notable, findingTokens, total)
-		p.addSamples(part(80))
+		p.skim()
 	}
 	if len(p.leads) > 0 && len(p.sets) == 0 {
 		p.widen(p.leads[0])
+	}
+}
+
+// part is a percentage of the budget.
+func (p *packer) part(percent int) int { return p.total * percent / 100 }
+
+func (p *packer) answerIntent() {
+	best := p.matches[0]
+	p.answer = best.item
+	rivals, plausible := above(p.matches, 0.75*best.score), above(p.matches, 0.4*best.score)
+	first := p.part(40)
+	if len(rivals) > 2 {
+		first = p.part(25) // The less sure the best is, the more others are heard.
+	}
+	p.addItem(matchSection, best.item, max(first, findingTokens))
+	p.addFindings(matchSection, plausible[:min(len(plausible), 3)], max(p.part(17), findingTokens), p.part(30))
+	p.addLeads(max(p.part(8), findingTokens/2))
+	p.addFindings(nearbySection, best.neighbours(1), findingTokens, p.part(10))
+	p.addFindings(matchSection, rivals, findingTokens, p.part(30))
+	if best.Text == nil {
+		p.addFindings(notableSection, above(p.notable, greatSurprise), findingTokens, p.part(8))
+		p.addFindings(matchSection, plausible, findingTokens, p.part(20))
+		p.addDescription(best.set, p.part(20))
+	}
+	p.addFindings(matchSection, plausible, findingTokens, p.total)
+	p.addFindings(notableSection, above(p.notable, greatSurprise), findingTokens, p.part(15))
+	if best.Text != nil {
+		p.addFindings(matchSection, above(p.matches, 0.2*best.score), findingTokens, p.part(40))
+	}
+	p.widen(best.item)
+}
+
+// skim reports what a reader with no question would take away.
+func (p *packer) skim() {
+	great := above(p.notable, greatSurprise)
+	if len(great) > 0 {
+		p.addItem(notableSection, great[0].item, max(p.part(25), findingTokens))
+	}
+	p.addLeads(max(p.part(25), leadTokens))
+	p.addFindings(notableSection, great[:min(len(great), 3)], max(p.part(20), findingTokens), p.part(35))
+	p.addFindings(notableSection, great, findingTokens, p.part(25))
+	if len(p.sets) > 0 {
+		p.addDescription(p.sets[0], max(p.part(25), findingTokens))
+	}
+	if len(p.matches) > 0 {
+		p.addFindings(matchSection, above(p.matches, 0.6*p.matches[0].score), findingTokens, p.part(15))
+	}
+	for _, f := range great[:min(len(great), 2)] {
+		if f.Text == nil && f.text.severity >= failed {
+			p.addFindings(nearbySection, f.neighbours(trailLength), findingTokens, p.part(25))
+		}
+	}
+	p.addText(max(p.part(25), min(p.part(60), 8*len(p.headings))), p.outline)
+	p.addEnds()
+	for _, t := range p.sets[min(len(p.sets), 1):min(len(p.sets), describedSets)] {
+		p.addDescription(t, p.part(12))
+	}
+	p.addFindings(notableSection, p.notable, findingTokens, p.total)
+	p.addSamples(p.part(80))
+	for _, f := range great[:min(len(great), 3)] {
+		if f.Text != nil {
+			p.widen(f.item)
+		}
+	}
+}
+
+// above returns the leading findings that score at least least.
+func above(findings []finding, least float64) []finding {
+	if n := slices.IndexFunc(findings, func(f finding) bool { return f.score < least }); n >= 0 {
+		return findings[:n]
+	}
+	return findings
+}
+
+func (p *packer) addDescription(t *set, allowance int) {
+	if !t.isLead {
+		p.addText(allowance, func(limit int) string { return p.describe(t, limit) })
 	}
 }
 
@@ -115,18 +156,26 @@ func (p *packer) addLeads(share int) {
 	}
 }
 
-// widen gives all that is left to an item, when the payload has nothing else.
+// widen gives all that is left to an item on the page, if it was cut.
 func (p *packer) widen(it *item) {
 	i := p.indexOf(it)
-	if i < 0 {
+	if i < 0 || !strings.Contains(p.blocks[i].text, gapMark) {
 		return
 	}
-	old := p.blocks[i]
+	old, left := p.blocks[i], p.left
 	freed := costOf(old.text)
-	p.left = cost{p.left.tokens + freed.tokens, p.left.bytes + freed.bytes}
-	if p.add(old.section, p.left.tokens, p.writer(it)) {
-		p.blocks = slices.Delete(p.blocks, i, i+1)
+	p.left = cost{left.tokens + freed.tokens, left.bytes + freed.bytes}
+	if !p.add(old.section, p.left.tokens, p.writer(it)) {
+		p.left = left
+		return
 	}
+	last := len(p.blocks) - 1
+	if len(p.blocks[last].text) > len(old.text) {
+		p.blocks[i] = p.blocks[last]
+	} else {
+		p.left = left
+	}
+	p.blocks = p.blocks[:last]
 }
 
 // addFindings adds findings of at most each tokens until share is spent.
@@ -148,8 +197,8 @@ func (p *packer) addEnds() {
 		return
 	}
 	ends := []finding{{item: p.sets[0].samples[0]}}
-	if p.current.Text != nil {
-		ends = append(ends, finding{item: &p.current})
+	if last := p.trail.back(0); last.Text != nil && last.Role != records.Passage {
+		ends = append(ends, finding{item: last})
 	}
 	p.addFindings(sampleSection, ends, sampleTokens, p.left.tokens)
 }
@@ -189,87 +238,6 @@ func (p *packer) writer(it *item) func(limit int) block {
 	}
 }
 
-// place numbers an item by line or, where a line holds many, by row or byte.
-func (p *survey) place(it *item) string {
-	place := fmt.Sprintf("line %d", it.Line)
-	switch {
-	case p.startsLine(it):
-	case it.Row > 0:
-		place = fmt.Sprintf("row %d", it.Row)
-	case it.Start > 0:
-		place = fmt.Sprintf("byte %d", it.Start)
-	}
-	return place
-}
-
-// startsLine reports whether little but indentation or a key precedes an item
-// on a line of readable length.
-func (p *survey) startsLine(it *item) bool {
-	const indentBytes, lineBytes = 120, 8 << 10
-	before := p.data[max(it.Start-indentBytes, 0):it.Start]
-	after := p.data[it.Start:min(it.Start+lineBytes, len(p.data))]
-	return p.lines > 1 && (it.Start < indentBytes || bytes.IndexByte(before, '\n') >= 0) &&
-		(len(after) < lineBytes || bytes.IndexByte(after, '\n') >= 0)
-}
-
-func (p *packer) head() string {
-	head := fmt.Sprintf("%d bytes of %s.\n", len(p.data), p.extent())
-	if p.Handle != "" {
-		head = printable(p.Handle) + " holds " + head
-	}
-	if p.query.intent != 0 && len(p.matches) == 0 && p.records > 0 {
-		head += "No record stands out for the intent.\n"
-	}
-	return head
-}
-
-// foot says what was left out, and how to see it.
-func (p *packer) foot() string {
-	total, unit := 0, "records"
-	for _, t := range p.sets {
-		total += t.rows
-	}
-	if len(p.sets) == 1 {
-		unit = p.sets[0].unit
-	}
-	hidden := total
-	for _, b := range p.blocks {
-		if b.item != nil && !b.item.set.isLead {
-			hidden--
-		}
-	}
-	var sentences []string
-	if hidden > 0 {
-		sentences = append(sentences, "Left out: "+count(hidden, unit)+".")
-	}
-	if p.Handle == "" {
-		return strings.Join(append(sentences, "The full result was not stored."), " ")
-	}
-	view := fmt.Sprintf(`More: tool_view {"handle":%s,%s}`, rawjson.Quote(printable(p.Handle)), p.selector())
-	if p.Budget > 4*findingTokens {
-		view += ` (or "grep":"regexp")`
-	}
-	return strings.Join(append(sentences, view), " ")
-}
-
-// selector is the view that shows the best finding whole, with its neighbours.
-func (p *packer) selector() string {
-	const margin = 2 // lines
-	best := p.notable
-	if len(p.matches) > 0 && p.query.intent != 0 {
-		best = p.matches
-	}
-	if len(best) == 0 {
-		return `"offset":0`
-	}
-	it := best[0].item
-	if !p.startsLine(it) {
-		return fmt.Sprintf(`"offset":%d`, it.Start)
-	}
-	last := it.Line + bytes.Count(p.data[it.Start:it.End], []byte{'\n'})
-	return fmt.Sprintf(`"lines":"%d-%d"`, max(it.Line-margin, 1), min(last+margin, p.lines))
-}
-
 // text assembles the page. Blocks were counted apart, so it checks the whole.
 func (p *packer) text() string {
 	budget := budgetOf(p.Budget)
@@ -289,7 +257,7 @@ func (p *packer) text() string {
 func (p *packer) facts() []Fact {
 	var facts []Fact
 	for _, b := range p.blocks {
-		if b.item != nil && b.section != sampleSection {
+		if b.item != nil && b.section < nearbySection {
 			facts = append(facts, Fact{Text: b.fact, Line: b.item.Line, Row: b.item.Row, Offset: b.item.Start})
 		}
 	}

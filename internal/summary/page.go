@@ -15,12 +15,13 @@ const (
 	leadSection section = iota
 	matchSection
 	notableSection
+	nearbySection
 	aboutSection
 	sampleSection
 )
 
 func (s section) title() string {
-	return [...]string{matchSection: "Best matches:\n", notableSection: "Notable:\n", sampleSection: "Samples:\n"}[s]
+	return [...]string{matchSection: "Best matches:\n", notableSection: "Notable:\n", nearbySection: "Nearby:\n", sampleSection: "Samples:\n"}[s]
 }
 
 // A cost is an amount of text, in both of the units that a budget limits.

@@ -19,6 +19,7 @@ type set struct {
 	name, unit        string
 	named             termSet
 	isLead, isSampled bool
+	hasMessages       bool // its rows are the entries of a log or a conversation
 	rows, bytes       int
 	samples           []*item
 
@@ -157,7 +158,7 @@ func (s *survey) columnAt(t *set, position int, name string) *column {
 		return &column{name: name, set: &set{}, isOpen: true}
 	}
 	if col == nil {
-		col = newColumn(t, name, s.words.matchName(name))
+		col = newColumn(t, name, s.words.match([]byte(name)).terms)
 		if t.byName == nil {
 			t.byName = map[string]*column{}
 		}
@@ -173,8 +174,8 @@ func newColumn(t *set, name string, named termSet) *column {
 	name = strings.ToLower(name)
 	leaf := name[strings.LastIndexByte(name, '.')+1:]
 	switch leaf {
-	case "msg", "message", "log", "textpayload":
-		col.isMessage = true
+	case "msg", "message", "log", "textpayload", "output", "text":
+		col.isMessage, t.hasMessages = true, true
 	case "error", "errors", "err", "exception", "failure", "failed", "error_message", "errormessage":
 		col.isError = true
 	}

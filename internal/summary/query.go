@@ -2,12 +2,10 @@ package summary
 
 import (
 	"bytes"
-	"fmt"
 	"iter"
-	"math"
 	"math/bits"
+	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"contextweaver/internal/records"
@@ -22,8 +20,9 @@ const (
 	wordBoost  = 1.0
 	exactBoost = 1.5 // an id, a version, a date, a number
 	partBoost  = 0.3 // the "12" of v2.12.5
-	pairBoost  = 0.6 // two words side by side, as in the query
-	hintBoost  = 0.3
+	pairBoost  = 0.4 // two words close together, as in the query
+	looseShare = 0.6 // of a word's boost, for one that is merely like it
+	hintScale  = 0.3
 )
 
 // A termSet has a bit for each term of a query.
@@ -31,17 +30,25 @@ type termSet uint64
 
 func (s termSet) all() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for s != 0 && yield(bits.TrailingZeros64(uint64(s))) {
+		for s != 0 && yield(s.first()) {
 			s &= s - 1
 		}
 	}
 }
 
-// A term is a stem, or a phrase that must occur as it is written.
+func (s termSet) first() int { return bits.TrailingZeros64(uint64(s)) }
+
+// A term is something to look for: a word, its likes, a pair or a phrase.
 type term struct {
-	text  string
-	needs termSet // of a phrase: the words without which it need not be sought
 	boost float64
+
+	stem  string  // of a word, and of the term for its likes
+	loose termSet // of a word: the term for its likes, which it holds too
+
+	sides [2]termSet // of a pair
+
+	spellings []string // of a phrase, any of which must occur as it is written
+	cues      termSet  // of a phrase: it is sought only beside one of these words
 
 	// How many records hold it in a value and in a name, and what that makes it worth.
 	inValues, inNames  int
@@ -50,87 +57,163 @@ type term struct {
 
 // A query is an intent and a hint, and how rare their terms are in a payload.
 type query struct {
-	terms   []term
-	byText  map[string]termSet
-	phrases termSet
-	numbers termSet // the words that have digits
-	intent  termSet // the terms that are not from the hint
+	terms    []term
+	byStem   map[string]termSet // the words
+	likes    map[string]termSet // synonyms, and neighbours written as one word
+	initials [256]bool          // of the keys of both
+
+	numbers, loose, pairs, phrases termSet
+	intent                         termSet // the terms that are not from the hint
+
+	wants   wants
 	records int
 }
 
 func newQuery(intent, hint string) *query {
-	q := &query{byText: map[string]termSet{}}
-	q.addText(intent, 1)
+	q := &query{byStem: map[string]termSet{}, likes: map[string]termSet{}}
+	q.addIntent(chunksOf(intent))
 	q.intent = 1<<len(q.terms) - 1
-	q.addText(hint, hintBoost)
+	for _, chunk := range chunksOf(hint) {
+		if strings.ContainsAny(chunk, `/\`) {
+			// The words of a path say where a result is from, not what to find in it.
+			q.addPhrase(exactBoost*hintScale, q.addWords(chunk[strings.LastIndexAny(chunk, `/\`)+1:], 0), chunk)
+		} else {
+			q.addChunk(chunk, hintScale)
+		}
+	}
 	return q
 }
 
-func (q *query) addText(text string, scale float64) {
-	text = string(records.FirstPiece([]byte(text), maxQueryBytes))
-	chunks := strings.Fields(text)
-	sets := make([]termSet, len(chunks))
+// chunksOf splits text at spaces, and drops the punctuation around each part.
+func chunksOf(text string) []string {
+	chunks := strings.Fields(string(records.FirstPiece([]byte(text), maxQueryBytes)))
 	for i, chunk := range chunks {
 		chunks[i] = strings.TrimFunc(strings.TrimSuffix(chunk, "'s"), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-		sets[i] = q.addChunk(chunks[i], scale)
 	}
-	for i := 1; i < len(chunks); i++ {
-		if month, err := time.Parse("January 2006", chunks[i-1]+" "+chunks[i]); err == nil {
-			q.addPhrase(fmt.Sprintf("%d-%02d", month.Year(), month.Month()), sets[i], exactBoost*scale)
-		} else if sets[i-1] != 0 && sets[i] != 0 {
-			q.addPhrase(chunks[i-1]+" "+chunks[i], sets[i-1]|sets[i], pairBoost*scale)
+	return chunks
+}
+
+// addIntent adds the surest terms first, since a long intent has no room for all.
+func (q *query) addIntent(chunks []string) {
+	q.wants = wantsOf(chunks)
+	chunks = q.addDates(chunks)
+	var words []termSet
+	for _, chunk := range chunks {
+		q.addChunk(chunk, 1)
+		for spelling := range search.Words(chunk) {
+			if word := q.byStem[search.Term(spelling)]; word != 0 {
+				words = append(words, word)
+			}
+		}
+	}
+	for i, word := range words {
+		words[i] |= q.addLikes(word.first())
+	}
+	q.addJoined(chunks)
+	for i := 1; i < len(words); i++ {
+		if a, b := words[i-1], words[i]; a != b {
+			boost := pairBoost * min(q.terms[a.first()].boost, q.terms[b.first()].boost, wordBoost)
+			if q.terms[a.first()].stem[0] >= 0xe0 {
+				boost /= 2 // Pairs of characters overlap, and so come in runs anyway.
+			}
+			q.pairs |= q.add(term{sides: [2]termSet{a, b}, boost: boost})
 		}
 	}
 }
 
 // addChunk adds the words of a text without spaces and, if it is a compound
-// such as C-12345 or work_mem, the whole. It returns the words.
-func (q *query) addChunk(chunk string, scale float64) (words termSet) {
-	stems := search.Terms(chunk)
-	isCompound := len(stems) > 1 && len(chunk) == len([]rune(chunk))
-	var last termSet
-	for _, stem := range stems {
-		isNumber, boost := hasDigit(stem), wordBoost
+// such as C-12345 or work_mem, the whole.
+func (q *query) addChunk(chunk string, scale float64) {
+	words := q.addWords(chunk, scale)
+	if !isCompound(chunk) {
+		return
+	}
+	if rarer := words & q.numbers; rarer != 0 && bits.OnesCount64(uint64(words)) == 2 {
+		words = rarer
+	}
+	spellings := []string{chunk}
+	if chunk[0] == 'v' && isDigit(chunk[1]) {
+		spellings[0] = chunk[1:]
+	}
+	if plain := strings.ReplaceAll(chunk, ",", ""); plain != chunk && isDigit(plain[0]) {
+		words, spellings = words|q.addWord(plain, 0), append(spellings, plain)
+	}
+	boost := exactBoost
+	if !hasDigit(chunk) && strings.Contains(chunk, "-") {
+		boost = wordBoost // It may be mere grammar, as in "read-only".
+	}
+	q.addPhrase(boost*scale, words, spellings...)
+}
+
+func isCompound(chunk string) bool {
+	return len(chunk) == len([]rune(chunk)) && len(search.Terms(chunk)) > 1
+}
+
+func (q *query) addWords(chunk string, scale float64) (words termSet) {
+	isPart := isCompound(chunk)
+	for _, stem := range search.Terms(chunk) {
+		boost := wordBoost
 		switch {
-		case isCompound && (isNumber || len(stem) == 1):
+		case isPart && (hasDigit(stem) && len(stem) < 4 || len(stem) == 1), isFiller(stem):
 			boost = partBoost
-		case isNumber:
+		case hasDigit(stem) && !isPart:
 			boost = exactBoost
 		}
-		last = q.add(term{text: stem, boost: boost * scale})
-		words |= last
-		if isNumber {
-			q.numbers |= last
-		}
-	}
-	if isCompound {
-		q.addPhrase(chunk, last, exactBoost*scale)
+		words |= q.addWord(stem, boost*scale)
 	}
 	return words
 }
 
-func (q *query) addPhrase(text string, needs termSet, boost float64) {
-	if text = strings.ToLower(text); needs != 0 && q.byText[text] == 0 {
-		q.phrases |= q.add(term{text: text, needs: needs, boost: boost})
+func (q *query) addWord(stem string, boost float64) termSet {
+	if known := q.byStem[stem]; known != 0 {
+		t := &q.terms[known.first()]
+		t.boost = max(t.boost, boost)
+		return known
+	}
+	word := q.add(term{stem: stem, boost: boost})
+	q.byStem[stem], q.initials[stem[0]] = word, true
+	if hasDigit(stem) {
+		q.numbers |= word
+	}
+	return word
+}
+
+func (q *query) addPhrase(boost float64, cues termSet, spellings ...string) {
+	isKnown := func(t term) bool { return slices.Equal(t.spellings, spellings) }
+	if cues != 0 && !slices.ContainsFunc(q.terms, isKnown) {
+		q.phrases |= q.add(term{spellings: spellings, cues: cues, boost: boost})
 	}
 }
 
+// add returns the empty set if the query is full.
 func (q *query) add(t term) termSet {
-	if q.byText[t.text] == 0 && len(q.terms) < maxTerms {
-		q.byText[t.text] = 1 << len(q.terms)
-		q.terms = append(q.terms, t)
+	if len(q.terms) == maxTerms {
+		return 0
 	}
-	return q.byText[t.text]
+	q.terms = append(q.terms, t)
+	return 1 << (len(q.terms) - 1)
 }
 
-// number returns the term that a word with digits spells, if any.
-func (q *query) number(word []byte) termSet {
-	for i := range q.numbers.all() {
-		if text := q.terms[i].text; len(text) == len(word) && bytes.EqualFold(word, []byte(text)) {
-			return 1 << i
+// A window remembers the terms of the last few words, to find pairs.
+type window [2]termSet
+
+// next takes the terms of one more word, and adds the pairs that it completes.
+func (w *window) next(q *query, terms termSet) termSet {
+	recent := w[0] | w[1]
+	w[0], w[1] = terms, w[0]
+	if terms == 0 || recent == 0 {
+		return terms
+	}
+	return terms | q.pairsOf(recent, terms)
+}
+
+func (q *query) pairsOf(a, b termSet) (pairs termSet) {
+	for i := range q.pairs.all() {
+		if s := q.terms[i].sides; a&s[0] != 0 && b&s[1] != 0 || a&s[1] != 0 && b&s[0] != 0 {
+			pairs |= 1 << i
 		}
 	}
-	return 0
+	return pairs
 }
 
 // withPhrases adds to the words found in a text the phrases that it holds.
@@ -139,7 +222,8 @@ func (q *query) withPhrases(words termSet, text []byte) termSet {
 		return 0
 	}
 	for i := range q.phrases.all() {
-		if t := &q.terms[i]; words&t.needs == t.needs && holdsPhrase(text, t.text) {
+		t := &q.terms[i]
+		if words&t.cues != 0 && slices.ContainsFunc(t.spellings, func(phrase string) bool { return holdsPhrase(text, phrase) }) {
 			words |= 1 << i
 		}
 	}
@@ -148,77 +232,15 @@ func (q *query) withPhrases(words termSet, text []byte) termSet {
 
 // holdsPhrase ignores case, and does not find 2.8.4 in 12.8.4 or in 2.8.41.
 func holdsPhrase(text []byte, phrase string) bool {
+	first, last := phrase[0], phrase[len(phrase)-1]
 	for i := 0; i+len(phrase) <= len(text); i++ {
 		end := i + len(phrase)
-		if text[i]|0x20 == phrase[0]|0x20 && bytes.EqualFold(text[i:end], []byte(phrase)) &&
-			(i == 0 || !isDigit(text[i-1])) && (end == len(text) || !isDigit(text[end])) {
+		if text[i]|0x20 == first|0x20 && text[end-1]|0x20 == last|0x20 && bytes.EqualFold(text[i:end], []byte(phrase)) &&
+			(i == 0 || !isDigit(first) || !isDigit(text[i-1])) && (end == len(text) || !isDigit(last) || !isDigit(text[end])) {
 			return true
 		}
 	}
 	return false
-}
-
-// count notes the terms of one more record, and reports whether it had any.
-func (q *query) count(values, names termSet) bool {
-	q.records++
-	for i := range values.all() {
-		q.terms[i].inValues++
-	}
-	for i := range names.all() {
-		q.terms[i].inNames++
-	}
-	return values|names != 0
-}
-
-func (q *query) reweigh() {
-	rarity := func(n int) float64 { return math.Log2(float64(q.records+1) / (float64(n) + 0.5)) }
-	for i := range q.terms {
-		t := &q.terms[i]
-		t.weight, t.nameWeight = t.boost*rarity(t.inValues), t.boost*rarity(t.inNames)
-		if t.inNames*2 > q.records {
-			t.weight *= 0.6 // It more likely asks for that field than for this word.
-		}
-	}
-}
-
-func (q *query) weight(held termSet) float64 {
-	total := 0.0
-	for i := range held.all() {
-		total += q.terms[i].weight
-	}
-	return total
-}
-
-// rank scores an item as an answer. Each term counts once, where it fits best.
-// Surprise breaks ties, and counts for much in a column that the query names:
-// who asks about revenue wants the row where revenue is odd.
-func (q *query) rank(it *item) float64 {
-	var fits [maxTerms]float32
-	held := it.named
-	note := func(terms termSet, fit float32) {
-		held |= terms
-		for i := range terms.all() {
-			fits[i] = max(fits[i], fit)
-		}
-	}
-	note(it.context.terms, 0.9*it.context.fit())
-	note(it.text.terms, it.text.fit())
-	share := 0.05
-	for i := range it.cells {
-		c := &it.cells[i]
-		if c.terms != 0 {
-			note(c.terms, c.fit())
-		}
-		if c.column.named&q.intent != 0 && c.oddness() > 0 {
-			share = 0.7
-		}
-	}
-	score := share * min(it.surprise(), 12)
-	for i := range held.all() {
-		t := &q.terms[i]
-		score += max(t.weight*float64(fits[i]), t.nameWeight*float64(it.named>>i&1))
-	}
-	return score
 }
 
 func isDigit(c byte) bool { return c-'0' < 10 }

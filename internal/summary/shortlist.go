@@ -27,11 +27,12 @@ type shortlist struct {
 	floor  float64
 }
 
-func (l *shortlist) offer(it *item) {
-	if l.pruned && l.score(it) <= l.floor {
+// offer considers the current item of a trail.
+func (l *shortlist) offer(t *trail) {
+	if l.pruned && l.score(t.back(0)) <= l.floor {
 		return
 	}
-	l.held = append(l.held, finding{item: it.clone()})
+	l.held = append(l.held, finding{item: t.hold()})
 	if len(l.held) == 2*shortlistSize {
 		l.rescore()
 		l.held = l.held[:shortlistSize]

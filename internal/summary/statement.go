@@ -80,6 +80,9 @@ func (s *survey) fields(it *item, limit int) string {
 	fill(usefulField, min(briefValueBytes, max(limit/2, briefValueBytes/2)))
 	fill(matchedField, limit)
 	fill(noiseField, limit)
+	if it == s.answer {
+		fill(1, briefValueBytes) // Any of its fields may be the one that was meant.
+	}
 
 	text := strings.Join(pairs, "")
 	if slices.Contains(pairs, "") {
@@ -114,7 +117,7 @@ func (s *survey) worth(it *item, i int, label *column) float64 {
 	depth := float64(min(strings.Count(f.Name, "."), 3))
 	switch matched, odd := s.query.weight(c.terms), c.oddness(); {
 	case isLink(f.Value) && col != label:
-		if isAsked && s.query.intent&(s.query.byText["url"]|s.query.byText["link"]) != 0 {
+		if isAsked && s.query.intent&(s.query.byStem["url"]|s.query.byStem["link"]) != 0 {
 			return askedField
 		}
 		if it.Role == records.Lead {
@@ -122,7 +125,7 @@ func (s *survey) worth(it *item, i int, label *column) float64 {
 		}
 		return 0
 	case c.isEmpty && !isAsked:
-		return noiseField - 1
+		return 0
 	case col == label:
 		return labelField
 	case c.severity > fine:

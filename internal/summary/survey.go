@@ -25,13 +25,13 @@ const (
 
 // A survey is what one pass over a payload has learnt.
 type survey struct {
-	data   []byte
-	lines  int
-	format string
-	query  *query
-	words  *vocabulary
+	data    []byte
+	lines   int
+	format  string
+	hasJSON bool
+	query   *query
+	words   *vocabulary
 
-	records  int
 	sets     []*set
 	byName   map[string]*set
 	patterns int // held by all sets
@@ -40,7 +40,10 @@ type survey struct {
 	headingCount         int
 	leads, headings      []*item
 	relevant, surprising shortlist
-	current              item // the record being read, and in the end the last
+	answer               *item // the best match for the intent, once that is known
+
+	trail     trail
+	ancestors []ancestor
 }
 
 // An item is a record with links to the statistics that judge it, so that it
@@ -58,6 +61,12 @@ type item struct {
 	repeat  int // how many records of the pattern came before
 	// explains is set on the entry after a failure, which often gives its detail.
 	explains bool
+
+	inherited termSet // from the rows that enclose it
+	echoed    termSet // from the passage before, whose subject it may continue
+
+	before []*item // the nearest first
+	after  *item
 }
 
 func (it *item) clone() *item {
@@ -68,7 +77,7 @@ func (it *item) clone() *item {
 
 func newSurvey(data []byte, doc records.Document, opts Options) *survey {
 	q := newQuery(opts.Intent, opts.Hint)
-	s := &survey{data: data, format: doc.Format, query: q, words: newVocabulary(q), byName: map[string]*set{}}
+	s := &survey{data: data, format: doc.Format, hasJSON: doc.JSON != nil, query: q, words: newVocabulary(q), byName: map[string]*set{}}
 	s.lines = bytes.Count(bytes.TrimSuffix(data, []byte{'\n'}), []byte{'\n'}) + min(len(data), 1)
 	s.relevant = shortlist{score: q.rank, refresh: q.reweigh}
 	s.surprising = shortlist{score: (*item).surprise, refresh: func() {}}
@@ -81,11 +90,9 @@ func newSurvey(data []byte, doc records.Document, opts Options) *survey {
 }
 
 func (s *survey) observe(r *records.Record) {
-	it := &s.current
 	t := s.setOf(r)
-	explains := it.set == t && it.Text != nil && it.repeat == 0 && it.text.severity >= failed
-	*it = item{Record: *r, ordinal: s.records, set: t, cells: it.cells[:0], explains: explains}
-	s.records++
+	it, last := s.trail.advance(r, t), s.trail.back(1)
+	it.explains = last.set == t && last.Text != nil && last.repeat == 0 && last.text.severity >= failed
 	t.rows++
 	t.bytes += r.End - r.Start
 
@@ -93,12 +100,21 @@ func (s *survey) observe(r *records.Record) {
 	if r.Text != nil {
 		s.words.read(r.Text, &it.text)
 	}
-	matched := it.text.terms | s.observeFields(it)
+	matched := it.text.terms | it.context.terms | s.observeFields(it)
 	s.observePattern(it)
-	if s.query.count(matched|it.context.terms, it.named) {
-		s.relevant.offer(it)
-	}
+	s.trail.link()
 	s.keep(it)
+	if len(s.query.terms) == 0 {
+		return
+	}
+	s.query.count(matched, it.named)
+	s.inherit(it)
+	if it.Role == records.Passage {
+		it.echoed = last.text.terms
+	}
+	if wants := s.query.wants; matched|it.named|it.inherited != 0 || wants.highest || wants.lowest {
+		s.relevant.offer(&s.trail)
+	}
 }
 
 // keep holds on to an item for as long as its role may earn it a place.
@@ -116,13 +132,13 @@ func (s *survey) keep(it *item) {
 		if it.set.isSampled && len(it.set.samples) < maxSamples {
 			it.set.samples = append(it.set.samples, it.clone())
 		}
-		s.surprising.offer(it)
+		s.surprising.offer(&s.trail)
 	}
 }
 
 func (s *survey) setOf(r *records.Record) *set {
 	isLead := r.Role == records.Lead
-	if t := s.current.set; t != nil && t.name == r.Set && t.isLead == isLead {
+	if t := s.trail.back(0).set; t != nil && t.name == r.Set && t.isLead == isLead {
 		return t
 	}
 	name := r.Set
@@ -134,7 +150,7 @@ func (s *survey) setOf(r *records.Record) *set {
 	}
 	t := s.byName[name]
 	if t == nil {
-		t = &set{name: name, unit: r.Unit, named: s.words.matchName(name), isSampled: len(s.sets) < sampledSets}
+		t = &set{name: name, unit: r.Unit, named: s.words.match([]byte(name)).terms, isSampled: len(s.sets) < sampledSets}
 		s.byName[name] = t
 		s.sets = append(s.sets, t)
 	}

@@ -5,13 +5,13 @@ import (
 	"hash/fnv"
 	"math"
 	"math/bits"
-	"strings"
 
 	"contextweaver/internal/search"
 )
 
 const (
 	maxWords     = 1 << 16
+	usualWords   = 16 // in a name or a short sentence
 	maxWordBytes = 40 // a longer word is data, not language
 )
 
@@ -51,12 +51,8 @@ func (v *vocabulary) lookUp(spelling []byte) *word {
 		v.words[string(spelling)] = w
 	}
 	*w = word{hash: hashOf(folded), severity: severityOf(folded, spelling), isStop: search.IsStopWord(folded), denies: isDenial(folded)}
-	// Stemming is slow, and keeps a word's first letter.
-	for _, t := range v.query.terms {
-		if !w.isStop && len(folded) > 0 && t.text[0] == folded[0] {
-			w.terms = v.query.byText[search.Stem(string(folded))]
-			break
-		}
+	if !w.isStop {
+		w.terms = v.query.word(folded)
 	}
 	return w
 }
@@ -79,7 +75,6 @@ func (m *match) note(terms termSet) {
 // fit is high for a value that is just what was asked for, and low for a long
 // text, which holds many words by chance.
 func (m match) fit() float32 {
-	const usualWords = 16
 	switch {
 	case m.isLink:
 		return 0.6
@@ -98,11 +93,12 @@ func (v *vocabulary) match(text []byte) match {
 		return v.lastMatch
 	}
 	m := match{isLink: isLink(text)}
+	var near window
 	for spelling := range search.Words(text) {
 		if isVariable(spelling) {
-			m.note(v.query.number(spelling))
+			m.note(near.next(v.query, v.query.number(spelling)))
 		} else if w := v.lookUp(spelling); !w.isStop {
-			m.note(w.terms)
+			m.note(near.next(v.query, w.terms))
 		}
 	}
 	m.terms = v.query.withPhrases(m.terms, text)
@@ -110,38 +106,25 @@ func (v *vocabulary) match(text []byte) match {
 	return m
 }
 
-// matchName also accepts what names abbreviate: pop for population.
-func (v *vocabulary) matchName(name string) termSet {
-	terms := v.match([]byte(name)).terms
-	if len(v.query.terms) == 0 {
-		return terms
-	}
-	for _, part := range search.Terms(name) {
-		for i, t := range v.query.terms {
-			if len(part) >= 3 && t.needs == 0 && strings.HasPrefix(t.text, part) {
-				terms |= 1 << i
-			}
-		}
-	}
-	return terms
-}
-
 // A reading is a match, and what makes a text like or unlike the others.
 type reading struct {
 	match
-	shape    uint64 // a hash of the words, less those that vary
-	gist     signature
-	severity severity
-	fresh    [4]*word // words that no earlier record had
+	shape     uint64 // a hash of the words, less those that vary
+	gist      signature
+	severity  severity
+	hasNumber bool
+	fresh     [4]*word // words that no earlier record had
 }
 
 // read adds a text to r, and counts its words.
 func (v *vocabulary) read(text []byte, r *reading) {
 	var alarm alarm
+	var near window
 	fresh := 0
 	for spelling := range search.Words(text) {
 		if isVariable(spelling) {
-			r.note(v.query.number(spelling))
+			r.note(near.next(v.query, v.query.number(spelling)))
+			r.hasNumber = r.hasNumber || isDigit(spelling[0])
 			alarm.number(text, spelling)
 			continue
 		}
@@ -156,7 +139,7 @@ func (v *vocabulary) read(text []byte, r *reading) {
 			fresh++
 		}
 		if !w.isStop {
-			r.note(w.terms)
+			r.note(near.next(v.query, w.terms))
 		}
 	}
 	r.severity = max(r.severity, alarm.level())

@@ -1,0 +1,93 @@
+package summary
+
+import (
+	"strings"
+
+	"contextweaver/internal/records"
+)
+
+// trailLength is the record being read, and those before it that are remembered.
+const trailLength = 4
+
+// A trail holds the latest items, so that one which is kept can keep its
+// neighbours: a reply follows its question, and a cause precedes its failure.
+type trail struct {
+	items   [trailLength]item
+	count   int
+	waiting []*item // kept items that lack the one after them
+}
+
+// back returns the item n steps before the current one. It is zero if there is none.
+func (t *trail) back(n int) *item { return &t.items[uint(t.count-1-n)%trailLength] }
+
+// advance makes r the current item, reusing the memory of the oldest.
+func (t *trail) advance(r *records.Record, in *set) *item {
+	t.count++
+	it := t.back(0)
+	fields, cells := append(it.Fields[:0], r.Fields...), it.cells[:0]
+	*it = item{Record: *r, ordinal: t.count - 1, set: in, cells: cells}
+	it.Fields = fields
+	return it
+}
+
+// hold returns a copy of the current item that will have its neighbours, if
+// their order means anything. That of a table's rows does not.
+func (t *trail) hold() *item {
+	it := t.back(0).clone()
+	if it.Text == nil && !it.set.hasMessages {
+		return it
+	}
+	for n := 1; n < trailLength && t.back(n).set != nil; n++ {
+		it.before = append(it.before, t.back(n).clone())
+	}
+	t.waiting = append(t.waiting, it)
+	return it
+}
+
+// link gives the current item to those that wait for it.
+func (t *trail) link() {
+	for _, it := range t.waiting {
+		it.after = t.back(0).clone()
+	}
+	t.waiting = t.waiting[:0]
+}
+
+// neighbours returns up to the given number of items before this one, and the
+// one after, less those that are routine.
+func (it *item) neighbours(before int) []finding {
+	var near []finding
+	for _, n := range append([]*item{it.after}, it.before[:min(len(it.before), before)]...) {
+		if n != nil && n.Role != records.Heading && (n.pattern == nil || n.pattern.count <= 3) {
+			near = append(near, finding{item: n})
+		}
+	}
+	return near
+}
+
+// An ancestor is a row that encloses the current one, and the terms that name it.
+type ancestor struct {
+	set   string
+	terms termSet
+}
+
+// inherit lets a nested row be found by the short values of the rows around it,
+// as a comment is by the number of its ticket.
+func (s *survey) inherit(it *item) {
+	n := len(s.ancestors)
+	for n > 0 && (len(it.Set) <= len(s.ancestors[n-1].set) || !strings.HasPrefix(it.Set, s.ancestors[n-1].set)) {
+		n--
+	}
+	if s.ancestors = s.ancestors[:n]; n > 0 {
+		it.inherited = s.ancestors[n-1].terms
+	}
+	if it.Role == records.Lead || it.Set == "" {
+		return
+	}
+	terms := it.inherited
+	for i := range it.cells {
+		if c := &it.cells[i]; c.words <= usualWords && !c.isLink {
+			terms |= c.terms
+		}
+	}
+	s.ancestors = append(s.ancestors, ancestor{it.Set, terms})
+}
