@@ -96,7 +96,7 @@ func (d *database) close() error {
 	}
 	if d.needSpace(upkeepReserve) != nil {
 		go d.closeWhenRoom(db)
-		return nil //nolint:nilerr // Nothing is lost.
+		return nil
 	}
 	return db.Close()
 }
