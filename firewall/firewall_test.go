@@ -57,6 +57,11 @@ func TestTheAnswerIsKept(t *testing.T) {
 		{"rare failure first", "\ufeff" + serviceLog(3000, "FATAL ledger is read-only"), "", []string{"Notable:\nline 1501: ", "ledger is read-only", "(300 alike)", `"lines":"1499-1503"`}},
 		{"end of a trace", serviceLog(3000, trace), "", []string{"job crashed", "KeyError: 'tenant'"}},
 		{"stems", serviceLog(3000, "INFO rotated the signing keys"), "when was key rotation?", []string{"Best matches:\nline 1501: "}},
+		{"extreme", array(rows), "Which order has the highest id?", []string{"Best matches:\nrow 2000: "}},
+		{"the line after", serviceLog(900, "INFO asked for the venue", "INFO it is Miramar"), "which venue?", []string{"Nearby:\nline 452: ", "Miramar"}},
+		{"child by its parent's id", tickets(60), "What do the notes of ticket 4044 say?", []string{"text=remark-44"}},
+		{"a jq view", envelope, "", []string{`"jq":".data.orders[:5]"`}},
+		{"no path through a string", `{"body": ` + strconv.Quote(envelope) + `}`, "", []string{`"jq":"keys"`}},
 		{"no match", serviceLog(3000), "zebras", []string{"No record stands out"}},
 		{"long line", strings.Repeat("all is well here. ", 9000) + "the code is 4711. " + strings.Repeat("all is well here. ", 9000), "what is the code", []string{"4711"}},
 	}
@@ -89,6 +94,26 @@ func TestAHintIsShownAfterFailures(t *testing.T) {
 	got := summarize(t, serviceLog(3000, "FATAL disk is gone"), Options{Hint: "/orders/2222"})
 	if !strings.Contains(got.Facts[0].Text, "FATAL") || !strings.Contains(got.Text, "/orders/2222 ") || strings.Contains(got.Text, "tool_view") {
 		t.Errorf("want the failure, then the hinted line, and no view without a handle:\n%s", got.Text)
+	}
+}
+
+func TestTheWordsOfAPathAreNoHint(t *testing.T) {
+	got := summarize(t, serviceLog(300, "INFO cleaned the tmp folder of a payload"), Options{Hint: "/tmp/work/payload"})
+	if strings.Contains(got.Text, "Best matches") {
+		t.Errorf("want no matches:\n%s", got.Text)
+	}
+}
+
+func TestAnyIntentIsSafe(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	words := strings.Fields("May March 5th of 2024 2024-03-05 v2.1 v-1 1,200 a/b / 's - \u0301 \xff 語 用語集 é most order_id maxRetries how many the ord-7 ０１")
+	payload := array(orders(30))
+	for i := range 100 {
+		var intent string
+		for range 1 + i {
+			intent += words[random.IntN(len(words))] + []string{" ", " ", "", fmt.Sprint(random.IntN(99), " ")}[random.IntN(4)]
+		}
+		summarize(t, payload, Options{Intent: intent, Hint: intent[len(intent)/2:], Budget: 150})
 	}
 }
 

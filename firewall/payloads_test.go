@@ -56,3 +56,12 @@ func serviceLog(lines int, middle ...string) string {
 	}
 	return text.String()
 }
+
+// tickets are titled objects, each with a nested note that does not name it.
+func tickets(count int) string {
+	rows := make([]string, count)
+	for n := range rows {
+		rows[n] = fmt.Sprintf(`{"number": %d, "title": "It is slow", "notes": [{"text": "remark-%d"}]}`, 4000+n, n)
+	}
+	return array(rows)
+}

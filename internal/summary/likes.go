@@ -154,10 +154,10 @@ func isAlike(asked, found string) bool {
 // minIDPrefix is how much of a hash people quote.
 const minIDPrefix = 7
 
-// number returns the terms that a word with digits stands for: itself, a hash
-// that starts with it, or the name in front of a number, as in riscv64.
+// number returns the terms that a word with digits stands for: itself, or a
+// hash that starts with it.
 func (q *query) number(word []byte) termSet {
-	if len(q.terms) == 0 || word[0] < 0x80 && !q.initials[word[0]|0x20] {
+	if word[0] < 0x80 && !q.initials[word[0]|0x20] {
 		return 0
 	}
 	var terms termSet
@@ -170,11 +170,6 @@ func (q *query) number(word []byte) termSet {
 		default:
 			terms |= t.loose
 		}
-	}
-	if name := bytes.TrimRight(word, "0123456789"); len(name) >= 3 && len(name) <= maxWordBytes && !hasDigit(name) {
-		var buffer [maxWordBytes]byte
-		folded := search.AppendFolded(buffer[:0], name)
-		terms |= (q.withLoose(q.byStem[string(folded)]) | q.likes[string(folded)]) & q.loose
 	}
 	return terms
 }

@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"slices"
 	"strings"
 
 	"contextweaver/internal/records"
@@ -52,16 +53,20 @@ func (t *trail) link() {
 	t.waiting = t.waiting[:0]
 }
 
-// neighbours returns up to the given number of items before this one, and the
-// one after, less those that are routine.
+// neighbours returns the item after this one, and up to the given number before it.
 func (it *item) neighbours(before int) []finding {
 	var near []finding
 	for _, n := range append([]*item{it.after}, it.before[:min(len(it.before), before)]...) {
-		if n != nil && n.Role != records.Heading && (n.pattern == nil || n.pattern.count <= 3) {
+		if n != nil && n.Role != records.Heading {
 			near = append(near, finding{item: n})
 		}
 	}
 	return near
+}
+
+// unusual drops the findings of which there are many alike.
+func unusual(findings []finding) []finding {
+	return slices.DeleteFunc(findings, func(f finding) bool { return f.pattern != nil && f.pattern.count > 3 })
 }
 
 // An ancestor is a row that encloses the current one, and the terms that name it.

@@ -86,7 +86,7 @@ func (p *packer) answerIntent() {
 	p.addItem(matchSection, best.item, max(first, findingTokens))
 	p.addFindings(matchSection, plausible[:min(len(plausible), 3)], max(p.part(17), findingTokens), p.part(30))
 	p.addLeads(max(p.part(8), findingTokens/2))
-	p.addFindings(nearbySection, best.neighbours(1), findingTokens, p.part(10))
+	p.addFindings(nearbySection, unusual(best.neighbours(1)), findingTokens, p.part(10))
 	p.addFindings(matchSection, rivals, findingTokens, p.part(30))
 	if best.Text == nil {
 		p.addFindings(notableSection, above(p.notable, greatSurprise), findingTokens, p.part(8))
@@ -99,6 +99,7 @@ func (p *packer) answerIntent() {
 		p.addFindings(matchSection, above(p.matches, 0.2*best.score), findingTokens, p.part(40))
 	}
 	p.widen(best.item)
+	p.addFindings(nearbySection, best.neighbours(trailLength), findingTokens, p.part(20))
 }
 
 // skim reports what a reader with no question would take away.
@@ -118,7 +119,7 @@ func (p *packer) skim() {
 	}
 	for _, f := range great[:min(len(great), 2)] {
 		if f.Text == nil && f.text.severity >= failed {
-			p.addFindings(nearbySection, f.neighbours(trailLength), findingTokens, p.part(25))
+			p.addFindings(nearbySection, unusual(f.neighbours(trailLength)), findingTokens, p.part(25))
 		}
 	}
 	p.addText(max(p.part(25), min(p.part(60), 8*len(p.headings))), p.outline)
@@ -127,7 +128,7 @@ func (p *packer) skim() {
 		p.addDescription(t, p.part(12))
 	}
 	p.addFindings(notableSection, p.notable, findingTokens, p.total)
-	p.addSamples(p.part(80))
+	p.addSamples(p.part(50))
 	for _, f := range great[:min(len(great), 3)] {
 		if f.Text != nil {
 			p.widen(f.item)
@@ -199,6 +200,9 @@ func (p *packer) addEnds() {
 	ends := []finding{{item: p.sets[0].samples[0]}}
 	if last := p.trail.back(0); last.Text != nil && last.Role != records.Passage {
 		ends = append(ends, finding{item: last})
+		if before := p.trail.back(1); before.Text != nil && before.Role == records.Item {
+			ends = append(ends, unusual([]finding{{item: before}})...)
+		}
 	}
 	p.addFindings(sampleSection, ends, sampleTokens, p.left.tokens)
 }

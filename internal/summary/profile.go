@@ -61,7 +61,7 @@ type column struct {
 	set   *set
 	named termSet
 
-	isMessage, isError, isStatus bool // by its name
+	isTitle, isMessage, isError, isStatus bool // by its name
 
 	filled, links, wordy int // how many values are not empty, URLs, or read like names
 	tallies              map[string]*tally
@@ -171,6 +171,7 @@ func (s *survey) columnAt(t *set, position int, name string) *column {
 
 func newColumn(t *set, name string, named termSet) *column {
 	col := &column{name: name, set: t, named: named, tallies: map[string]*tally{}}
+	col.isTitle = records.NameRank(name) > 3
 	name = strings.ToLower(name)
 	leaf := name[strings.LastIndexByte(name, '.')+1:]
 	switch leaf {

@@ -96,10 +96,14 @@ func (q *query) rank(it *item) float64 {
 	for i := range it.cells {
 		c := &it.cells[i]
 		if c.terms != 0 {
-			note(c.terms, c.fit())
+			fit := c.fit()
+			if c.column.isTitle {
+				fit *= 1.15
+			}
+			note(c.terms, fit)
 		}
 		isAsked := c.column.named&q.intent != 0
-		if isAsked && c.oddness() > 0 {
+		if c.column.named&q.intent&^q.loose != 0 && c.oddness() > 0 {
 			share = 0.7
 		}
 		if q.wants.isExtreme(c, it.Fields[i].Value) {

@@ -1,10 +1,6 @@
 package summary
 
-import (
-	"bytes"
-
-	"contextweaver/internal/search"
-)
+import "bytes"
 
 // A severity is how loudly a text speaks of a failure.
 type severity uint8
@@ -84,13 +80,23 @@ func (a *alarm) number(text, spelling []byte) {
 		a.word(&word{denies: true})
 		return
 	}
-	a.word(&word{})
+	a.raised, a.pending, a.denied = a.level(), fine, false
 	if level := statusSeverity(spelling); level > a.raised && announcesStatus(before) {
 		a.raised = level
 	}
 }
 
 func (a *alarm) level() severity { return max(a.raised, a.pending) }
+
+// reportsSuccess recognises a test that passed, whose name may well speak of errors.
+func reportsSuccess(text []byte) bool {
+	text = bytes.TrimSpace(text)
+	if bytes.IndexByte(text, '\n') >= 0 {
+		return false
+	}
+	return bytes.Contains(text, []byte("PASS")) || bytes.HasPrefix(text, []byte("ok ")) || bytes.HasSuffix(text, []byte(". ok")) ||
+		bytes.HasPrefix(text, []byte("✓")) || bytes.HasPrefix(text, []byte("✔"))
+}
 
 // textBefore returns what precedes a word that is a slice of text.
 func textBefore(text, spelling []byte) []byte { return text[:cap(text)-cap(spelling)] }
@@ -123,8 +129,8 @@ func announcesStatus(before []byte) bool {
 // severity returns that of the gravest word in text, and counts nothing.
 func (v *vocabulary) severity(text []byte) severity {
 	level := fine
-	for spelling := range search.Words(text) {
-		if !isVariable(spelling) {
+	for spelling, isVariable := range v.scanner.words(text) {
+		if !isVariable {
 			level = max(level, v.lookUp(spelling).severity)
 		}
 	}

@@ -67,6 +67,9 @@ func (s *survey) fields(it *item, limit int) string {
 	pairs, room := make([]string, len(order)), limit
 	fill := func(least float64, valueBytes int) {
 		for rank, i := range order {
+			if pairs[i] != "" && valueBytes <= len(pairs[i]) {
+				continue
+			}
 			free := room + len(pairs[i])
 			size := min(valueBytes, free-len(it.Fields[i].Name)-len(`="…" `))
 			isWhole := len(it.Fields[i].Value) <= size
@@ -77,7 +80,10 @@ func (s *survey) fields(it *item, limit int) string {
 			room = free - len(pairs[i])
 		}
 	}
-	fill(usefulField, min(briefValueBytes, max(limit/2, briefValueBytes/2)))
+	brief := min(briefValueBytes, max(limit/2, briefValueBytes/2))
+	fill(matchedField, brief)
+	fill(matchedField, max(brief, limit/2))
+	fill(usefulField, brief)
 	fill(matchedField, limit)
 	fill(noiseField, limit)
 	if it == s.answer {
@@ -132,7 +138,7 @@ func (s *survey) worth(it *item, i int, label *column) float64 {
 		return oddField + greatSurprise
 	case odd >= leastSurprise:
 		return oddField + odd - 15*depth
-	case isAsked:
+	case isAsked && (col.named&^s.query.loose != 0 || depth == 0):
 		return askedField + float64(bits.OnesCount64(uint64(col.named))) - depth
 	case matched >= 1 || col.isMessage:
 		return matchedField + min(matched, 9)

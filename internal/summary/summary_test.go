@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"contextweaver/internal/records"
+	"contextweaver/internal/search"
 )
 
 // The roles are all that a splitter has to steer a summary with.
@@ -49,6 +50,7 @@ func TestSeverity(t *testing.T) {
 		"12 passed, 0 failed":         fine,
 		"done error=null":             fine,
 		"unpacked libgpg-error-dev":   fine,
+		"test returns_error ... ok":   fine,
 		"sent 502 bytes":              fine,
 		"retry after timeout":         doubtful,
 		"java.io.IOException: closed": failed,
@@ -61,4 +63,43 @@ func TestSeverity(t *testing.T) {
 			t.Errorf("%q has severity %d, want %d", text, r.severity, want)
 		}
 	}
+}
+
+func TestWhatAnIntentMatches(t *testing.T) {
+	for _, test := range []struct{ intent, want, decoy string }{
+		{"the certificate", "renewed cert", "renewed key"},
+		{"maximum", "the limit is near", "the end is near"},
+		{"uninitialized", "uninitialised value", "unusual value"},
+		{"user agent", "set useragent", "set referer"},
+		{"RISC-V", "xor_riscv64.s", "xor_arm64.s"},
+		{"preface", "http2preface sent", "http2frame sent"},
+		{"1ae5fd04", "request 1ae5fd04c9e1", "request 1ae5fd14c9e1"},
+		{"v2.8.4", "released 2.8.4", "released 2.8.41 to 4"},
+		{"12,500", "paid 12500", "paid 12501"},
+		{"on March 5th, 2024", "2024-03-05T10:00Z rain", "2024-05-03T10:00Z rain"},
+		{"the 21st of Oct", "[21/Oct/2024] rain", "[22/Oct/2024] rain 21"},
+		{"in May 2007", "2007-05-01 rain", "2007-06-05 rain"},
+		{"2024-03-05", "Mar  5 rain", "Mar 15 rain"},
+		{"idle connections", "keep connection idle for now ever", "idle cats never keep a connection"},
+		{"exact retry", "retry later", "attempt later"},
+	} {
+		data := []byte(strings.Repeat("all is well\n", 20) + test.decoy + "\n" + test.want + "\n")
+		if got := Search(data, records.Split(data), test.intent, 1); len(got) != 1 || got[0].Text != test.want || got[0].Place != "line 22" {
+			t.Errorf("%q finds %+v, want %q", test.intent, got, test.want)
+		}
+	}
+}
+
+func FuzzScannerAgreesWithWords(f *testing.F) {
+	f.Add("parseHTTPServer URLs 2026-03-01T10:00Z x509Cert Éclair 用語集とAPI a\xffb ABC9def")
+	f.Fuzz(func(t *testing.T, text string) {
+		var got []string
+		scanner := newScanner()
+		for word := range scanner.words([]byte(text)) {
+			got = append(got, string(word))
+		}
+		if want := slices.Collect(search.Words(text)); !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	})
 }

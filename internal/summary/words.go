@@ -27,16 +27,17 @@ type word struct {
 
 // A vocabulary analyses each distinct word of a payload once.
 type vocabulary struct {
-	query *query
-	words map[string]*word
-	spare word // stands for every word that there is no room for
+	query   *query
+	scanner scanner
+	words   map[string]*word
+	spare   word // stands for every word that there is no room for
 
 	lastText  []byte // contexts repeat from record to record
 	lastMatch match
 }
 
 func newVocabulary(q *query) *vocabulary {
-	return &vocabulary{query: q, words: map[string]*word{}}
+	return &vocabulary{query: q, scanner: newScanner(), words: map[string]*word{}}
 }
 
 func (v *vocabulary) lookUp(spelling []byte) *word {
@@ -55,6 +56,36 @@ func (v *vocabulary) lookUp(spelling []byte) *word {
 		w.terms = v.query.word(folded)
 	}
 	return w
+}
+
+// variable returns the terms of a word with digits, and those of the names
+// around its one number, as in riscv64 or http2preface.
+func (v *vocabulary) variable(spelling []byte) termSet {
+	const leastLetters = 3
+	if len(v.query.terms) == 0 {
+		return 0
+	}
+	terms := v.query.number(spelling)
+	if len(spelling) <= leastLetters || len(spelling) > maxWordBytes {
+		return terms
+	}
+	start := 0
+	for start < len(spelling) && !isDigit(spelling[start]) {
+		start++
+	}
+	end := start
+	for end < len(spelling) && isDigit(spelling[end]) {
+		end++
+	}
+	if hasDigit(spelling[end:]) {
+		return terms // It is a hash.
+	}
+	for _, name := range [][]byte{spelling[:start], spelling[end:]} {
+		if len(name) >= leastLetters {
+			terms |= v.lookUp(name).terms
+		}
+	}
+	return terms
 }
 
 // A match is how a text relates to the query.
@@ -94,9 +125,9 @@ func (v *vocabulary) match(text []byte) match {
 	}
 	m := match{isLink: isLink(text)}
 	var near window
-	for spelling := range search.Words(text) {
-		if isVariable(spelling) {
-			m.note(near.next(v.query, v.query.number(spelling)))
+	for spelling, isVariable := range v.scanner.words(text) {
+		if isVariable {
+			m.note(near.next(v.query, v.variable(spelling)))
 		} else if w := v.lookUp(spelling); !w.isStop {
 			m.note(near.next(v.query, w.terms))
 		}
@@ -121,9 +152,9 @@ func (v *vocabulary) read(text []byte, r *reading) {
 	var alarm alarm
 	var near window
 	fresh := 0
-	for spelling := range search.Words(text) {
-		if isVariable(spelling) {
-			r.note(near.next(v.query, v.query.number(spelling)))
+	for spelling, isVariable := range v.scanner.words(text) {
+		if isVariable {
+			r.note(near.next(v.query, v.variable(spelling)))
 			r.hasNumber = r.hasNumber || isDigit(spelling[0])
 			alarm.number(text, spelling)
 			continue
@@ -142,11 +173,11 @@ func (v *vocabulary) read(text []byte, r *reading) {
 			r.note(near.next(v.query, w.terms))
 		}
 	}
-	r.severity = max(r.severity, alarm.level())
+	if level := alarm.level(); level > r.severity && (level >= loud || !reportsSuccess(text)) {
+		r.severity = level
+	}
 	r.terms = v.query.withPhrases(r.terms, text)
 }
-
-func isVariable(spelling []byte) bool { return len(spelling) > maxWordBytes || hasDigit(spelling) }
 
 func isLink(value []byte) bool {
 	return bytes.HasPrefix(value, []byte("http")) && bytes.Contains(value[:min(len(value), 8)], []byte("://"))
