@@ -3,13 +3,20 @@ NODE_DIR := internal/testbed/node
 # CI passes -race.
 TEST_FLAGS ?=
 
-.PHONY: build demo test test-deps lint benchmark-speed clean
+.PHONY: build demo architectures example test test-deps lint benchmark-speed benchmark-gateway gateway-scorecard clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o $(BINARY) ./cmd/contextweaver
 
 demo: build
 	@$(BINARY) demo
+
+architectures: build
+	@set -e; for scenario in mcp-gateway-full mcp-gateway-live mcp-gateway-multi; do \
+		printf '\n=== %s\n\n' $$scenario; $(BINARY) demo --scenario $$scenario; done
+
+example:
+	@set -e; for main in examples/*/main.go; do printf '\n=== %s\n\n' $$main; go run ./$$(dirname $$main); done
 
 # Tests that need a real part, such as npm's servers, are skipped without it; -v is how go test says which.
 test:
@@ -26,6 +33,15 @@ lint:
 
 benchmark-speed:
 	go test ./benchmarks/speed -run '^$$' -bench . -benchtime 3s
+
+# CASES=folder measures cases of your own in place of the generated ones.
+benchmark-gateway:
+	@go run ./benchmarks/scorecard -cases '$(CASES)'
+	go test ./firewall -run '^$$' -bench . -benchtime 3x
+
+gateway-scorecard:
+	go run ./benchmarks/scorecard > benchmarks/gateway_scorecard.tmp
+	mv benchmarks/gateway_scorecard.tmp benchmarks/gateway_scorecard.md
 
 clean:
 	rm -rf bin dist

@@ -24,7 +24,8 @@ const maxInFlight = 512
 type Call struct {
 	// ToolID is "server.tool".
 	ToolID string
-	// Args is a JSON object, a JSON string of one, or empty.
+	// Args is a JSON object, a JSON string of one, or empty. A value in it may be
+	// {"$artifact": handle}, with "jq" or "lines" to select a part.
 	Args json.RawMessage
 	// Intent says what is wanted from the result, and steers its summary.
 	Intent string
@@ -62,14 +63,21 @@ func (g *Gateway) execute(ctx context.Context, call Call) (Result, error) {
 	if call.ReadOnly && !tool.ReadOnly {
 		return Result{}, fault.New(fault.NotReadOnly, "%s is not known to be read-only. Use tool_execute.", tool.ID)
 	}
-	if call.Args, err = g.validate(tool, call.Args); err != nil {
+	if call.Args, err = argsObject(call.Args); err != nil {
+		return Result{}, invalidArgs(tool, err)
+	}
+	args, err := g.expandReferences(ctx, call)
+	if err != nil {
+		return Result{}, err
+	}
+	if args, err = g.validate(tool, args); err != nil {
 		return Result{}, err
 	}
 	if call.DryRun {
 		return textResult(fmt.Sprintf("Dry run: the arguments are valid, and %s did not run. It would get: %s",
-			tool.ID, oneline.Clip(string(call.Args), 2000))), nil
+			tool.ID, oneline.Clip(string(args), 2000))), nil
 	}
-	raw, err := g.dispatch(ctx, tool, call.Args)
+	raw, err := g.dispatch(ctx, tool, args)
 	if err != nil {
 		return Result{}, err
 	}
@@ -102,12 +110,9 @@ func (g *Gateway) resolve(ctx context.Context, id string) (target, error) {
 
 // validate returns the arguments as the tool will get them.
 func (g *Gateway) validate(tool target, args json.RawMessage) (json.RawMessage, error) {
-	args, err := argsObject(args)
-	if err == nil {
-		args, err = tool.Check(args)
-	}
+	args, err := tool.Check(args)
 	if err != nil {
-		return nil, fault.New(fault.ArgsInvalid, "%w. %s did not run. %s", err, tool.ID, schemaAdvice(tool.Tool))
+		return nil, invalidArgs(tool, err)
 	}
 	if err := tool.SchemaError(); err != nil {
 		g.log.Warn("calling a tool unvalidated, since its schema cannot be compiled", "tool", tool.ID, "error", err)
@@ -115,13 +120,14 @@ func (g *Gateway) validate(tool target, args json.RawMessage) (json.RawMessage, 
 	return args, nil
 }
 
-// schemaAdvice shows a schema, unless it would cost more than the mistake did.
-func schemaAdvice(tool *catalog.Tool) string {
+// invalidArgs shows the schema too, unless that would cost more than the mistake did.
+func invalidArgs(tool target, faults error) error {
 	const mostShown = 6000
-	if len(tool.InputSchema) > mostShown || tool.InputSchema == nil {
-		return "tool_hydrate shows its schema."
+	advice := "tool_hydrate shows its schema."
+	if size := len(tool.InputSchema); size > 0 && size <= mostShown {
+		advice = "Its schema: " + string(tool.InputSchema)
 	}
-	return "Its schema: " + string(tool.InputSchema)
+	return fault.New(fault.ArgsInvalid, "%w. %s did not run. %s", faults, tool.ID, advice)
 }
 
 // dispatch sends a call to its server, once.

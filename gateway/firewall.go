@@ -45,7 +45,8 @@ func (g *Gateway) firewall(ctx context.Context, call Call, raw json.RawMessage) 
 }
 
 func (g *Gateway) passesWhole(call Call, payload []byte) bool {
-	if len(payload) <= g.config.Firewall.ThresholdBytes {
+	limits := g.config.Firewall
+	if len(payload) <= limits.ThresholdBytes {
 		return true
 	}
 	// Next to no text has more bytes to a token, and the tokenizer is too slow to ask about a huge one.

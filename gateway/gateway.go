@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -52,6 +53,9 @@ type Gateway struct {
 	fleet     *fleet
 	front     *front.Server
 	inFlight  atomic.Int32
+
+	stop   context.CancelFunc // ends upkeep
+	upkeep sync.WaitGroup
 }
 
 // Open reads the config and starts its servers in the background.
@@ -73,7 +77,10 @@ func Open(ctx context.Context, opts Options) (*Gateway, error) {
 	if g.kv, err = store.Open(ctx, store.Options{Dir: stateDir, Logger: g.log}); err != nil {
 		return nil, fmt.Errorf("opening the store: %w", err)
 	}
-	g.artifacts = artifact.New(g.kv, artifact.Options{})
+	g.artifacts = artifact.New(g.kv, artifact.Options{Retention: cfg.Store.Retention, MaxBytes: cfg.Store.MaxBytes, Logger: g.log})
+	life, stop := context.WithCancel(context.WithoutCancel(ctx))
+	g.stop = stop
+	g.upkeep.Go(func() { g.artifacts.Run(life) })
 	g.front = front.NewServer(front.Options{Handle: g.handle, Instructions: g.instructions, Logger: g.log})
 	g.fleet = startFleet(cfg, opts.Servers, append(snapshots, opts.Catalogs...), g.log)
 	return g, nil
@@ -106,6 +113,8 @@ func (g *Gateway) Serve(ctx context.Context, in io.Reader, out io.Writer) error 
 
 // Close ends the servers, with all that they started, and closes the store.
 func (g *Gateway) Close() error {
+	g.stop()
 	g.fleet.close()
+	g.upkeep.Wait()
 	return g.kv.Close()
 }

@@ -21,7 +21,7 @@ const (
 	hydrateSchema = `{"type":"object","properties":{"tool_id":{"type":"string"}},"required":["tool_id"]}`
 	executeSchema = `{"type":"object","properties":{` +
 		`"tool_id":{"type":"string","description":"From a card: server.tool"},` +
-		`"args":{"type":"object","description":"The tool's arguments","additionalProperties":true},` +
+		`"args":{"type":"object","description":"The tool's arguments. In tool_execute, {\"$artifact\":handle} (optionally with jq or lines) passes stored data as a value","additionalProperties":true},` +
 		`"intent":{"type":"string","description":"What you need from the result; a summary puts that first"},` +
 		`"max_tokens":{"type":"integer","description":"A result up to this size comes whole"},` +
 		`"dry_run":{"type":"boolean","description":"Only check the call"}},"required":["tool_id"]}`
@@ -29,6 +29,8 @@ const (
 		`"handle":{"type":"string","description":"artifact:…"},` +
 		`"lines":{"type":"string","description":"A range such as 120-180"},` +
 		`"grep":{"type":"string","description":"A regular expression"},` +
+		`"search":{"type":"string","description":"A question, for the records that match best"},` +
+		`"jq":{"type":"string","description":"A jq filter; a table or JSON Lines is an array of objects"},` +
 		`"offset":{"type":"integer","description":"Bytes from here on, or where a cut view resumes"},` +
 		`"max_tokens":{"type":"integer"}},"required":["handle"]}`
 )
@@ -90,7 +92,7 @@ func (g *Gateway) callTool(ctx context.Context, name string, args json.RawMessag
 	case "tool_view":
 		var v View
 		params = []param{{"handle", &v.Handle, required}, {"lines", &v.Lines, optional}, {"grep", &v.Grep, optional},
-			{"offset", &v.Offset, optional}, {"max_tokens", &v.MaxTokens, optional}}
+			{"search", &v.Search, optional}, {"jq", &v.JQ, optional}, {"offset", &v.Offset, optional}, {"max_tokens", &v.MaxTokens, optional}}
 		run = func() Result { return g.View(ctx, v) }
 	default:
 		return nil, wire.Errorf(jsonrpc.CodeInvalidParams, "unknown tool %q; tool_browse finds tools, and tool_execute runs them", oneline.Clip(name, 100))

@@ -21,6 +21,10 @@ type View struct {
 	Lines string
 	// Grep is a regular expression for lines.
 	Grep string
+	// Search is a question in plain words, for the records that match it best.
+	Search string
+	// JQ is a filter over JSON, or over a table as an array of objects.
+	JQ string
 	// Offset is the byte to start from, or where another selector resumes.
 	Offset int64
 	// MaxTokens bounds the reply; 0 is the config's budget.
@@ -35,11 +39,9 @@ func (g *Gateway) View(ctx context.Context, v View) Result {
 		if err != nil {
 			return Result{}, err
 		}
-		selector := view.Selector{Lines: v.Lines, Grep: v.Grep, MaxTokens: g.budget(v.MaxTokens)}
-		if v.Offset != 0 {
-			selector.Offset = &v.Offset
-		}
-		page, err := view.Render(ctx, stored, selector)
+		page, err := view.Render(ctx, stored, view.Selector{
+			Lines: v.Lines, Grep: v.Grep, Search: v.Search, JQ: v.JQ, Offset: v.Offset, MaxTokens: g.budget(v.MaxTokens),
+		})
 		switch {
 		case err != nil:
 			return Result{}, viewFault(err)
@@ -54,20 +56,22 @@ func (g *Gateway) openArtifact(ctx context.Context, handle string) (*artifact.Ar
 	// Models often drop the prefix.
 	handle = "artifact:" + strings.TrimPrefix(strings.TrimSpace(handle), "artifact:")
 	stored, err := g.artifacts.Open(ctx, store.DefaultTenant, handle)
-	switch {
-	case errors.Is(err, artifact.ErrNotFound):
+	if errors.Is(err, artifact.ErrNotFound) {
 		return nil, fault.New(fault.ArtifactNotFound, "there is no %q. Copy the handle from the summary, or repeat the call.", oneline.Clip(handle, 100))
-	case err != nil:
-		return nil, fault.New(fault.StoreUnavailable, "%w. Try again shortly.", err)
 	}
-	return stored, nil
+	return stored, viewFault(err)
 }
 
+// viewFault gives a failure to read an artifact its code.
 func viewFault(err error) error {
+	expired, isExpired := errors.AsType[*artifact.ExpiredError](err)
 	switch {
+	case err == nil:
+		return nil
+	case isExpired:
+		return fault.New(fault.ArtifactExpired, "this result is no longer stored. To get it again, repeat the call: %s %s", expired.Origin.ToolID, expired.Origin.Args)
 	case errors.Is(err, view.ErrBadSelector):
 		return fault.New(fault.ViewFailed, "%w", err)
-	default:
-		return fault.New(fault.StoreUnavailable, "%w. Try again shortly.", err)
 	}
+	return fault.New(fault.StoreUnavailable, "%w. Try again shortly.", err)
 }

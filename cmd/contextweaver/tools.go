@@ -64,9 +64,11 @@ func (a *app) view() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&view.Lines, "lines", "", "a `range` of lines, such as 120-180")
 	cmd.Flags().StringVar(&view.Grep, "grep", "", "lines that match a regular `expression`")
+	cmd.Flags().StringVar(&view.Search, "search", "", "the records that best match a `question`")
+	cmd.Flags().StringVar(&view.JQ, "jq", "", "the results of a jq `filter`")
 	cmd.Flags().Int64Var(&view.Offset, "offset", 0, "bytes from here on, or where a cut view resumes")
 	cmd.Flags().IntVar(&view.MaxTokens, "max-tokens", 0, "the most to show (default: firewall.budget_tokens)")
-	cmd.MarkFlagsMutuallyExclusive("lines", "grep")
+	cmd.MarkFlagsMutuallyExclusive("lines", "grep", "search", "jq")
 	return a.withJSON(cmd)
 }
 

@@ -29,6 +29,12 @@ func (c Company) Records(toolID string) (text string, ok bool) {
 	switch toolID {
 	case "bigquery.run_query":
 		return c.revenueRows(), true
+	case "linear.search_issues":
+		return c.issues(), true
+	case "slack.search_messages":
+		return c.messages(), true
+	case "pagerduty.get_incident_log":
+		return c.incidentLog(), true
 	default:
 		return "The demo has no data behind " + toolID + ".", false
 	}
@@ -59,4 +65,48 @@ func (c Company) revenueRows() string {
 			c.day(n).Format(time.DateOnly), plan, delta, change.reason, change.actor, change.notes)
 	}
 	return rows.String()
+}
+
+// issues returns a page of tickets, one of them the customer's.
+func (c Company) issues() string {
+	chores := []string{"Update the onboarding checklist", "Tidy dashboard filters", "Rotate staging keys", "Review usage alerts"}
+	var issues []string
+	for n := range 40 {
+		title, priority, state := chores[n%len(chores)], "low", "done"
+		if n == 23 {
+			title, priority, state = "C-12345: nightly exports time out, customer may downgrade", "urgent", "open"
+		}
+		issues = append(issues, fmt.Sprintf(`{"id": "OPS-%d", "title": %q, "priority": %q, "state": %q, "created": %q}`,
+			400+n, title, priority, state, c.day(c.DowngradeDay-27+n).Format(time.DateOnly)))
+	}
+	return `{"total": 40, "issues": [` + strings.Join(issues, ", ") + `]}`
+}
+
+// messages returns a support channel's history.
+func (c Company) messages() string {
+	chatter := []string{"standup notes are in the doc", "queue is clear, thanks all", "new macros are live", "handing over to the next shift"}
+	var messages strings.Builder
+	for n := range 80 {
+		text := chatter[n%len(chatter)]
+		if n == 51 {
+			text = "C-12345 says exports broke for three nights; it is incident PD-2291"
+		}
+		at := c.day(c.DowngradeDay - 5).Add(time.Duration(n) * time.Hour)
+		fmt.Fprintf(&messages, "%s #support %s\n", at.Format(time.RFC3339), text)
+	}
+	return messages.String()
+}
+
+// incidentLog returns the log of the export worker.
+func (c Company) incidentLog() string {
+	var log strings.Builder
+	for n := range 200 {
+		entry := fmt.Sprintf("INFO export-worker wrote batch %d in %d ms", n, 180+n*7%90)
+		if n == 131 {
+			entry = "ERROR export-worker connection pool exhausted after deploy 8841 cut its size to 5"
+		}
+		at := c.day(c.DowngradeDay - 6).Add(time.Duration(n) * time.Minute)
+		fmt.Fprintf(&log, "%s %s\n", at.Format(time.RFC3339), entry)
+	}
+	return log.String()
 }

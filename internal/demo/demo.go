@@ -26,7 +26,9 @@ type scenario struct {
 
 func scenarios() []scenario {
 	return []scenario{
-		{"mcp-gateway-full", tellRevenueDrop},
+		{"mcp-gateway-full", func(ctx context.Context, s *stage) error { return tellRevenueDrop(ctx, s, s.Gateway) }},
+		{"mcp-gateway-live", tellOverMCP},
+		{"mcp-gateway-multi", tellInvestigation},
 	}
 }
 
@@ -114,7 +116,7 @@ func text(result gateway.Result) (string, error) {
 // verbatim is step for a body whose every character counts.
 func (s *stage) verbatim(heading, body string) {
 	s.steps++
-	fmt.Fprintf(s.out, "%d. %s\n\n%s\n\n", s.steps, heading, body)
+	fmt.Fprintf(s.out, "%d. %s\n\n%s\n\n", s.steps, heading, strings.TrimSuffix(body, "\n"))
 }
 
 type figure struct {

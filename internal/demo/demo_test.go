@@ -38,7 +38,12 @@ func (tr transcript) prompt() string {
 }
 
 func TestRevenueDropKeepsItsPromises(t *testing.T) {
-	story := tell(t, "mcp-gateway-full", Company{DowngradeDay: 47})
+	for _, scenario := range []string{"mcp-gateway-full", "mcp-gateway-live"} {
+		t.Run(scenario, func(t *testing.T) { checkRevenueDrop(t, tell(t, scenario, Company{DowngradeDay: 47})) })
+	}
+}
+
+func checkRevenueDrop(t *testing.T, story transcript) {
 	for name, holds := range map[string]func(float64) bool{
 		"catalog_tools":          func(n float64) bool { return n == 60 },
 		"exposed_choice_cards":   func(n float64) bool { return n == 5 },
@@ -77,6 +82,16 @@ func TestEveryStoryIsTheSameEachTime(t *testing.T) {
 		company := Company{DowngradeDay: 47}
 		if first, second := tell(t, name, company), tell(t, name, company); first != second || first == "" {
 			t.Errorf("%s differs between runs:\n%s\n%s", name, first, second)
+		}
+	}
+}
+
+func TestTheLastPromptReachesBackToTheFirstTurn(t *testing.T) {
+	story := tell(t, "mcp-gateway-multi", Company{DowngradeDay: 47})
+	prompt := story.prompt()
+	for _, part := range []string{story.figure("first_artifact_handle"), "bigquery.run_query", "-450", "OPS-423", "PD-2291", "pool exhausted"} {
+		if !strings.Contains(prompt, part) {
+			t.Errorf("the prompt lacks %q:\n%s", part, prompt)
 		}
 	}
 }

@@ -3,7 +3,6 @@ package demo
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -20,18 +19,26 @@ const (
 	revenueBudget   = 250
 )
 
+// tools is the gateway as an agent uses it, in this process or over MCP.
+type tools interface {
+	Browse(context.Context, gateway.Query) gateway.Result
+	Hydrate(context.Context, string) gateway.Result
+	Execute(context.Context, gateway.Call) gateway.Result
+	View(context.Context, gateway.View) gateway.Result
+}
+
 // tellRevenueDrop follows one question from 60 tools and 16 KB of rows to a short prompt.
-func tellRevenueDrop(ctx context.Context, s *stage) error {
+func tellRevenueDrop(ctx context.Context, s *stage, agent tools) error {
 	s.step(fmt.Sprintf("The user asks an assistant that has %d tools", s.tools), revenueQuestion)
 
-	cards, err := text(s.Browse(ctx, gateway.Query{Text: revenueSearch}))
+	cards, err := text(agent.Browse(ctx, gateway.Query{Text: revenueSearch}))
 	if err != nil {
 		return err
 	}
 	s.step(fmt.Sprintf("tool_browse(%q) shows cards, and no schema", revenueSearch), cards)
 
 	toolID, _, _ := strings.Cut(cards, "(")
-	hydrated, err := text(s.Hydrate(ctx, toolID))
+	hydrated, err := text(agent.Hydrate(ctx, toolID))
 	if err != nil {
 		return err
 	}
@@ -39,14 +46,10 @@ func tellRevenueDrop(ctx context.Context, s *stage) error {
 	s.step("tool_hydrate shows the schema of "+toolID+" alone", schema)
 
 	call := gateway.Call{ToolID: toolID, Args: json.RawMessage(revenueArgs), Intent: revenueQuestion}
-	result := s.Execute(ctx, call)
-	summary, err := text(result)
+	result := agent.Execute(ctx, call)
+	summary, raw, err := summaryAndRaw(ctx, agent, result)
 	if err != nil {
 		return err
-	}
-	raw, err := text(s.View(ctx, gateway.View{Handle: result.Handle, MaxTokens: 20000}))
-	if err != nil {
-		return errors.Join(errors.New("the result was not stored"), err)
 	}
 	s.step(fmt.Sprintf("tool_execute gets %d characters from the server, stores them, and returns this", chars(raw)), summary)
 
@@ -65,6 +68,15 @@ func tellRevenueDrop(ctx context.Context, s *stage) error {
 		{"final_prompt_chars", chars(answer.Text)},
 	})
 	return nil
+}
+
+// summaryAndRaw returns what the agent got of a large result, and what was stored.
+func summaryAndRaw(ctx context.Context, agent tools, result gateway.Result) (summary, raw string, err error) {
+	if summary, err = text(result); err != nil {
+		return "", "", err
+	}
+	raw, err = text(agent.View(ctx, gateway.View{Handle: result.Handle, MaxTokens: 20000}))
+	return summary, raw, err
 }
 
 // exchange returns a call, its result and that result's facts as items of a prompt.

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"contextweaver/gateway"
+)
+
+// A passFunc returns what an agent gets when a tool returns payload.
+type passFunc func(payload, intent string) (string, error)
+
+// withGateway runs use with a gateway of that config, in front of a server that returns what it is told to.
+func withGateway(ctx context.Context, config string, use func(passFunc) error) error {
+	next := make(chan string, 1)
+	server := mcp.NewServer(&mcp.Implementation{Name: "bench"}, nil)
+	mcp.AddTool(server, &mcp.Tool{Name: "fetch"}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: <-next}}}, nil, nil
+	})
+	stateDir, err := os.MkdirTemp("", "contextweaver-scorecard-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(stateDir)
+	g, err := gateway.Open(ctx, gateway.Options{Config: config, StateDir: stateDir, Servers: map[string]*mcp.Server{"bench": server}})
+	if err != nil {
+		return err
+	}
+	err = use(func(payload, intent string) (string, error) {
+		next <- payload
+		result := g.Execute(ctx, gateway.Call{ToolID: "bench.fetch", Intent: intent})
+		if result.IsError() {
+			return "", errors.New(result.Text())
+		}
+		return result.Text(), nil
+	})
+	return errors.Join(err, g.Close())
+}
