@@ -62,6 +62,7 @@ func TestTheAnswerIsKept(t *testing.T) {
 		{"child by its parent's id", tickets(60), "What do the notes of ticket 4044 say?", []string{"text=remark-44"}},
 		{"a jq view", envelope, "", []string{`"jq":".data.orders[:5]"`}},
 		{"no path through a string", `{"body": ` + strconv.Quote(envelope) + `}`, "", []string{`"jq":"keys"`}},
+		{"a list of errors", `{"data": ` + array(rows) + `, "errors": [{"message": "no such shop"}]}`, "", []string{"errors: message=\"no such shop\"", "Notable:"}},
 		{"no match", serviceLog(3000), "zebras", []string{"No record stands out"}},
 		{"long line", strings.Repeat("all is well here. ", 9000) + "the code is 4711. " + strings.Repeat("all is well here. ", 9000), "what is the code", []string{"4711"}},
 	}

@@ -67,9 +67,6 @@ func (p *packer) fill() {
 	} else {
 		p.skim()
 	}
-	if len(p.leads) > 0 && len(p.sets) == 0 {
-		p.widen(p.leads[0])
-	}
 }
 
 // part is a percentage of the budget.
@@ -128,6 +125,9 @@ func (p *packer) skim() {
 		p.addDescription(t, p.part(12))
 	}
 	p.addFindings(notableSection, p.notable, findingTokens, p.total)
+	if len(p.leads) > 0 && (p.leads[0].Text == nil || len(p.sets) == 0) {
+		p.widen(p.leads[0])
+	}
 	p.addSamples(p.part(50))
 	for _, f := range great[:min(len(great), 3)] {
 		if f.Text != nil {

@@ -19,6 +19,7 @@ type set struct {
 	name, unit        string
 	named             termSet
 	isLead, isSampled bool
+	isErrors          bool // by its name
 	hasMessages       bool // its rows are the entries of a log or a conversation
 	rows, bytes       int
 	samples           []*item
@@ -122,6 +123,9 @@ func (s *survey) observePattern(it *item) {
 	case records.Failure:
 		it.text.severity = max(it.text.severity, loud)
 	case records.Item:
+		if it.set.isErrors {
+			it.text.severity = max(it.text.severity, failed)
+		}
 	default:
 		it.text.severity = fine
 		return

@@ -11,6 +11,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"strings"
 
 	"contextweaver/internal/records"
 )
@@ -151,6 +152,7 @@ func (s *survey) setOf(r *records.Record) *set {
 	t := s.byName[name]
 	if t == nil {
 		t = &set{name: name, unit: r.Unit, named: s.words.match([]byte(name)).terms, isSampled: len(s.sets) < sampledSets}
+		t.isErrors = strings.HasSuffix(name, ".errors[]") || strings.HasSuffix(name, ".failures[]")
 		s.byName[name] = t
 		s.sets = append(s.sets, t)
 	}
