@@ -110,10 +110,11 @@ func TestAnyIntentIsSafe(t *testing.T) {
 	words := strings.Fields("May March 5th of 2024 2024-03-05 v2.1 v-1 1,200 a/b / 's - \u0301 \xff 語 用語集 é most order_id maxRetries how many the ord-7 ０１")
 	payload := array(orders(30))
 	for i := range 100 {
-		var intent string
+		var text strings.Builder
 		for range 1 + i {
-			intent += words[random.IntN(len(words))] + []string{" ", " ", "", fmt.Sprint(random.IntN(99), " ")}[random.IntN(4)]
+			text.WriteString(words[random.IntN(len(words))] + []string{" ", " ", "", fmt.Sprint(random.IntN(99), " ")}[random.IntN(4)])
 		}
+		intent := text.String()
 		summarize(t, payload, Options{Intent: intent, Hint: intent[len(intent)/2:], Budget: 150})
 	}
 }

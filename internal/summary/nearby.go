@@ -25,8 +25,9 @@ func (t *trail) back(n int) *item { return &t.items[uint(t.count-1-n)%trailLengt
 func (t *trail) advance(r *records.Record, in *set) *item {
 	t.count++
 	it := t.back(0)
-	fields, cells := append(it.Fields[:0], r.Fields...), it.cells[:0]
+	fields, cells := it.Fields[:0], it.cells[:0]
 	*it = item{Record: *r, ordinal: t.count - 1, set: in, cells: cells}
+	fields = append(fields, r.Fields...)
 	it.Fields = fields
 	return it
 }

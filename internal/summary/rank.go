@@ -2,6 +2,7 @@ package summary
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"contextweaver/internal/records"
@@ -55,7 +56,7 @@ func (q *query) count(values, names termSet) {
 
 func (q *query) reweigh() {
 	rarity := func(n int) float64 { return math.Log2(float64(q.records+1) / (float64(n) + 0.5)) }
-	for i := len(q.terms) - 1; i >= 0; i-- {
+	for i := range slices.Backward(q.terms) {
 		t := &q.terms[i]
 		t.weight, t.nameWeight = t.boost*rarity(t.inValues), t.boost*rarity(t.inNames)
 		if t.inNames*2 > q.records {
