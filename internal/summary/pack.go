@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,6 +43,7 @@ func Of(data []byte, doc records.Document, opts Options) Summary {
 
 const (
 	leastRelevance = 0.5
+	textSamples    = 8 // from the start of a long text
 
 	// Allowances, in tokens.
 	findingTokens = 75
@@ -90,13 +92,15 @@ func (p *packer) answerIntent() {
 		p.addFindings(matchSection, plausible, findingTokens, p.part(20))
 		p.addDescription(best.set, p.part(20))
 	}
+	p.widenTexts(rivals)
 	p.addFindings(matchSection, plausible, findingTokens, p.total)
 	p.addFindings(notableSection, above(p.notable, greatSurprise), findingTokens, p.part(15))
 	if best.Text != nil {
 		p.addFindings(matchSection, above(p.matches, 0.2*best.score), findingTokens, p.part(40))
 	}
-	p.widen(best.item)
-	p.addFindings(nearbySection, best.neighbours(trailLength), findingTokens, p.part(20))
+	p.widen(best.item, p.total)
+	p.widenTexts(plausible)
+	p.addFindings(nearbySection, best.neighbours(trailLength), findingTokens, p.part(15))
 }
 
 // skim reports what a reader with no question would take away.
@@ -124,16 +128,12 @@ func (p *packer) skim() {
 	for _, t := range p.sets[min(len(p.sets), 1):min(len(p.sets), describedSets)] {
 		p.addDescription(t, p.part(12))
 	}
+	p.widenTexts(great)
 	p.addFindings(notableSection, p.notable, findingTokens, p.total)
 	if len(p.leads) > 0 && (p.leads[0].Text == nil || len(p.sets) == 0) {
-		p.widen(p.leads[0])
+		p.widen(p.leads[0], p.total)
 	}
-	p.addSamples(p.part(50))
-	for _, f := range great[:min(len(great), 3)] {
-		if f.Text != nil {
-			p.widen(f.item)
-		}
-	}
+	p.addSamples(p.part(40))
 }
 
 // above returns the leading findings that score at least least.
@@ -153,12 +153,24 @@ func (p *packer) addDescription(t *set, allowance int) {
 func (p *packer) addLeads(share int) {
 	stop := p.left.tokens - share
 	for i, it := range p.leads {
+		if i > 0 && it.Text != nil && bytes.Equal(it.Text, p.leads[i-1].Text) {
+			continue
+		}
 		p.addItem(leadSection, it, max((p.left.tokens-stop)/min(len(p.leads)-i, 2), min(p.left.tokens-stop, findingTokens)))
 	}
 }
 
-// widen gives all that is left to an item on the page, if it was cut.
-func (p *packer) widen(it *item) {
+// widenTexts shows more of the first few findings, before lesser ones get room.
+func (p *packer) widenTexts(findings []finding) {
+	for _, f := range findings[:min(len(findings), 4)] {
+		if f.Text != nil {
+			p.widen(f.item, p.part(30))
+		}
+	}
+}
+
+// widen gives a greater allowance to an item on the page, if it was cut.
+func (p *packer) widen(it *item, allowance int) {
 	i := p.indexOf(it)
 	if i < 0 || !strings.Contains(p.blocks[i].text, gapMark) {
 		return
@@ -166,7 +178,7 @@ func (p *packer) widen(it *item) {
 	old, left := p.blocks[i], p.left
 	freed := costOf(old.text)
 	p.left = cost{left.tokens + freed.tokens, left.bytes + freed.bytes}
-	if !p.add(old.section, p.left.tokens, p.writer(it)) {
+	if !p.add(old.section, allowance, p.writer(it)) {
 		p.left = left
 		return
 	}
@@ -198,7 +210,7 @@ func (p *packer) addEnds() {
 		return
 	}
 	ends := []finding{{item: p.sets[0].samples[0]}}
-	if last := p.trail.back(0); last.Text != nil && last.Role != records.Passage {
+	if last := p.trail.back(0); last.Text != nil && last.Role != records.Passage && last.Role != records.Heading {
 		ends = append(ends, finding{item: last})
 		if before := p.trail.back(1); before.Text != nil && before.Role == records.Item {
 			ends = append(ends, unusual([]finding{{item: before}})...)
@@ -212,7 +224,7 @@ func (p *packer) addSamples(share int) {
 	var samples []finding
 	for i := range maxSamples {
 		for _, t := range p.sets {
-			if i < len(t.samples) && t.samples[i].repeat == 0 && (i == 0 || t.columns == nil || t.rows < minRows && t == p.sets[0]) {
+			if i < len(t.samples) && t.samples[i].repeat == 0 && (i == 0 || t.columns == nil && (i < textSamples || t.rows < 3*minRows) || t.rows < minRows && t == p.sets[0]) {
 				samples = append(samples, finding{item: t.samples[i]})
 			}
 		}

@@ -102,10 +102,13 @@ func reportsSuccess(text []byte) bool {
 func textBefore(text, spelling []byte) []byte { return text[:cap(text)-cap(spelling)] }
 
 // isInName reports whether a word is part of a path or of a name such as
-// libgpg-error, and so reports nothing.
+// libgpg-error or core::panic, and so reports nothing.
 func isInName(text, spelling []byte) bool {
 	before := textBefore(text, spelling)
 	n := len(before)
+	if bytes.HasSuffix(before, []byte("::")) && spelling[0] >= 'a' {
+		return true
+	}
 	return n > 1 && (before[n-1] == '/' || before[n-1] == '-') && 'a' <= before[n-2] && before[n-2] <= 'z'
 }
 
@@ -126,11 +129,12 @@ func announcesStatus(before []byte) bool {
 	return len(trimmed) < len(before) && path < len(trimmed) && trimmed[path] == '/'
 }
 
-// severity returns that of the gravest word in text, and counts nothing.
+// severity returns that of the gravest word in text, and counts nothing. It
+// passes over the names in a stack trace, such as assert_failed.
 func (v *vocabulary) severity(text []byte) severity {
 	level := fine
 	for spelling, isVariable := range v.scanner.words(text) {
-		if !isVariable {
+		if !isVariable && !isInName(text, spelling) && !bytes.HasSuffix(textBefore(text, spelling), []byte("_")) {
 			level = max(level, v.lookUp(spelling).severity)
 		}
 	}

@@ -39,7 +39,7 @@ func (s *survey) statement(it *item, limit int) string {
 // subject says where an item belongs, if that is not plain: "assets of v2.8.4: ".
 func (s *survey) subject(it *item) string {
 	var parts []string
-	if !it.set.isLead && it.set != s.sets[0] {
+	if !it.set.isLead && it.set != s.sets[0] && it.Role != records.Heading {
 		name := strings.TrimRight(it.Set, "[]")
 		if name = name[strings.LastIndexByte(name, '.')+1:]; name != "" {
 			parts = append(parts, name)
