@@ -79,8 +79,8 @@ func (p *packer) filter() string {
 	filter := "keys"
 	if len(p.sets) > 0 && len(p.sets[0].samples) > 0 && p.sets[0].samples[0].Array != "" {
 		filter = p.sets[0].samples[0].Array + "[:5]"
-	} else if len(p.sets) == 1 && p.sets[0].name == "" && p.sets[0].columns != nil {
-		filter = ".[:5]" // a table
+	} else if len(p.sets) > 0 && (p.sets[0].name == "" || p.sets[0].name == ".[]") {
+		filter = "limit(5; .[])" // a table or a map
 	}
 	return fmt.Sprintf(`, "jq":%s`, rawjson.Quote(filter))
 }

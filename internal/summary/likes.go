@@ -82,7 +82,7 @@ var synonyms = sync.OnceValue(func() map[string][]string {
 // isFiller reports whether a stem belongs to the asking more than to the subject.
 func isFiller(stem string) bool {
 	switch stem {
-	case "mani", "much", "tell", "show", "need", "want", "know", "get", "got", "give", "use", "someon", "peopl", "happen", "call", "make", "look":
+	case "mani", "much", "tell", "show", "need", "want", "know", "get", "got", "give", "use", "someon", "peopl", "happen":
 		return true
 	}
 	return false
@@ -127,6 +127,23 @@ func (q *query) withLoose(words termSet) termSet {
 
 // word returns the terms that a folded word without digits stands for.
 func (q *query) word(folded []byte) termSet {
+	terms := q.simpleWord(folded)
+	const leastHead, leastTail = 3, 4
+	if len(folded) < leastHead+leastTail {
+		return terms
+	}
+	// It may be two words run together, as in MAXHEADERS or Umgebungsvariable.
+	for i := range q.loose.all() {
+		stem := q.terms[i].stem
+		if at := bytes.LastIndex(folded, []byte(stem)); len(stem) >= leastTail && at >= leastHead && len(folded)-at-len(stem) <= 2 {
+			head := q.simpleWord(folded[:at]) & q.loose
+			terms |= 1<<i | head | q.pairsOf(head, 1<<i)
+		}
+	}
+	return terms
+}
+
+func (q *query) simpleWord(folded []byte) termSet {
 	// Stemming is slow, and keeps a word's first letter.
 	if len(folded) == 0 || !q.initials[folded[0]] {
 		return 0

@@ -162,7 +162,7 @@ func (p *packer) addLeads(share int) {
 
 // widenTexts shows more of the first few findings, before lesser ones get room.
 func (p *packer) widenTexts(findings []finding) {
-	for _, f := range findings[:min(len(findings), 4)] {
+	for _, f := range findings[:min(len(findings), 8)] {
 		if f.Text != nil {
 			p.widen(f.item, p.part(30))
 		}

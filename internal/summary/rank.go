@@ -60,7 +60,7 @@ func (q *query) reweigh() {
 		t := &q.terms[i]
 		t.weight, t.nameWeight = t.boost*rarity(t.inValues), t.boost*rarity(t.inNames)
 		if t.inNames*2 > q.records {
-			t.weight *= 0.6 // It more likely asks for that field than for this word.
+			t.weight *= 0.5 // It more likely asks for that field than for this word.
 		}
 		// A word also earns the weight of its likes, which come later in the list.
 		for j := range t.loose.all() {

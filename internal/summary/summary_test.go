@@ -71,6 +71,7 @@ func TestWhatAnIntentMatches(t *testing.T) {
 		{"maximum", "the limit is near", "the end is near"},
 		{"uninitialized", "uninitialised value", "unusual value"},
 		{"user agent", "set useragent", "set referer"},
+		{"headers", "MAXHEADERS = 100", "MAXLINE = 100"},
 		{"RISC-V", "xor_riscv64.s", "xor_arm64.s"},
 		{"preface", "http2preface sent", "http2frame sent"},
 		{"1ae5fd04", "request 1ae5fd04c9e1", "request 1ae5fd14c9e1"},
