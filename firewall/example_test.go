@@ -21,5 +21,5 @@ func ExampleSummarize() {
 	fmt.Printf("line %d: %s\n", summary.Facts[0].Line, summary.Facts[0].Text)
 	// Output:
 	// JSON Lines, 500 rows (15898 bytes). Fields: order, state.
-	// line 321: order=321 state=chargeback (was paid)
+	// line 321: order=321 state=chargeback
 }

@@ -100,7 +100,7 @@ func (s *survey) fields(it *item, limit int) string {
 func (s *survey) pair(it *item, i, limit int) string {
 	f, c := it.Fields[i], &it.cells[i]
 	text := inline(f.Name) + "=" + s.value(f.Value, limit)
-	if c.isTurn() {
+	if c.isTurn() && c.tally.count > 1 { // a value that one row alone has is no change of state
 		text += fmt.Sprintf(" (was %s)", s.value(c.was, briefValueBytes/2))
 	}
 	return text
