@@ -13,6 +13,7 @@ import (
 	"contextweaver/internal/glob"
 	"contextweaver/internal/oneline"
 	"contextweaver/internal/rawjson"
+	"contextweaver/internal/records"
 	"contextweaver/internal/result"
 	"contextweaver/internal/store"
 	"contextweaver/internal/tokens"
@@ -47,6 +48,10 @@ func (g *Gateway) firewall(ctx context.Context, call Call, raw json.RawMessage) 
 func (g *Gateway) passesWhole(call Call, payload []byte) bool {
 	limits := g.config.Firewall
 	if len(payload) <= limits.ThresholdBytes {
+		return true
+	}
+	// With no question to answer, an agent that reads code is about to edit it.
+	if call.Intent == "" && len(payload) <= limits.CodeBytes && records.IsCode(payload) {
 		return true
 	}
 	// Next to no text has more bytes to a token, and the tokenizer is too slow to ask about a huge one.

@@ -10,7 +10,7 @@ const (
 	pieceBytes    = 400
 
 	maxIndentedLines = 24 // in one entry, so that an indented file is not one record
-	maxStampedLines  = 80 // in an entry that starts with a time, and so is surely one
+	maxReportLines   = 80 // that are not indented, in the report of one test
 )
 
 // splitLines splits any text into entries: a line and those that continue it.
@@ -37,61 +37,28 @@ func isLog(head []byte) bool {
 }
 
 // eachEntry yields the entries between two offsets, and reports whether yield
-// wants more.
+// wants more. With the role Item, each entry gets the role that suits it.
 func eachEntry(lines *lineCounter, start, end int, role Role, yield func(*Record) bool) bool {
 	data := lines.data[:end]
-	var record Record
-	for start < end {
-		stop, next := entryEnd(data, start)
-		whole, unit := stop-start <= maxEntryBytes, "entries"
-		for start < stop {
-			text := data[start:stop]
-			if !whole {
-				text, unit = FirstPiece(text, pieceBytes), "pieces"
+	out := emitter{lines: lines, data: data, unit: "entries", yield: yield}
+	reader, judge := entryReader{data: data}, judge{data: data, start: start}
+	var e entry
+	for at := start; at < end && !out.stopped; at = e.last.next {
+		reader.read(at, &e)
+		r := Record{Role: role, Start: at, End: e.last.end}
+		switch {
+		case r.End-at > maxEntryBytes:
+			out.unit = "pieces"
+			out.span(role, nil, at, r.End)
+			out.unit = "entries"
+		case e.head.kind != blankLine:
+			if r.Text = reader.uncoloured(data[at:r.End]); role == Item {
+				r.Role, r.Context = judge.roleOf(&e)
 			}
-			record = Record{Role: role, Unit: unit, Start: start, End: start + len(text), Line: lines.at(start), Text: text}
-			if !yield(&record) {
-				return false
-			}
-			start += len(text)
+			out.emit(r)
 		}
-		start = next
 	}
-	return true
-}
-
-// entryEnd returns where the entry at data[start] ends, which for a blank line
-// is start, and where the next one begins.
-func entryEnd(data []byte, start int) (end, next int) {
-	first, next := lineAt(data, start)
-	if isBlank(first) {
-		return start, next
-	}
-	end = start + len(first)
-	stamped, limit := hasTime(first), maxIndentedLines
-	if stamped {
-		limit = maxStampedLines
-	}
-	for n := 1; n < limit && next < len(data); n++ {
-		line, after := lineAt(data, next)
-		if after-start > maxEntryBytes || !continues(line, stamped) {
-			break
-		}
-		end, next = next+len(line), after
-	}
-	return end, next
-}
-
-// continues reports whether a line belongs to the entry above it.
-func continues(line []byte, stamped bool) bool {
-	switch {
-	case isBlank(line):
-		return false
-	case stamped:
-		return !hasTime(line)
-	default:
-		return line[0] == ' ' || line[0] == '\t' || bytes.HasPrefix(line, []byte("Caused by"))
-	}
+	return !out.stopped
 }
 
 // hasTime reports whether a time of day stands near the start of a line.

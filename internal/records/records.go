@@ -95,7 +95,7 @@ func split(src source) Document {
 	// The strictest formats come first.
 	for _, try := range []splitter{
 		splitBinary,
-		splitJSON,
+		splitFileTree, splitJSON, splitGitLog, splitPatch, splitSnapshot, splitHTML, splitXML, splitGrep, splitListing, splitCode, splitTable, splitYAML, splitMarkdown, splitProse,
 	} {
 		if doc, ok := try(src); ok {
 			return doc

@@ -1,0 +1,257 @@
+package records
+
+import "bytes"
+
+// IsCode reports whether data is source code or a diff: text that its reader
+// may be about to edit. Configuration counts if it has sections or braces.
+// Logs, data, prose and search results do not.
+func IsCode(data []byte) bool {
+	src := source{data: bytes.TrimPrefix(data, []byte("\ufeff"))}
+	if _, binary := splitBinary(src); binary {
+		return false
+	}
+	return isPatch(src.head()) || isSource(src.head())
+}
+
+// withoutLineNumber removes a prefix such as those of cat -n and file viewers.
+func withoutLineNumber(line []byte) (rest []byte, found bool) {
+	digits, rest := cutWhile(bytes.TrimLeft(line, " "), isDigit)
+	if len(digits) == 0 {
+		return line, false
+	}
+	for _, mark := range []string{"\t", "→", ": ", " | ", "| ", " |", "|", ":", "  "} {
+		if startsAny(rest, mark) {
+			return rest[len(mark):], true
+		}
+	}
+	if len(rest) == 0 {
+		return rest, true
+	}
+	return line, false
+}
+
+// hasLineNumbers reports whether the first lines are numbered one by one, which
+// the hits of a search are not.
+func hasLineNumbers(head []byte) bool {
+	const enough = 40
+	lines, steps, last := 0, 0, 0
+	for _, line := range textLines(head, 0) {
+		if _, found := withoutLineNumber(line); found {
+			n := leadingCount(bytes.TrimLeft(line, " "))
+			if n == last+1 {
+				steps++
+			}
+			last = n
+		}
+		if lines++; lines == enough {
+			break
+		}
+	}
+	return steps > 1 && steps*4 >= lines*3
+}
+
+// leadingCount reads the number that text starts with, or returns 0.
+func leadingCount(text []byte) (n int) {
+	digits, _ := cutWhile(text[:min(len(text), 9)], isDigit)
+	for _, c := range digits {
+		n = n*10 + int(c-'0')
+	}
+	return n
+}
+
+// A codeReader tells code from comments, line by line, in no one language.
+type codeReader struct {
+	numbered bool
+	closer   string // ends the comment or long string that is open
+	last     byte   // of the last line of code
+}
+
+func (r *codeReader) read(line []byte) (text []byte, indent int, isComment bool) {
+	if r.numbered {
+		line, _ = withoutLineNumber(line)
+	}
+	text, indent = unindent(line)
+	switch {
+	case len(text) == 0:
+		return nil, 0, r.closer != ""
+	case r.closer != "":
+		if holdsAny(text, r.closer) {
+			r.closer = ""
+		}
+		return text, indent, true
+	case r.opensComment(text) || isLineComment(text):
+		return text, indent, true
+	}
+	r.last = text[len(text)-1]
+	return text, indent, false
+}
+
+func (r *codeReader) opensComment(text []byte) bool {
+	switch {
+	case startsAny(text, "/*"):
+		if !holdsAny(text, "*/") {
+			r.closer = "*/"
+		}
+		return true
+	case startsAny(text, "=head", "=pod", "=item", "=encoding", "=over"):
+		r.closer = "=cut"
+		return true
+	}
+	for _, quote := range []string{`"""`, `'''`} {
+		i := bytes.Index(text, []byte(quote))
+		if i < 0 {
+			continue
+		}
+		// In a file that is cut, the first quotes may well be closing ones.
+		opens := i > 0 && oneOf(text[i-1], " (=rfb") || i == 0 && (len(text) > 4 || r.last == 0 || oneOf(r.last, ":(,"))
+		if opens && bytes.Count(text, []byte(quote))%2 == 1 {
+			r.closer = quote
+		}
+		return i <= 1
+	}
+	return false
+}
+
+func isLineComment(text []byte) bool {
+	if text[0] == '#' {
+		word, _ := cutWhile(bytes.TrimLeft(text[1:], " "), inIdentifier)
+		return keywordOf(word) != directive && !startsAny(text, "#[", "#![") || startsAny(text, "# if ", "# else ")
+	}
+	return startsAny(text, "//", "* ", "*/", "-- ", ";;", "; ", "% ") || string(text) == "*" || string(text) == "--"
+}
+
+// A keyword is a kind of word that starts lines in many languages.
+type keyword uint8
+
+const (
+	noKeyword keyword = iota
+	directive
+	importing
+	declaring
+	modifying
+	controlling
+)
+
+func keywordOf(word []byte) keyword {
+	switch string(word) {
+	case "include", "define", "ifdef", "ifndef", "endif", "pragma", "undef":
+		return directive
+	case "package", "import", "from", "use", "using", "require", "require_relative":
+		return importing
+	case "func", "def", "class", "fn", "function", "sub", "impl", "trait", "interface", "struct", "enum", "type", "module",
+		"namespace", "mod", "fun", "object", "defmodule", "defp", "defn", "defun", "CREATE", "resource", "message", "service":
+		return declaring
+	case "pub", "public", "private", "protected", "internal", "static", "export", "default", "async", "abstract", "final",
+		"unsafe", "extern", "override", "inline", "typedef", "const", "let", "var", "val", "my", "our", "local", "declare":
+		return modifying
+	case "if", "else", "elif", "elsif", "for", "foreach", "while", "switch", "case", "match", "try", "catch", "except",
+		"finally", "return", "raise", "throw", "with", "yield", "await", "defer", "go", "break", "continue", "pass", "assert",
+		"do", "done", "then", "fi", "esac", "end", "unless", "when", "echo", "exit", "new", "select",
+		"SELECT", "FROM", "WHERE", "JOIN", "ALTER", "GROUP", "ORDER", "BEGIN", "END":
+		return controlling
+	}
+	return noKeyword
+}
+
+// A clue is what one line says about a text being source code.
+type clue uint8
+
+const (
+	noClue     clue = iota // found in code and data alike
+	weakClue               // an assignment, a call, a brace
+	firmClue               // a keyword with its syntax
+	alienClue              // unlike code
+	outputClue             // what programs print
+	clueKinds
+)
+
+func isSource(head []byte) bool {
+	var clues [clueKinds]int
+	reader := codeReader{numbered: hasLineNumbers(head)}
+	announced, fenced, isFirst := startsAny(head, "#!/", "#! /", "<?php"), false, true
+	for _, line := range textLines(head, 0) {
+		text, indent, isComment := reader.read(line)
+		if isComment || len(text) == 0 {
+			continue
+		}
+		c := clueOf(text[:min(len(text), pieceBytes)], indent)
+		if startsAny(text, "```") {
+			fenced, c = !fenced, outputClue
+		} else if fenced {
+			c = alienClue
+		}
+		if isFirst && c == firmClue {
+			word, _ := cutWhile(bytes.TrimLeft(text, "#"), inIdentifier)
+			announced = announced || keywordOf(word) == importing || keywordOf(word) == directive
+		}
+		clues[c]++
+		isFirst = false
+	}
+	code, against := clues[weakClue]+clues[firmClue], clues[alienClue]+6*clues[outputClue]
+	if announced {
+		return code*8 >= clues[alienClue]+clues[outputClue] && code > 0
+	}
+	return code > 2 && code > against && clues[firmClue]*40 > code && code*8 > clues[noClue]
+}
+
+func clueOf(text []byte, indent int) clue {
+	word, rest := cutWhile(bytes.TrimLeft(text, "#@$( "), inIdentifier)
+	kind, last := keywordOf(word), text[len(text)-1]
+	switch {
+	case oneOf(text[0], "\"'") || len(text) <= 2 && oneOf(text[0], "{}[]"):
+		return noClue
+	case isOutput(text, indent):
+		return outputClue
+	case kind != noKeyword && hasSyntax(text, rest):
+		return firmClue
+	case text[0] == '<' || text[0] == '|' || string(word) == "INSERT":
+		return alienClue
+	case last == '{' || text[0] == '[' && last == ']' && len(text) > 2 && isAlpha(text[1]) && !holdsAny(text, ","):
+		return firmClue
+	case last == ';' && !isSentence(text) || isStatement(text):
+		return weakClue
+	case indent > 0 && !isSentence(text) && (oneOf(last, ",([)\\") || !holdsAny(text, ": ") && text[0] != '-'):
+		return noClue
+	case oneOf(text[0], "})]"):
+		return noClue
+	}
+	return alienClue
+}
+
+// hasSyntax tells "if (x) {" and "import os" from "if you like" and "type: x".
+func hasSyntax(text, afterKeyword []byte) bool {
+	if len(afterKeyword) == 0 || string(afterKeyword) == ":" && oneOf(text[0], "etf") && !startsAny(text, "type", "from") {
+		return true
+	}
+	if !oneOf(afterKeyword[0], " \t(;<{") || endsAny(text, ".") {
+		return false
+	}
+	return bytes.Count(text, []byte{' '}) <= 3 || bytes.ContainsAny(text, "(){}[]=;$_<\"") && !isSentence(text) ||
+		endsAny(text, ":", "{") || holdsAny(text, " import ")
+}
+
+// isStatement reports whether text starts with an assignment or a call.
+func isStatement(text []byte) bool {
+	name, rest := cutWhile(text, func(c byte) bool { return inIdentifier(c) || oneOf(c, ".$@*[]->!") })
+	if len(name) == 0 || isDigit(name[0]) {
+		return false
+	}
+	return startsAny(rest, "(", " = ", " := ", " += ", " -= ", " <- ", " => ", "::") || holdsAny(rest, " := ") ||
+		startsAny(rest, "=") && bytes.Count(rest, []byte{'='}) == 1 || startsAny(bytes.TrimLeft(rest, " \t"), "= ")
+}
+
+// isOutput reports whether a line is a log entry, a verdict, a stack frame or a
+// search hit.
+func isOutput(text []byte, indent int) bool {
+	if hasTime(text) && !bytes.ContainsAny(text[:bytes.IndexByte(text, ':')], "\"'`(") {
+		return true
+	}
+	if _, numbered := withoutLineNumber(text); numbered && indent == 0 {
+		return true
+	}
+	_, located := afterLocation(text)
+	path, _, found := bytes.Cut(text, []byte{':'})
+	isHit := found && indent == 0 && holdsAny(path, ".") && !bytes.ContainsAny(path, " (\t") && holdsAny(path, "/") && len(path)+1 < len(text)
+	return located || isHit || isFrame(text) ||
+		startsAny(text, "Traceback (", "--- FAIL", "--- PASS", "=== RUN", "FAILED ", "E   ", "error: ", "error[", "warning: ", "✓", "✔", "●")
+}

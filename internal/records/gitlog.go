@@ -1,0 +1,155 @@
+package records
+
+import "bytes"
+
+const shortHash = 7
+
+// splitGitLog makes a row of each commit, followed by the parts of its patch.
+func splitGitLog(src source) (Document, bool) {
+	first, next := lineAt(src.head(), 0)
+	switch {
+	case isCommitLine(first) && startsAny(src.head()[next:], "Author", "Merge:"):
+		return textDocument(src, "git log", "commits", func(e *emitter) { walkCommits(e, src.start) }), true
+	case isOnelineLog(src.head()):
+		return textDocument(src, "git log", "commits", func(e *emitter) { walkOnelineLog(e, src.start) }), true
+	}
+	return Document{}, false
+}
+
+func cutHash(text []byte) (hash, rest []byte) {
+	hash, rest = cutWhile(text, func(c byte) bool { return isDigit(c) || 'a' <= c && c <= 'f' })
+	if len(hash) < shortHash || len(rest) > 0 && rest[0] != ' ' {
+		return nil, text
+	}
+	return hash, rest
+}
+
+func isCommitLine(line []byte) bool {
+	rest, found := bytes.CutPrefix(line, []byte("commit "))
+	if !found {
+		return false
+	}
+	hash, _ := cutHash(rest)
+	return hash != nil
+}
+
+func walkCommits(e *emitter, at int) {
+	patch := patchWalker{emitter: e, set: "patches"}
+	var fields []Field
+	for row := 1; at < len(e.data) && !e.stopped; row++ {
+		end := len(e.data)
+		for i, line := range textLines(e.data, at) {
+			if i > at && isCommitLine(line) {
+				end = i
+				break
+			}
+		}
+		body := end
+		if i := bytes.Index(e.data[at:end], []byte("\ndiff --")); i >= 0 {
+			body = at + i + 1
+		}
+		text := bytes.TrimRight(e.data[at:body], "\r\n")
+		fields = commitFields(fields[:0], text)
+		e.unit = "commits"
+		e.emit(Record{Start: at, End: at + len(text), Row: row, Fields: fields})
+		if body < end {
+			e.unit, patch.commit = "parts", e.join(fields[0].Value[:shortHash], []byte{' '})
+			patch.outlines = row == 1 && end == len(e.data)
+			patch.walk(body, end)
+		}
+		at = end
+	}
+}
+
+// commitFields reads a commit's headers, message and list of files.
+func commitFields(fields []Field, text []byte) []Field {
+	first, next := lineAt(text, 0)
+	hash, refs := cutHash(first[len("commit "):])
+	fields = append(fields, Field{"commit", hash})
+	if refs = bytes.Trim(refs, " ()"); len(refs) > 0 {
+		fields = append(fields, Field{"refs", refs})
+	}
+	start, hasSubject := 0, false
+	for at, line := range textLines(text, next) {
+		name, value := "files", bytes.TrimSpace(line)
+		switch {
+		case len(value) == 0:
+			continue
+		case startsAny(line, "    ") && hasSubject:
+			name = "body"
+		case startsAny(line, "    "):
+			name, hasSubject = "subject", true
+		case !hasSubject:
+			if name, value = commitHeader(line); name == "" {
+				continue
+			}
+		case isDigit(value[0]) && holdsAny(value, " changed"):
+			name = "stat"
+		}
+		if last := &fields[len(fields)-1]; last.Name == name {
+			last.Value = bytes.TrimSpace(text[start : at+len(line)])
+		} else {
+			fields, start = append(fields, Field{name, value}), at
+		}
+	}
+	return fields
+}
+
+func commitHeader(line []byte) (name string, value []byte) {
+	key, value, _ := bytes.Cut(line, []byte{':'})
+	switch string(key) {
+	case "Author":
+		name = "author"
+	case "Date", "AuthorDate":
+		name = "date"
+	case "Commit":
+		name = "committer"
+	case "Merge":
+		name = "merge"
+	}
+	return name, bytes.TrimSpace(value)
+}
+
+// cutOneline reads a line of git log --oneline, perhaps with its graph.
+func cutOneline(line []byte) (hash, subject []byte) {
+	hash, rest := cutHash(bytes.TrimLeft(line, `*|\/_ `))
+	if len(rest) < 2 || rest[1] == ' ' || rest[1] == '(' && hasTime(rest) { // a checksum, or blame
+		return nil, nil
+	}
+	return hash, rest[1:]
+}
+
+func isOnelineLog(head []byte) bool {
+	commits, lettered, others := 0, 0, 0
+	var last []byte
+	for _, line := range textLines(head, 0) {
+		hash, subject := cutOneline(line)
+		switch {
+		case hash != nil && !hasTime(subject) && !bytes.Equal(hash[:shortHash/2], last): // Addresses start alike.
+			commits, last = commits+1, hash[:shortHash/2]
+			if bytes.ContainsAny(hash, "abcdef") && holdsAny(subject, " ") {
+				lettered++
+			}
+		case len(bytes.Trim(line, `*|\/_ `)) > 0:
+			if others++; others > 2+commits/10 {
+				return false
+			}
+		}
+	}
+	return commits > 2 && lettered*2 > commits
+}
+
+func walkOnelineLog(e *emitter, start int) {
+	fields, row := []Field{{Name: "commit"}, {Name: "subject"}}, 0
+	for at, line := range textLines(e.data, start) {
+		if fields[0].Value, fields[1].Value = cutOneline(line); fields[0].Value != nil {
+			row++
+			e.emit(Record{Start: at, End: at + len(line), Row: row, Fields: fields})
+		} else if len(bytes.Trim(line, `*|\/_ `)) > 0 {
+			e.span(Item, nil, at, at+len(line))
+		}
+		if e.stopped {
+			return
+		}
+	}
+}

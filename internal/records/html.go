@@ -1,0 +1,225 @@
+package records
+
+import (
+	"bytes"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+const maxPageColumns = 256 // of a table
+
+// splitHTML splits a page into the blocks of text that a browser would show.
+func splitHTML(src source) (Document, bool) {
+	if !hasHTMLRoot(src.head()) && !isHTMLFragment(src.head()) {
+		return Document{}, false
+	}
+	return textDocument(src, "HTML", "passages", func(e *emitter) {
+		w := htmlWalker{outliner: outliner{emitter: e}, at: src.start}
+		w.walk(html.NewTokenizer(bytes.NewReader(e.data[src.start:])))
+	}), true
+}
+
+// hasHTMLRoot reports whether a page starts here, perhaps below HTTP headers.
+func hasHTMLRoot(head []byte) bool {
+	head = bytes.ToLower(head[:min(len(head), 2<<10)])
+	before, _, _ := bytes.Cut(head, []byte{'<'})
+	if len(bytes.TrimSpace(before)) > 0 && !endsAny(before, "\n") || holdsAny(before, "```") {
+		return false
+	}
+	root := head[len(before):]
+	return startsAny(root, "<!doctype html", "<html") || startsAny(root, "<?xml", "<!--") && holdsAny(root, "<html")
+}
+
+// isHTMLFragment reports whether text starts with a tag, and its tags are HTML's.
+func isHTMLFragment(head []byte) bool {
+	if head = bytes.TrimSpace(head); !startsAny(head, "<") || startsAny(head, "<?") {
+		return false
+	}
+	tags, known, telling := 0, 0, 0
+	for part := range bytes.SplitSeq(head, []byte{'<'}) {
+		name, _ := cutWhile(part, inIdentifier)
+		if len(name) == 0 {
+			continue
+		}
+		tags++
+		switch atom.Lookup(name) {
+		case 0:
+			continue
+		case atom.P, atom.Div, atom.Li, atom.Td, atom.H1, atom.H2, atom.H3, atom.Span, atom.A, atom.Br:
+			telling++
+		}
+		known++
+	}
+	return known*10 >= tags*8 && telling*5 > tags
+}
+
+type htmlWalker struct {
+	outliner
+	at, after int // where the current token starts and ends
+
+	text       []byte // of the block being gathered
+	start, end int
+	level      int       // of the heading being gathered
+	hidden     atom.Atom // the element whose content is being skipped
+	inPre      bool
+	inMenu     bool // its many links are one block
+
+	cells            [][]byte
+	rowStart         int
+	inCell, isHeader bool
+}
+
+func (w *htmlWalker) walk(z *html.Tokenizer) {
+	for ; !w.stopped; w.at = w.after {
+		kind := z.Next()
+		w.after = w.at + len(z.Raw())
+		switch kind {
+		case html.ErrorToken:
+			w.endRow()
+			return
+		case html.TextToken:
+			if w.hidden == 0 {
+				w.write(z.Text())
+			}
+		case html.CommentToken:
+			// Site generators keep a page's front matter in a comment at its top.
+			if text := z.Text(); w.at < 4 && len(text) < passageBytes && holdsAny(text, "Title", "title") {
+				w.write(text)
+				w.emitLead()
+			}
+		case html.StartTagToken, html.EndTagToken, html.SelfClosingTagToken:
+			name, _ := z.TagName()
+			w.tag(atom.Lookup(name), kind == html.StartTagToken)
+		}
+	}
+}
+
+func (w *htmlWalker) tag(tag atom.Atom, opens bool) {
+	if w.hidden != 0 {
+		if tag == w.hidden && !opens {
+			w.hidden = 0
+		}
+		return
+	}
+	switch tag {
+	case atom.Script, atom.Style, atom.Svg, atom.Noscript, atom.Iframe:
+		if opens {
+			w.hidden = tag
+		}
+	case atom.Title:
+		if opens {
+			w.flush()
+		} else {
+			w.emitLead()
+		}
+	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
+		if w.leaveLayoutTable(); opens {
+			w.level = int(tag.String()[1] - '0')
+		}
+	case atom.Table:
+		w.leaveLayoutTable()
+		w.table = ""
+	case atom.Tr:
+		w.endRow()
+		w.rowStart, w.isHeader = w.at, true
+	case atom.Td, atom.Th:
+		w.flush()
+		w.inCell, w.isHeader = opens, w.isHeader && tag == atom.Th
+	case atom.Nav, atom.Select:
+		w.breakBlock()
+		w.inMenu = opens
+	case atom.Pre:
+		if !opens || !endsAny(bytes.TrimSpace(w.text), ":") {
+			w.breakBlock()
+		}
+		w.inPre = opens
+	case atom.Br, atom.Dd, atom.Option, atom.Button:
+		w.separate()
+	case atom.P, atom.Div, atom.Li, atom.Ul, atom.Ol, atom.Dl, atom.Section, atom.Article, atom.Main, atom.Header, atom.Footer,
+		atom.Aside, atom.Blockquote, atom.Figcaption, atom.Caption, atom.Form, atom.Hr, atom.Summary, atom.Body:
+		w.breakBlock()
+	case atom.Dt:
+		if opens {
+			w.breakBlock()
+		}
+	}
+}
+
+// write adds text to the block, with space collapsed as a browser would.
+func (w *htmlWalker) write(text []byte) {
+	if len(w.text) == 0 {
+		w.start = w.at
+	}
+	for _, c := range text {
+		if w.inPre || c > ' ' {
+			w.text = append(w.text, c)
+		} else if n := len(w.text); n > 0 && w.text[n-1] > ' ' {
+			w.text = append(w.text, ' ')
+		}
+	}
+	w.end = w.after
+}
+
+func (w *htmlWalker) separate() {
+	if n := len(w.text); n > 0 && w.text[n-1] > ' ' {
+		w.text = append(w.text, ' ')
+	}
+}
+
+// breakBlock ends a block, unless it is too short to stand alone, as a label is.
+func (w *htmlWalker) breakBlock() {
+	const labelBytes = 40
+	if w.inCell && len(w.text) < maxEntryBytes || w.inMenu || w.level > 0 || len(w.text) < labelBytes {
+		w.separate()
+		return
+	}
+	w.leaveLayoutTable()
+}
+
+// leaveLayoutTable ends the block, and a cell that holds more than a value.
+func (w *htmlWalker) leaveLayoutTable() {
+	w.inCell = false
+	w.endRow()
+}
+
+func (w *htmlWalker) take() []byte {
+	text := w.join(bytes.TrimSpace(w.text))
+	w.text = w.text[:0]
+	return text
+}
+
+func (w *htmlWalker) emitLead() {
+	w.emit(Record{Role: Lead, Start: w.start, End: w.end, Text: FirstPiece(w.take(), passageBytes)})
+}
+
+func (w *htmlWalker) flush() {
+	switch text := w.take(); {
+	case w.inCell && len(w.cells) < maxPageColumns:
+		w.cells = append(w.cells, text)
+	case w.level > 0 && len(text) > 0:
+		w.section(w.level, bytes.TrimRight(text, "¶§ "), w.start, w.end)
+	case w.inMenu:
+		opening := w.hasOpening
+		w.hasOpening = true
+		w.passage(text, w.start, w.end)
+		w.hasOpening = opening
+	default:
+		w.passage(text, w.start, w.end)
+	}
+	w.level, w.inCell = 0, false
+}
+
+func (w *htmlWalker) endRow() {
+	w.flush()
+	switch {
+	case len(w.cells) == 0:
+	case w.isHeader && w.table == "":
+		w.startTable(w.cells)
+	case w.table == "":
+		w.passage(bytes.Trim(bytes.Join(w.cells, []byte{'\t'}), "\t"), w.rowStart, w.at)
+	default:
+		w.tableRow(w.cells, w.rowStart, w.at)
+	}
+	w.cells = w.cells[:0]
+}
