@@ -55,7 +55,7 @@ func TestContinuedQueriesLoseNothing(t *testing.T) {
 	for _, sel := range []Selector{{JQ: `.[:90][], "語" * 300`}, {Search: "ledgers"}} {
 		sel.MaxTokens = 20000
 		whole, _ := render(t, a, sel)
-		sel.MaxTokens = 170
+		sel.MaxTokens = 130
 		if _, next := render(t, a, sel); next == nil {
 			t.Errorf("%+v is not cut", sel)
 		}
