@@ -63,7 +63,7 @@ func startFleet(cfg *config.Config, local map[string]*mcp.Server, snapshots []ca
 			log.Warn("server cannot start", "server", s.ID, "reason", s.Problem)
 			continue
 		}
-		s.upstream = upstream.Start(upstream.Options{
+		s.upstream = upstream.Start(context.Background(), upstream.Options{
 			Name: s.ID, Command: s.Command, Args: s.Args, Env: cfg.Environ(entry), Dir: s.Dir, Dial: dialLocal(local[s.Name]),
 			ProtocolVersion: s.ProtocolVersion, CallTimeout: s.CallTimeout, MaxResultBytes: cfg.Firewall.MaxResultBytes,
 			Logger: log, OnChange: func() { f.stale.Store(true) },

@@ -10,7 +10,7 @@ import (
 
 // A server that cannot start says why, and its calls are known not to have run.
 func ExampleStart() {
-	server := upstream.Start(upstream.Options{Name: "files", Command: "no-such-program"})
+	server := upstream.Start(context.Background(), upstream.Options{Name: "files", Command: "no-such-program"})
 	defer server.Close()
 
 	_, err := server.Call(context.Background(), "tools/call", []byte(`{"name":"read_file"}`))

@@ -1,10 +1,11 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -25,6 +26,10 @@ const (
 	maxBackoff  = 5 * time.Minute
 	// A call cuts that delay short, unless a start failed within retryAfter.
 	retryAfter = time.Second
+	// Tools are listed again every relistEvery, since a notice of change can be
+	// lost; and never within relistPause, however many notices come.
+	relistEvery = 5 * time.Minute
+	relistPause = 100 * time.Millisecond
 )
 
 // A state is what is known of a server at one time. It is never modified.
@@ -32,6 +37,7 @@ type state struct {
 	conn        *link.Conn // nil unless it is up
 	err         error      // nil if it is up
 	failedAt    time.Time  // zero unless it is down because a start failed
+	version     string     // the version to ask for, once the newest has proved a bad question
 	description string
 	tools       []*catalog.Tool
 	replaced    chan struct{} // closed when a newer state exists
@@ -96,7 +102,8 @@ func (s *Server) markDown(ctx context.Context, reason error, failedAt time.Time)
 func (s *Server) start(ctx context.Context) (*link.Conn, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("it did not answer within %s of starting", startTimeout))
 	defer cancel()
-	conn, err := s.open(ctx)
+	opts := s.linkOptions()
+	conn, err := s.open(ctx, &opts)
 	if err != nil {
 		return nil, err
 	}
@@ -108,50 +115,49 @@ func (s *Server) start(ctx context.Context) (*link.Conn, error) {
 	s.opts.Logger.Info("server is up", "tools", len(tools), "protocol", conn.Server.ProtocolVersion)
 	s.update(func(st *state) {
 		st.conn, st.err, st.failedAt = conn, nil, time.Time{}
-		st.description, st.tools = describe(conn.Server), tools
+		st.version, st.description, st.tools = opts.ProtocolVersion, describe(conn.Server), tools
 	})
+	s.resubscribe(ctx, conn)
 	return conn, nil
 }
 
 // open finds the era that the server speaks. Asking for the newest is fatal to
 // some old servers, and a new one may merely have been slow to answer.
-func (s *Server) open(ctx context.Context) (*link.Conn, error) {
-	opts := s.linkOptions()
-	conn, err := link.Open(ctx, opts)
+func (s *Server) open(ctx context.Context, opts *link.Options) (*link.Conn, error) {
+	conn, err := link.Open(ctx, *opts)
 	if s.opts.ProtocolVersion != "" {
 		return conn, err
 	}
 	if errors.Is(err, link.ErrChoked) {
 		opts.ProtocolVersion = wire.LastLegacy
-		conn, err = link.Open(ctx, opts)
+		conn, err = link.Open(ctx, *opts)
 	}
 	if _, refused := errors.AsType[*jsonrpc.Error](err); refused && opts.ProtocolVersion != "" {
 		opts.ProtocolVersion, opts.Patient = wire.FirstModern, true
-		conn, err = link.Open(ctx, opts)
-	}
-	if err == nil {
-		s.version = opts.ProtocolVersion
+		conn, err = link.Open(ctx, *opts)
 	}
 	return conn, err
 }
 
 func (s *Server) linkOptions() link.Options {
+	version := cmp.Or(s.opts.ProtocolVersion, s.state.Load().version)
 	return link.Options{
 		Process: process.Options{
 			Command: s.opts.Command, Args: s.opts.Args, Env: s.opts.Env, Dir: s.opts.Dir,
 			OnStderr: func(line string) { s.opts.Logger.Debug("stderr", "line", line) },
 		},
 		Dial:            s.opts.Dial,
-		ProtocolVersion: s.version,
-		Patient:         s.version != "",
+		URL:             s.opts.URL,
+		Headers:         s.opts.Headers,
+		Transport:       s.opts.Transport,
+		HTTPClient:      s.opts.HTTPClient,
+		InputSchema:     s.inputSchema,
+		ProtocolVersion: version,
+		Patient:         version != "",
 		CallTimeout:     s.opts.CallTimeout,
 		MaxMessageBytes: s.opts.MaxResultBytes,
 		Logger:          s.opts.Logger,
-		OnNotify: func(method string, _ json.RawMessage) {
-			if method == wire.ToolsChanged {
-				signal(s.stale)
-			}
-		},
+		Standing:        s.standing,
 	}
 }
 
@@ -160,15 +166,23 @@ func (s *Server) watch(ctx context.Context, conn *link.Conn) {
 	for {
 		select {
 		case <-s.stale:
-			if tools, err := s.listTools(ctx, conn); err == nil {
-				s.update(func(st *state) { st.tools = tools })
-			} else if ctx.Err() == nil && conn.Err() == nil {
-				s.opts.Logger.Warn("keeping the old list of tools", "error", err)
-			}
+		case <-time.After(relistEvery):
 		case <-conn.Done():
 			return
 		case <-ctx.Done():
 			return
+		}
+		tools, err := s.listTools(ctx, conn)
+		switch {
+		case err != nil && ctx.Err() == nil && conn.Err() == nil:
+			s.opts.Logger.Warn("keeping the old list of tools", "error", err)
+		case err == nil && !slices.Equal(tools, s.state.Load().tools):
+			s.update(func(st *state) { st.tools = tools })
+		}
+		select {
+		case <-time.After(relistPause):
+		case <-conn.Done():
+		case <-ctx.Done():
 		}
 	}
 }

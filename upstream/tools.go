@@ -3,6 +3,7 @@ package upstream
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"strings"
 	"time"
 
@@ -52,4 +53,13 @@ func describe(server *mcp.InitializeResult) string {
 		return firstParagraph
 	}
 	return cmp.Or(server.ServerInfo.Description, firstParagraph, server.ServerInfo.Title)
+}
+
+func (s *Server) inputSchema(name string) json.RawMessage {
+	for _, tool := range s.state.Load().tools {
+		if tool.Name == name {
+			return tool.InputSchema
+		}
+	}
+	return nil
 }

@@ -13,11 +13,14 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"contextweaver/catalog"
 	"contextweaver/internal/link"
+	"contextweaver/internal/wire"
 )
 
 // Why a call has no result. Any other error came from the server: a
@@ -35,7 +38,7 @@ var (
 	ErrStarting = errors.New("it is still starting")
 )
 
-// Options describe a server. Set Command or Dial.
+// Options describe a server. Set Command, Dial or URL.
 type Options struct {
 	// Name is the first part of its tools' ids.
 	Name string
@@ -49,7 +52,17 @@ type Options struct {
 	Dir string
 	// Dial opens a stream of newline-delimited messages, such as a pipe to a server in this process.
 	Dial func(context.Context) (io.ReadWriteCloser, error)
+	// URL is the endpoint of a remote server, and Headers go with each request to it.
+	URL     string
+	Headers map[string]string
+	// Transport is "http" for Streamable HTTP, "sse" for the older transport, or "" to find out.
+	Transport string
+	// HTTPClient reaches URL; nil is [http.DefaultClient].
+	HTTPClient *http.Client
 
+	// Memory is what [Server.Memory] returned in an earlier run with the same options.
+	// With it, the tools are known before the server is up.
+	Memory []byte
 	// ProtocolVersion pins a version of MCP; "" negotiates the newest.
 	ProtocolVersion string
 	// CallTimeout is how long a call may go without an answer or progress; 0 is a minute.
@@ -71,24 +84,26 @@ type Server struct {
 	stop    context.CancelFunc
 	stopped chan struct{}
 
-	version string // what opened the last connection; only supervise uses it
+	standing      *wire.Caller
+	subscriptions sync.Map // the URIs to subscribe to again after a restart
 }
 
-// Start starts a server in the background, and keeps it running until [Server.Close].
-func Start(opts Options) *Server {
+// Start starts a server in the background, and keeps it running until [Server.Close]
+// is called or ctx ends.
+func Start(ctx context.Context, opts Options) *Server {
 	opts.CallTimeout = cmp.Or(opts.CallTimeout, time.Minute)
 	opts.MaxResultBytes = cmp.Or(opts.MaxResultBytes, 256<<20)
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)).With("server", opts.Name)
-	ctx, stop := context.WithCancel(context.Background())
+	ctx, stop := context.WithCancel(ctx)
 	s := &Server{
 		opts:    opts,
 		stale:   make(chan struct{}, 1),
 		needed:  make(chan struct{}, 1),
 		stop:    stop,
 		stopped: make(chan struct{}),
-		version: opts.ProtocolVersion,
 	}
-	s.state.Store(&state{err: ErrStarting, replaced: make(chan struct{})})
+	s.standing = s.standIn(wire.CallerFrom(ctx))
+	s.state.Store(s.recall())
 	go s.supervise(ctx)
 	return s
 }
@@ -123,11 +138,20 @@ func (s *Server) Call(ctx context.Context, method string, params json.RawMessage
 		if err != nil {
 			return nil, err
 		}
-		result, err := conn.Call(ctx, method, params)
+		result, err := s.send(ctx, conn, method, params)
 		if retried || conn.Err() == nil || !errors.Is(err, link.ErrNotSent) {
 			return result, err
 		}
 	}
+}
+
+// List returns the items under key from every page of a list, such as
+// prompts/list. It does not wait: a server that is not up has none.
+func (s *Server) List(ctx context.Context, method, key string) ([]json.RawMessage, error) {
+	if now := s.state.Load(); now.usable() && now.conn.Offers(method) {
+		return now.conn.List(ctx, method, key)
+	}
+	return nil, nil
 }
 
 // connection returns the live connection, waiting for one that is on its way.

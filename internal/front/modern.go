@@ -39,7 +39,7 @@ func modernize(method string, result json.RawMessage) json.RawMessage {
 			object = object.Raw(string(key), value)
 		}
 	}
-	if strings.HasSuffix(method, "/list") || method == wire.ReadResource {
+	if strings.HasSuffix(method, "/list") || method == wire.ReadResource && string(resultType) == `"complete"` {
 		object = object.Raw("ttlMs", ttl).String("cacheScope", "private")
 	}
 	return object.Raw("resultType", resultType).

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -19,67 +18,85 @@ const maxBatch = 100
 
 var errCancelled = errors.New("the agent cancelled the request")
 
-// A stream carries encoded messages to an agent.
+// A stream carries encoded messages to an agent. It is safe for concurrent use,
+// may append to a message, and fails once the agent can no longer be reached by it.
 type stream interface {
 	send(message []byte) error
 }
 
 // A session is one agent's conversation. In the era without sessions it only
-// knows which requests are running.
+// knows which requests are running, and over HTTP it lasts for one of them.
 type session struct {
 	server *Server
-	work   *workers
+	// standing carries what belongs to no request.
+	standing stream
+	life     context.Context
+	// close ends the session's requests and subscriptions.
+	close context.CancelFunc
 
-	mu      sync.Mutex
-	running map[string]context.CancelCauseFunc // by request id
+	mu           sync.Mutex
+	running      map[string]context.CancelCauseFunc // the agent's requests, by id
+	asked        map[string]chan<- wire.Message     // ours, by id
+	lastAsk      int
+	capabilities json.RawMessage // nil until initialize
+	logLevel     string
+	listener     *listener // nil until initialize
 }
 
-func (s *Server) newSession(ctx context.Context) *session {
-	return &session{server: s, work: newWorkers(ctx.Done()), running: map[string]context.CancelCauseFunc{}}
-}
-
-// receive takes a message or a batch, and sends what comes of it to out. It
-// does not wait, but requests are registered in the order of arrival, so a
-// cancellation always finds its request.
-func (s *session) receive(ctx context.Context, data []byte, out stream) {
-	if rawjson.Kind(data) == '[' {
-		s.receiveBatch(ctx, data, out)
-	} else if answer := s.accept(ctx, data, out); answer != nil {
-		s.work.Go(func() {
-			if response := answer(); response != nil {
-				_ = out.send(response) // an agent that has gone needs no answer
-			}
-		})
+// newSession returns a session that lasts until it is closed or ctx ends.
+func (s *Server) newSession(ctx context.Context, standing stream) *session {
+	life, cancel := context.WithCancel(ctx)
+	return &session{
+		server: s, standing: standing, life: life, close: cancel,
+		running: map[string]context.CancelCauseFunc{}, asked: map[string]chan<- wire.Message{},
 	}
 }
 
-func (s *session) receiveBatch(ctx context.Context, data []byte, out stream) {
+// accept takes a message or a batch, without waiting. If that needs a response,
+// it returns the work that makes it, which must be called; the response is nil
+// if the agent cancelled. What else comes of the work goes to out. Requests are
+// registered in the order of arrival, so a cancellation finds its request.
+func (s *session) accept(ctx context.Context, data []byte, out stream) (answer func() []byte) {
+	if rawjson.Kind(data) != '[' {
+		return s.acceptOne(ctx, data, out)
+	}
 	messages := slices.Collect(rawjson.Elements(data))
 	if len(messages) == 0 || len(messages) > maxBatch || !rawjson.Valid(data) {
-		refusal := wire.Errorf(jsonrpc.CodeInvalidRequest, "a batch must be a JSON array of 1 to %d messages", maxBatch)
-		_ = out.send(wire.Reply(nil, nil, refusal).Append(nil))
-		return
+		return refusal(nil, wire.Errorf(jsonrpc.CodeInvalidRequest, "a batch must be a JSON array of 1 to %d messages", maxBatch))
 	}
-	var batch sync.WaitGroup
-	responses := make([][]byte, len(messages))
-	for i, message := range messages {
-		if answer := s.accept(ctx, message, out); answer != nil {
-			batch.Go(func() { responses[i] = answer() })
+	var answers []func() []byte
+	for _, message := range messages {
+		if answer := s.acceptOne(ctx, message, out); answer != nil {
+			answers = append(answers, answer)
 		}
 	}
-	s.work.Go(func() {
-		batch.Wait()
-		if responses = slices.DeleteFunc(responses, func(r []byte) bool { return r == nil }); len(responses) > 0 {
-			_ = out.send(rawjson.Array(responses...))
-		}
-	})
+	if answers == nil {
+		return nil
+	}
+	return func() []byte { return answerAll(answers) }
 }
 
-// accept takes one message. If that needs a response, it returns the work that makes it.
-func (s *session) accept(ctx context.Context, data []byte, out stream) (answer func() []byte) {
+func answerAll(answers []func() []byte) []byte {
+	var batch sync.WaitGroup
+	responses := make([][]byte, len(answers))
+	for i, answer := range answers {
+		batch.Go(func() { responses[i] = answer() })
+	}
+	batch.Wait()
+	if responses = slices.DeleteFunc(responses, func(r []byte) bool { return r == nil }); len(responses) == 0 {
+		return nil
+	}
+	return rawjson.Array(responses...)
+}
+
+func refusal(id json.RawMessage, err error) func() []byte {
+	return func() []byte { return wire.Reply(id, nil, err).Append(nil) }
+}
+
+func (s *session) acceptOne(ctx context.Context, data []byte, out stream) (answer func() []byte) {
 	m, err := wire.Parse(data)
 	if err != nil {
-		return func() []byte { return wire.Reply(m.ID, nil, err).Append(nil) }
+		return refusal(m.ID, err)
 	}
 	if !m.IsRequest() {
 		s.note(m)
@@ -98,45 +115,38 @@ func (s *session) accept(ctx context.Context, data []byte, out stream) (answer f
 
 // note acts on a message that needs no response.
 func (s *session) note(m wire.Message) {
-	if m.Method == wire.Cancelled {
-		s.mu.Lock()
-		defer s.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch m.Method {
+	case "":
+		if waiting := s.asked[string(m.ID)]; waiting != nil {
+			delete(s.asked, string(m.ID))
+			waiting <- m
+		}
+	case wire.Cancelled:
 		if cancel := s.running[string(rawjson.Get(m.Params, "requestId"))]; cancel != nil {
 			cancel(errCancelled)
+		}
+	case wire.Initialized, wire.RootsChanged:
+		if s.server.sole.Load() == s && rawjson.Get(s.capabilities, "roots") != nil {
+			go s.server.opts.RootsChanged()
 		}
 	}
 }
 
-// track makes a request cancellable by its id until finish is called.
+// track makes a request cancellable, by its id or with the session, until finish is called.
 func (s *session) track(ctx context.Context, id json.RawMessage) (_ context.Context, finish func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
+	detach := context.AfterFunc(s.life, func() { cancel(nil) })
 	key := string(id)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.running[key] = cancel
 	return ctx, func() {
+		detach()
 		cancel(nil)
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		delete(s.running, key)
 	}
-}
-
-// serve answers one request. A panic fails that request alone.
-func (s *session) serve(ctx context.Context, m wire.Message, _ stream) (result json.RawMessage, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			s.server.opts.Logger.Error("panic in a request", "method", m.Method, "panic", cause, "stack", string(debug.Stack()))
-			result, err = nil, errors.New("the gateway failed on this request; its log has the details")
-		}
-	}()
-	modern, wellFormed := eraOf(rawjson.Get(m.Params, "_meta"))
-	switch {
-	case m.Method == wire.Initialize, m.Method == wire.Discover, m.Method == wire.Ping, !wellFormed:
-		return wire.Consult(ctx, s.server.sdk(ctx), m.Method, m.Params)
-	}
-	if result, err = s.server.opts.Handle(ctx, m.Method, m.Params); err != nil || !modern {
-		return result, err
-	}
-	return modernize(m.Method, result), nil
 }

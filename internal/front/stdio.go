@@ -18,15 +18,18 @@ const drainTime = 2 * time.Second
 
 // ServeStream serves one agent over newline-delimited messages, until its input or ctx ends.
 func (s *Server) ServeStream(ctx context.Context, in io.Reader, out io.Writer) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	session := s.newSession(ctx)
+	session := s.newSession(ctx, &lineWriter{out: out})
+	defer session.close()
+	if s.sole.CompareAndSwap(nil, session) {
+		defer s.sole.Store(nil)
+	}
 	ended := make(chan error, 1)
 	go func() { // nothing can interrupt a read from standard input
-		err := session.readLines(ctx, in, &lineWriter{out: out})
-		overdue := time.AfterFunc(drainTime, cancel)
+		work := newWorkers(session.life.Done())
+		err := session.readLines(in, work)
+		overdue := time.AfterFunc(drainTime, session.close)
 		defer overdue.Stop()
-		session.work.Wait()
+		work.Wait()
 		ended <- err
 	}()
 	select {
@@ -37,21 +40,28 @@ func (s *Server) ServeStream(ctx context.Context, in io.Reader, out io.Writer) e
 	}
 }
 
-func (s *session) readLines(ctx context.Context, in io.Reader, out stream) error {
+func (s *session) readLines(in io.Reader, work *workers) error {
 	lines := wire.NewLineReader(in, MaxRequestBytes)
-	for ctx.Err() == nil {
+	for s.life.Err() == nil {
+		var answer func() []byte
 		line, err := lines.Next()
 		tooLarge, skipped := errors.AsType[*wire.TooLargeError](err)
 		switch {
 		case skipped:
-			refusal := wire.Errorf(jsonrpc.CodeInvalidRequest, "%v; pass large values by reference", err)
-			_ = out.send(wire.Reply(tooLarge.Message.ID, nil, refusal).Append(nil))
+			answer = refusal(tooLarge.Message.ID, wire.Errorf(jsonrpc.CodeInvalidRequest, "%v; pass large values by reference", err))
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 			return err
 		case len(bytes.TrimSpace(line)) > 0:
-			s.receive(ctx, bytes.TrimPrefix(line, []byte("\uFEFF")), out)
+			answer = s.accept(s.life, bytes.TrimPrefix(line, []byte("\uFEFF")), s.standing)
+		}
+		if answer != nil {
+			work.Go(func() {
+				if response := answer(); response != nil {
+					_ = s.standing.send(response) // an agent that has gone needs no answer
+				}
+			})
 		}
 	}
 	return nil

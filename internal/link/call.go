@@ -7,9 +7,8 @@ import (
 	"fmt"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"contextweaver/internal/rawjson"
 	"contextweaver/internal/wire"
@@ -29,6 +28,9 @@ const (
 type call struct {
 	number int64
 	id     json.RawMessage
+	caller *wire.Caller // nil if no agent is behind it
+	ended  <-chan struct{}
+	asking atomic.Int32 // questions to the agent that it may be waiting for
 	wake   chan struct{}
 
 	mu     sync.Mutex
@@ -66,11 +68,29 @@ func (call *call) take() []event {
 }
 
 // Call sends a request and returns its result as the server wrote it, less what
-// describes this hop. Params must be an object without _meta.
+// describes this hop. Params must be an object without _meta. What the server
+// says and asks meanwhile goes to the context's [wire.Caller].
 func (c *Conn) Call(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+	caller := wire.CallerFrom(ctx)
+	if c.Modern() {
+		return c.callInRounds(ctx, caller, method, params)
+	}
+	if caller != nil && caller.LogLevel != "" {
+		c.logging.Do(func() { c.askForLogs(ctx) })
+	}
+	return c.callOnce(ctx, caller, method, params)
+}
+
+// callOnce is one request and its response, under the timeout for silence.
+func (c *Conn) callOnce(ctx context.Context, caller *wire.Caller, method string, params json.RawMessage) (json.RawMessage, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	call := c.begin(ctx, caller)
+	defer c.end(call)
 	silence := time.AfterFunc(c.opts.CallTimeout, func() {
+		if call.asking.Load() > 0 {
+			return // the answer restarts the timer
+		}
 		if c.silences.Add(1) == maxSilences {
 			c.fail(c.transport.explain(errors.New("it stopped answering")))
 		}
@@ -78,10 +98,13 @@ func (c *Conn) Call(ctx context.Context, method string, params json.RawMessage) 
 	})
 	defer silence.Stop()
 
-	call := c.begin()
-	defer c.end(call)
-	result, err := c.await(ctx, call, method, c.withMeta(params, call), func(wire.Message) {
-		silence.Reset(c.opts.CallTimeout)
+	result, err := c.await(ctx, call, method, c.withMeta(params, call), func(m wire.Message) {
+		if m.Method == wire.Progress || m.Method == answered {
+			silence.Reset(c.opts.CallTimeout)
+		}
+		if m.Method != answered && caller != nil {
+			caller.Notify(m.Method, m.Params)
+		}
 	})
 	if err == nil && rawjson.Kind(result) != '{' {
 		return nil, errors.New("its result is not a JSON object")
@@ -91,16 +114,18 @@ func (c *Conn) Call(ctx context.Context, method string, params json.RawMessage) 
 
 // exchange sends a request as it is, and waits as long as ctx allows.
 func (c *Conn) exchange(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
-	call := c.begin()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	call := c.begin(ctx, c.opts.Standing)
 	defer c.end(call)
 	return c.await(ctx, call, method, params, func(wire.Message) {})
 }
 
-func (c *Conn) begin() *call {
+func (c *Conn) begin(ctx context.Context, caller *wire.Caller) *call {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.lastID++
-	call := &call{number: c.lastID, id: strconv.AppendInt(nil, c.lastID, 10), wake: make(chan struct{}, 1)}
+	call := &call{number: c.lastID, id: strconv.AppendInt(nil, c.lastID, 10), caller: caller, ended: ctx.Done(), wake: make(chan struct{}, 1)}
 	c.calls[call.number] = call
 	return call
 }
@@ -144,16 +169,12 @@ func (c *Conn) await(ctx context.Context, call *call, method string, params json
 // withMeta completes a request's parameters. It always asks for progress,
 // since that is what keeps a long call from timing out.
 func (c *Conn) withMeta(params json.RawMessage, call *call) json.RawMessage {
-	meta := rawjson.Object{}.Raw("progressToken", call.id)
-	if c.Modern() {
-		meta = c.introduce(meta)
+	var meta rawjson.Object
+	if call.caller != nil {
+		meta = wire.EndToEnd(call.caller.Meta)
+	}
+	if meta = meta.Raw("progressToken", call.id); c.Modern() {
+		meta = c.introduce(meta, call.caller)
 	}
 	return rawjson.Extend(params).Raw("_meta", meta.Bytes()).Bytes()
-}
-
-// introduce adds what every request must say about its client in the era without sessions.
-func (c *Conn) introduce(meta rawjson.Object) rawjson.Object {
-	return meta.String(mcp.MetaKeyProtocolVersion, c.Server.ProtocolVersion).
-		Raw(mcp.MetaKeyClientInfo, wire.Self()).
-		Raw(mcp.MetaKeyClientCapabilities, wire.Empty)
 }

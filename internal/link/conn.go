@@ -10,16 +10,15 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net/http"
 	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"contextweaver/internal/process"
-	"contextweaver/internal/rawjson"
 	"contextweaver/internal/wire"
 )
 
@@ -33,12 +32,21 @@ var (
 
 var errClosed = errors.New("the connection was closed")
 
-// Options say where a server is and how to treat it. Set Process or Dial.
+// Options say where a server is and how to treat it. Set Process, Dial or URL.
 type Options struct {
 	// Process is a program that speaks MCP on its standard input and output.
 	Process process.Options
 	// Dial opens a stream of newline-delimited messages.
 	Dial func(context.Context) (io.ReadWriteCloser, error)
+	// URL is the endpoint of a remote server, and Headers go with each request to it.
+	URL     string
+	Headers map[string]string
+	// Transport is "http" for Streamable HTTP, "sse" for the older transport, or "" to find out.
+	Transport string
+	// HTTPClient reaches URL; nil is [http.DefaultClient].
+	HTTPClient *http.Client
+	// InputSchema returns a listed tool's schema, or nil. It says which arguments go into headers.
+	InputSchema func(tool string) json.RawMessage
 
 	// ProtocolVersion is the version to ask for; "" negotiates the newest.
 	ProtocolVersion string
@@ -49,14 +57,16 @@ type Options struct {
 	// MaxMessageBytes bounds one message from the server.
 	MaxMessageBytes int64
 	Logger          *slog.Logger
-	// OnNotify gets the notifications that belong to no call. It must not block.
-	OnNotify func(method string, params json.RawMessage)
+	// Standing takes what the server says and asks outside any call. Its Notify must not block for long.
+	Standing *wire.Caller
 }
 
 // A transport moves messages, and hands those that arrive to its [Conn].
 type transport interface {
 	// send fails with ErrNotSent if the server cannot have seen the message.
 	send(ctx context.Context, m wire.Message) error
+	// opened is called once, when the conversation has opened and Conn.Server is set.
+	opened()
 	// awaitReading returns when the server has begun to read.
 	awaitReading(ctx context.Context)
 	// explain adds to an error what the transport knows of its cause.
@@ -76,14 +86,18 @@ type Conn struct {
 
 	silences atomic.Int32 // calls that timed out since the server last spoke
 
+	logging sync.Once // asks a server of the older era for its logs
+	watch   watch
+
 	mu     sync.Mutex
 	lastID int64
 	calls  map[int64]*call
+	asks   map[string]context.CancelFunc // the server's requests that an agent is answering, by id
 }
 
 // Open starts or reaches a server, and opens the conversation.
 func Open(ctx context.Context, opts Options) (*Conn, error) {
-	c := &Conn{opts: opts, calls: map[int64]*call{}}
+	c := &Conn{opts: opts, calls: map[int64]*call{}, asks: map[string]context.CancelFunc{}}
 	c.life, c.fail = context.WithCancelCause(context.Background())
 	if err := c.connect(ctx); err != nil {
 		c.fail(err)
@@ -93,11 +107,16 @@ func Open(ctx context.Context, opts Options) (*Conn, error) {
 		c.Close()
 		return nil, err
 	}
+	c.transport.opened()
+	c.startListening()
 	return c, nil
 }
 
 func (c *Conn) connect(ctx context.Context) error {
-	if c.opts.Dial != nil {
+	switch {
+	case c.opts.URL != "":
+		return dialHTTP(ctx, c)
+	case c.opts.Dial != nil:
 		return dialStream(ctx, c)
 	}
 	return startProcess(c)
@@ -132,23 +151,6 @@ func (c *Conn) post(m wire.Message) {
 			c.opts.Logger.Debug("message not delivered", "method", m.Method, "error", err)
 		}
 	}()
-}
-
-// receive routes a message from the server.
-func (c *Conn) receive(m wire.Message) {
-	c.silences.Store(0)
-	switch {
-	case m.IsResponse():
-		c.callWithID(m.ID).deliver(event{Message: m})
-	case m.Method == wire.Ping && m.IsRequest():
-		c.post(wire.Reply(m.ID, wire.Empty, nil))
-	case m.IsRequest():
-		c.post(wire.Reply(m.ID, nil, wire.Errorf(jsonrpc.CodeMethodNotFound, "%s is not supported", m.Method)))
-	case m.Method == wire.Progress:
-		c.callWithID(rawjson.Get(m.Params, "progressToken")).deliver(event{Message: m})
-	case c.opts.OnNotify != nil:
-		c.opts.OnNotify(m.Method, m.Params)
-	}
 }
 
 // reject fails the call, if any, that an unreadable message was the answer to.

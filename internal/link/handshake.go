@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"contextweaver/internal/rawjson"
 	"contextweaver/internal/version"
 	"contextweaver/internal/wire"
 )
@@ -30,8 +31,8 @@ func (c *Conn) handshake(ctx context.Context) error {
 			return nil, choked
 		case notification:
 			return nil, c.Notify(ctx, method, params)
-		case method != wire.Discover:
-			return c.exchange(ctx, method, params)
+		case method == wire.Initialize:
+			return c.exchange(ctx, method, rawjson.Set(params, "capabilities", c.capabilities(c.opts.Standing)))
 		}
 		result, err := c.discover(ctx, params)
 		if errors.Is(err, ErrChoked) {

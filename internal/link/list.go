@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -48,11 +49,23 @@ func (c *Conn) List(ctx context.Context, method, key string) ([]json.RawMessage,
 	}
 }
 
+// Offers reports whether the server claims the capability behind a method.
+func (c *Conn) Offers(method string) bool {
+	offered := c.Server.Capabilities
+	switch family, _, _ := strings.Cut(method, "/"); family {
+	case "prompts":
+		return offered.Prompts != nil
+	case "resources":
+		return offered.Resources != nil
+	}
+	return true
+}
+
 // request is a call made for the connection's own upkeep, which may take as long as ctx allows.
 func (c *Conn) request(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
 	object := rawjson.Extend(params)
 	if c.Modern() {
-		object = object.Raw("_meta", c.introduce(nil).Bytes())
+		object = object.Raw("_meta", c.introduce(nil, c.opts.Standing).Bytes())
 	}
 	return c.exchange(ctx, method, object.Bytes())
 }

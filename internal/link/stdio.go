@@ -79,7 +79,7 @@ func (s *stream) readLine(line []byte) {
 	m, err := wire.Parse(line[start:])
 	switch {
 	case err == nil:
-		s.conn.receive(m)
+		s.conn.receive(m, nil)
 	case start == 0:
 		s.conn.reject(m, fmt.Errorf("its answer cannot be read: %v", err)) //nolint:errorlint // the JSON-RPC error is ours, not the server's
 	}
@@ -127,6 +127,8 @@ func (s *stream) writeRest(data []byte) {
 		s.conn.fail(s.explain(errors.New("it closed its input")))
 	}
 }
+
+func (s *stream) opened() {}
 
 func (s *stream) awaitReading(ctx context.Context) {
 	if s.process != nil {

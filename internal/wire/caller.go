@@ -3,6 +3,8 @@ package wire
 import (
 	"context"
 	"encoding/json"
+
+	"contextweaver/internal/rawjson"
 )
 
 // A Caller is the way back to the agent whose request caused a call: what an
@@ -10,16 +12,34 @@ import (
 type Caller struct {
 	// Client tells agents apart. Callers with the same Client are one agent.
 	Client any
-	// Capabilities says what the agent can be asked.
-	Capabilities json.RawMessage
-	// Meta is the _meta of the agent's request.
-	Meta json.RawMessage
-	// LogLevel is the least severe log message that the agent wants; "" for none.
-	LogLevel string
-	// Notify sends the agent a notification.
+	// Capabilities says what the agent can be asked; nil if there is no agent now.
+	Capabilities func() json.RawMessage
+	// Notify sends the agent a notification, if it wants it.
 	Notify func(method string, params json.RawMessage)
 	// Ask puts a request to the agent, and fails at once if it cannot answer.
 	Ask func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error)
+
+	// Meta is the _meta of the agent's request.
+	Meta json.RawMessage
+	// LogLevel is the least severe log message that the agent asked for, or "".
+	LogLevel string
+	// Rounds is set if the agent can be handed a server's input_required result.
+	// It then repeats its request, with Continuation for that server.
+	Rounds       bool
+	Continuation Continuation
+}
+
+// A Continuation is what a request adds when it follows an input_required result.
+type Continuation struct {
+	Responses, State json.RawMessage
+}
+
+// InputRequired is the resultType of a result that asks the client something.
+const InputRequired = "input_required"
+
+// NeedsInput reports whether a result is a question rather than an answer.
+func NeedsInput(result json.RawMessage) bool {
+	return rawjson.GetString(result, "resultType") == InputRequired
 }
 
 type callerKey struct{}

@@ -49,6 +49,7 @@ const (
 	ResourcesChanged = "notifications/resources/list_changed"
 	ResourceUpdated  = "notifications/resources/updated"
 	RootsChanged     = "notifications/roots/list_changed"
+	ElicitationDone  = "notifications/elicitation/complete"
 )
 
 // Empty is the result or the parameters that say nothing.

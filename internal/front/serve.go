@@ -1,0 +1,104 @@
+package front
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"runtime/debug"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"contextweaver/internal/rawjson"
+	"contextweaver/internal/wire"
+)
+
+// serve answers one request, in the era that it comes from.
+func (s *session) serve(ctx context.Context, m wire.Message, out stream) (result json.RawMessage, err error) {
+	defer s.server.recover(m.Method, &err)
+	meta := rawjson.Get(m.Params, "_meta")
+	modern, wellFormed := eraOf(meta)
+	switch {
+	case !wellFormed, m.Method == wire.Discover, modern && isSessionMethod(m.Method):
+		return wire.Consult(ctx, s.server.sdk(ctx), m.Method, m.Params)
+	case !modern:
+		return s.serveLegacy(ctx, m, meta, out)
+	case m.Method == wire.Listen:
+		result, err = s.server.listen(ctx, m, out)
+	default:
+		result, err = s.serveModern(ctx, m, meta, out)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return modernize(m.Method, result), nil
+}
+
+// recover, when deferred, makes a panic fail one request alone.
+func (s *Server) recover(method string, err *error) {
+	if cause := recover(); cause != nil {
+		s.opts.Logger.Error("panic in a request", "method", method, "panic", cause, "stack", string(debug.Stack()))
+		*err = errors.New("the gateway failed on this request; its log has the details")
+	}
+}
+
+// isSessionMethod reports whether a method went away with sessions.
+func isSessionMethod(method string) bool {
+	switch method {
+	case wire.Initialize, wire.Ping, wire.SetLevel, wire.Subscribe, wire.Unsubscribe:
+		return true
+	}
+	return false
+}
+
+func (s *session) serveLegacy(ctx context.Context, m wire.Message, meta json.RawMessage, out stream) (json.RawMessage, error) {
+	switch m.Method {
+	case wire.Initialize:
+		return s.initialize(ctx, m.Params)
+	case wire.Ping:
+		return wire.Empty, nil
+	case wire.SetLevel:
+		return wire.Empty, s.setLevel(rawjson.GetString(m.Params, "level"))
+	case wire.Subscribe, wire.Unsubscribe:
+		return wire.Empty, s.subscribe(ctx, rawjson.GetString(m.Params, "uri"), m.Method == wire.Subscribe)
+	}
+	return s.server.opts.Handle(wire.WithCaller(ctx, s.legacyCaller(meta, out)), m.Method, m.Params)
+}
+
+func (s *session) initialize(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
+	result, err := wire.Consult(ctx, s.server.sdk(ctx), wire.Initialize, params)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.capabilities = rawjson.Extend(rawjson.Get(params, "capabilities")).Bytes()
+	if s.listener == nil {
+		s.listener = s.server.newListener(nil, []string{wire.ToolsChanged, wire.PromptsChanged, wire.ResourcesChanged})
+		go s.listener.run(s.life, s.standing)
+	}
+	return result, nil
+}
+
+func (s *session) setLevel(level string) error {
+	if severity(level) < 0 {
+		return wire.Errorf(jsonrpc.CodeInvalidParams, "level must be one of %v", logLevels())
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.logLevel = level
+	return nil
+}
+
+func (s *session) subscribe(ctx context.Context, uri string, on bool) error {
+	s.mu.Lock()
+	listener := s.listener
+	s.mu.Unlock()
+	if listener == nil {
+		return wire.Errorf(jsonrpc.CodeInvalidRequest, "send initialize first")
+	}
+	if on {
+		return listener.subscribe(ctx, uri)
+	}
+	listener.unsubscribe(uri)
+	return nil
+}

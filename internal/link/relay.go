@@ -1,0 +1,166 @@
+package link
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"contextweaver/internal/rawjson"
+	"contextweaver/internal/wire"
+)
+
+const (
+	// askTimeout is how long a person may take to answer a server.
+	askTimeout = 10 * time.Minute
+	maxAsks    = 64
+	// answered is the event that tells a call that a question has been dealt with. It is no method of MCP.
+	answered = "answered"
+)
+
+// receive routes a message from the server. On is the id of the call on whose
+// own stream it came, or nil on a transport that has one stream for all.
+func (c *Conn) receive(m wire.Message, on json.RawMessage) {
+	c.silences.Store(0)
+	switch {
+	case m.IsResponse():
+		c.callWithID(m.ID).deliver(event{Message: m})
+	case m.Method == wire.Ping && m.IsRequest():
+		c.post(wire.Reply(m.ID, wire.Empty, nil))
+	case m.IsRequest():
+		c.relayRequest(m, on)
+	case m.Method == wire.Progress:
+		c.callWithID(rawjson.Get(m.Params, "progressToken")).deliver(event{Message: m})
+	case m.Method == wire.Cancelled:
+		c.endAsk(rawjson.Get(m.Params, "requestId"))
+	case m.Method == wire.Log || m.Method == wire.ElicitationDone:
+		if calls, certain := c.causes(on); len(calls) == 0 {
+			c.opts.Standing.Notify(m.Method, m.Params)
+		} else if certain {
+			calls[0].deliver(event{Message: m})
+		}
+	default:
+		c.opts.Standing.Notify(m.Method, m.Params)
+	}
+}
+
+// causes returns the calls that may have caused a message, and whether they
+// are all one agent's. A message on a shared stream does not name its call.
+func (c *Conn) causes(on json.RawMessage) (calls []*call, certain bool) {
+	if own := c.callWithID(on); own != nil && own.caller != c.opts.Standing {
+		return []*call{own}, own.caller != nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, call := range c.calls {
+		if call.caller != c.opts.Standing {
+			calls = append(calls, call)
+		}
+	}
+	slices.SortFunc(calls, func(a, b *call) int { return cmp.Compare(b.number, a.number) })
+	return calls, !slices.ContainsFunc(calls, func(call *call) bool {
+		return call.caller == nil || call.caller.Client != calls[0].caller.Client
+	})
+}
+
+// relayRequest puts a server's request to the agent that caused it, and to no other.
+func (c *Conn) relayRequest(m wire.Message, on json.RawMessage) {
+	calls, certain := c.causes(on)
+	agent := c.opts.Standing
+	switch {
+	case len(calls) == 0:
+	case m.Method == wire.ListRoots && agent.Capabilities() != nil && !certain:
+		calls = nil
+	case certain:
+		agent = calls[0].caller
+	default:
+		c.post(wire.Reply(m.ID, nil, wire.Errorf(jsonrpc.CodeInternalError,
+			"the gateway cannot tell which client %s is meant for; per_principal gives each its own connection", m.Method)))
+		return
+	}
+	ctx, ok := c.beginAsk(m.ID)
+	if !ok {
+		c.post(wire.Reply(m.ID, nil, wire.Errorf(jsonrpc.CodeInternalError, "%d requests to clients are open already", maxAsks)))
+		return
+	}
+	for _, call := range calls {
+		call.asking.Add(1)
+	}
+	// Servers ask for roots on their own account, whatever calls happen to be running.
+	if m.Method != wire.ListRoots && len(calls) > 0 {
+		go c.abandonAsk(ctx, m.ID, calls)
+	}
+	go func() {
+		defer c.endAsk(m.ID)
+		result, err := agent.Ask(ctx, m.Method, m.Params)
+		for _, call := range calls {
+			call.asking.Add(-1)
+			call.deliver(event{Message: wire.Message{Method: answered}})
+		}
+		c.post(wire.Reply(m.ID, result, err))
+	}()
+}
+
+func (c *Conn) beginAsk(id json.RawMessage) (context.Context, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.asks) >= maxAsks || c.asks[string(id)] != nil {
+		return nil, false
+	}
+	ctx, cancel := context.WithTimeout(c.life, askTimeout)
+	c.asks[string(id)] = cancel
+	return ctx, true
+}
+
+func (c *Conn) endAsk(id json.RawMessage) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if cancel := c.asks[string(id)]; cancel != nil {
+		cancel()
+		delete(c.asks, string(id))
+	}
+}
+
+// abandonAsk withdraws a question once no call is left that could need its answer.
+func (c *Conn) abandonAsk(ctx context.Context, id json.RawMessage, calls []*call) {
+	for _, call := range calls {
+		select {
+		case <-call.ended:
+		case <-ctx.Done():
+			return
+		}
+	}
+	c.endAsk(id)
+}
+
+// capabilities returns what a server may ask of an agent. With none known yet it
+// offers all: a request that the eventual agent cannot answer fails promptly.
+func (c *Conn) capabilities(agent *wire.Caller) json.RawMessage {
+	if agent == nil {
+		return wire.Empty
+	}
+	declared := agent.Capabilities()
+	if declared == nil {
+		return json.RawMessage(`{"elicitation":{},"sampling":{},"roots":{"listChanged":true}}`)
+	}
+	var relayed rawjson.Object
+	for _, name := range []string{"elicitation", "sampling", "roots"} {
+		relayed = relayed.Raw(name, rawjson.Get(declared, name))
+	}
+	return relayed.Bytes()
+}
+
+// askForLogs has the server send all its logs. Each agent's own level filters them.
+func (c *Conn) askForLogs(ctx context.Context) {
+	if c.Server.Capabilities.Logging == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	if _, err := c.exchange(ctx, wire.SetLevel, json.RawMessage(`{"level":"debug"}`)); err != nil {
+		c.opts.Logger.Debug("the server's logs could not be switched on", "error", err)
+	}
+}
