@@ -12,6 +12,12 @@ const (
 	ModeTransparent = "transparent"
 )
 
+// The values of [Server.Transport].
+const (
+	TransportHTTP = "http"
+	TransportSSE  = "sse"
+)
+
 // Config is a checked configuration, with defaults filled in and variables expanded.
 type Config struct {
 	Path      string   // absolute; empty when no file was read
@@ -38,8 +44,10 @@ type Server struct {
 	Env     map[string]string
 	Dir     string // absolute; empty: the gateway's own directory
 
-	URL     string
-	Headers map[string]string
+	URL       string
+	Headers   map[string]string
+	Transport string // TransportHTTP or TransportSSE; empty tries Streamable HTTP, then SSE
+	OAuth     OAuth
 
 	IncludeTools     []string // globs over the server's own names; ["*"] by default
 	ExcludeTools     []string
@@ -51,6 +59,13 @@ type Server struct {
 	PerPrincipal     bool          // each principal gets its own connection
 
 	Problem error // why it cannot start; nil if it can
+}
+
+// OAuth is a client that was registered by hand with a server's authorization server.
+type OAuth struct {
+	ClientID     string   // empty: register one when signing in
+	ClientSecret string   // empty for a public client
+	Scopes       []string // empty: those that the server asks for
 }
 
 // Firewall says which results are summarized, and how tightly.
