@@ -77,8 +77,8 @@ func die(cause string) {
 	syscall.Exit(1)
 }
 
-// watchMemory is the memory limit where the system has none. Linux needs it too,
-// since it lets the allocation that crosses the limit pass, however large.
+// watchMemory is the memory limit where the system has none. It can be late by one
+// large copy, which the runtime does not interrupt.
 func watchMemory() {
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	for range time.Tick(2 * time.Millisecond) {

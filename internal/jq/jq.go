@@ -137,7 +137,8 @@ func childCommand(ctx context.Context) (*exec.Cmd, error) {
 	}
 	cmd := exec.CommandContext(ctx, path)
 	cmd.Args = []string{"contextweaver-jq"}
-	cmd.Env = []string{childVariable + "=1"}
+	// With cgo, glibc would otherwise reserve 64 MB of the limit for each thread.
+	cmd.Env = []string{childVariable + "=1", "MALLOC_ARENA_MAX=1"}
 	cmd.WaitDelay = time.Second
 	return cmd, nil
 }

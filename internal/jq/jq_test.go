@@ -49,7 +49,7 @@ func TestFaults(t *testing.T) {
 		want string
 	}{
 		{Query{Filter: ".[] | | .a"}, "`.[] | |`"},
-		{Query{Filter: "empty | lenght"}, "lenght/0"},
+		{Query{Filter: "empty | tally"}, "tally/0"},
 		{Query{Filter: ".[] | .a", MaxBytes: 99}, "at result 2: expected an object"},
 		{Query{Filter: `error("x\n" * 1e5)`}, "x x"},
 		{Query{Filter: `import "a" as a; .`}, "module"},
@@ -70,6 +70,7 @@ func TestRunawaysAreStopped(t *testing.T) {
 	for filter, want := range map[string]error{
 		`"x" * 1e9 | length`:                      errMemory,
 		`[range(100) | "x" * 2e7 + "y"] | length`: errMemory,
+		`"x" * 3e8 | . + . | length`:              errMemory,
 		`.[5e8] = 1 | length`:                     errMemory,
 		`until(false; .)`:                         errTime,
 	} {

@@ -2,6 +2,6 @@
 
 package jq
 
-// limitMemory leaves the work to watchMemory. Other systems do not enforce a
-// data limit, and the race detector's shadow memory would use it up.
+// limitMemory leaves the work to watchMemory. Other systems do not enforce such
+// a limit, and the race detector's shadow memory would use it up.
 func limitMemory() {}

@@ -55,6 +55,7 @@ func randomFilter(random *rand.Rand, depth int) string {
 		".[0]", ".[-1]", ".[7]", ".[-7]", ".[1.5]", ".[1:]", ".[:-1]", ".[2:1]", ".[-9:9]", "first", "last",
 		"length", "keys", "type", "add", "not", "empty", ".a > 1", "-.a", "{a}.a", ". as $x | $x", "def length: 7; length",
 		"map(F)", "map(F)", "[F]", "[F][0]", "select(F)", "select(F)", "(F)", "(F).a", "(F, F)", "(F)?", "try (F) catch 1",
+		"(F) == null", `(F) != "b"`, "(F) <= .a",
 	}
 	var stages []string
 	for range 1 + random.IntN(3) {

@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	"github.com/itchyny/gojq"
+
+	"contextweaver/internal/rawjson"
 )
 
 // A stage is what stands between two pipes. Those of a known kind can work on
@@ -39,6 +41,10 @@ func stagesOf(q *gojq.Query) []stage {
 		// What follows a name's definition must stay in its scope.
 	case q.Op == gojq.OpPipe:
 		return append(stagesOf(q.Left), stagesOf(q.Right)...)
+	case comparesWithLiteral(q):
+		// As ".a | . > 1", the commonest test of a row decodes only one field.
+		test := &gojq.Query{Left: termQuery(gojq.Term{Type: gojq.TermTypeIdentity}), Op: q.Op, Right: q.Right}
+		return append(stagesOf(q.Left), stage{query: test})
 	case q.Term != nil:
 		head := *q.Term
 		head.SuffixList = nil
@@ -52,6 +58,14 @@ func stagesOf(q *gojq.Query) []stage {
 		}
 	}
 	return []stage{{query: q}}
+}
+
+func comparesWithLiteral(q *gojq.Query) bool {
+	switch q.Op {
+	case gojq.OpEq, gojq.OpNe, gojq.OpLt, gojq.OpLe, gojq.OpGt, gojq.OpGe:
+		return rawjson.Valid([]byte(q.Right.String()))
+	}
+	return false
 }
 
 func termStages(t gojq.Term) []stage {
