@@ -8,20 +8,24 @@ import (
 // decoder gathers what reading a tree yields.
 type decoder struct {
 	config   *Config
+	dialect  dialect
 	mistakes []*Error
 	secrets  secrets
 	expanded int // bytes that variables have added
 }
 
 func decode(path string, root *node) (*Config, []*Error) {
-	d := &decoder{config: Default(), secrets: secrets{}}
+	d := &decoder{config: Default(), dialect: dialectOf(path, root), secrets: secrets{}}
 	c := d.config
 	c.Path, c.users = path, map[string][]string{}
-	value{node: root, decoder: d}.sharedSection(c.keys(), map[string]string{
+	top := value{node: root, decoder: d}
+	top.sharedSection(c.keys(), keys{codexKey: skip, "model": skip}, map[string]string{
 		"firewall": "threshold_bytes code_bytes budget_tokens max_result_bytes exempt",
 		"store":    "retention max_bytes",
 		"a server": "include_tools exclude_tools read_only_tools trust_annotations call_timeout per_principal",
 	})
+	top.project = projectOf(path)
+	c.readServers(top)
 	c.Secrets = slices.SortedFunc(maps.Keys(d.secrets), longestFirst)
 	return c, d.mistakes
 }
@@ -29,9 +33,9 @@ func decode(path string, root *node) (*Config, []*Error) {
 // keys lists the top level of a config. A new section is a line here and a file of its own.
 func (c *Config) keys() keys {
 	return keys{
-		"mcpServers": c.readServers,
+		commonKey:    skip, // read with the clients' lists of servers
 		"catalogs":   func(v value) { c.Catalogs = listOf(v, value.file) },
-		"mode":       func(v value) { c.Mode = v.oneOf(ModeGateway, ModeTransparent) },
+		"mode":       c.readMode,
 		"pinned":     func(v value) { c.Pinned = listOf(v, value.text) },
 		"workspace":  func(v value) { c.Workspace = v.text() },
 		"builtins":   func(v value) { c.Builtins = listOf(v, builtinGroup) },
@@ -41,6 +45,14 @@ func (c *Config) keys() keys {
 		"principals": unsupported,
 		"oidc":       unsupported,
 		"embeddings": unsupported,
+	}
+}
+
+func skip(value) {}
+
+func (c *Config) readMode(v value) {
+	if v.kind != kindMap || !v.dialect.client { // opencode keeps its agents there
+		c.Mode = v.oneOf(ModeGateway, ModeTransparent)
 	}
 }
 

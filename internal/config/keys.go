@@ -21,12 +21,17 @@ func (v value) section(known keys) {
 	}
 }
 
-// sharedSection reads a map that may also hold a client's keys. Those are ignored, unless they
-// look like a misspelling of ours or are ours from another place. elsewhere lists the latter by
-// place, with spaces between them.
-func (v value) sharedSection(known keys, elsewhere map[string]string) {
-	for _, m := range v.readKnown(known) {
-		if nearest, near := known.nearest(m.key); near && !clientKey(m.key) {
+// sharedSection reads a map that may also hold a client's keys: first theirs, so that ours win.
+// Other keys are ignored, unless they look like a misspelling of ours or are ours from another
+// place. elsewhere lists the latter by place, with spaces between them.
+func (v value) sharedSection(ours, theirs keys, elsewhere map[string]string) {
+	v.readKnown(theirs)
+	for _, m := range v.readKnown(ours) {
+		if theirs[m.key] != nil {
+			continue
+		}
+		// A client's many keys come close to our short ones by chance, as Zed's node does to mode.
+		if nearest, near := ours.nearest(m.key); near && (!v.dialect.client || len(nearest) >= len("policies")) {
 			m.fail("is not a known key; did you mean %q?", nearest)
 		}
 		for place, names := range elsewhere {
@@ -47,9 +52,6 @@ func (v value) readKnown(known keys) (unknown []value) {
 	}
 	return unknown
 }
-
-// clientKey reports whether MCP clients use a key that is close to one of ours.
-func clientKey(key string) bool { return key == "model" }
 
 func (k keys) names() []string { return slices.Sorted(maps.Keys(k)) }
 

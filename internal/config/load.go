@@ -32,10 +32,7 @@ func Load(path string) (*Config, error) {
 func loadFile(path string) (*Config, error) {
 	abs, data, err := read(path)
 	if err != nil {
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err
-		}
-		return nil, report(path, errorAt(0, "cannot read the config: %v; check --config and CONTEXTWEAVER_CONFIG", err))
+		return nil, report(path, errorAt(0, "cannot read the config: %v; check --config and CONTEXTWEAVER_CONFIG", withoutPath(err)))
 	}
 	root, mistake := parse(path, data)
 	if mistake != nil {

@@ -1,12 +1,15 @@
 package config
 
 import (
+	"cmp"
+	"maps"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"contextweaver/catalog"
 )
@@ -20,15 +23,20 @@ func isNameRune(r rune) bool {
 	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '_' || r == '-'
 }
 
-func (c *Config) readServers(v value) {
-	if len(v.children) > maxServers {
-		v.fail("has more than the limit of %d servers; remove some", maxServers)
+func (c *Config) readServers(root value) {
+	all := entries(root)
+	if len(all) > maxServers {
+		root.fail("has more than the limit of %d servers; remove some", maxServers)
 		return
 	}
+	timeout := time.Duration(0)
+	if zeds := root.at("context_server_timeout"); zeds.kind != kindNull {
+		timeout = zeds.count(time.Second)
+	}
 	owners := map[string]value{}
-	for _, entry := range v.members() {
-		s := readServer(entry)
-		if s.isGateway() {
+	for _, entry := range all {
+		s, wanted := readServer(entry, timeout)
+		if !wanted {
 			continue
 		}
 		switch owner, taken := owners[s.ID]; {
@@ -44,32 +52,44 @@ func (c *Config) readServers(v value) {
 	}
 }
 
-func readServer(v value) Server {
-	s := NewServer(v.key)
+// readServer reads an entry. A timeout other than zero replaces the default.
+func readServer(v value, timeout time.Duration) (s Server, wanted bool) {
+	s = NewServer(v.key)
+	s.Dir, s.CallTimeout = v.project, cmp.Or(timeout, s.CallTimeout)
 	v.server, v.user = &s, s.ID
+	off := switchedOff(v) && s.Problem == nil
 	before := len(v.mistakes)
-	v.sharedSection(s.keys(), map[string]string{
+	v.sharedSection(s.keys(), s.clientKeys(), map[string]string{
 		"the top level": "mcpServers catalogs pinned builtins firewall policies principals oidc",
 	})
+	if off { // it was read so that its variables stay hidden from the others
+		v.mistakes = v.mistakes[:before]
+		return s, false
+	}
 	switch {
 	case s.Command != "" && s.URL != "":
 		v.fail("has both a command and a url; remove one")
-	case s.Command == "" && s.URL == "" && s.Problem == nil && len(v.mistakes) == before:
+	case s.Command != "" || s.URL != "" || s.Problem != nil || len(v.mistakes) > before:
+	case v.dialect.client: // such as a server that one of Zed's extensions starts
+		v.unavailable("has no command or url, so only its client can start it; add one")
+	default:
 		v.fail("needs a command or a url")
 	}
-	return s
+	return s, !s.isGateway()
 }
 
 func (s *Server) keys() keys {
 	return keys{
-		"command":           func(v value) { s.Command = command(v) },
-		"args":              func(v value) { s.Args = arguments(v) },
-		"env":               func(v value) { s.Env = environment(v) },
+		"command":           s.readCommand,
+		"args":              s.readArgs,
+		"env":               s.readEnv,
 		"cwd":               func(v value) { s.Dir = v.resolve(v.text()) },
-		"url":               func(v value) { s.URL = webURL(v) },
-		"headers":           func(v value) { s.Headers = headers(v) },
+		"url":               func(v value) { s.URL = cmp.Or(s.URL, webURL(v)) },
+		"headers":           s.readHeaders,
+		"transport":         s.readTransport,
+		"oauth":             s.OAuth.read,
 		"include_tools":     func(v value) { s.IncludeTools = listOf(v, value.text) },
-		"exclude_tools":     func(v value) { s.ExcludeTools = listOf(v, value.text) },
+		"exclude_tools":     s.readExcluded,
 		"read_only_tools":   func(v value) { s.ReadOnlyTools = listOf(v, value.text) },
 		"trust_annotations": func(v value) { s.TrustAnnotations = v.boolean() },
 		"call_timeout":      func(v value) { s.CallTimeout = v.duration() },
@@ -79,9 +99,38 @@ func (s *Server) keys() keys {
 	}
 }
 
+// readCommand takes a name, opencode's list of a name and its arguments, or Zed's older map.
+func (s *Server) readCommand(v value) {
+	switch v.kind {
+	case kindMap:
+		v.readKnown(keys{"path": s.readCommand, "args": s.readArgs, "env": s.readEnv})
+	case kindList:
+		if words := arguments(v); len(words) > 0 {
+			s.Command, s.Args = command(v, words[0]), append(words[1:], s.Args...)
+		}
+	default:
+		s.Command = command(v, v.text())
+	}
+}
+
+func (s *Server) readArgs(v value)    { s.Args = append(s.Args, arguments(v)...) }
+func (s *Server) readEnv(v value)     { s.Env = merged(s.Env, environment(v)) }
+func (s *Server) readHeaders(v value) { s.Headers = merged(s.Headers, headers(v, value.word)) }
+func (s *Server) readExcluded(v value) {
+	s.ExcludeTools = append(s.ExcludeTools, listOf(v, value.text)...)
+}
+
+// merged returns base with the settings of over, which win.
+func merged(base, over map[string]string) map[string]string {
+	if base == nil {
+		return over
+	}
+	maps.Copy(base, over)
+	return base
+}
+
 // command resolves a path, and leaves a bare name to be found in PATH.
-func command(v value) string {
-	name := v.text()
+func command(v value, name string) string {
 	if strings.Contains(filepath.ToSlash(name), "/") {
 		return v.resolve(name)
 	}
@@ -103,11 +152,11 @@ func arguments(v value) []string {
 }
 
 // settings reads a map of names to text that may be secret. A null leaves its name out.
-func settings(v value, check func(m value, content string)) map[string]string {
+func settings(v value, read func(value) string, check func(m value, content string)) map[string]string {
 	contents := map[string]string{}
 	for _, m := range v.members() {
 		if m.kind != kindNull {
-			contents[m.key] = m.word()
+			contents[m.key] = read(m)
 			v.secrets.consider(m.key, contents[m.key])
 		}
 		check(m, contents[m.key])
@@ -116,7 +165,7 @@ func settings(v value, check func(m value, content string)) map[string]string {
 }
 
 func environment(v value) map[string]string {
-	return settings(v, func(m value, _ string) {
+	return settings(v, value.word, func(m value, _ string) {
 		runTogether := m.kind == kindNull && strings.Contains(m.key, ":") // as in {NAME:value}
 		if m.key == "" || runTogether || strings.ContainsAny(m.key, "=\x00") {
 			m.fail("is not a variable's name; write NAME: value")
@@ -127,8 +176,8 @@ func environment(v value) map[string]string {
 	})
 }
 
-func headers(v value) map[string]string {
-	return settings(v, func(m value, content string) {
+func headers(v value, read func(value) string) map[string]string {
+	return settings(v, read, func(m value, content string) {
 		illegal := func(r rune) bool { return !isNameRune(r) && !strings.ContainsRune("!#$%&'*+.^`|~", r) }
 		if m.key == "" || strings.ContainsFunc(m.key, illegal) {
 			m.fail("is not a header's name; write Name: value")
@@ -142,7 +191,9 @@ func headers(v value) map[string]string {
 func webURL(v value) string {
 	address := v.text()
 	u, err := url.Parse(address)
-	if address != "" && (err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "") {
+	if scheme, _, _ := strings.Cut(address, "://"); listed(scheme, "ws wss unix pipe") {
+		v.unavailable(lacksTransport)
+	} else if address != "" && (err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "") {
 		v.reject("must be an http:// or https:// URL")
 	}
 	return address

@@ -35,11 +35,26 @@ type node struct {
 	children []*node // in the file's order, duplicate keys included
 }
 
+// member returns the value of a key, or a null node.
+func (n *node) member(key string) *node {
+	if i := slices.IndexFunc(n.children, func(m *node) bool { return m.key == key }); i >= 0 {
+		return n.children[i]
+	}
+	return &node{line: n.line}
+}
+
+func (n *node) has(key string) bool { return n.member(key).kind != kindNull }
+
+// lists reports whether n is a list that holds text.
+func (n *node) lists(text string) bool {
+	return n.kind == kindList && slices.ContainsFunc(n.children, func(item *node) bool { return item.scalar == text })
+}
+
 // parse reads data in the format that the file's name, or else its content, suggests.
 func parse(name string, data []byte) (*node, *Error) {
 	parser, limit := parseYAML, maxWrittenBytes
 	size := len(data)
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	data = toUTF8(data)
 	switch format(name, data) {
 	case ".json":
 		parser, limit = parseJSON, maxBytes

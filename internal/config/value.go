@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,6 +20,9 @@ type value struct {
 	path   string  // as in mcpServers.github.args[2]
 	server *Server // the server that it configures, if any
 	user   string  // the id of the server whose variables it uses; empty if they are anyone's
+
+	syntax  syntax
+	project string // where relative paths start and servers run; empty: no project
 }
 
 // fail notes a mistake, worded to follow the value's path. Only a value's first one counts.
@@ -32,7 +36,7 @@ func (v value) fail(format string, args ...any) {
 
 // reject notes that a value's content is wrong, unless that may follow from an unset variable.
 func (v value) reject(format string, args ...any) {
-	if v.server == nil || v.server.Problem == nil || !strings.Contains(v.scalar, "${") {
+	if v.server == nil || v.server.Problem == nil || !mayRefer(v.scalar) {
 		v.fail(format, args...)
 	}
 }
@@ -47,6 +51,9 @@ func (v value) child(n *node, step string) value {
 	v.node, v.path = n, strings.TrimPrefix(v.path+step, ".")
 	return v
 }
+
+// at returns the value of a key, which is null if it is absent.
+func (v value) at(key string) value { return v.child(v.member(key), "."+key) }
 
 // members returns the values of a map, in order.
 func (v value) members() []value {
@@ -140,6 +147,17 @@ func (v value) duration() time.Duration {
 	return d
 }
 
+// count reads a duration that is written as a bare number of units.
+func (v value) count(unit time.Duration) time.Duration {
+	const longest = 365 * 24 * time.Hour // people write huge numbers for "never"
+	n, err := strconv.ParseFloat(v.expand(v.scalar), 64)
+	if err != nil || math.IsNaN(n) {
+		v.reject("must be a number; to give a unit, write call_timeout instead")
+		return 0
+	}
+	return time.Duration(min(max(n, 0)*float64(unit), float64(longest)))
+}
+
 // file returns a path, made absolute.
 func (v value) file() string {
 	path := v.text()
@@ -149,7 +167,8 @@ func (v value) file() string {
 	return v.resolve(path)
 }
 
-// resolve makes a path absolute: from the home folder after ~, or else from the config's folder.
+// resolve makes a path absolute: from the home folder after ~, or else from the project's
+// or the config's folder.
 func (v value) resolve(path string) string {
 	if path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/") {
 		home, err := os.UserHomeDir()
@@ -161,5 +180,5 @@ func (v value) resolve(path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
-	return filepath.Join(filepath.Dir(v.config.Path), path)
+	return filepath.Join(cmp.Or(v.project, filepath.Dir(v.config.Path)), path)
 }

@@ -4,49 +4,33 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"contextweaver/internal/glob"
 )
 
-// reference matches $${, ${NAME}, ${NAME:-default} and a client's ${kind:name}. Other uses of $,
-// such as a shell script's, stay as they are.
-var reference = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$\$\{|\$\{([A-Za-z_]\w*)(:-(?:[^{}]|\{[^{}]*\})*|:[A-Za-z_][\w.-]*)?\}`)
-})
-
-// expand replaces the variables in text. What a variable holds is not expanded again.
-func (v value) expand(text string) string {
-	if !strings.Contains(text, "${") {
-		return text
+// variable returns the content of a variable that must be set.
+func (v value) variable(name string) string {
+	content, set := v.lookup(name)
+	if !set {
+		v.unavailable(fmt.Sprintf("uses the variable %s, which is not set; set it in the gateway's environment", shown(name)))
 	}
-	return reference().ReplaceAllStringFunc(text, func(ref string) string {
-		if ref == "$${" {
-			return "${"
-		}
-		name, modifier, modified := strings.Cut(ref[2:len(ref)-1], ":")
-		fallback, hasFallback := strings.CutPrefix(modifier, "-")
-		if modified && !hasFallback {
-			v.unavailable(fmt.Sprintf("uses ${%s:…}, which this version cannot expand; write ${NAME}", shown(name)))
-			return ""
-		}
-		content, set := v.lookup(name)
-		if content == "" && hasFallback {
-			content = v.expand(fallback)
-		} else if !set {
-			v.unavailable(fmt.Sprintf("uses the variable %[1]s, which is not set; set it, or write ${%[1]s:-default}", shown(name)))
-		}
-		if v.expanded += len(content); v.expanded > maxBytes {
-			v.fail("takes what variables add to the config past the limit of %d MiB", maxBytes>>20)
-			return ""
-		}
-		v.secrets.consider(name, content)
-		return content
-	})
+	v.secrets.consider(name, content)
+	return v.charged(content)
+}
+
+// namedVariable returns the content of the variable whose bare name is the value.
+func (v value) namedVariable() string { return v.variable(v.text()) }
+
+// charged counts text that comes from outside the file against the limit.
+func (v value) charged(content string) string {
+	if v.expanded += len(content); v.expanded > maxBytes {
+		v.fail("takes what variables and files add to the config past the limit of %d MiB", maxBytes>>20)
+		return ""
+	}
+	return content
 }
 
 func (v value) lookup(name string) (content string, set bool) {

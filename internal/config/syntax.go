@@ -1,0 +1,104 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"sync"
+)
+
+// A syntax is a way to refer to variables. Whatever it does not know, such as a shell script's
+// use of $, stays as it is.
+type syntax int
+
+const (
+	ownVariables    syntax = iota // ${NAME}, ${NAME:-default} as in Claude Code, $${, and the editors'
+	editorVariables               // ${env:NAME}, ${file:path}, ${userHome}…: Cursor, VS Code, Windsurf
+	shellVariables                // $NAME, ${NAME}, and %NAME% on Windows: Gemini CLI
+	braceVariables                // {env:NAME}, {file:path}: opencode
+	noVariables                   // Claude Desktop, Codex CLI, Zed
+)
+
+var references = sync.OnceValue(func() map[syntax]*regexp.Regexp {
+	const (
+		braced = `\$\{[A-Za-z_]\w*(:-(?:[^{}]|\{[^{}]*\})*)?\}`
+		editor = `\$\{(/|userHome|workspaceFolder|workspaceRoot|workspaceFolderBasename|pathSeparator|file:[^{}]+|[A-Za-z_]\w*:[A-Za-z_][\w.()-]*|input:[^{}]+)\}`
+	)
+	shell := braced + `|\$[A-Za-z_]\w*`
+	if runtime.GOOS == "windows" {
+		shell += `|%[A-Za-z_]\w+%`
+	}
+	return map[syntax]*regexp.Regexp{
+		ownVariables:    regexp.MustCompile(`\$\$\{|` + braced + `|` + editor),
+		editorVariables: regexp.MustCompile(editor),
+		shellVariables:  regexp.MustCompile(shell),
+		braceVariables:  regexp.MustCompile(`\{(env|file):[^{}]+\}`),
+	}
+})
+
+// mayRefer reports whether text could hold a reference in any syntax.
+func mayRefer(text string) bool { return strings.ContainsAny(text, "${%") }
+
+// expand replaces the references in text. What they stand for is not expanded again.
+func (v value) expand(text string) string {
+	if v.syntax == noVariables || !mayRefer(text) {
+		return text
+	}
+	return references()[v.syntax].ReplaceAllStringFunc(text, func(ref string) string {
+		if ref == "$${" {
+			return "${"
+		}
+		if _, inner, braced := strings.Cut(ref, "{"); braced {
+			return v.referent(strings.TrimSuffix(inner, "}"))
+		}
+		return v.variable(strings.Trim(ref, "$%"))
+	})
+}
+
+// referent returns what the text between a reference's braces stands for.
+func (v value) referent(inner string) string {
+	name, argument, qualified := strings.Cut(inner, ":")
+	switch {
+	case !qualified:
+		if place, ok := v.place(name); ok {
+			return place
+		}
+		return v.variable(name)
+	case strings.HasPrefix(argument, "-"):
+		if content, _ := v.lookup(name); content != "" {
+			return v.variable(name)
+		}
+		content := v.expand(argument[1:])
+		v.secrets.consider(name, content)
+		return content
+	case name == "env":
+		return v.variable(argument)
+	case name == "file":
+		content := strings.TrimSpace(v.fileText(argument))
+		v.secrets.consider("secret", content)
+		return content
+	}
+	v.unavailable(fmt.Sprintf("uses ${%s:…}, whose value only the client has; put it in a variable and write ${env:NAME}", shown(name)))
+	return ""
+}
+
+// place returns the value of one of the editors' predefined variables.
+func (v value) place(name string) (content string, ok bool) {
+	switch name {
+	case "/", "pathSeparator":
+		return string(filepath.Separator), true
+	case "userHome":
+		return v.resolve("~"), true
+	case "workspaceFolder", "workspaceRoot":
+		dir, _ := os.Getwd() // an editor starts us in its workspace
+		return cmp.Or(v.project, dir), true
+	case "workspaceFolderBasename":
+		dir, _ := v.place("workspaceFolder")
+		return filepath.Base(dir), true
+	}
+	return "", false
+}
