@@ -32,6 +32,8 @@ type call struct {
 	ended  <-chan struct{}
 	asking atomic.Int32 // questions to the agent that it may be waiting for
 	wake   chan struct{}
+	// transit is held by a transport that has yet to say what became of the request.
+	transit sync.WaitGroup
 
 	mu     sync.Mutex
 	events []event
@@ -146,6 +148,7 @@ func (c *Conn) await(ctx context.Context, call *call, method string, params json
 		select {
 		case <-call.wake:
 		case <-c.life.Done():
+			call.transit.Wait()
 			lost = true // but the response may have come just before
 		case <-ctx.Done():
 			if c.Server != nil { // the opening may not be cancelled

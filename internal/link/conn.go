@@ -165,6 +165,9 @@ func (c *Conn) reject(m wire.Message, err error) {
 	}
 }
 
+// unreadable keeps only the text of a parser's error, whose JSON-RPC code is ours and not the server's.
+func unreadable(err error) error { return fmt.Errorf("its answer cannot be read: %s", err.Error()) }
+
 // callWithID returns the call in flight with that id, or nil. Some servers send a number back as a string.
 func (c *Conn) callWithID(id json.RawMessage) *call {
 	number, err := strconv.ParseInt(string(bytes.Trim(id, `"`)), 10, 64)

@@ -59,6 +59,9 @@ func (c *Conn) listen() {
 			<-ctx.Done()
 		} else if _, err := c.request(ctx, wire.Listen, wanted); err != nil && !errors.Is(err, context.Canceled) {
 			c.opts.Logger.Debug("the stream of changes ended", "error", err)
+			if errors.Is(err, ErrLost) {
+				c.opts.Standing.Notify(wire.ToolsChanged, nil) // another server may have taken its place
+			}
 		}
 		if ctx.Err() != nil || time.Since(started) > maxDelay {
 			delay = minDelay

@@ -81,7 +81,7 @@ func (s *stream) readLine(line []byte) {
 	case err == nil:
 		s.conn.receive(m, nil)
 	case start == 0:
-		s.conn.reject(m, fmt.Errorf("its answer cannot be read: %v", err)) //nolint:errorlint // the JSON-RPC error is ours, not the server's
+		s.conn.reject(m, unreadable(err))
 	}
 }
 
