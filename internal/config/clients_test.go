@@ -35,7 +35,7 @@ func TestEachClientsFile(t *testing.T) {
 	t.Chdir(filepath.Dir(write(t, filepath.Join(root, "p", "src", "key"), "from-file\n")))
 	write(t, filepath.Join(root, "p", ".env"), "\ufeff# mine\r\nexport A=pa$WORD\r\nB=\"old\"")
 	for _, c := range []struct{ path, content, want string }{
-		{"claude_desktop_config.json", `{"globalShortcut": "", "mcpServers": {"a": {"command": "x", "args": ["${V}"]}}}`,
+		{"claude_desktop_config.json", `{"globalShortcut": "", "mcpServers": {"a": {"command": " x ", "args": ["${V}"]}}}`,
 			"a x [${V}]"},
 		{"home/.claude.json", `{"mcpServers": {"a": {"command": "user"}, "b": {"type": "ws", "url": "wss://h"}, "c": {"command": "x"}},
 			"projects": {"ROOT": {"mcpServers": {"outer": {"command": "x"}}}, "ROOT/p/s": {},

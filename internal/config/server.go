@@ -109,7 +109,7 @@ func (s *Server) readCommand(v value) {
 			s.Command, s.Args = command(v, words[0]), append(words[1:], s.Args...)
 		}
 	default:
-		s.Command = command(v, v.text())
+		s.Command = command(v, strings.TrimSpace(v.text()))
 	}
 }
 
@@ -189,7 +189,7 @@ func headers(v value, read func(value) string) map[string]string {
 }
 
 func webURL(v value) string {
-	address := v.text()
+	address := strings.TrimSpace(v.text())
 	u, err := url.Parse(address)
 	if scheme, _, _ := strings.Cut(address, "://"); listed(scheme, "ws wss unix pipe") {
 		v.unavailable(lacksTransport)

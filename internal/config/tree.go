@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -70,7 +71,27 @@ func parse(name string, data []byte) (*node, *Error) {
 	case len(bytes.TrimSpace(data)) == 0:
 		return &node{}, nil
 	}
-	return parser(data)
+	root, mistake := parser(data)
+	return root, cmp.Or(pastingMistake(data, mistake), mistake)
+}
+
+// pastingMistake names what copying from a web page leaves in a file, which is hard to see and
+// which parsers describe badly. YAML even accepts a no-break space in an indent, as part of a key.
+func pastingMistake(data []byte, mistake *Error) *Error {
+	const noBreakSpace = "\u00a0"
+	number := 0
+	for line := range bytes.Lines(data) {
+		number++
+		line = bytes.TrimLeft(line, " \t")
+		failed := mistake != nil && mistake.Line == number
+		switch {
+		case bytes.HasPrefix(line, []byte(noBreakSpace)), failed && bytes.Contains(line, []byte(noBreakSpace)):
+			return errorAt(number, "this line has a no-break space (U+00A0); type a plain space instead")
+		case failed && bytes.HasPrefix(line, []byte("```")):
+			return errorAt(number, "this line is a Markdown fence; remove it")
+		}
+	}
+	return nil
 }
 
 func format(name string, data []byte) string {
