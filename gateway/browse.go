@@ -140,7 +140,7 @@ func (g *Gateway) absentServers() string {
 // Hydrate returns a tool's whole description, input schema and annotations, as JSON.
 func (g *Gateway) Hydrate(ctx context.Context, toolID string) Result {
 	return g.answer(func() (Result, error) {
-		tool, err := g.resolve(ctx, toolID)
+		tool, err := g.resolve(ctx, Call{ToolID: toolID})
 		if err != nil {
 			return Result{}, err
 		}

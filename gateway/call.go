@@ -36,12 +36,15 @@ type Call struct {
 	DryRun bool
 	// ReadOnly refuses a tool that is not known to be read-only.
 	ReadOnly bool
+
+	method string // resources/read or prompts/get, whose params are Args; "" for a tool
 }
 
 // A target is a tool and the server that runs it, which is nil for a snapshot's tool.
 type target struct {
 	*catalog.Tool
 	server *server
+	method string
 }
 
 // Execute runs a tool. A small result is returned as its server wrote it; a
@@ -56,7 +59,7 @@ func (g *Gateway) execute(ctx context.Context, call Call) (Result, error) {
 	if g.inFlight.Add(1) > maxInFlight {
 		return Result{}, fault.New(fault.RateLimited, "%d calls are in flight already. The tool did not run; retry when one has finished.", maxInFlight)
 	}
-	tool, err := g.resolve(ctx, call.ToolID)
+	tool, err := g.resolve(ctx, call)
 	if err != nil {
 		return Result{}, err
 	}
@@ -85,20 +88,21 @@ func (g *Gateway) execute(ctx context.Context, call Call) (Result, error) {
 }
 
 // resolve finds a tool, waiting for its own server and for no other.
-func (g *Gateway) resolve(ctx context.Context, id string) (target, error) {
+func (g *Gateway) resolve(ctx context.Context, call Call) (target, error) {
+	id := call.ToolID
 	serverID, _, _ := strings.Cut(id, ".")
 	s := g.fleet.byID[serverID]
-	var down error
 	if s != nil {
-		if down = s.Problem; down == nil {
-			down = s.upstream.Wait(ctx)
+		if err := s.wait(ctx); err != nil {
+			return target{}, err
 		}
 	}
-	if tool, ok := g.fleet.directory().Tool(id); ok && down == nil {
-		return target{Tool: tool, server: s}, nil
+	if call.method != "" {
+		tool, err := catalog.ParseTool(serverID, definition(call.method, "", "{}", true))
+		return target{Tool: tool, server: s, method: call.method}, err
 	}
-	if down != nil {
-		return target{}, unavailable(s, down)
+	if tool, ok := g.fleet.directory().Tool(id); ok {
+		return target{Tool: tool, server: s, method: wire.CallTool}, nil
 	}
 	g.fleet.awaitLaunch(ctx)
 	advice := "Use tool_browse to find one."
@@ -135,8 +139,10 @@ func (g *Gateway) dispatch(ctx context.Context, tool target, args json.RawMessag
 	if tool.server == nil {
 		return nil, fault.New(fault.Unsupported, "%s comes from a snapshot and has no server to run on. It can be hydrated and dry-run.", tool.ID)
 	}
-	params := rawjson.Object{}.String("name", tool.Name).Raw("arguments", args).Bytes()
-	raw, err := tool.server.upstream.Call(ctx, wire.CallTool, params)
+	if tool.method == wire.CallTool {
+		args = rawjson.Object{}.String("name", tool.Name).Raw("arguments", args).Bytes()
+	}
+	raw, err := tool.server.upstream.Call(ctx, tool.method, args)
 	if err != nil {
 		return nil, upstreamFault(tool.server, err)
 	}

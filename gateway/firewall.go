@@ -17,6 +17,7 @@ import (
 	"contextweaver/internal/result"
 	"contextweaver/internal/store"
 	"contextweaver/internal/tokens"
+	"contextweaver/internal/wire"
 )
 
 const (
@@ -35,6 +36,9 @@ func (g *Gateway) firewall(ctx context.Context, call Call, raw json.RawMessage) 
 		return Result{JSON: raw}
 	}
 	parts := result.Split(raw)
+	if call.method == wire.ReadResource {
+		parts = result.SplitResource(raw)
+	}
 	if g.passesWhole(call, parts.Payload) {
 		return Result{JSON: raw}
 	}

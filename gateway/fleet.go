@@ -2,9 +2,9 @@ package gateway
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
-	"log/slog"
 	"maps"
 	"net"
 	"slices"
@@ -16,8 +16,8 @@ import (
 
 	"contextweaver/catalog"
 	"contextweaver/internal/config"
-	"contextweaver/internal/glob"
-	"contextweaver/router"
+	"contextweaver/internal/oauth"
+	"contextweaver/internal/wire"
 	"contextweaver/upstream"
 )
 
@@ -26,12 +26,14 @@ const launchWait = 4 * time.Second
 
 // A fleet is the servers behind a gateway, and the tools that they offer together.
 type fleet struct {
+	config    *config.Config
 	servers   []*server // in the config's order
 	byID      map[string]*server
 	snapshots []catalog.Server
 	launched  time.Time
 
-	stale   atomic.Bool // a server changed since current was built
+	stale   atomic.Bool   // a server changed since current was built
+	changed chan struct{} // the same news, for whoever tells the agents
 	mu      sync.Mutex
 	current *directory
 }
@@ -39,42 +41,67 @@ type fleet struct {
 // A server is an upstream as the config has it.
 type server struct {
 	config.Server
-	upstream *upstream.Server // nil if it has a Problem
+	upstream    *upstream.Server // nil if it has a Problem
+	fingerprint string           // of its config; "" for one in this process
+	remembered  []byte           // its upstream's memory, as the store has it
+	watchers    watchers
 }
 
-// A directory is every tool at one time. It is never modified.
-type directory struct {
-	*catalog.Catalog
-	router func() *router.Router // built on the first search
-	listed []catalog.Server      // what the servers offered, before the config's filters
-}
-
-func startFleet(cfg *config.Config, local map[string]*mcp.Server, snapshots []catalog.Server, log *slog.Logger) *fleet {
-	f := &fleet{byID: map[string]*server{}, snapshots: snapshots, launched: time.Now()}
+func (g *Gateway) startFleet(ctx context.Context, local map[string]*mcp.Server, snapshots []catalog.Server) *fleet {
+	f := &fleet{config: g.config, byID: map[string]*server{}, snapshots: snapshots, launched: time.Now(), changed: make(chan struct{}, 1)}
 	f.stale.Store(true)
-	entries := slices.Clone(cfg.Servers)
-	for _, name := range slices.Sorted(maps.Keys(local)) {
-		entries = append(entries, config.NewServer(name))
+	for _, entry := range g.config.Servers {
+		f.servers = append(f.servers, &server{Server: entry, fingerprint: fingerprint(entry)})
 	}
-	for _, entry := range entries {
-		s := &server{Server: entry}
-		f.servers, f.byID[s.ID] = append(f.servers, s), s
-		if s.Problem != nil {
-			log.Warn("server cannot start", "server", s.ID, "reason", s.Problem)
+	g.recallTools(ctx, f.servers)
+	for _, name := range slices.Sorted(maps.Keys(local)) {
+		f.servers = append(f.servers, &server{Server: config.NewServer(name)})
+	}
+	for _, s := range f.servers {
+		if f.byID[s.ID] = s; s.Problem != nil {
+			g.log.Warn("server cannot start", "server", s.ID, "reason", s.Problem)
 			continue
 		}
-		s.upstream = upstream.Start(context.Background(), upstream.Options{
-			Name: s.ID, Command: s.Command, Args: s.Args, Env: cfg.Environ(entry), Dir: s.Dir, Dial: dialLocal(local[s.Name]),
-			ProtocolVersion: s.ProtocolVersion, CallTimeout: s.CallTimeout, MaxResultBytes: cfg.Firewall.MaxResultBytes,
-			Logger: log, OnChange: func() { f.stale.Store(true) },
-		})
+		opts := g.upstreamOptions(s)
+		opts.Dial, opts.OnChange = dialLocal(local[s.Name]), f.noteChange
+		s.upstream = upstream.Start(wire.WithCaller(ctx, g.standingCaller(s)), opts)
 	}
 	for _, snapshot := range snapshots {
 		for _, err := range snapshot.Skipped {
-			log.Warn("skipping a tool of a snapshot", "server", snapshot.Name, "error", err)
+			g.log.Warn("skipping a tool of a snapshot", "server", snapshot.Name, "error", err)
 		}
 	}
 	return f
+}
+
+func (g *Gateway) upstreamOptions(s *server) upstream.Options {
+	opts := upstream.Options{
+		Name: s.ID, Command: s.Command, Args: s.Args, Env: g.config.Environ(s.Server), Dir: s.Dir,
+		URL: s.URL, Headers: s.Headers, Transport: s.Transport,
+		Memory: s.remembered, ProtocolVersion: s.ProtocolVersion, CallTimeout: s.CallTimeout,
+		MaxResultBytes: g.config.Firewall.MaxResultBytes, Logger: g.log,
+	}
+	if s.URL != "" {
+		opts.HTTPClient = oauth.Client(oauth.Options{StateDir: g.stateDir, Server: s.ID, URL: s.URL, Headers: s.Headers})
+	}
+	return opts
+}
+
+// standingCaller takes what a server says outside any call.
+func (g *Gateway) standingCaller(s *server) *wire.Caller {
+	caller := g.front.Standing()
+	tellAgent := caller.Notify
+	caller.Notify = func(method string, params json.RawMessage) {
+		switch method {
+		case wire.PromptsChanged, wire.ResourcesChanged:
+			g.front.Broadcast(method)
+		case wire.ResourceUpdated:
+			s.watchers.update(params)
+		case wire.Log, wire.ElicitationDone:
+			tellAgent(method, params)
+		}
+	}
+	return caller
 }
 
 // dialLocal connects to a server in this process, if there is one.
@@ -89,60 +116,58 @@ func dialLocal(local *mcp.Server) func(context.Context) (io.ReadWriteCloser, err
 	}
 }
 
-func (f *fleet) close() {
-	var closing sync.WaitGroup
-	for _, s := range f.servers {
-		if s.upstream != nil {
-			closing.Go(s.upstream.Close)
-		}
+func (f *fleet) noteChange() {
+	f.stale.Store(true)
+	select {
+	case f.changed <- struct{}{}:
+	default:
 	}
-	closing.Wait()
 }
 
-// directory returns the tools as they are now.
-func (f *fleet) directory() *directory {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.stale.Swap(false) {
-		f.rebuild()
-	}
-	return f.current
-}
-
-func (f *fleet) rebuild() {
-	listed, offered := make([]catalog.Server, len(f.servers)), make([]catalog.Server, len(f.servers))
+// each runs work for every server that can start, side by side, and waits.
+func (f *fleet) each(work func(i int, s *server)) {
+	var working sync.WaitGroup
 	for i, s := range f.servers {
-		listed[i] = s.listing()
-		offered[i] = s.filter(listed[i])
-	}
-	// A restart usually changes nothing, and indexing many tools takes time.
-	if old := f.current; old != nil && slices.EqualFunc(old.listed, listed, func(a, b catalog.Server) bool {
-		return a.Description == b.Description && slices.Equal(a.Tools, b.Tools)
-	}) {
-		return
-	}
-	for _, snapshot := range f.snapshots {
-		if s := f.byID[catalog.ServerID(snapshot.Name)]; s != nil {
-			snapshot = s.filter(snapshot)
+		if s.upstream != nil {
+			working.Go(func() { work(i, s) })
 		}
-		offered = append(offered, snapshot)
 	}
-	all := catalog.New(offered...)
-	f.current = &directory{Catalog: all, listed: listed, router: sync.OnceValue(func() *router.Router { return router.New(all) })}
+	working.Wait()
 }
+
+func (f *fleet) close() { f.each(func(_ int, s *server) { s.upstream.Close() }) }
 
 // awaitLaunch waits, shortly after launch only, for servers whose tools are not yet known.
 func (f *fleet) awaitLaunch(ctx context.Context) {
 	if time.Since(f.launched) > launchWait {
 		return
 	}
-	ctx, cancel := context.WithDeadline(ctx, f.launched.Add(launchWait))
-	defer cancel()
 	for _, s := range f.servers {
-		if errors.Is(s.err(), upstream.ErrStarting) && len(s.listing().Tools) == 0 {
-			_ = s.upstream.Wait(ctx) // the listing names a server that is not up
+		if len(s.listing().Tools) == 0 {
+			f.awaitStart(ctx, s)
 		}
 	}
+}
+
+// awaitStart waits, shortly after launch only, for a server that is starting.
+func (f *fleet) awaitStart(ctx context.Context, s *server) {
+	if errors.Is(s.err(), upstream.ErrStarting) {
+		ctx, cancel := context.WithDeadline(ctx, f.launched.Add(launchWait))
+		defer cancel()
+		_ = s.upstream.Wait(ctx) // a listing does without a server that is not up
+	}
+}
+
+// wait waits for a server that is starting or restarting, and fails if it is down.
+func (s *server) wait(ctx context.Context) error {
+	err := s.Problem
+	if err == nil {
+		err = s.upstream.Wait(ctx)
+	}
+	if err != nil {
+		return unavailable(s, err)
+	}
+	return nil
 }
 
 // err says why the server is not up, or is nil.
@@ -158,21 +183,4 @@ func (s *server) listing() catalog.Server {
 		return catalog.Server{Name: s.ID}
 	}
 	return s.upstream.Catalog()
-}
-
-// filter applies the config's word on which tools exist and which are read-only.
-func (s *server) filter(listed catalog.Server) catalog.Server {
-	tools := make([]*catalog.Tool, 0, len(listed.Tools))
-	for _, tool := range listed.Tools {
-		if !glob.Any(s.IncludeTools, tool.Name) || glob.Any(s.ExcludeTools, tool.Name) {
-			continue
-		}
-		if readOnly := tool.ReadOnly && s.TrustAnnotations || glob.Any(s.ReadOnlyTools, tool.Name); readOnly != tool.ReadOnly {
-			overruled := *tool
-			overruled.ReadOnly, tool = readOnly, &overruled
-		}
-		tools = append(tools, tool)
-	}
-	listed.Tools = tools
-	return listed
 }

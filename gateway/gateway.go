@@ -35,6 +35,8 @@ type Options struct {
 	Config string
 	// StateDir holds the store; "" is the user's state folder. Gateways may share one.
 	StateDir string
+	// Mode is "gateway" or "transparent"; "" is the config's.
+	Mode string
 	// Servers run in this process, by name, beside those of the config.
 	Servers map[string]*mcp.Server
 	// Catalogs are offline snapshots, beside those of the config.
@@ -46,6 +48,7 @@ type Options struct {
 // A Gateway stands between agents and MCP servers. It is safe for concurrent use.
 type Gateway struct {
 	config    *config.Config
+	stateDir  string
 	log       *slog.Logger
 	secrets   *redact.Secrets
 	kv        store.KV
@@ -53,6 +56,8 @@ type Gateway struct {
 	fleet     *fleet
 	front     *front.Server
 	inFlight  atomic.Int32
+	// lastOffers has the last []offer of each offerKind.
+	lastOffers sync.Map
 
 	stop   context.CancelFunc // ends upkeep
 	upkeep sync.WaitGroup
@@ -70,27 +75,38 @@ func Open(ctx context.Context, opts Options) (*Gateway, error) {
 	}
 	g := &Gateway{config: cfg, secrets: redact.New(cfg.Secrets)}
 	g.log = g.secrets.Logger(cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)))
-	stateDir, err := config.StateDir(opts.StateDir)
-	if err != nil {
+	if g.stateDir, err = config.StateDir(opts.StateDir); err != nil {
 		return nil, err
 	}
-	if g.kv, err = store.Open(ctx, store.Options{Dir: stateDir, Logger: g.log}); err != nil {
+	if g.kv, err = store.Open(ctx, store.Options{Dir: g.stateDir, Logger: g.log}); err != nil {
 		return nil, fmt.Errorf("opening the store: %w", err)
 	}
 	g.artifacts = artifact.New(g.kv, artifact.Options{Retention: cfg.Store.Retention, MaxBytes: cfg.Store.MaxBytes, Logger: g.log})
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
 	g.stop = stop
 	g.upkeep.Go(func() { g.artifacts.Run(life) })
-	g.front = front.NewServer(front.Options{Handle: g.handle, Instructions: g.instructions, Logger: g.log})
-	g.fleet = startFleet(cfg, opts.Servers, append(snapshots, opts.Catalogs...), g.log)
+	g.front = front.NewServer(front.Options{
+		Handle: g.handle, Instructions: g.instructions, Subscribe: g.subscribe, RootsChanged: g.announceRoots,
+		InputSchema: g.directSchema, Owner: func(context.Context) string { return "" }, Logger: g.log,
+	})
+	g.fleet = g.startFleet(life, opts.Servers, append(snapshots, opts.Catalogs...))
+	g.upkeep.Go(func() { g.followChanges(life, g.fleet) })
 	return g, nil
 }
 
-func loadConfig(opts Options) (*config.Config, error) {
+func loadConfig(opts Options) (cfg *config.Config, err error) {
 	if opts.Config != "" {
-		return config.Parse(opts.Config)
+		cfg, err = config.Parse(opts.Config)
+	} else {
+		cfg, err = config.Load(opts.ConfigFile)
 	}
-	return config.Load(opts.ConfigFile)
+	if err != nil {
+		return nil, err
+	}
+	if cfg.Mode = cmp.Or(opts.Mode, cfg.Mode); cfg.Mode != config.ModeGateway && cfg.Mode != config.ModeTransparent {
+		return nil, &config.Error{File: "mode", Cause: "must be gateway or transparent"}
+	}
+	return cfg, nil
 }
 
 func loadSnapshots(cfg *config.Config) ([]catalog.Server, error) {

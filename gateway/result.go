@@ -2,11 +2,16 @@ package gateway
 
 import (
 	"encoding/json"
+	"errors"
 	"runtime/debug"
 	"strings"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
 	"contextweaver/firewall"
 	"contextweaver/internal/fault"
+	"contextweaver/internal/oneline"
+	"contextweaver/internal/rawjson"
 	"contextweaver/internal/result"
 )
 
@@ -21,6 +26,8 @@ type Result struct {
 	Summary *firewall.Summary
 	// Handle names the stored bytes of a large result, if they could be stored.
 	Handle string
+
+	err error // the failure that JSON reports, if it is not the tool's own
 }
 
 // Text returns what a model would read of the result.
@@ -53,5 +60,22 @@ func (g *Gateway) failure(err error) Result {
 		// The end says what to do next.
 		text = strings.ToValidUTF8(text[:maxErrorBytes/4]+" … "+text[len(text)-maxErrorBytes/8:], "")
 	}
-	return Result{JSON: result.Error(text)}
+	return Result{JSON: result.Error(text), err: err}
+}
+
+// remoteError returns the upstream's own JSON-RPC error, if that is why a call failed.
+func (g *Gateway) remoteError(reply Result) *jsonrpc.Error {
+	remote, ok := errors.AsType[*jsonrpc.Error](reply.err)
+	if !ok || fault.From(reply.err).Code != fault.UpstreamError {
+		return nil
+	}
+	data := []byte(g.secrets.Hide(string(remote.Data)))
+	if len(data) > maxErrorBytes || !rawjson.Valid(data) {
+		data = nil
+	}
+	message := g.secrets.Hide(remote.Message)
+	if len(message) > maxErrorBytes {
+		message = oneline.Clip(message, maxErrorBytes)
+	}
+	return &jsonrpc.Error{Code: remote.Code, Message: message, Data: data}
 }

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"contextweaver/internal/config"
 	"contextweaver/internal/oneline"
 	"contextweaver/internal/rawjson"
 	"contextweaver/internal/wire"
@@ -36,6 +38,9 @@ const (
 )
 
 func (g *Gateway) instructions(context.Context) string {
+	if g.config.Mode == config.ModeTransparent {
+		return "A large result comes back as a summary with a handle. Use tool_view to search or read exact parts of it."
+	}
 	return "This gateway stands in for these MCP servers: " + serverNames(g.fleet.directory().Catalog) + ". " +
 		"Find a tool with tool_browse, then run it with tool_execute, or tool_execute_readonly if its card says [read-only]. " +
 		"A large result comes back as a summary with a handle: pass an intent to steer the summary, and use tool_view for exact parts."
@@ -45,7 +50,19 @@ func (g *Gateway) instructions(context.Context) string {
 func (g *Gateway) handle(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
 	switch method {
 	case wire.ListTools:
-		return rawjson.Object{}.Raw("tools", rawjson.Array(g.ownTools()...)).Bytes(), nil
+		return g.listTools(ctx), nil
+	case wire.ListPrompts:
+		return g.listOffers(ctx, prompts), nil
+	case wire.ListResources:
+		return g.listOffers(ctx, resources), nil
+	case wire.ListTemplates:
+		return g.listOffers(ctx, templates), nil
+	case wire.GetPrompt:
+		return g.getPrompt(ctx, params)
+	case wire.ReadResource:
+		return g.readResource(ctx, params)
+	case wire.Complete:
+		return g.complete(ctx, params)
 	case wire.CallTool:
 		return g.callTool(ctx, rawjson.GetString(params, "name"), rawjson.Get(params, "arguments"))
 	}
@@ -53,13 +70,17 @@ func (g *Gateway) handle(ctx context.Context, method string, params json.RawMess
 }
 
 func (g *Gateway) ownTools() [][]byte {
+	view := definition("tool_view", "Read exact parts of a stored result. Give one selector.", viewSchema, true)
+	if g.config.Mode == config.ModeTransparent {
+		return [][]byte{view}
+	}
 	return [][]byte{
 		definition("tool_browse", "Find tools on these servers: "+serverNames(g.fleet.directory().Catalog)+
 			". Returns a card for each: id(parameters) and purpose; ? marks optional, … more.", browseSchema, true),
 		definition("tool_hydrate", "Get a tool's whole description and input schema, when its card is not enough.", hydrateSchema, true),
 		definition("tool_execute", "Run a tool. A large result is stored, and you get a summary and a handle for tool_view.", executeSchema, false),
 		definition("tool_execute_readonly", "Like tool_execute, but only for tools marked [read-only]. Prefer it for those.", executeSchema, true),
-		definition("tool_view", "Read exact parts of a stored result. Give one selector.", viewSchema, true),
+		view,
 	}
 }
 
@@ -71,7 +92,7 @@ func definition(name, description, schema string, readOnly bool) []byte {
 	return tool.Bytes()
 }
 
-// callTool runs one of the five tools.
+// callTool runs one of the five tools, or a tool that is listed beside them.
 func (g *Gateway) callTool(ctx context.Context, name string, args json.RawMessage) (json.RawMessage, error) {
 	var params []param
 	var run func() Result
@@ -95,10 +116,16 @@ func (g *Gateway) callTool(ctx context.Context, name string, args json.RawMessag
 			{"search", &v.Search, optional}, {"jq", &v.JQ, optional}, {"offset", &v.Offset, optional}, {"max_tokens", &v.MaxTokens, optional}}
 		run = func() Result { return g.View(ctx, v) }
 	default:
-		return nil, wire.Errorf(jsonrpc.CodeInvalidParams, "unknown tool %q; tool_browse finds tools, and tool_execute runs them", oneline.Clip(name, 100))
+		return g.callDirect(ctx, name, args)
 	}
 	if err := decodeParams(name, args, params); err != nil {
 		return g.failure(err).JSON, nil
 	}
-	return run().JSON, nil
+	reply := run()
+	// These two are for the client to act on, not the model.
+	if remote := g.remoteError(reply); remote != nil &&
+		(remote.Code == mcp.CodeURLElicitationRequired || remote.Code == mcp.CodeMissingRequiredClientCapabilities) {
+		return nil, remote
+	}
+	return reply.JSON, nil
 }

@@ -46,9 +46,7 @@ func (s *Server) send(ctx context.Context, conn *link.Conn, method string, param
 		s.subscriptions.Store(uri, true)
 		return wire.Empty, nil
 	case method == wire.Unsubscribe:
-		uri := rawjson.GetString(params, "uri")
-		s.subscriptions.Delete(uri)
-		return wire.Empty, conn.Watch(ctx, uri, false)
+		return wire.Empty, conn.Watch(ctx, rawjson.GetString(params, "uri"), false)
 	case !strings.HasPrefix(method, "notifications/"):
 		return conn.Call(ctx, method, params)
 	case conn.Modern():

@@ -20,6 +20,7 @@ import (
 
 	"contextweaver/catalog"
 	"contextweaver/internal/link"
+	"contextweaver/internal/rawjson"
 	"contextweaver/internal/wire"
 )
 
@@ -133,6 +134,9 @@ func (s *Server) Wait(ctx context.Context) error {
 // Call sends a request, such as tools/call, whose params are a JSON object, and
 // returns the result as the server wrote it. It first waits like [Server.Wait].
 func (s *Server) Call(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+	if method == wire.Unsubscribe { // even if the server is down now
+		s.subscriptions.Delete(rawjson.GetString(params, "uri"))
+	}
 	for retried := false; ; retried = true {
 		conn, err := s.connection(ctx)
 		if err != nil {

@@ -18,8 +18,8 @@ import (
 
 // An app is the flags that commands share, and what follows from them.
 type app struct {
-	configFile, stateDir, logLevel string
-	json                           bool
+	configFile, stateDir, logLevel, mode string
+	json                                 bool
 
 	parsed bool // the command line was understood
 	log    *slog.Logger
@@ -50,7 +50,7 @@ func (a *app) withJSON(cmd *cobra.Command) *cobra.Command {
 
 // withGateway runs use on a gateway that is open meanwhile.
 func (a *app) withGateway(cmd *cobra.Command, use func(*gateway.Gateway) error) error {
-	g, err := gateway.Open(cmd.Context(), gateway.Options{ConfigFile: a.configFile, StateDir: a.stateDir, Logger: a.log})
+	g, err := gateway.Open(cmd.Context(), gateway.Options{ConfigFile: a.configFile, StateDir: a.stateDir, Mode: a.mode, Logger: a.log})
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"net"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -9,16 +12,29 @@ import (
 )
 
 func (a *app) serve() *cobra.Command {
-	return &cobra.Command{
+	var address string
+	cmd := &cobra.Command{
 		Use:     "serve",
-		Short:   "Run the gateway for an MCP client",
-		Long:    "Serve speaks MCP on standard input and output, and logs to standard error.",
-		Example: "  contextweaver serve --config servers.yaml",
+		Short:   "Run the gateway for MCP clients",
+		Long:    "Serve speaks MCP on standard input and output, or with --http at /mcp and /sse. It logs to standard error.",
+		Example: "  contextweaver serve --config servers.yaml\n  contextweaver serve --http 127.0.0.1:8765 --mode transparent",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			// A client that closes our output should end us in good order, as one that closes our input does.
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 			return a.withGateway(cmd, func(g *gateway.Gateway) error {
-				return g.Serve(cmd.Context(), os.Stdin, os.Stdout)
+				if address == "" {
+					return g.Serve(cmd.Context(), os.Stdin, os.Stdout)
+				}
+				listener, err := net.Listen("tcp", address)
+				if err != nil {
+					return usagef("--http: %v; give a free address such as 127.0.0.1:8765", err)
+				}
+				return g.ServeListener(cmd.Context(), listener)
 			})
 		},
 	}
+	cmd.Flags().StringVar(&address, "http", "", "serve HTTP on this `address` in place of standard input and output")
+	cmd.Flags().StringVar(&a.mode, "mode", "", "gateway (five tools) or transparent (every tool listed); default: the config's")
+	return cmd
 }

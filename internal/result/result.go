@@ -4,6 +4,7 @@ package result
 
 import (
 	"encoding/json"
+	"slices"
 
 	"contextweaver/internal/rawjson"
 )
@@ -35,6 +36,7 @@ type Parts struct {
 	// structuredContent, each starting on a new line.
 	Payload []byte
 
+	uri    []byte         // of a resource; nil for a tool's result
 	media  [][]byte       // blocks that are not text
 	others rawjson.Object // isError, _meta and fields that we do not know
 }
@@ -63,7 +65,25 @@ func Split(raw json.RawMessage) Parts {
 	if news := beyond(structured, texts); news != nil {
 		texts = append(texts, news)
 	}
-	parts.Payload = Join(texts)
+	parts.Payload = join(texts)
+	return parts
+}
+
+// SplitResource takes the result of resources/read apart.
+func SplitResource(raw json.RawMessage) Parts {
+	parts := Parts{others: rawjson.Without(raw, "contents")}
+	var texts [][]byte
+	for content := range rawjson.Elements(rawjson.Get(raw, "contents")) {
+		text := rawjson.Get(content, "text")
+		if rawjson.Kind(text) != '"' {
+			parts.media = append(parts.media, content)
+			continue
+		}
+		if texts = append(texts, rawjson.Unquote(text)); parts.uri == nil {
+			parts.uri = rawjson.Quote(rawjson.GetString(content, "uri"))
+		}
+	}
+	parts.Payload = join(texts)
 	return parts
 }
 
@@ -92,8 +112,8 @@ func textOf(block []byte) []byte {
 	return text
 }
 
-// Join puts texts together, each starting on a new line.
-func Join(texts [][]byte) []byte {
+// join puts texts together, each starting on a new line.
+func join(texts [][]byte) []byte {
 	if len(texts) == 1 {
 		return texts[0]
 	}
@@ -113,6 +133,9 @@ func Join(texts [][]byte) []byte {
 
 // Replace returns the result with text in place of its payload.
 func (p Parts) Replace(text string) json.RawMessage {
-	blocks := append([][]byte{textBlock(text)}, p.media...)
-	return rawjson.Extend(p.others.Bytes()).Raw("content", rawjson.Array(blocks...)).Bytes()
+	key, block := "content", textBlock(text)
+	if p.uri != nil {
+		key, block = "contents", rawjson.Object{}.Raw("uri", p.uri).String("mimeType", "text/plain").String("text", text).Bytes()
+	}
+	return slices.Clone(p.others).Raw(key, rawjson.Array(append([][]byte{block}, p.media...)...)).Bytes()
 }

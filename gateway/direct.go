@@ -1,0 +1,140 @@
+package gateway
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"contextweaver/catalog"
+	"contextweaver/internal/alias"
+	"contextweaver/internal/config"
+	"contextweaver/internal/glob"
+	"contextweaver/internal/oneline"
+	"contextweaver/internal/rawjson"
+	"contextweaver/internal/wire"
+)
+
+// A listing is the tools that agents call by name: the pinned ones, and in transparent mode all.
+type listing struct {
+	names  []string
+	byName map[string]*catalog.Tool
+}
+
+func (f *fleet) list(all *catalog.Catalog) *listing {
+	var tools []*catalog.Tool
+	var items []alias.Item
+	for _, tool := range all.Tools() {
+		s := f.byID[tool.Server]
+		if s != nil && f.config.Mode == config.ModeTransparent || glob.Any(f.config.Pinned, tool.ID) {
+			item := alias.Item{Server: tool.Server, Prefix: tool.Server + "__", Name: tool.Name}
+			if s != nil {
+				item.Prefix = s.Prefix
+			}
+			tools, items = append(tools, tool), append(items, item)
+		}
+	}
+	l := &listing{byName: map[string]*catalog.Tool{}}
+	l.names = alias.Assign(items, "tool_browse", "tool_hydrate", "tool_execute", "tool_execute_readonly", "tool_view")
+	for i, name := range l.names {
+		l.byName[name] = tools[i]
+	}
+	return l
+}
+
+func (l *listing) equal(other *listing) bool {
+	return slices.Equal(l.names, other.names) && !slices.ContainsFunc(l.names, func(name string) bool {
+		return !bytes.Equal(l.byName[name].Raw, other.byName[name].Raw)
+	})
+}
+
+func (g *Gateway) listTools(ctx context.Context) json.RawMessage {
+	definitions := g.ownTools()
+	if g.config.Mode == config.ModeTransparent || len(g.config.Pinned) > 0 {
+		g.fleet.awaitLaunch(ctx)
+		direct := g.fleet.directory().direct()
+		for _, name := range direct.names {
+			definitions = append(definitions, g.directDefinition(name, direct.byName[name]))
+		}
+	}
+	return rawjson.Object{}.Raw("tools", rawjson.Array(definitions...)).Bytes()
+}
+
+// directDefinition is a tool as its server defined it, but for what would no longer be true.
+func (g *Gateway) directDefinition(name string, tool *catalog.Tool) []byte {
+	definition := rawjson.Object{}.String("name", name).Raw("inputSchema", objectSchema(tool.InputSchema))
+	if tool.Description != "" {
+		definition = definition.String("description", tool.Description)
+	}
+	// The operator's word on read-only stands in for the server's, since clients auto-approve by it.
+	annotations := tool.Annotations
+	if claimed := rawjson.Kind(rawjson.Get(annotations, "readOnlyHint")) == 't'; claimed != tool.ReadOnly {
+		annotations = rawjson.Set(annotations, "readOnlyHint", strconv.AppendBool(nil, tool.ReadOnly))
+	}
+	if rawjson.Kind(annotations) == '{' {
+		definition = definition.Raw("annotations", annotations)
+	}
+	for key, value := range rawjson.Members(tool.Raw) {
+		switch string(key) {
+		case "name", "inputSchema", "description", "annotations":
+		case "execution": // tasks are not relayed
+		case "outputSchema": // a summary could not satisfy it
+			if glob.Any(g.config.Firewall.Exempt, tool.ID) {
+				definition = definition.Raw("outputSchema", value)
+			}
+		default:
+			definition = definition.Raw(string(key), value)
+		}
+	}
+	return definition.Bytes()
+}
+
+// objectSchema makes sure that a schema says "object". Clients refuse a whole list for one that does not.
+func objectSchema(schema json.RawMessage) json.RawMessage {
+	if rawjson.GetString(schema, "type") == "object" {
+		return schema
+	}
+	return rawjson.Set(schema, "type", []byte(`"object"`))
+}
+
+// callDirect runs a tool by its listed name.
+func (g *Gateway) callDirect(ctx context.Context, name string, args json.RawMessage) (json.RawMessage, error) {
+	tool, down := g.findDirect(ctx, name)
+	switch {
+	case tool == nil && down != nil:
+		return g.failure(down).JSON, nil
+	case tool == nil:
+		return nil, wire.Errorf(jsonrpc.CodeInvalidParams, "unknown tool %q; use a name from tools/list", oneline.Clip(name, 100))
+	}
+	reply := g.Execute(ctx, Call{ToolID: tool.ID, Args: args})
+	if remote := g.remoteError(reply); remote != nil {
+		return nil, remote
+	}
+	return reply.JSON, nil
+}
+
+// findDirect finds a listed tool. If the name is not known yet, it waits for the servers that it may belong to.
+func (g *Gateway) findDirect(ctx context.Context, name string) (tool *catalog.Tool, down error) {
+	for _, s := range g.fleet.servers {
+		if tool = g.fleet.directory().direct().byName[name]; tool != nil {
+			return tool, nil
+		}
+		if s.Prefix != "" && strings.HasPrefix(name, s.Prefix) {
+			down = s.wait(ctx)
+		}
+	}
+	g.fleet.awaitLaunch(ctx)
+	return g.fleet.directory().direct().byName[name], down
+}
+
+// directSchema returns the input schema of a listed tool, or nil.
+func (g *Gateway) directSchema(_ context.Context, name string) json.RawMessage {
+	if tool := g.fleet.directory().direct().byName[name]; tool != nil {
+		return tool.InputSchema
+	}
+	return nil
+}

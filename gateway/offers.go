@@ -1,0 +1,153 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"contextweaver/internal/alias"
+	"contextweaver/internal/oneline"
+	"contextweaver/internal/rawjson"
+	"contextweaver/internal/wire"
+)
+
+// listTimeout is how long a list of prompts or resources waits for one server.
+const listTimeout = 5 * time.Second
+
+// An offer is a prompt, a resource or a template, and the server that has it.
+type offer struct {
+	server     *server
+	definition json.RawMessage
+	key        string // the name, URI or template by which agents know it
+}
+
+// An offerKind says how one kind of offer is listed and used.
+type offerKind struct {
+	list, items string // the method, and its result's member
+	key         string // the member that identifies an item
+	use         string // the method whose grant covers it
+}
+
+var (
+	prompts   = offerKind{wire.ListPrompts, "prompts", "name", wire.GetPrompt}
+	resources = offerKind{wire.ListResources, "resources", "uri", wire.ReadResource}
+	templates = offerKind{wire.ListTemplates, "resourceTemplates", "uriTemplate", wire.ReadResource}
+)
+
+// offers asks every server for its offers of one kind. One that fails affects only its own.
+func (g *Gateway) offers(ctx context.Context, kind offerKind) []offer {
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	lists := make([][]offer, len(g.fleet.servers))
+	g.fleet.each(func(i int, s *server) {
+		g.fleet.awaitStart(ctx, s)
+		definitions, err := s.upstream.List(ctx, kind.list, kind.items)
+		if err != nil {
+			g.log.Warn("a server's list is left out", "server", s.ID, "method", kind.list, "error", err)
+		}
+		for _, definition := range definitions {
+			if key := rawjson.GetString(definition, kind.key); key != "" {
+				lists[i] = append(lists[i], offer{server: s, definition: definition, key: key})
+			}
+		}
+	})
+	all := slices.Concat(lists...)
+	if kind == prompts {
+		renamePrompts(all)
+	}
+	g.lastOffers.Store(kind, all)
+	return all
+}
+
+// renamePrompts prefixes names as those of tools are. URIs stay, so that links in results keep working.
+func renamePrompts(all []offer) {
+	items := make([]alias.Item, len(all))
+	for i, o := range all {
+		items[i] = alias.Item{Server: o.server.ID, Prefix: o.server.Prefix, Name: o.key}
+	}
+	for i, name := range alias.Assign(items) {
+		all[i].key = name
+	}
+}
+
+func (g *Gateway) listOffers(ctx context.Context, kind offerKind) json.RawMessage {
+	var definitions [][]byte
+	seen := map[string]bool{}
+	for _, o := range g.offers(ctx, kind) {
+		if !seen[o.key] {
+			seen[o.key] = true
+			definitions = append(definitions, rawjson.Set(o.definition, kind.key, rawjson.Quote(o.key)))
+		}
+	}
+	return rawjson.Object{}.Raw(kind.items, rawjson.Array(definitions...)).Bytes()
+}
+
+// findOffer returns the first offer that matches, from the last list or, if fresh is set, a new one.
+func (g *Gateway) findOffer(ctx context.Context, kind offerKind, fresh bool, matches func(key string) bool) (offer, bool) {
+	last, _ := g.lastOffers.Load(kind)
+	all, _ := last.([]offer)
+	if fresh {
+		all = g.offers(ctx, kind)
+	}
+	if i := slices.IndexFunc(all, func(o offer) bool { return matches(o.key) }); i >= 0 {
+		return all[i], true
+	}
+	return offer{}, false
+}
+
+func (g *Gateway) findPrompt(ctx context.Context, name string) (offer, error) {
+	for _, fresh := range []bool{false, true} {
+		if o, ok := g.findOffer(ctx, prompts, fresh, func(key string) bool { return key == name }); ok {
+			return o, nil
+		}
+	}
+	return offer{}, wire.Errorf(jsonrpc.CodeInvalidParams, "unknown prompt %q; use a name from prompts/list", oneline.Clip(name, 100))
+}
+
+func (g *Gateway) getPrompt(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
+	o, err := g.findPrompt(ctx, rawjson.GetString(params, "name"))
+	if err != nil {
+		return nil, err
+	}
+	args := rawjson.Object{}.Raw("name", rawjson.Get(o.definition, "name")).Raw("arguments", rawjson.Get(params, "arguments"))
+	return g.relay(ctx, o.server, wire.GetPrompt, args.Bytes())
+}
+
+// relay takes a request that is no tool call down the path of one, under the id "server.method".
+func (g *Gateway) relay(ctx context.Context, s *server, method string, params json.RawMessage) (json.RawMessage, error) {
+	reply := g.Execute(ctx, Call{ToolID: s.ID + "." + method, Args: params, method: method})
+	if remote := g.remoteError(reply); remote != nil {
+		return nil, remote
+	}
+	if reply.err != nil {
+		return nil, errors.New(reply.Text())
+	}
+	return reply.JSON, nil
+}
+
+// complete asks the server behind a prompt or template for completions. One that has none to give is no failure.
+func (g *Gateway) complete(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
+	ref := rawjson.Get(params, "ref")
+	var s *server
+	var err error
+	if rawjson.GetString(ref, "type") == "ref/prompt" {
+		var o offer
+		o, err = g.findPrompt(ctx, rawjson.GetString(ref, "name"))
+		s, ref = o.server, rawjson.Set(ref, "name", rawjson.Get(o.definition, "name"))
+	} else {
+		s, err = g.findResource(ctx, rawjson.GetString(ref, "uri"))
+	}
+	if err != nil {
+		return nil, err
+	}
+	result, err := s.upstream.Call(ctx, wire.Complete, rawjson.Without(params, "_meta", "ref").Raw("ref", ref).Bytes())
+	if err != nil {
+		g.log.Debug("no completions", "server", s.ID, "error", err)
+		return json.RawMessage(`{"completion":{"values":[]}}`), nil
+	}
+	return result, nil
+}

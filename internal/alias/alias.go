@@ -1,0 +1,66 @@
+// Package alias gives the tools and prompts of many servers names that can share one list.
+package alias
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+)
+
+// maxPrefixed leaves clients room for a prefix of their own within their limit of 64.
+const maxPrefixed = 48
+
+// An Item is something that a server calls Name, to be listed after Prefix.
+type Item struct {
+	Server, Prefix, Name string
+}
+
+// Assign returns a name for each item: of letters, digits, "_" and "-", distinct, and
+// none of reserved. A name that had to be cut or is taken ends in a hash of its
+// item, so it stays the same when others come and go.
+func Assign(items []Item, reserved ...string) []string {
+	taken := map[string]bool{}
+	for _, name := range reserved {
+		taken[name] = true
+	}
+	names := make([]string, len(items))
+	claim := func(i int, name string) {
+		if names[i] == "" && !taken[name] && (items[i].Prefix == "" || len(name) <= maxPrefixed) {
+			names[i], taken[name] = name, true
+		}
+	}
+	// A name that needs no change has the first claim.
+	for i, item := range items {
+		if name := item.Prefix + item.Name; name == clean(name) {
+			claim(i, name)
+		}
+	}
+	for i, item := range items {
+		claim(i, clean(item.Prefix+item.Name))
+		for salt := ""; names[i] == ""; salt += "+" {
+			claim(i, hashed(item, salt))
+		}
+	}
+	return names
+}
+
+func clean(name string) string {
+	return strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' {
+			return r
+		}
+		return '_'
+	}, name)
+}
+
+// hashed shortens the prefix before the name, which tells a model more.
+func hashed(item Item, salt string) string {
+	const hashLen, leastPrefix = 6, 12
+	sum := sha256.Sum256([]byte(item.Server + "." + item.Name + salt))
+	room, prefix, name := maxPrefixed-hashLen-1, clean(item.Prefix), clean(item.Name)
+	if keep := max(leastPrefix, room-len(name)); len(prefix) > keep {
+		prefix = prefix[:keep-2] + "__"
+	}
+	whole := prefix + name
+	return whole[:min(len(whole), room)] + "_" + hex.EncodeToString(sum[:])[:hashLen]
+}

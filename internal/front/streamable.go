@@ -1,0 +1,144 @@
+package front
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"contextweaver/internal/rawjson"
+	"contextweaver/internal/wire"
+)
+
+func (h *HTTP) post(w http.ResponseWriter, r *http.Request) {
+	body, ok := readBody(w, r)
+	if !ok {
+		return
+	}
+	version, id := r.Header.Get(wire.HeaderVersion), r.Header.Get(wire.HeaderSession)
+	var m wire.Message
+	if id == "" || wire.IsModern(version) {
+		var err error
+		if m, err = wire.Parse(body); err != nil {
+			newResponse(w).finish(http.StatusBadRequest, refusal(m.ID, err)())
+			return
+		}
+	}
+	var s *httpSession
+	switch {
+	case wire.IsModern(version) || rawjson.Get(m.Params, "_meta", mcp.MetaKeyProtocolVersion) != nil:
+		h.postModern(w, r, m, body)
+	case version != "" && !slices.Contains(mcp.SupportedProtocolVersions(), version):
+		refuse(w, http.StatusBadRequest, fmt.Sprintf("%s must be one of %v", wire.HeaderVersion, mcp.SupportedProtocolVersions()))
+	case m.Method == wire.Initialize:
+		s = h.openSession(w, r)
+	default:
+		s = h.holdSession(w, r, id)
+	}
+	if s != nil {
+		defer h.release(s)
+		defer h.hold()()
+		w.Header().Set(wire.HeaderSession, s.id)
+		// In this era a dropped connection is no cancellation.
+		h.respond(context.WithoutCancel(r.Context()), w, s.session, body, func([]byte) int { return http.StatusOK })
+	}
+}
+
+// postModern serves a request of the era without sessions, which closing it cancels.
+func (h *HTTP) postModern(w http.ResponseWriter, r *http.Request, m wire.Message, body []byte) {
+	if err := h.checkHeaders(r, m); err != nil {
+		newResponse(w).finish(http.StatusBadRequest, refusal(m.ID, err)())
+		return
+	}
+	life := h.life
+	if m.Method == wire.Listen {
+		life = h.standing
+	} else {
+		defer h.hold()()
+	}
+	s := h.server.newSession(life, nil)
+	defer s.close()
+	h.respond(r.Context(), w, s, body, modernStatus)
+}
+
+func (h *HTTP) respond(ctx context.Context, w http.ResponseWriter, s *session, body []byte, status func(response []byte) int) {
+	out := newResponse(w)
+	defer out.end()
+	answer := s.accept(ctx, body, out)
+	if answer == nil {
+		out.end()
+		w.WriteHeader(http.StatusAccepted)
+		return
+	}
+	response := answer()
+	out.finish(status(response), response)
+}
+
+// checkHeaders makes sure that whoever routed a request by its headers saw what its body says.
+func (h *HTTP) checkHeaders(r *http.Request, m wire.Message) error {
+	if !m.IsRequest() {
+		return nil
+	}
+	stated := rawjson.GetString(m.Params, "_meta", mcp.MetaKeyProtocolVersion)
+	if stated == "" {
+		return wire.Errorf(jsonrpc.CodeInvalidParams, "_meta must have %s", mcp.MetaKeyProtocolVersion)
+	}
+	if r.Header.Get(wire.HeaderVersion) != stated {
+		return wire.Errorf(mcp.CodeHeaderMismatch, "the %s header must match the version in _meta", wire.HeaderVersion)
+	}
+	if !wire.IsModern(stated) {
+		return unsupportedVersion(stated)
+	}
+	var schema json.RawMessage
+	if m.Method == wire.CallTool {
+		schema = h.server.opts.InputSchema(r.Context(), rawjson.GetString(m.Params, "name"))
+	}
+	if err := wire.CheckMirrorHeaders(r.Header, m, schema); err != nil {
+		return wire.Errorf(mcp.CodeHeaderMismatch, "%v", err)
+	}
+	return nil
+}
+
+func unsupportedVersion(requested string) error {
+	fault := wire.Errorf(mcp.CodeUnsupportedProtocolVersion, "that version needs a session; send initialize")
+	fault.Data, _ = json.Marshal(mcp.UnsupportedProtocolVersionData{Supported: mcp.SupportedProtocolVersions(), Requested: requested})
+	return fault
+}
+
+// modernStatus returns the HTTP status that goes with a response.
+func modernStatus(response []byte) int {
+	const longestError = 64 << 10 // spares reading through a large result
+	code, _ := strconv.Atoi(string(rawjson.Get(response[:min(len(response), longestError)], "error", "code")))
+	switch code {
+	case jsonrpc.CodeMethodNotFound:
+		return http.StatusNotFound
+	case jsonrpc.CodeInvalidParams, mcp.CodeUnsupportedProtocolVersion, mcp.CodeMissingRequiredClientCapabilities:
+		return http.StatusBadRequest
+	}
+	return http.StatusOK
+}
+
+func (h *HTTP) get(w http.ResponseWriter, r *http.Request) {
+	if r.Header.Get(wire.HeaderSession) == "" {
+		w.Header().Set("Allow", "POST")
+		refuse(w, http.StatusMethodNotAllowed, "this is an MCP endpoint; a client begins with a POST")
+		return
+	}
+	if s := h.holdSession(w, r, r.Header.Get(wire.HeaderSession)); s != nil {
+		defer h.release(s)
+		h.stand(r.Context(), w, s, ": open")
+	}
+}
+
+func (h *HTTP) delete(w http.ResponseWriter, r *http.Request) {
+	if s := h.holdSession(w, r, r.Header.Get(wire.HeaderSession)); s != nil {
+		s.close()
+		h.release(s)
+		w.WriteHeader(http.StatusNoContent)
+	}
+}
