@@ -102,7 +102,7 @@ func (w *codeWalker) endsBlock(indent int, isComment, declares bool) bool {
 	case declares && w.declared.Text != nil:
 		return true
 	case w.afterBlank:
-		return declares || indent == 0 || isComment && w.block.Context != nil || size >= leastBlockBytes
+		return declares || indent == 0 || isComment && len(w.scopes) > 0 || size >= leastBlockBytes
 	case !w.hasCode:
 		return w.statements == 0 && !isComment // The file's own comment stands alone.
 	}

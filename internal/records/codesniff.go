@@ -10,7 +10,14 @@ func IsCode(data []byte) bool {
 	if _, binary := splitBinary(src); binary {
 		return false
 	}
-	return isPatch(src.head()) || isSource(src.head())
+	if isPatch(src.head()) {
+		return true
+	}
+	if !isSource(src.head()) {
+		return false
+	}
+	_, hits := splitGrep(src)
+	return !hits || hasLineNumbers(src.head())
 }
 
 // withoutLineNumber removes a prefix such as those of cat -n and file viewers.
@@ -147,7 +154,9 @@ func keywordOf(word []byte) keyword {
 	case "if", "else", "elif", "elsif", "for", "foreach", "while", "switch", "case", "match", "try", "catch", "except",
 		"finally", "return", "raise", "throw", "with", "yield", "await", "defer", "go", "break", "continue", "pass", "assert",
 		"do", "done", "then", "fi", "esac", "end", "unless", "when", "echo", "exit", "new", "select",
-		"SELECT", "FROM", "WHERE", "JOIN", "ALTER", "GROUP", "ORDER", "BEGIN", "END":
+		"SELECT", "FROM", "WHERE", "JOIN", "ALTER", "GROUP", "ORDER", "BEGIN", "END",
+		"AS", "AND", "ON", "LEFT", "INNER", "UNION", "WITH", "HAVING", "RETURNS", "LANGUAGE", "DROP", "GRANT",
+		"RUN", "COPY", "WORKDIR", "ENV", "ARG", "EXPOSE", "CMD", "ENTRYPOINT":
 		return controlling
 	}
 	return noKeyword
@@ -166,7 +175,11 @@ const (
 )
 
 func isSource(head []byte) bool {
+	if startsAny(head, "<?xml") || startsAny(bytes.TrimSpace(head), "<") && hasHTMLRoot(head) { // however long its scripts
+		return false
+	}
 	var clues [clueKinds]int
+	inMarkup := false // the latest line at the margin is a tag
 	reader := codeReader{numbered: hasLineNumbers(head)}
 	announced, fenced, isFirst := startsAny(head, "#!/", "#! /", "<?php"), false, true
 	for _, line := range textLines(head, 0) {
@@ -174,11 +187,17 @@ func isSource(head []byte) bool {
 		if isComment || len(text) == 0 {
 			continue
 		}
-		c := clueOf(text[:min(len(text), pieceBytes)], indent)
-		if startsAny(text, "```") {
+		if indent == 0 || isFirst {
+			inMarkup = text[0] == '<'
+		}
+		c := clueOf(withoutRemark(text[:min(len(text), pieceBytes)]), indent)
+		switch {
+		case startsAny(text, "```"):
 			fenced, c = !fenced, outputClue
-		} else if fenced {
+		case fenced:
 			c = alienClue
+		case !inMarkup && text[0] == '<': // a template within a function
+			c = noClue
 		}
 		if isFirst && c == firmClue {
 			word, _ := cutWhile(bytes.TrimLeft(text, "#"), inIdentifier)
@@ -194,6 +213,16 @@ func isSource(head []byte) bool {
 	return code > 2 && code > against && clues[firmClue]*40 > code && code*8 > clues[noClue]
 }
 
+// withoutRemark cuts a comment off the end of a line.
+func withoutRemark(text []byte) []byte {
+	for _, mark := range []string{" # ", " // ", " /* "} {
+		if i := bytes.Index(text, []byte(mark)); i > 0 {
+			return bytes.TrimRight(text[:i], " \t")
+		}
+	}
+	return text
+}
+
 func clueOf(text []byte, indent int) clue {
 	word, rest := cutWhile(bytes.TrimLeft(text, "#@$( "), inIdentifier)
 	kind, last := keywordOf(word), text[len(text)-1]
@@ -204,11 +233,15 @@ func clueOf(text []byte, indent int) clue {
 		return outputClue
 	case kind != noKeyword && hasSyntax(text, rest):
 		return firmClue
-	case text[0] == '<' || text[0] == '|' || string(word) == "INSERT":
+	case text[0] == '<' || text[0] == '|' && (indent == 0 || last == '|') || string(word) == "INSERT":
 		return alienClue
 	case last == '{' || text[0] == '[' && last == ']' && len(text) > 2 && isAlpha(text[1]) && !holdsAny(text, ","):
 		return firmClue
-	case last == ';' && !isSentence(text) || isStatement(text):
+	case endsAny(text, ";}", "; }"), // a block on one line
+		indent > 0 && isStatement(text) && holdsAny(text, "  = "),           // aligned constants
+		startsAny(rest, " :: "), indent > 0 && startsAny(text, "$(", "@$("): // a type's signature, a recipe
+		return firmClue
+	case (last == ';' || indent == 0 && holdsAny(text, " = ")) && !isSentence(text) || isStatement(text):
 		return weakClue
 	case indent > 0 && !isSentence(text) && (oneOf(last, ",([)\\") || !holdsAny(text, ": ") && text[0] != '-'):
 		return noClue

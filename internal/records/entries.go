@@ -26,6 +26,7 @@ type entryReader struct {
 	data       []byte
 	ahead      outputLine // the latest line read
 	inFailures bool       // below a title such as "Failures:"
+	reportMark byte       // that the banners of those failures are drawn with
 	scratch    []byte
 }
 
@@ -79,7 +80,7 @@ func withoutCollector(line []byte) []byte {
 func (r *entryReader) read(at int, e *entry) {
 	*e = entry{head: *r.line(at), lines: 1}
 	r.place(&e.head)
-	e.last, e.failed = e.head, e.head.kind == failLine || e.head.kind == crashLine || e.head.kind == bannerLine && r.inFailures
+	e.last, e.failed = e.head, e.head.kind == failLine || e.head.kind == crashLine || r.isReportBanner(&e.head)
 	e.inTrace = startsAny(e.head.text, "Traceback (")
 	if e.head.kind == blankLine || e.head.kind == rulerLine || r.inFailures && isFailuresTitle(&e.head) {
 		e.failed = false
@@ -104,16 +105,23 @@ func (r *entryReader) place(l *outputLine) {
 	switch {
 	case l.stamped:
 	case isFailuresTitle(l):
-		l.kind, r.inFailures = plainLine, true
+		l.kind, r.inFailures, r.reportMark = plainLine, true, 0
 	case l.kind == totalsLine:
 		r.inFailures = holdsAny(l.text, "failing")
 	case l.kind == bannerLine && l.text[0] == '=' || l.kind == passLine:
 		r.inFailures = false
 	case r.inFailures && l.kind == plainLine && isNumberedCase(l.text):
 		l.kind, l.subject = failLine, l.text
-	case startsAny(l.text, "ERROR: ") && startsAny(r.data[l.next:], "-----"):
+	case r.inFailures && l.kind == bannerLine && r.reportMark == 0:
+		r.reportMark = l.text[0]
+	case startsAny(l.text, "ERROR: ") && (startsAny(r.data[l.next:], "-----") || endsAny(r.data[:l.start], "=====\n", "=====\r\n")):
 		l.kind, l.subject = failLine, l.text
 	}
+}
+
+// isReportBanner tells the title of a failure from those of its attachments.
+func (r *entryReader) isReportBanner(l *outputLine) bool {
+	return r.inFailures && l.kind == bannerLine && l.text[0] == r.reportMark
 }
 
 func isFailuresTitle(l *outputLine) bool {
@@ -134,6 +142,9 @@ func isNumberedCase(text []byte) bool {
 	return len(digits) > 0 && startsAny(rest, ") ")
 }
 
+// isReport reports whether a failure is a test's, rather than a program's.
+func (e *entry) isReport() bool { return e.head.kind == failLine || e.head.kind == bannerLine }
+
 func (e *entry) add(l *outputLine) {
 	isTrace := startsAny(l.text, "Traceback (")
 	e.inTrace = isTrace || e.inTrace && l.indent > e.head.indent
@@ -149,6 +160,8 @@ func (r *entryReader) continues(e *entry, l *outputLine, afterGap bool) bool {
 	switch {
 	case l.stamped:
 		return head.stamped && !afterGap && isDetail(l.text)
+	case startsAny(head.text, "not ok ", "#   Failed") && !deeper:
+		return !afterGap && explainsTAP(e, l)
 	case l.kind == totalsLine && (!deeper || !e.failed):
 		return head.kind == totalsLine && e.lines < maxIndentedLines
 	case startLine <= l.kind && l.kind <= failLine, l.kind == bannerLine && !deeper, head.kind == totalsLine:
@@ -158,7 +171,7 @@ func (r *entryReader) continues(e *entry, l *outputLine, afterGap bool) bool {
 	case e.failed && head.kind == bannerLine:
 		return true
 	case afterGap:
-		return e.failed && (deeper || !e.hasStack && r.startsStack(l))
+		return e.failed && (deeper || !e.hasStack && r.startsStack(l) || chainsTraces(l.text) || chainsTraces(e.last.text))
 	case e.inTrace, l.indent > 0 && isFrame(l.text), startsAny(l.text, "Caused by"), r.isCall(l):
 		return true
 	case deeper:
@@ -167,12 +180,39 @@ func (r *entryReader) continues(e *entry, l *outputLine, afterGap bool) bool {
 		return !startsAny(l.text, "panic:", "fatal error:") && e.lines < maxIndentedLines &&
 			(l.kind == crashLine || e.lines > 1 && !e.hasStack || !startsWithLevel(l.text) && r.isAside(l))
 	case head.kind == failLine, head.kind == startLine:
-		return !startsWithLevel(l.text) && l.indent == head.indent && e.lines < maxReportLines &&
-			(l.kind != rulerLine || e.lines == 1) && !startsAny(l.text, "panic:")
+		return continuesReport(e, l)
 	case head.kind == crashLine, head.kind == adviceLine:
 		return r.explains(e, l)
 	}
 	return startsWithLevel(head.text) && (startsAny(l.text, "Traceback (") || isException(l.text))
+}
+
+// continuesReport reports whether a line that is not indented below a test's
+// name is still about that test.
+func continuesReport(e *entry, l *outputLine) bool {
+	const titleLines = 2 // a name and a description, which a ruler may underline
+	switch {
+	case e.lines >= maxReportLines, startsWithLevel(l.text), startsAny(l.text, "panic:"):
+		return false
+	case startsAny(e.head.text, "FAIL\t"): // closes a package
+		return false
+	case l.kind == rulerLine:
+		return e.lines <= titleLines && l.text[0] != '='
+	}
+	return l.indent == e.head.indent || e.failed && e.lines > 1
+}
+
+// explainsTAP reports whether a line is a comment on the failed test above it.
+func explainsTAP(e *entry, l *outputLine) bool {
+	if l.kind == failLine {
+		return e.lines == 1 && l.text[0] == '#' && e.head.text[0] != '#'
+	}
+	return l.text[0] == '#' && l.kind != totalsLine && l.kind != startLine && !startsAny(l.text, "# Looks like")
+}
+
+// chainsTraces recognises the sentences that join one traceback to the next.
+func chainsTraces(text []byte) bool {
+	return startsAny(text, "The above exception ", "During handling of the above ")
 }
 
 // isAside reports whether a log resumes within a few lines, so that this line

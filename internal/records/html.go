@@ -7,16 +7,24 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-const maxPageColumns = 256 // of a table
+const (
+	maxPageColumns  = 256 // of a table
+	leastShownBytes = 100
+)
 
 // splitHTML splits a page into the blocks of text that a browser would show.
 func splitHTML(src source) (Document, bool) {
-	if !hasHTMLRoot(src.head()) && !isHTMLFragment(src.head()) {
+	// A program may hold a page in a string, and a component starts with its template.
+	if head := src.head(); !hasHTMLRoot(head) && !isHTMLFragment(head) || isSource(head) {
 		return Document{}, false
 	}
 	return textDocument(src, "HTML", "passages", func(e *emitter) {
 		w := htmlWalker{outliner: outliner{emitter: e}, at: src.start}
 		w.walk(html.NewTokenizer(bytes.NewReader(e.data[src.start:])))
+		// A page that scripts fill in has nothing to read but its source.
+		if w.shown < leastShownBytes && len(e.data) > passageBytes {
+			e.span(Passage, nil, src.start, len(e.data))
+		}
 	}), true
 }
 
@@ -60,6 +68,7 @@ type htmlWalker struct {
 
 	text       []byte // of the block being gathered
 	start, end int
+	shown      int       // bytes of text so far
 	level      int       // of the heading being gathered
 	hidden     atom.Atom // the element whose content is being skipped
 	inPre      bool
@@ -117,8 +126,12 @@ func (w *htmlWalker) tag(tag atom.Atom, opens bool) {
 		if w.leaveLayoutTable(); opens {
 			w.level = int(tag.String()[1] - '0')
 		}
+	case atom.Main, atom.Article: // They end a menu that was left open.
+		w.inMenu = false
+		w.breakBlock()
 	case atom.Table:
-		w.leaveLayoutTable()
+		w.inCell = w.inCell && !opens // The last cell need not be closed.
+		w.endRow()
 		w.table = ""
 	case atom.Tr:
 		w.endRow()
@@ -130,13 +143,13 @@ func (w *htmlWalker) tag(tag atom.Atom, opens bool) {
 		w.breakBlock()
 		w.inMenu = opens
 	case atom.Pre:
-		if !opens || !endsAny(bytes.TrimSpace(w.text), ":") {
+		if !opens || len(w.text) > passageBytes || !endsAny(bytes.TrimSpace(w.text), ":") {
 			w.breakBlock()
 		}
 		w.inPre = opens
 	case atom.Br, atom.Dd, atom.Option, atom.Button:
 		w.separate()
-	case atom.P, atom.Div, atom.Li, atom.Ul, atom.Ol, atom.Dl, atom.Section, atom.Article, atom.Main, atom.Header, atom.Footer,
+	case atom.P, atom.Div, atom.Li, atom.Ul, atom.Ol, atom.Dl, atom.Section, atom.Header, atom.Footer,
 		atom.Aside, atom.Blockquote, atom.Figcaption, atom.Caption, atom.Form, atom.Hr, atom.Summary, atom.Body:
 		w.breakBlock()
 	case atom.Dt:
@@ -170,7 +183,7 @@ func (w *htmlWalker) separate() {
 // breakBlock ends a block, unless it is too short to stand alone, as a label is.
 func (w *htmlWalker) breakBlock() {
 	const labelBytes = 40
-	if w.inCell && len(w.text) < maxEntryBytes || w.inMenu || w.level > 0 || len(w.text) < labelBytes {
+	if w.inCell && len(w.text) < maxEntryBytes || w.inMenu || w.level > 0 && len(w.text) < passageBytes || len(w.text) < labelBytes {
 		w.separate()
 		return
 	}
@@ -185,7 +198,7 @@ func (w *htmlWalker) leaveLayoutTable() {
 
 func (w *htmlWalker) take() []byte {
 	text := w.join(bytes.TrimSpace(w.text))
-	w.text = w.text[:0]
+	w.text, w.shown = w.text[:0], w.shown+len(text)
 	return text
 }
 

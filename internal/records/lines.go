@@ -53,9 +53,13 @@ func eachEntry(lines *lineCounter, start, end int, role Role, yield func(*Record
 			out.unit = "entries"
 		case e.head.kind != blankLine:
 			if r.Text = reader.uncoloured(data[at:r.End]); role == Item {
-				r.Role, r.Context = judge.roleOf(&e)
+				judge.rule(&e, &r)
 			}
-			out.emit(r)
+			if r.Role == Failure && e.isReport() {
+				emitReport(&out, r)
+			} else {
+				out.emit(r)
+			}
 		}
 	}
 	return !out.stopped

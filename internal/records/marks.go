@@ -29,15 +29,20 @@ func markOf(text []byte, indent int) (kind lineKind, subject []byte) {
 		return rulerLine, nil
 	case startsAny(text, "✓", "✔", "√", "✅"):
 		return passLine, text[len("✓"):]
-	case startsAny(text, "✗", "✘", "✕", "✖", "❌", "●", "×") && !isTotals(text):
-		return failLine, bytes.TrimLeft(text, "✗✘✕✖❌●× ")
+	case startsAny(text, "✗", "✘", "✕", "✖", "❌", "●", "×"):
+		return failureOf(bytes.TrimLeft(text, "✗✘✕✖❌●× "))
 	case startsAny(text, "○", "↓", "﹣"):
 		return skipLine, text[len("○"):]
 	case startsAny(text, "not ok "):
-		return failLine, bytes.TrimLeft(text[len("not ok "):], "0123456789- ")
+		return failureOf(bytes.TrimLeft(text[len("not ok "):], "0123456789- "))
+	case startsAny(text, "#   Failed test"):
+		return failLine, text
+	case indent > 0 && endsAny(text, ")") && holdsAny(text, " (FAILED"):
+		subject, _, _ = bytes.Cut(text, []byte(" (FAILED"))
+		return failLine, subject
 	}
 	bare := bytes.Trim(text, "-=_*#>[]⎯─━ \t")
-	kind, subject = verdictOf(bare)
+	kind, subject = verdictOf(bare, indent)
 	switch {
 	case kind != startLine && isTotals(bare) && (kind != passLine || len(subject) > 0 && !isDigit(subject[0])):
 		return totalsLine, nil
@@ -50,12 +55,25 @@ func markOf(text []byte, indent int) (kind lineKind, subject []byte) {
 	return diagnosisOf(text, indent), nil
 }
 
+// failureOf classifies what follows a mark of failure, which runners also put
+// before totals, expected failures and a test's own printing.
+func failureOf(subject []byte) (lineKind, []byte) {
+	switch {
+	case holdsAny(subject, "# TODO"), string(subject) == "Console":
+		return passLine, subject
+	case len(subject) > 0 && isDigit(subject[0]) && isTotals(subject):
+		return totalsLine, nil
+	}
+	return failLine, subject
+}
+
 // verdictOf looks for a verdict as the first or the last word of a line.
-func verdictOf(text []byte) (lineKind, []byte) {
+func verdictOf(text []byte, indent int) (lineKind, []byte) {
 	word, rest := cutWhile(text, isAlpha)
 	if len(rest) == 0 || oneOf(rest[0], " \t:]!") {
 		kind := verdictWord(word)
-		if kind != plainLine && (word[1] <= 'Z' || string(word) == "ok" && len(rest) > 0 && rest[0] != ':' || kind == startLine) {
+		isTimed := kind != plainLine && indent > 0 && word[0] <= 'Z' && len(withoutTiming(text)) < len(text)
+		if isTimed || kind != plainLine && (word[1] <= 'Z' || string(word) == "ok" && len(rest) > 0 && rest[0] != ':' || kind == startLine) {
 			return kind, withoutTiming(bytes.TrimLeft(rest, " \t:]!"))
 		}
 	}
@@ -111,10 +129,16 @@ func withoutTiming(text []byte) []byte {
 func isTotals(text []byte) bool {
 	counts, others := 0, 0
 	afterNumber, afterNoun := false, false
-	for word := range identifiers(text) {
+	for rest := withoutTiming(text); len(rest) > 0; {
+		var gap, word []byte
+		gap, rest = cutWhile(rest, func(c byte) bool { return !inIdentifier(c) })
+		if word, rest = cutWhile(rest, inIdentifier); len(word) == 0 {
+			break
+		}
 		isNumber, isNoun := isDigit(word[0]), isCounted(word)
 		switch {
-		case isNumber && afterNoun && !startsAny(text, "test ", "Test ", "error", "Error", "ERROR", "FAIL ", "PASS "), isNoun && afterNumber:
+		case isNumber && afterNoun && len(bytes.Trim(gap, " :=")) == 0 && !startsAny(text, "test ", "Test ", "error", "Error", "ERROR", "FAIL ", "PASS "),
+			isNoun && afterNumber && string(gap) == " ":
 			counts++
 			isNumber, isNoun = false, false
 		case !isNumber && !isNoun:
@@ -122,7 +146,8 @@ func isTotals(text []byte) bool {
 				return false
 			}
 		}
-		afterNumber, afterNoun = isNumber, isNoun
+		// Neither "case-3 failed" nor "error 404" is a count.
+		afterNumber, afterNoun = isNumber && !endsAny(gap, "-", "#", "."), isNoun && string(word) != "error"
 	}
 	_, located := afterLocation(text)
 	return counts > 0 && others <= 1+2*counts && !located
@@ -138,7 +163,7 @@ func isCounted(word []byte) bool {
 	}
 	switch string(lower[:len(word)]) {
 	case "passed", "failed", "passing", "failing", "pass", "fail", "skipped", "pending", "tests", "failure", "failures",
-		"error", "errors", "warnings", "problems", "examples", "assertions", "suites", "cancelled", "todo":
+		"error", "errors", "warnings", "problems", "examples", "assertions", "suites", "cancelled", "todo", "ignored", "measured":
 		return true
 	}
 	return false

@@ -23,8 +23,12 @@ func splitPatch(src source) (Document, bool) {
 func isPatch(head []byte) bool {
 	const preamble = 8 // lines
 	inside, outside, marked, begun := 0, 0, false, false
+	isMail := startsAny(head, "From ", "From: ")
 	for _, line := range textLines(head, 0) {
 		isMark := startsAny(line, "@@ -", "@@@ -", "diff --git ")
+		if isMail && !marked && !isMark { // A patch's message may be longer than its change.
+			continue
+		}
 		marked, begun = marked || isMark, begun || isMark || isCommitLine(line) || startsAny(line, "From ")
 		switch {
 		case len(line) == 0:
@@ -40,8 +44,9 @@ func isPatch(head []byte) bool {
 }
 
 func isFileHeader(line []byte) bool {
-	return startsAny(line, "diff ", "index ", "Index: ", "====", "new file", "deleted file", "old mode", "new mode",
-		"similarity ", "rename ", "copy ", "Binary files ")
+	return startsAny(line, "diff -", "Index: ", "====", "new file mode", "deleted file mode", "old mode", "new mode",
+		"similarity index", "rename from ", "rename to ", "copy from ", "copy to ", "Binary files ") ||
+		startsAny(line, "index ") && holdsAny(line, "..")
 }
 
 // A patchPart is a run of lines of one kind.
@@ -210,7 +215,8 @@ func (w *patchWalker) fileTitle(path, header, rest []byte) []byte {
 		}
 		at = next
 	}
-	title := append(w.scratch[:0], path...)
+	title := w.scratch[:0]
+	title = append(title, path...)
 	for _, line := range textLines(header, 0) {
 		if startsAny(line, "rename from ", "new mode ") {
 			title = append(append(title, ' '), line...)

@@ -22,7 +22,8 @@ func splitMarkdown(src source) (Document, bool) {
 // splitProse claims text that is mostly sentences, in any script.
 func splitProse(src source) (Document, bool) {
 	c := countProse(src.head())
-	if c.prose*2 <= c.bytes || c.output*12 > c.lines || c.stops*1000 < c.prose || c.stops == 0 {
+	isManual := c.underlined > 1 && c.prose*4 > c.bytes && c.output*6 <= c.lines // whose examples are not sentences
+	if !isManual && (c.prose*2 <= c.bytes || c.output*12 > c.lines) || c.stops*1000 < c.prose || c.stops == 0 {
 		return Document{}, false
 	}
 	return proseDocument(src, "prose"), true
@@ -32,6 +33,7 @@ func splitProse(src source) (Document, bool) {
 type proseCount struct {
 	lines, bytes     int
 	headings, markup int // lines
+	underlined       int // titles
 	output           int // lines that a program would print
 	prose            int // bytes in sentences
 	stops            int // ends of sentences
@@ -63,6 +65,8 @@ func (c *proseCount) add(text []byte, indent int, afterBlank bool, last []byte) 
 	switch {
 	case indent == 0 && afterBlank && hashLevel(text) > 0:
 		c.headings++
+	case kind == rulerLine && !afterBlank && len(text) == utf8.RuneCount(last):
+		c.underlined++
 	case hashLevel(text) > 0 && hashLevel(last) == hashLevel(text): // a comment
 		c.output++
 	case holdsAny(text, "](", "**") || startsAny(text, "|-", "| -", "|:-", "| :-") || bytes.Count(text, []byte{'`'}) > 1 && startsItem(text):
@@ -166,7 +170,11 @@ type outliner struct {
 // context, so that the outline reaches the end of a long page.
 func (o *outliner) section(level int, title []byte, start, end int) {
 	const outlineLevels = 3
-	r := Record{Role: Heading, Start: start, End: end, Text: FirstPiece(title, passageBytes)}
+	if len(title) > passageBytes { // A heading that was never closed.
+		o.passage(title, start, end)
+		return
+	}
+	r := Record{Role: Heading, Start: start, End: end, Text: title}
 	o.heading = asContext(title)
 	o.context = o.heading
 	switch {

@@ -22,29 +22,36 @@ const (
 	maxTotals   = 3    // leads from elsewhere
 )
 
-func (j *judge) roleOf(e *entry) (role Role, context []byte) {
+// rule gives an entry's record its role and context.
+func (j *judge) rule(e *entry, r *Record) {
+	if r.Role = j.roleOf(e); e.head.kind != startLine || e.lines == 1 {
+		return
+	}
+	j.survey()
+	verdict := j.verdicts[string(e.head.subject)]
+	if verdict.kind != failLine {
+		r.Context = asContext(verdict.text)
+		return
+	}
+	// The verdict takes the place of the words that announce the test.
+	word, _, _ := bytes.Cut(verdict.text, verdict.subject)
+	r.Role, r.Context = Failure, asContext(bytes.TrimRight(word, ": "))
+	r.Text = r.Text[max(bytes.Index(r.Text, e.head.subject), 0):]
+}
+
+func (j *judge) roleOf(e *entry) Role {
 	head := &e.head
 	switch {
 	case head.kind == totalsLine:
-		return j.totalsRole(e), nil
-	case head.kind == startLine && e.lines > 1:
-		j.survey()
-		verdict := j.verdicts[string(head.subject)]
-		if verdict.kind == failLine {
-			return Failure, asContext(verdict.text[:bytes.Index(verdict.text, verdict.subject)])
-		}
-		if e.failed {
-			return Failure, nil
-		}
-		return Passage, asContext(verdict.text)
+		return j.totalsRole(e)
 	case head.kind == failLine && e.lines == 1 && j.isRepeat(head):
-		return Passage, nil
+		return Passage
 	case e.failed:
-		return Failure, nil
+		return Failure
 	case head.kind == startLine, head.kind == passLine, head.kind == rulerLine, isFailuresTitle(head):
-		return Passage, nil
+		return Passage
 	}
-	return Item, nil
+	return Item
 }
 
 func (j *judge) totalsRole(e *entry) Role {
@@ -65,7 +72,7 @@ func (j *judge) isRepeat(l *outputLine) bool {
 		return false
 	}
 	j.survey()
-	name := l.subject
+	name := bytes.TrimPrefix(l.subject, []byte("test "))
 	if i := bytes.LastIndex(name, []byte("::")); i >= 0 {
 		name = name[i+len("::"):]
 	}
@@ -105,4 +112,41 @@ func (j *judge) eachEntry(visit func(*entry)) {
 		reader.read(at, &e)
 		visit(&e)
 	}
+}
+
+// emitReport emits a test's failure apart from its runner's own stack, which
+// would take the room of the next failure's message.
+func emitReport(out *emitter, r Record) {
+	cut, lines := runnerStack(r.Text)
+	if cut == 0 {
+		out.emit(r)
+		return
+	}
+	title, _ := lineAt(r.Text, 0)
+	stack := Record{Role: Passage, Context: asContext(title), Start: r.Start, End: r.End, Text: r.Text[cut:]}
+	for range lines { // Colours make the payload longer than the text.
+		_, stack.Start = lineAt(out.data, stack.Start)
+	}
+	r.End, r.Text = stack.Start, bytes.TrimRight(r.Text[:cut], "\r\n")
+	out.emit(r)
+	out.emit(stack)
+}
+
+// runnerStack returns the bytes and lines of a report above the frames that
+// only say how the test was called, or zeros if a cause follows those frames.
+func runnerStack(report []byte) (cut, lines int) {
+	afterOwnFrame := false
+	for at, line := range textLines(report, 0) {
+		text, _ := unindent(line)
+		isRuntime := holdsAny(text, "(node:", " node:", "java.base/")
+		if isRuntime && afterOwnFrame || startsAny(text, "stack: |", "stack backtrace:") {
+			if holdsAny(report[at:], "Caused by", "cause]", "cause:", "panicked at") {
+				break
+			}
+			return at, lines
+		}
+		afterOwnFrame = isFrame(text) && !isRuntime
+		lines++
+	}
+	return 0, 0
 }
