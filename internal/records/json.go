@@ -35,7 +35,8 @@ func splitJSON(src source) (Document, bool) {
 			break
 		}
 	}
-	if jsonBytes <= textBytes {
+	isManual := textBytes > maxLeadBytes && holdsAny(src.head(), "\n```")
+	if jsonBytes <= textBytes || isManual {
 		return Document{}, false
 	}
 	doc := jsonDocument{source: src, sniffed: sniffed, hasRoots: documents > 1, isLines: documents > maxRoots}

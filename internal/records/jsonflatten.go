@@ -65,6 +65,9 @@ func (w *jsonWalker) flattenObject(n node, level int) int {
 		if w.current.Role == Lead && opens(n.data[value]) && !isIdentifier(key) {
 			w.hasOddKey = true
 		}
+		if n.data[value] == '[' && namesColumns(key) {
+			w.columns = columnsAt(n.at(value))
+		}
 		if prefix > 0 {
 			w.path = append(w.path, '.')
 		}
@@ -76,14 +79,17 @@ func (w *jsonWalker) flattenObject(n node, level int) int {
 }
 
 // flattenArray keeps a short list of scalars as one field, and reads a row that
-// is itself such a list as numbered cells. Other arrays are collections.
+// is itself such a list as cells, named if the document has a list of as many
+// columns. Other arrays are collections.
 func (w *jsonWalker) flattenArray(n node, level int) int {
 	isRow, limit := len(w.path) == 0, maxListBytes
 	if isRow {
 		limit *= 10
 	}
+	cells := 0
 	end, ok := nextItem(n.data, n.start)
 	for ; ok; end, ok = nextItem(n.data, end) {
+		cells++
 		if opens(n.data[end]) || end-n.start > limit {
 			return w.addChild(n)
 		}
@@ -93,14 +99,44 @@ func (w *jsonWalker) flattenArray(n node, level int) int {
 		w.addField(oneLine(n.data[n.start:end]))
 		return end
 	}
-	cell := int64(0)
+	cell := 0
 	for i, ok := nextItem(n.data, n.start); ok; i, ok = nextItem(n.data, i) {
-		w.path = append(strconv.AppendInt(append(w.path, '['), cell, 10), ']')
+		if len(w.columns) == cells {
+			w.path = append(w.path, w.columns[cell]...)
+		} else {
+			w.path = append(strconv.AppendInt(append(w.path, '['), int64(cell), 10), ']')
+		}
 		i = w.flatten(n.at(i), level+1)
 		w.path = w.path[:0]
 		cell++
 	}
 	return end
+}
+
+// namesColumns reports whether query results list their columns under this key.
+func namesColumns(key []byte) bool {
+	switch string(key) {
+	case "columns", "cols", "headers", "header", "fields", "column_names", "columnNames", "rowType", "meta", "schema":
+		return true
+	}
+	return false
+}
+
+// columnsAt reads an array of names, or of objects that have one. It returns
+// nil for any other array.
+func columnsAt(n node) (names [][]byte) {
+	for i, ok := nextItem(n.data, n.start); ok; i, ok = nextItem(n.data, i) {
+		end, _ := rawjson.Skip(n.data, i)
+		name := n.data[i:end]
+		if name[0] == '{' {
+			name = rawjson.Get(name, "name")
+		}
+		if len(name) < len(`"x"`) || name[0] != '"' || len(names) == maxFields {
+			return nil
+		}
+		names, i = append(names, FirstPiece(rawjson.Unquote(name), maxNameBytes)), end
+	}
+	return names
 }
 
 // oneLine undoes the indentation of a list.

@@ -58,6 +58,8 @@ type jsonWalker struct {
 	hasRoots  bool // there are several documents, which jq sees as an array
 	hasOddKey bool // the envelope holds a collection under a key that is no identifier
 
+	columns [][]byte // the latest list of names for rows that are arrays
+
 	current  Record
 	path     []byte  // the name of the field being read
 	children []child // a stack: what the open records hold besides fields
@@ -107,7 +109,12 @@ func (w *jsonWalker) record(n node, at place, key []byte) (end int, more bool) {
 		at.context = contextUnder(at.context, r.Fields)
 	}
 	for i, last := first, len(w.children); i < last; i++ {
-		if !w.child(w.children[i], at) {
+		if n := parallelArrays(w.children[i:last]); n > 1 {
+			more, i = w.zip(w.children[i:i+n], at), i+n-1
+		} else {
+			more = w.child(w.children[i], at)
+		}
+		if !more {
 			return end, false
 		}
 	}

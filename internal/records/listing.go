@@ -34,7 +34,7 @@ func splitListing(src source) (Document, bool) {
 			long++
 		case isListedDir(line):
 			dirs++
-		case isFilePath(line) && bytes.ContainsAny(line, `/\`) && !bytes.ContainsAny(line[min(2, len(line)):], ":,"):
+		case isFilePath(line) && !isBase64Line(line) && bytes.ContainsAny(line, `/\`) && !bytes.ContainsAny(line[min(2, len(line)):], ":,"):
 			paths++
 		case bytes.Count(line, []byte(" ")) < 2 && line[0] > ' ' && !bytes.ContainsAny(line, ":,;\t"):
 			words++
@@ -52,6 +52,11 @@ func splitListing(src source) (Document, bool) {
 		return listingDocument(src, "list of paths", src.pathList), true
 	}
 	return Document{}, false
+}
+
+// isBase64Line recognises a line of a certificate or an attachment by its width.
+func isBase64Line(line []byte) bool {
+	return (len(line) == 64 || len(line) == 70 || len(line) == 76) && !bytes.ContainsAny(line, `.-_\ `)
 }
 
 // listingDocument yields each entry under its directory, then the top levels as an outline.

@@ -85,8 +85,8 @@ type splitter func(source) (Document, bool)
 
 const sniffBytes = 64 << 10
 
-// Split recognises the format of data. What no splitter claims, malformed and
-// truncated input included, is split into lines.
+// Split recognises the format of data. What no splitter claims, and what
+// follows a fault in the input, is split into lines.
 func Split(data []byte) Document {
 	return split(source{data: data, start: len(data) - len(bytes.TrimPrefix(data, []byte("\ufeff")))})
 }
@@ -95,7 +95,21 @@ func split(src source) Document {
 	// The strictest formats come first.
 	for _, try := range []splitter{
 		splitBinary,
-		splitFileTree, splitJSON, splitGitLog, splitPatch, splitSnapshot, splitHTML, splitXML, splitGrep, splitListing, splitCode, splitTable, splitYAML, splitMarkdown, splitProse,
+		splitFileTree,
+		splitJSON,
+		splitCutJSON,
+		splitGitLog,
+		splitPatch,
+		splitSnapshot,
+		splitHTML,
+		splitXML,
+		splitGrep,
+		splitListing,
+		splitCode,
+		splitTable,
+		splitYAML,
+		splitMarkdown,
+		splitProse,
 	} {
 		if doc, ok := try(src); ok {
 			return doc

@@ -23,7 +23,7 @@ type table struct {
 
 // splitTable claims delimited, ruled and space-aligned tables.
 func splitTable(src source) (Document, bool) {
-	for _, sniff := range []func(source) *table{sniffRuled, sniffDelimited, sniffAligned} {
+	for _, sniff := range []func(source) *table{sniffRuled, sniffDelimited, sniffAligned, sniffSizes} {
 		if t := sniff(src); t != nil {
 			return Document{Format: t.format, Records: t.records, JSON: t.json}, true
 		}
@@ -47,6 +47,7 @@ func (t *table) lines(yield func(tableLine) bool) {
 			afterGap = len(cells) > 0
 			continue
 		}
+		cells = withoutEmptyEnd(cells, len(t.names))
 		line := tableLine{start, end, cells}
 		if len(cells) == 1 || t.nearEnd(start) && (filled == 1 && afterGap || t.isTotal(cells, next)) {
 			line.cells = nil
@@ -59,14 +60,27 @@ func (t *table) lines(yield func(tableLine) bool) {
 	}
 }
 
+// withoutEmptyEnd drops the cells that a delimiter at the end of a row makes,
+// but leaves at least width cells, and two.
+func withoutEmptyEnd(cells [][]byte, width int) [][]byte {
+	for len(cells) > max(width, 2) && len(cells[len(cells)-1]) == 0 {
+		cells = cells[:len(cells)-1]
+	}
+	return cells
+}
+
 func (t *table) nearEnd(offset int) bool { return len(t.data)-offset <= maxLeadBytes }
 
 // isTotal recognises a last row of sums, which a query must not add in again.
 func (t *table) isTotal(cells [][]byte, next int) bool {
-	switch string(bytes.ToLower(bytes.TrimRight(cells[0], ": "))) {
+	label := cells[0]
+	if len(cells) == 2 && startsWithDigit(label) { // As wc and du print it.
+		label = cells[1]
+	}
+	switch string(bytes.ToLower(bytes.TrimRight(label, ": "))) {
 	case "total", "totals", "grand total":
 		following, _, _ := t.read(t.data, next, nil)
-		return filledCells(following) < 2 && bytes.Count(t.head(), cells[0]) < 3
+		return filledCells(following) < 2 && bytes.Count(t.head(), label) < 3
 	}
 	return false
 }
@@ -120,7 +134,7 @@ func leadIf(isLead bool) Role {
 
 // setHeader names the columns after the row at t.top.
 func (t *table) setHeader(cells [][]byte, end int) {
-	t.header, t.names = t.data[t.top:end], distinctNames(cells)
+	t.header, t.names = t.data[t.top:end], distinctNames(withoutEmptyEnd(cells, 0))
 }
 
 func distinctNames(cells [][]byte) []string {

@@ -69,8 +69,7 @@ func sniffAligned(src source) *table {
 			if t := alignedTable(src, start, stops.read, isUnderlined); t != nil && !hasJoinedNames(t) {
 				return t
 			}
-			words := len(bytes.Fields(line)) - bytes.Count(line, []byte("Mounted on"))
-			return alignedTable(src, start, wordColumns(words).read, isUnderlined)
+			return alignedTable(src, start, wordColumns(countNames(line)).read, isUnderlined)
 		}
 		start = next
 	}
@@ -104,21 +103,29 @@ func stopsOf(line []byte, gap string) columnStops {
 }
 
 // hasJoinedNames reports whether columns one space apart were taken for one, as
-// "PID TTY" would be: every cell then has as many words as its name, or more.
+// "PID TTY" would be: the cells then hold padding, or as many words as the name.
 func hasJoinedNames(t *table) bool {
 	rows := sampleRows(t.source, t.top, t.read)
 	for i, name := range rows[0].cells {
-		words, alike := len(bytes.Fields(name)), 0
+		words, alike, padded := countNames(name), 0, 0
 		for _, r := range rows {
 			if i < len(r.cells) && len(bytes.Fields(r.cells[i])) >= words {
 				alike++
 			}
+			if i < len(r.cells) && bytes.Contains(r.cells[i], []byte("  ")) {
+				padded++
+			}
 		}
-		if words > 1 && alike == len(rows) && hasNumberColumn(sampleRows(t.source, t.top, wordColumns(len(t.names)).read)[1:]) {
+		if words > 1 && (padded*2 >= len(rows) || alike == len(rows) && hasNumberColumn(sampleRows(t.source, t.top, wordColumns(len(t.names)).read)[1:])) {
 			return true
 		}
 	}
 	return false
+}
+
+// countNames counts the words of a header, of which df's last two are one name.
+func countNames(header []byte) int {
+	return len(bytes.Fields(header)) - bytes.Count(header, []byte("Mounted on"))
 }
 
 func alignedTable(src source, top int, read rowReader, isUnderlined bool) *table {

@@ -127,7 +127,11 @@ func (t *table) fitDelimited(d delimiter) bool {
 	}
 	if isHeaderRow(first.cells, body) {
 		t.setHeader(first.cells, first.end)
-		isLoose := width == 2 || bytes.Contains(t.header, []byte(", "))
+		isSpaced := bytes.Contains(t.header, []byte(", "))
+		if isSpaced && d == ',' && t.header[0] != '"' && endsAny(t.header, ".", "!", "?") {
+			return false // It is a sentence.
+		}
+		isLoose := width == 2 || isSpaced
 		return (even+1)*10 >= len(body)*9 && even > 1 || !isLoose && even*2 > len(body) && (even+ragged+foreign+2)*10 >= len(body)*9
 	}
 	for i := range width {
@@ -143,7 +147,7 @@ func (d delimiter) isForeign(line []byte, cells [][]byte) bool {
 	switch {
 	case line[0] == '"' && bytes.Contains(first, []byte(`":`)), line[0] == '{', line[0] == '(', line[0] == '<':
 		return true
-	case line[0] == '\t', line[0] == ' ' && last == byte(d):
+	case line[0] == '\t', line[0] == ' ' && last == byte(d), line[0] == '|' && last != '|':
 		return true
 	case line[0] != '"' && bytes.Count(first, []byte("(")) > bytes.Count(first, []byte(")")):
 		return true

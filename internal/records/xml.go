@@ -9,7 +9,12 @@ import (
 	"contextweaver/internal/rawjson"
 )
 
-const maxXMLBytes = 16 << 20 // what is parsed; the rest is split into lines
+// These bound what is parsed, and so the size of the tree. The rest is split
+// into lines.
+const (
+	maxXMLBytes = 16 << 20
+	maxXMLNodes = 500_000 // elements and attributes
+)
 
 // An xmlElement is an element or an attribute.
 type xmlElement struct {
@@ -89,8 +94,12 @@ func newXMLDecoder(text []byte) *xml.Decoder {
 func (t *translation) parseXML() *xmlElement {
 	open := []*xmlElement{{kind: &xmlKind{}, start: t.start}}
 	decoder := newXMLDecoder(t.data[t.start:min(len(t.data), maxXMLBytes)])
-	for t.rest = t.start; ; {
+	t.rest = t.start
+	for nodes := 0; nodes < maxXMLNodes; {
 		token, err := decoder.RawToken()
+		if element, ok := token.(xml.StartElement); ok {
+			nodes += 1 + len(element.Attr)
+		}
 		end := t.start + int(decoder.InputOffset())
 		if err != nil || !t.takeXML(&open, token, end) {
 			break

@@ -6,9 +6,9 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// maxYAMLBytes bounds what is parsed, since the parser's tree is some thirty
+// maxYAMLBytes bounds what is parsed, since the parser's tree is some fifty
 // times the size of the text. The rest is split into lines.
-const maxYAMLBytes = 4 << 20
+const maxYAMLBytes = 2 << 20
 
 // splitYAML claims block-style YAML, of one document or many.
 func splitYAML(src source) (Document, bool) {

@@ -14,12 +14,12 @@ import (
 const thesaurus = `
 limit maximum max cap quota most
 minimum min least
-size big large bytes length len
+size big large bytes length len largest biggest smallest longest
 number num no nr id
 count total cnt quantity qty
-amount amt price cost total pay paid charge
+amount amt price cost total pay paid charge cheapest expensive
 salary earn wage pay
-duration elapsed latency took slow ms seconds
+duration elapsed latency took slow ms seconds slowest fastest longest
 timeout deadline wait
 expire expiry expiration ttl
 create open add new

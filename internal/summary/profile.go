@@ -62,7 +62,7 @@ type column struct {
 	set   *set
 	named termSet
 
-	isTitle, isMessage, isError, isStatus bool // by its name
+	isTitle, isMessage, isError, isStatus, isCPU bool // by its name
 
 	filled, links, wordy int // how many values are not empty, URLs, or read like names
 	tallies              map[string]*tally
@@ -186,6 +186,7 @@ func newColumn(t *set, name string, named termSet) *column {
 	}
 	col.isError = col.isError || strings.HasPrefix(name, "error.")
 	col.isStatus = strings.Contains(leaf, "status")
+	col.isCPU = strings.Contains(leaf, "cpu")
 	return col
 }
 
@@ -210,7 +211,10 @@ func (col *column) observe(c *cell, value []byte, words *vocabulary) {
 		c.severity = max(c.severity, failed)
 	}
 
-	switch c.number, c.isNumber = parseNumber(value); {
+	if c.number, c.isNumber = parseNumber(value); !c.isNumber {
+		c.number, c.isNumber = parseQuantity(value, col.isCPU)
+	}
+	switch {
 	case c.isNumber:
 		col.numbers.add(c.number, value)
 	case isTime(value):

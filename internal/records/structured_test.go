@@ -1,0 +1,137 @@
+package records
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// numbered repeats a format for the numbers from 1 to n.
+func numbered(n int, format string) string {
+	var text strings.Builder
+	for i := range n {
+		fmt.Fprintf(&text, format, i+1)
+	}
+	return text.String()
+}
+
+// structuredSamples have a format, and a record as dump writes it.
+func structuredSamples() []struct{ text, format, record string } {
+	return []struct{ text, format, record string }{
+		{`{"rows": [["a", 1], ["b", 2]], "columns": ["name", {"name": "n"}]}`, "JSON", "1 .rows[] | name=b n=2"},
+		{`{"rows": [["a", 1]], "columns": ["name"]}`, "JSON", "1 .rows[] | [0]=a [1]=1"},
+		{`{"h": {"t": [` + numbered(150, `"t%d",`) + `""], "v": [` + numbered(150, "%d.5,") + `0]}}`, "JSON", "1 .h.*[] | t=t70 v=70.5"},
+		{`{"rows": [` + numbered(40, "\n"+`{"id": %d, "s": "],"},`) + `{"id": 41, "s": "cu`, "incomplete JSON", "41 .rows[] | id=40 s=],"},
+		{`[` + numbered(60, `{"id": %d},`) + `{"id": 6` + "\n[truncated]", "incomplete JSON", "2  |[truncated]"},
+		{"pods:\n- name: a\n  spec:\n    cpu: 1\n- name: b\n  spec:\n    cpu: 2\n", "YAML", "5 .pods[] | name=b spec.cpu=2"},
+		{"<r>\n<i id=\"1\"><n>a</n></i>\n<i id=\"2\"><n>b &amp; c</n></i>\n<i id=\"3", "XML", "3 .r.i[] | id=2 n=b & c"},
+		{"a.go:1:x := 1\na.go-2-y\n--\nb.go:7:x++\nb.go:9:x--\n", "grep output", "1  |a.go:1:x := 1\na.go-2-y"},
+		{"a.go\n1:x := 1\n\nb.go\n7:x++\n9:x--\n", "grep output", "5  b.go|7:x++"},
+		{".\n├── a\n│   └── b\n│       └── c.go\n└── d.go\n", "directory tree", "4  a/b|c.go"},
+		{"a/b.go\na/c.go\nd/e.go\nd/f.go\nd/g.go\n", "list of paths", "3 the outline |d (3)"},
+		{
+			numbered(4, "-rw-r--r-- 1 ann dev %d Jan  2 15:04 a b.txt\n"), "directory listing",
+			"3  | name=a b.txt size=3 modified=Jan  2 15:04 mode=-rw-r--r-- owner=ann group=dev",
+		},
+		{`[{"name":"a","type":"directory","children":[` + numbered(3, `{"name":"f%d","type":"file"},`) + `{"name":"g","type":"file"}]}]`, "JSON directory tree", "1  a|f2"},
+		{
+			"- table [ref=e1]:\n  - row:\n    - columnheader \"Id\"\n    - columnheader \"Do\"\n  - row [ref=e2]:\n    - cell \"7\"\n    - cell:\n      - button \"Pay\" [ref=e3]\n",
+			"accessibility snapshot", "5 table 1 | Id=7 Do=Pay Do.ref=e3 row.ref=e2",
+		},
+	}
+}
+
+func TestStructuredRecords(t *testing.T) {
+	for _, tt := range structuredSamples() {
+		if got := dump(tt.text); got[0] != tt.format || !slices.Contains(got, tt.record) {
+			t.Errorf("got %.60q, want %s with %q", got, tt.format, tt.record)
+		}
+	}
+}
+
+func TestTranslationsAsJSON(t *testing.T) {
+	wantJSON(t, "base: &b\n  id: 9007199254740993\n  code: 007\nmine:\n  <<: *b\n  code: '12'\n  none:\n  ok: True\n", "YAML",
+		`{"base":{"id":9007199254740993,"code":"007"},"mine":{"code":"12","none":null,"ok":true,"id":9007199254740993}}`)
+	wantJSON(t, "a:\n  b: 1.50\n---\na:\n  b: 2\n", "YAML", `[{"a":{"b":1.50}},{"a":{"b":2}}]`)
+	wantJSON(t, `<r n="007"><i><t>1</t><t>2</t></i><i><t>12e3</t></i></r>`, "XML", `{"r":{"n":"007","i":[{"t":[1,2]},{"t":["12e3"]}]}}`)
+}
+
+func TestWhatIsPartlyParsedKeepsItsEndButHasNoJSON(t *testing.T) {
+	for format, text := range map[string]string{
+		"incomplete JSON": "[" + numbered(60, `{"id": %d},`) + `{"last`,
+		"YAML":            "rows:\n" + numbered(9, "- id: %d\n") + `- id: "last`,
+		"XML":             "<r>" + strings.Repeat(`<i a="" b="" c=""/>`, maxXMLNodes/4) + "\n<last/></r>",
+	} {
+		doc, hasEnd := Split([]byte(text)), false
+		for r := range doc.Records {
+			hasEnd = strings.Contains(string(r.Text), "last")
+		}
+		if doc.Format != format || doc.JSON != nil || !hasEnd {
+			t.Errorf("%s: got %s, JSON form %v, end kept %v", format, doc.Format, doc.JSON != nil, hasEnd)
+		}
+	}
+}
+
+func TestYAMLAliasesAreBounded(t *testing.T) {
+	text := "a0: &a0\n  x: 1\n"
+	for i := range 30 {
+		text += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
+	}
+	if got := Split([]byte(text)).JSON(); len(got) > 1<<20 || !json.Valid(got) {
+		t.Errorf("got %d bytes, want valid JSON under 1 MiB", len(got))
+	}
+}
+
+func TestLookalikesAreNotClaimed(t *testing.T) {
+	table := "| a | b |\n|---|---|\n" + numbered(30, "| %d | some text |\n")
+	for _, tt := range []struct{ not, text string }{
+		{"CSV", numbered(9, "2024-01-02 10:00:0%d,123 INFO saved a, b\n")},
+		{"CSV", "It rained, we stayed in, we read, it was late.\n" + numbered(5, "Day %d came, the sun rose, birds sang, we left.\n")},
+		{"YAML", "Note: this is prose.\nIt goes on: for a while.\nWarning: it ends.\n"},
+		{"YAML", numbered(9, "info: step %d\n")},
+		{"Markdown table", "# Tool\n\nIt works.\n\n## Flags\n\n" + table},
+		{"Markdown table", "# Tool\n\n" + table + "\n## Licence\n\nMIT\n"},
+		{"list of paths", numbered(9, strings.Repeat("Ab/9", 15)+"xyz%d\n")},
+		{"grep output", numbered(9, "a.go:%d:7: undefined: x\n")},
+		{"table", numbered(9, "     %d\tSee the file a.go\n")},
+		{"JSON", "# API\n\n" + numbered(99, "Call number %d returns rows.\n") + "```json\n[" + numbered(999, "%d,") + "0]\n```\n"},
+	} {
+		if got := Split([]byte(tt.text)).Format; got == tt.not {
+			t.Errorf("%.60q was taken for %s", tt.text, got)
+		}
+	}
+}
+
+// checkStructure wants records inside the payload, and a JSON form that is valid.
+func checkStructure(t *testing.T, text string) {
+	doc := Split([]byte(text))
+	for r := range doc.Records {
+		if r.Start >= r.End || r.End > len(text) || r.Line != 1+strings.Count(text[:r.Start], "\n") {
+			t.Fatalf("%s %q: misplaced record %+v", doc.Format, text, r)
+		}
+	}
+	if doc.JSON != nil && !json.Valid(doc.JSON()) {
+		t.Fatalf("%s %q: invalid JSON %s", doc.Format, text, doc.JSON())
+	}
+}
+
+func TestStructuredTextCutAnywhere(t *testing.T) {
+	for _, tt := range structuredSamples() {
+		for end := range len(tt.text) {
+			checkStructure(t, tt.text[:end])
+		}
+	}
+}
+
+func FuzzStructured(f *testing.F) {
+	for _, tt := range structuredSamples() {
+		f.Add(tt.text)
+	}
+	f.Add("id;n\n1;\"a\nb\"\n2;1,5\n3;\n")
+	f.Add(" a | b\n---+---\n 1+| |\n 2 | \n")
+	f.Add("NAME  UP  AGE\na     1   2d\nb     2   3d\nc     3   4d\n")
+	f.Add("1 a.go\n2 b.go\n3 c.go\n6 total\n")
+	f.Fuzz(checkStructure)
+}
