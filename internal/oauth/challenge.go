@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,6 +57,7 @@ func (c *challenge) ask(ctx context.Context, client *http.Client, server Options
 	for name, value := range server.Headers {
 		req.Header.Set(name, value)
 	}
+	req.Host = cmp.Or(req.Header.Get("Host"), req.Host)
 	resp, err := client.Do(req)
 	if err != nil {
 		return errors.Unwrap(err) // without the URL

@@ -5,6 +5,7 @@
 package oauth
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ import (
 const (
 	idleConnections = 64 // 32 calls in flight, each of which may also answer or cancel
 	maxRedirects    = 10
+	maxErrorBytes   = 1 << 20 // of the body of an error page
 )
 
 // Options names a remote server, and where its tokens are kept.
@@ -125,11 +127,24 @@ func (b *bearer) send(req *http.Request, body io.ReadCloser, g *grant) (*http.Re
 		attempt.Header.Set("Authorization", "Bearer "+g.AccessToken)
 	}
 	resp, err := b.next.RoundTrip(attempt)
-	if err == nil && resp.StatusCode == http.StatusUnauthorized {
+	switch {
+	case err != nil:
+		return nil, err
+	case resp.StatusCode == http.StatusUnauthorized:
 		_ = resp.Body.Close()
 		return nil, errSignedOut
+	case resp.StatusCode >= http.StatusBadRequest && g != nil:
+		hideToken(resp, g.AccessToken)
 	}
-	return resp, err
+	return resp, nil
+}
+
+// hideToken takes the token out of an error page, which may echo the request and is quoted in errors.
+func hideToken(resp *http.Response, token string) {
+	page, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes)) // the status alone says enough
+	_ = resp.Body.Close()
+	page = bytes.ReplaceAll(page, []byte(token), []byte("***"))
+	resp.Body, resp.ContentLength = io.NopCloser(bytes.NewReader(page)), int64(len(page))
 }
 
 func rewind(req *http.Request) (io.ReadCloser, error) {

@@ -255,6 +255,18 @@ func TestTokenIsNotUsedForOtherCredentialsOrURLs(t *testing.T) {
 	wantError(t, r.call(), "not signed in")
 }
 
+func TestErrorPageDoesNotEchoTheToken(t *testing.T) {
+	r := signedIn(t, oauthtest.Options{Resource: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.Error(w, "no: "+r.Header.Get("Authorization"), http.StatusForbidden)
+	})})
+	resp, err := r.client.Get(r.URL)
+	must(t, err)
+	defer resp.Body.Close()
+	if page, _ := io.ReadAll(resp.Body); string(page) != "no: Bearer ***\n" {
+		t.Errorf("the page is %q", page)
+	}
+}
+
 func TestStoredFile(t *testing.T) {
 	r := signedIn(t, oauthtest.Options{})
 	path := string(fileOf(r.opts))

@@ -59,7 +59,7 @@ func (k *keeper) replace(ctx context.Context, stale *grant) (*grant, error) {
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		fresh, err = k.renew(context.WithoutCancel(ctx), stale)
+		fresh, err = k.renew(context.Background(), stale) // nor is the call's HTTP trace about this request
 		done <- err
 	}()
 	select {
