@@ -30,7 +30,7 @@ func (r *reply) read(ctx context.Context, response *http.Response) error {
 	}
 	body, err := readBody(response, r.conn.opts.MaxMessageBytes)
 	if _, tooLarge := errors.AsType[*wire.TooLargeError](err); tooLarge {
-		r.conn.reject(wire.Message{ID: r.request.ID}, err)
+		r.take(wire.Message{}, err)
 		return nil
 	}
 	if err != nil {
