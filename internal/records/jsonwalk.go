@@ -242,7 +242,9 @@ func contextUnder(context []byte, fields []Field) []byte {
 	if label == nil && len(fields) > 0 {
 		label = fields[0].Value
 	}
-	label = FirstPiece(label, maxContext/2)
+	if label = FirstPiece(label, maxContext/2); len(label) == 0 {
+		return context
+	}
 	if len(context) == 0 || len(context)+len(label) > maxContext {
 		return label
 	}

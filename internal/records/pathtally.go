@@ -37,7 +37,7 @@ func (t *pathTally) add(name []byte, start, end int) {
 
 // outline yields the paths as headings, the fullest first, since the end of a
 // long outline is cut off.
-func (t *pathTally) outline(data []byte, unit string, yield func(*Record) bool) bool {
+func (t *pathTally) outline(data []byte, unit string, yield func(*Record) bool) {
 	// They are in the order of the text now, in which lines are cheap to count.
 	lines := lineCounter{data: data}
 	headings, counts := make([]*Record, len(t.paths)), map[*Record]int{}
@@ -51,8 +51,7 @@ func (t *pathTally) outline(data []byte, unit string, yield func(*Record) bool) 
 	slices.SortStableFunc(headings, func(a, b *Record) int { return cmp.Compare(counts[b], counts[a]) })
 	for _, h := range headings {
 		if !yield(h) {
-			return false
+			return
 		}
 	}
-	return true
 }

@@ -75,11 +75,11 @@ func TestWhatIsPartlyParsedKeepsItsEndButHasNoJSON(t *testing.T) {
 }
 
 func TestYAMLAliasesAreBounded(t *testing.T) {
-	text := "a0: &a0\n  x: 1\n"
+	text := []byte("a0: &a0\n  x: 1\n")
 	for i := range 30 {
-		text += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
+		text = fmt.Appendf(text, "a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
 	}
-	if got := Split([]byte(text)).JSON(); len(got) > 1<<20 || !json.Valid(got) {
+	if got := Split(text).JSON(); len(got) > 1<<20 || !json.Valid(got) {
 		t.Errorf("got %d bytes, want valid JSON under 1 MiB", len(got))
 	}
 }
@@ -93,6 +93,7 @@ func TestLookalikesAreNotClaimed(t *testing.T) {
 		{"YAML", numbered(9, "info: step %d\n")},
 		{"Markdown table", "# Tool\n\nIt works.\n\n## Flags\n\n" + table},
 		{"Markdown table", "# Tool\n\n" + table + "\n## Licence\n\nMIT\n"},
+		{"CSV (pipes)", "# Tool\n\n## Flags\n\n" + table},
 		{"list of paths", numbered(9, strings.Repeat("Ab/9", 15)+"xyz%d\n")},
 		{"grep output", numbered(9, "a.go:%d:7: undefined: x\n")},
 		{"table", numbered(9, "     %d\tSee the file a.go\n")},

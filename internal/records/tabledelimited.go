@@ -110,6 +110,9 @@ func (t *table) fitDelimited(d delimiter) bool {
 		return false
 	}
 	first, body := rows[top], rows[top+1:]
+	if d == '|' && len(first.cells[0]) == 0 && isTableRule(t.data[body[0].start:body[0].end]) {
+		return false // It is a table in a Markdown page.
+	}
 	even, ragged, foreign := 0, 0, 0
 	for _, r := range body {
 		switch {
