@@ -3,7 +3,7 @@ NODE_DIR := internal/testbed/node
 # CI passes -race.
 TEST_FLAGS ?=
 
-.PHONY: build demo architectures example test test-deps lint benchmark-speed benchmark-gateway gateway-scorecard clean
+.PHONY: build demo architectures example test test-deps lint benchmark-speed benchmark-soak benchmark-gateway gateway-scorecard clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o $(BINARY) ./cmd/contextweaver
@@ -33,6 +33,9 @@ lint:
 
 benchmark-speed:
 	go test ./benchmarks/speed -run '^$$' -bench . -benchtime 3s
+
+benchmark-soak:
+	go test ./benchmarks/soak -run '^$$' -bench . -benchtime 1x
 
 # CASES=folder measures cases of your own in place of the generated ones.
 benchmark-gateway:

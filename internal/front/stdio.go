@@ -35,7 +35,7 @@ func (s *Server) ServeStream(ctx context.Context, in io.Reader, out io.Writer) e
 	select {
 	case err := <-ended:
 		return err
-	case <-ctx.Done():
+	case <-session.life.Done(): // an agent that has stopped reading must not keep us
 		return nil
 	}
 }

@@ -2,7 +2,9 @@ package testbed
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -21,7 +23,7 @@ const patience = time.Minute
 // A Client is an MCP client of the older era, on a program's standard input
 // and output. It works on raw JSON, in one goroutine.
 type Client struct {
-	Cmd   *exec.Cmd
+	Cmd   *exec.Cmd // nil for a server in this process
 	Stdin io.WriteCloser
 	// Opening is the result of initialize.
 	Opening json.RawMessage
@@ -70,6 +72,25 @@ func Start(tb testing.TB, cmd *exec.Cmd) *Client {
 	return c
 }
 
+// Connect runs a server in this process, behind pipes, until the client is closed.
+func Connect(tb testing.TB, serve func(context.Context, io.Reader, io.Writer) error) *Client {
+	tb.Helper()
+	c := &Client{tb: tb, responses: map[string]wire.Message{}}
+	input, stdin, err := os.Pipe()
+	c.check(err)
+	stdout, output, err := os.Pipe()
+	c.check(err)
+	c.Stdin, c.stdout, c.lines = stdin, stdout, bufio.NewReader(stdout)
+	go func() {
+		_ = serve(tb.Context(), input, output) // the client notices the end of its output
+		_ = errors.Join(input.Close(), output.Close(), stdout.Close())
+	}()
+	return c
+}
+
+// Unclaimed returns how many responses came that nobody waited for.
+func (c *Client) Unclaimed() int { return len(c.responses) }
+
 // Initialize opens the session, as a client with those capabilities.
 func (c *Client) Initialize(capabilities Object) *Client {
 	c.tb.Helper()
@@ -82,10 +103,9 @@ func (c *Client) Initialize(capabilities Object) *Client {
 
 // Close ends the program's input and waits for it.
 func (c *Client) Close() {
-	if c.Cmd.ProcessState != nil {
+	if _ = c.Stdin.Close(); c.Cmd == nil || c.Cmd.ProcessState != nil {
 		return
 	}
-	_ = c.Stdin.Close()
 	overdue := time.AfterFunc(patience, func() { _ = c.Cmd.Process.Kill() })
 	_ = c.Cmd.Wait()
 	_ = c.stdout.Close()
@@ -135,6 +155,9 @@ func (c *Client) Await(id json.RawMessage) wire.Message {
 		c.check(err)
 		switch {
 		case m.IsResponse():
+			if _, twice := c.responses[string(m.ID)]; twice {
+				c.tb.Fatalf("request %s was answered twice", m.ID)
+			}
 			c.responses[string(m.ID)] = m
 		case !m.IsRequest():
 			c.Notifications = append(c.Notifications, m)
