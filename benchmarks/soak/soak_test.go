@@ -150,7 +150,9 @@ func (s *soak) round(client *testbed.Client, first int, victim *os.Process) {
 	}
 }
 
-func payload(n int) string { return fmt.Sprintf("call %d\n", n) + strings.Repeat("INFO all is well\n", 600) }
+func payload(n int) string {
+	return fmt.Sprintf("call %d\n", n) + strings.Repeat("INFO all is well\n", 600)
+}
 
 func (s *soak) checkRuns() {
 	journal, _ := os.ReadFile(s.journal)

@@ -46,6 +46,7 @@ const (
 	textSamples    = 8 // from the start of a long text
 
 	// Allowances, in tokens.
+	briefTokens   = 42
 	findingTokens = 75
 	sampleTokens  = 90
 	leadTokens    = 120
@@ -106,6 +107,7 @@ func (p *packer) answerIntent() {
 // skim reports what a reader with no question would take away.
 func (p *packer) skim() {
 	great := above(p.notable, greatSurprise)
+	p.addEveryFailure(great)
 	if len(great) > 0 {
 		p.addItem(notableSection, great[0].item, max(p.part(25), findingTokens))
 	}
@@ -134,6 +136,17 @@ func (p *packer) skim() {
 		p.widen(p.leads[0], p.total)
 	}
 	p.addSamples(p.part(40))
+}
+
+// addEveryFailure shares the page among many failures, so that each is named
+// before any gets its stack trace.
+func (p *packer) addEveryFailure(findings []finding) {
+	const few = 3
+	failures := slices.DeleteFunc(slices.Clone(findings), func(f finding) bool { return f.Text == nil || f.text.severity < failed })
+	if len(failures) > few {
+		each := min(max(p.part(75)/len(failures), briefTokens), p.part(15))
+		p.addFindings(notableSection, failures, max(each, briefTokens), p.part(75))
+	}
 }
 
 // above returns the leading findings that score at least least.
