@@ -3,7 +3,7 @@ NODE_DIR := internal/testbed/node
 # CI passes -race.
 TEST_FLAGS ?=
 
-.PHONY: build demo architectures example test test-deps lint benchmark-speed benchmark-soak benchmark-gateway gateway-scorecard clean
+.PHONY: build demo architectures example test test-deps conformance lint benchmark-speed benchmark-soak benchmark-gateway gateway-scorecard clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o $(BINARY) ./cmd/contextweaver
@@ -27,9 +27,14 @@ test:
 test-deps:
 	cd $(NODE_DIR) && npm ci --ignore-scripts --no-audit --no-fund --no-update-notifier
 
+# The official MCP suites need Node.js 22. `make test` runs them too, but may skip them.
+conformance:
+	CI=true go test ./internal/e2e -run '^TestConformance$$' -count=1 -v
+
 lint:
 	go vet ./...
 	golangci-lint run ./...
+	cd $(NODE_DIR) && node_modules/.bin/eslint . && node_modules/.bin/tsc --noEmit
 
 benchmark-speed:
 	go test ./benchmarks/speed -run '^$$' -bench . -benchtime 3s

@@ -38,10 +38,7 @@ func (s *session) legacyCaller(meta json.RawMessage, out stream) *wire.Caller {
 
 // standingCaller is the way to the agent outside its requests, or nil if it has no session.
 func (s *session) standingCaller() *wire.Caller {
-	s.mu.Lock()
-	opened := s.capabilities != nil
-	s.mu.Unlock()
-	if !opened {
+	if !s.initialized() {
 		return nil
 	}
 	return s.legacyCaller(nil, s.standing)

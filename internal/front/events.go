@@ -3,9 +3,9 @@ package front
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"strconv"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -95,12 +95,31 @@ func (r *response) write(parts ...[]byte) error {
 	return control.Flush()
 }
 
-// A standingStream leads to whichever GET request a session has open.
-type standingStream struct{ current atomic.Pointer[response] }
+// A standingStream leads to the newest of the GET requests that a session has open.
+type standingStream struct {
+	mu   sync.Mutex
+	open []*response
+}
+
+func (s *standingStream) add(r *response) (remove func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.open = append(s.open, r)
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.open = slices.DeleteFunc(s.open, func(other *response) bool { return other == r })
+	}
+}
 
 func (s *standingStream) send(message []byte) error {
-	if r := s.current.Load(); r != nil {
-		return r.send(message)
+	s.mu.Lock()
+	open := slices.Clone(s.open)
+	s.mu.Unlock()
+	for _, r := range slices.Backward(open) {
+		if r.send(message) == nil {
+			return nil
+		}
 	}
 	return errStreamEnded
 }

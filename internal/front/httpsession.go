@@ -98,8 +98,7 @@ func (h *HTTP) release(s *httpSession) {
 func (h *HTTP) stand(ctx context.Context, w http.ResponseWriter, s *httpSession, firstEvent string) {
 	out := newResponse(w)
 	defer out.end()
-	s.stream.current.Store(out)
-	defer s.stream.current.CompareAndSwap(out, nil)
+	defer s.stream.add(out)()
 	if out.event(firstEvent, nil) != nil {
 		return
 	}

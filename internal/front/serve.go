@@ -79,6 +79,12 @@ func (s *session) initialize(ctx context.Context, params json.RawMessage) (json.
 	return result, nil
 }
 
+func (s *session) initialized() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.capabilities != nil
+}
+
 func (s *session) setLevel(level string) error {
 	if severity(level) < 0 {
 		return wire.Errorf(jsonrpc.CodeInvalidParams, "level must be one of %v", logLevels())

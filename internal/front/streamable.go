@@ -29,23 +29,41 @@ func (h *HTTP) post(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
-	var s *httpSession
 	switch {
 	case wire.IsModern(version) || rawjson.Get(m.Params, "_meta", mcp.MetaKeyProtocolVersion) != nil:
 		h.postModern(w, r, m, body)
 	case version != "" && !slices.Contains(mcp.SupportedProtocolVersions(), version):
 		refuse(w, http.StatusBadRequest, fmt.Sprintf("%s must be one of %v", wire.HeaderVersion, mcp.SupportedProtocolVersions()))
-	case m.Method == wire.Initialize:
-		s = h.openSession(w, r)
+	case m.Method == wire.Initialize && m.IsRequest():
+		h.postInitialize(w, r, body)
 	default:
-		s = h.holdSession(w, r, id)
+		h.postLegacy(w, r, id, body)
 	}
-	if s != nil {
+}
+
+// postInitialize opens a session, and keeps it only if the opening succeeds.
+func (h *HTTP) postInitialize(w http.ResponseWriter, r *http.Request, body []byte) {
+	s := h.openSession(w, r)
+	if s == nil {
+		return
+	}
+	defer h.release(s)
+	response := s.accept(r.Context(), body, s.standing)()
+	if s.initialized() {
+		w.Header().Set(wire.HeaderSession, s.id)
+	} else {
+		s.close()
+	}
+	newResponse(w).finish(http.StatusOK, response)
+}
+
+// postLegacy serves a message within a session, where a dropped connection is no cancellation.
+func (h *HTTP) postLegacy(w http.ResponseWriter, r *http.Request, id string, body []byte) {
+	if s := h.holdSession(w, r, id); s != nil {
 		defer h.release(s)
 		defer h.hold()()
 		w.Header().Set(wire.HeaderSession, s.id)
-		// In this era a dropped connection is no cancellation.
-		h.respond(context.WithoutCancel(r.Context()), w, s.session, body, func([]byte) int { return http.StatusOK })
+		h.respond(context.WithoutCancel(r.Context()), w, s.session, body, legacyStatus)
 	}
 }
 
@@ -110,11 +128,24 @@ func unsupportedVersion(requested string) error {
 	return fault
 }
 
-// modernStatus returns the HTTP status that goes with a response.
-func modernStatus(response []byte) int {
+// errorCode returns the code of a response's error, or 0.
+func errorCode(response []byte) int {
 	const longestError = 64 << 10 // spares reading through a large result
 	code, _ := strconv.Atoi(string(rawjson.Get(response[:min(len(response), longestError)], "error", "code")))
-	switch code {
+	return code
+}
+
+// legacyStatus fails a body that was no message. Its error may name no request, and a client would wait for ever.
+func legacyStatus(response []byte) int {
+	if errorCode(response) != 0 && rawjson.Kind(rawjson.Get(response, "id")) == 'n' {
+		return http.StatusBadRequest
+	}
+	return http.StatusOK
+}
+
+// modernStatus returns the HTTP status that goes with a response in the era without sessions.
+func modernStatus(response []byte) int {
+	switch errorCode(response) {
 	case jsonrpc.CodeMethodNotFound:
 		return http.StatusNotFound
 	case jsonrpc.CodeInvalidParams, mcp.CodeUnsupportedProtocolVersion, mcp.CodeMissingRequiredClientCapabilities:

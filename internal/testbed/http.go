@@ -1,0 +1,203 @@
+package testbed
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/http"
+	"regexp"
+	"strconv"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"contextweaver/internal/wire"
+)
+
+// An HTTPServer is contextweaver serving HTTP on a free loopback port.
+type HTTPServer struct {
+	// Base is its address with no path, and URL its Streamable HTTP endpoint.
+	Base, URL string
+
+	process *Client
+}
+
+// ServeHTTP starts contextweaver with a config and more flags, on a state folder, until the test ends.
+func ServeHTTP(tb testing.TB, stateDir string, config Object, flags ...string) *HTTPServer {
+	tb.Helper()
+	s := &HTTPServer{process: Start(tb, Command(tb, "serve", stateDir, config, append([]string{"--http", "127.0.0.1:0"}, flags...)...))}
+	tb.Cleanup(s.Terminate) // before the cleanup that waits for it
+	serving := regexp.MustCompile(`url=(http://\S+)/mcp`)
+	Eventually(tb, "the gateway logs its URL", func() bool {
+		match := serving.FindStringSubmatch(s.Log())
+		if match != nil {
+			s.Base, s.URL = match[1], match[1]+"/mcp"
+		} else if !Alive(s.PID()) {
+			tb.Fatal("the gateway ended without serving")
+		}
+		return match != nil
+	})
+	return s
+}
+
+// PID returns the id of its process.
+func (s *HTTPServer) PID() int { return s.process.Cmd.Process.Pid }
+
+// Log returns what it has written to standard error.
+func (s *HTTPServer) Log() string { return s.process.Log() }
+
+// Terminate sends it SIGTERM, and does not wait.
+func (s *HTTPServer) Terminate() { _ = s.process.Cmd.Process.Signal(syscall.SIGTERM) }
+
+// Wait returns its exit status once it has ended.
+func (s *HTTPServer) Wait() int {
+	s.process.Close()
+	return s.process.Cmd.ProcessState.ExitCode()
+}
+
+// An HTTPClient is an MCP client of the older era over Streamable HTTP. It works
+// on raw JSON. Once initialized, it is safe for concurrent use.
+type HTTPClient struct {
+	// Header goes with every request. Initialize adds the session to it.
+	Header http.Header
+	// Notified gets the notifications that come with a response; nil drops them.
+	Notified func(notification wire.Message)
+	// Answer answers the server's requests; nil refuses them.
+	Answer func(request wire.Message) json.RawMessage
+
+	tb     testing.TB
+	url    string
+	http   *http.Client
+	lastID atomic.Int64
+}
+
+// Client returns a client that has no session yet. It sends a bearer token unless that is empty.
+func (s *HTTPServer) Client(tb testing.TB, token string) *HTTPClient {
+	c := &HTTPClient{
+		Header: http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}},
+		tb:     tb, url: s.URL, http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}, Timeout: patience},
+	}
+	if token != "" {
+		c.Header.Set("Authorization", "Bearer "+token)
+	}
+	tb.Cleanup(c.http.CloseIdleConnections)
+	return c
+}
+
+// Initialize opens the session, as a client with those capabilities.
+func (c *HTTPClient) Initialize(capabilities Object) *HTTPClient {
+	c.tb.Helper()
+	c.Request(wire.Initialize, opening(capabilities))
+	c.Write(wire.Message{Method: wire.Initialized})
+	return c
+}
+
+// Do sends an HTTP request with the client's headers. The caller closes the response's body.
+func (c *HTTPClient) Do(method string, body io.Reader) *http.Response {
+	c.tb.Helper()
+	request, err := http.NewRequest(method, c.url, body)
+	check(c.tb, err)
+	request.Header, request.Host = c.Header.Clone(), c.Header.Get("Host")
+	response, err := c.http.Do(request)
+	check(c.tb, err)
+	return response
+}
+
+// Status sends an HTTP request, and returns the status and body of its response.
+func (c *HTTPClient) Status(method string, body io.Reader) (status int, text string) {
+	c.tb.Helper()
+	response := c.Do(method, body)
+	defer response.Body.Close()
+	data, err := io.ReadAll(response.Body)
+	check(c.tb, err)
+	return response.StatusCode, string(data)
+}
+
+// Write sends a notification or a response, which must be accepted.
+func (c *HTTPClient) Write(m wire.Message) {
+	c.tb.Helper()
+	if status, text := c.Status(http.MethodPost, bytes.NewReader(m.Append(nil))); status != http.StatusAccepted {
+		c.tb.Fatalf("status %d: %s", status, text)
+	}
+}
+
+// Exchange sends a request, and returns its response.
+func (c *HTTPClient) Exchange(method string, params any) wire.Message {
+	c.tb.Helper()
+	request := wire.Message{ID: strconv.AppendInt(nil, c.lastID.Add(1), 10), Method: method, Params: Marshal(c.tb, params)}
+	response := c.Do(http.MethodPost, bytes.NewReader(request.Append(nil)))
+	defer response.Body.Close()
+	if session := response.Header.Get(wire.HeaderSession); method == wire.Initialize && session != "" {
+		c.Header.Set(wire.HeaderSession, session)
+	}
+	if response.Header.Get("Content-Type") == "text/event-stream" {
+		return c.follow(wire.NewEventReader(response.Body, 1<<30))
+	}
+	data, err := io.ReadAll(response.Body)
+	check(c.tb, err)
+	return c.parse(data)
+}
+
+// follow deals with what comes before the response in an event stream, and returns the response.
+func (c *HTTPClient) follow(events *wire.EventReader) wire.Message {
+	c.tb.Helper()
+	for {
+		event, err := events.Next()
+		check(c.tb, err)
+		switch m := c.parse(event.Data); {
+		case m.IsResponse():
+			return m
+		case m.IsRequest():
+			c.Write(replyTo(m, c.Answer))
+		case c.Notified != nil:
+			c.Notified(m)
+		}
+	}
+}
+
+func (c *HTTPClient) parse(data []byte) wire.Message {
+	m, err := wire.Parse(data)
+	if err != nil {
+		c.tb.Helper()
+		c.tb.Fatalf("%v: %.2000s", err, data)
+	}
+	return m
+}
+
+// Request sends a request that must succeed, and returns its result.
+func (c *HTTPClient) Request(method string, params any) json.RawMessage {
+	c.tb.Helper()
+	raw, err := c.Exchange(method, params).Outcome()
+	check(c.tb, err)
+	return raw
+}
+
+// Call calls a listed tool.
+func (c *HTTPClient) Call(name string, args any) Reply {
+	c.tb.Helper()
+	return NewReply(c.tb, c.Request(wire.CallTool, Object{"name": name, "arguments": args}))
+}
+
+// Execute calls tool_execute.
+func (c *HTTPClient) Execute(toolID string, args any) Reply {
+	c.tb.Helper()
+	return c.Call("tool_execute", Object{"tool_id": toolID, "args": args})
+}
+
+func opening(capabilities Object) Object {
+	return Object{"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": Object{"name": "testbed", "version": "1"}}
+}
+
+func replyTo(request wire.Message, answer func(wire.Message) json.RawMessage) wire.Message {
+	if answer == nil {
+		return wire.Reply(request.ID, nil, wire.Errorf(-32601, "not supported"))
+	}
+	return wire.Reply(request.ID, answer(request), nil)
+}
+
+func check(tb testing.TB, err error) {
+	if err != nil {
+		tb.Helper()
+		tb.Fatal(err)
+	}
+}
