@@ -24,10 +24,10 @@ import (
 const pingBody = `{"jsonrpc":"2.0","id":1,"method":"ping"}`
 
 // newHTTPRig starts a gateway that serves HTTP in front of the mock server.
-func newHTTPRig(t *testing.T, flags ...string) (*rig, *testbed.HTTPServer) {
+func newHTTPRig(t *testing.T) (*rig, *testbed.HTTPServer) {
 	t.Helper()
 	r := prepareRig(t, nil)
-	return r, testbed.ServeHTTP(t, r.state, r.config, flags...)
+	return r, testbed.ServeHTTP(t, r.state, r.config)
 }
 
 // awaitCalls waits until the mock server has received that many calls.
@@ -100,9 +100,9 @@ func TestAnOlderStreamTakesOverFromOneThatCloses(t *testing.T) {
 	older := c.Do(http.MethodGet, nil)
 	defer older.Body.Close()
 	c.Do(http.MethodGet, nil).Body.Close()
-	heard := make(chan []byte, 1)
+	events, heard := wire.NewEventReader(older.Body, 1<<20), make(chan []byte, 1)
 	go func() {
-		event, _ := wire.NewEventReader(older.Body, 1<<20).Next()
+		event, _ := events.Next()
 		heard <- event.Data
 	}()
 	testbed.Eventually(t, "a notification comes", func() bool {
