@@ -31,6 +31,8 @@ type Config struct {
 	Store     Store
 	Secrets   []string // values that must never be shown, longest first
 
+	Embeddings []Provider // the one in use, then its alternatives; empty: none
+
 	users map[string][]string // by variable: the ids of the servers that use it, or reservedID
 }
 

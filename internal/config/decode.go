@@ -44,7 +44,7 @@ func (c *Config) keys() keys {
 		"policies":   unsupported,
 		"principals": unsupported,
 		"oidc":       unsupported,
-		"embeddings": unsupported,
+		"embeddings": c.readEmbeddings,
 	}
 }
 
