@@ -24,7 +24,7 @@ tools:
 		log.Fatal(err)
 	}
 	r := router.New(catalog.New(servers...))
-	for _, match := range r.Search("running SQL queries", router.Options{Limit: 3}) {
+	for _, match := range r.Search("running SQL queries", router.Options{Limit: 1}) {
 		fmt.Println(router.Card(match.Tool))
 	}
 	// Output:

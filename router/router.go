@@ -2,12 +2,13 @@
 // renders each as a ChoiceCard: one short line in place of a schema.
 //
 // [New] indexes a catalog, [Router.Search] ranks its tools, and [Card] renders
-// one. Ranking is lexical and deterministic, and needs no model or network.
+// one. Ranking is deterministic, and needs no model or network. [Router.Learn]
+// adds earlier queries to it, and [Options.Similarity] a model's opinion.
 package router
 
 import (
-	"slices"
 	"strings"
+	"sync"
 
 	"contextweaver/catalog"
 	"contextweaver/internal/rawjson"
@@ -33,8 +34,12 @@ const (
 
 // A Router ranks the tools of one catalog. It is safe for concurrent use.
 type Router struct {
-	tools []*catalog.Tool // in order of id, which makes the index break ties by id
-	index *search.Index
+	tools   []*catalog.Tool // a tool's position is its number in the index
+	index   *search.Index
+	named   map[string][]int // by id and by name, in lower case
+	speller *speller
+	sheets  *sync.Pool // of *sheet
+	learned lessons
 }
 
 // Options narrow a search.
@@ -43,9 +48,13 @@ type Options struct {
 	Limit int
 	// Allow leaves out the tools for which it returns false. Nil allows all.
 	Allow func(*catalog.Tool) bool
+	// Similarity is the cosine of the query's embedding to each tool's, in the
+	// order of [catalog.Catalog.Tools], and NaN where it is unknown. It is blended
+	// with the score by words. Nil, or any other length, ranks by words alone.
+	Similarity []float32
 }
 
-// A Match is a tool that shares words with a query.
+// A Match is a tool that fits a query.
 type Match struct {
 	Tool *catalog.Tool
 	// Score is above zero, and comparable only within one search.
@@ -59,13 +68,19 @@ func New(c *catalog.Catalog) *Router {
 	for _, server := range c.Servers() {
 		about[server.Name] = head(server.Description)
 	}
-	tools := slices.SortedFunc(slices.Values(c.Tools()), func(a, b *catalog.Tool) int { return strings.Compare(a.ID, b.ID) })
+	r := &Router{tools: c.Tools(), named: map[string][]int{}, sheets: &sync.Pool{}}
+	r.sheets.New = func() any { return newSheet(len(r.tools)) }
 	builder := search.NewBuilder(nameWeight, descriptionWeight, serverWeight, aboutServerWeight, paramNameWeight, paramTextWeight)
-	for _, tool := range tools {
+	for doc, tool := range r.tools {
+		for _, name := range []string{strings.ToLower(tool.ID), strings.ToLower(tool.Name)} {
+			r.named[name] = append(r.named[name], doc)
+		}
 		names, text := paramFields(tool)
 		builder.Add(head(tool.Name), head(tool.Description), tool.Server, about[tool.Server], head(names), head(text))
 	}
-	return &Router{tools: tools, index: builder.Build()}
+	r.index = builder.Build()
+	r.speller = newSpeller(r.index.Vocabulary())
+	return r
 }
 
 // paramFields returns the names of a tool's parameters, and their descriptions and allowed values.
@@ -82,21 +97,29 @@ func paramFields(tool *catalog.Tool) (string, string) {
 }
 
 // Search returns the tools that best fit the first 16 KiB of a query, best
-// first and ties by id. It returns none if no tool shares a word with it.
+// first and ties by id. It returns none if nothing fits.
 func (r *Router) Search(query string, opts Options) []Match {
 	if opts.Limit <= 0 {
 		opts.Limit = defaultLimit
 	}
-	var allow func(doc int) bool
-	if opts.Allow != nil {
-		allow = func(doc int) bool { return opts.Allow(r.tools[doc]) }
+	query = head(query)
+	if strings.TrimSpace(query) == "" {
+		return nil
 	}
-	hits := r.index.Search(search.Terms(head(query)), opts.Limit, allow)
-	matches := make([]Match, len(hits))
-	for i, hit := range hits {
-		matches[i] = Match{Tool: r.tools[hit.Doc], Score: hit.Score}
+	s := r.sheets.Get().(*sheet)
+	defer r.sheets.Put(s)
+
+	concepts, understood := r.read(query)
+	reserved := r.bestForSteps(s, query, concepts, opts)
+	if !understood {
+		concepts = nil
 	}
-	return matches
+	r.score(s, concepts)
+	if len(opts.Similarity) == len(r.tools) {
+		blend(s.scores, opts.Similarity)
+	}
+	r.liftNamed(s.scores, query)
+	return r.choose(s.scores, reserved, opts)
 }
 
 func head(text string) string {

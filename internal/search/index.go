@@ -2,6 +2,8 @@ package search
 
 import (
 	"cmp"
+	"iter"
+	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -16,11 +18,12 @@ const (
 // An Index ranks documents by field-weighted BM25. It is immutable, and safe
 // for concurrent searches. A [Builder] makes one.
 type Index struct {
+	docs     int
 	postings map[string][]posting
 	tallies  sync.Pool // of *tally
 }
 
-// A posting holds what one term adds to the score of one document.
+// A posting holds how strongly one document has one term, whatever its rarity.
 type posting struct {
 	doc   int32
 	score float32
@@ -83,15 +86,13 @@ func (b *Builder) count(term string, field int32) {
 // Build returns the index of the documents added so far.
 func (b *Builder) Build() *Index {
 	docs := len(b.lengths) / len(b.weights)
-	index := &Index{postings: make(map[string][]posting, len(b.terms))}
+	index := &Index{docs: docs, postings: make(map[string][]posting, len(b.terms))}
 	index.tallies.New = func() any { return &tally{scores: make([]float32, docs)} }
 	worth := b.occurrenceWorth()
 	for term, occurrences := range b.terms {
 		postings := b.frequencies(*occurrences, worth)
-		holders := float64(len(postings))
-		rarity := float32(math.Log(1 + (float64(docs)-holders+0.5)/(holders+0.5)))
 		for i, p := range postings {
-			postings[i].score = rarity * p.score * (saturation + 1) / (p.score + saturation)
+			postings[i].score = p.score * (saturation + 1) / (p.score + saturation)
 		}
 		index.postings[term] = postings
 	}
@@ -140,12 +141,35 @@ func (x *Index) Search(terms []string, limit int, allow func(doc int) bool) []Hi
 	slices.Sort(terms)
 	t := x.tallies.Get().(*tally)
 	for _, term := range slices.Compact(terms) {
-		t.add(x.postings[term])
+		t.add(x.postings[term], Rarity(x.Holders(term), x.docs))
 	}
 	hits := t.drain(limit, allow)
 	x.tallies.Put(t)
 	return hits
 }
+
+// Rarity is the BM25 weight of a term that holders of docs documents have.
+func Rarity(holders, docs int) float32 {
+	return float32(math.Log(1 + (float64(docs-holders)+0.5)/(float64(holders)+0.5)))
+}
+
+// Holders returns the number of documents that have a term.
+func (x *Index) Holders(term string) int { return len(x.postings[term]) }
+
+// Strengths yields the documents that have a term, each with its BM25 score
+// before [Rarity], for callers that weigh terms themselves.
+func (x *Index) Strengths(term string) iter.Seq2[int, float32] {
+	return func(yield func(int, float32) bool) {
+		for _, p := range x.postings[term] {
+			if !yield(int(p.doc), p.score) {
+				return
+			}
+		}
+	}
+}
+
+// Vocabulary yields every term of the index, in no fixed order.
+func (x *Index) Vocabulary() iter.Seq[string] { return maps.Keys(x.postings) }
 
 // A tally adds up the scores of one search.
 type tally struct {
@@ -153,12 +177,12 @@ type tally struct {
 	touched []int32   // the documents whose score is not zero
 }
 
-func (t *tally) add(postings []posting) {
+func (t *tally) add(postings []posting, rarity float32) {
 	for _, p := range postings {
 		if t.scores[p.doc] == 0 && p.score > 0 {
 			t.touched = append(t.touched, p.doc)
 		}
-		t.scores[p.doc] += p.score
+		t.scores[p.doc] += rarity * p.score
 	}
 }
 

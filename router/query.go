@@ -1,0 +1,127 @@
+package router
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"contextweaver/internal/search"
+)
+
+// These bound the work on a long query.
+const (
+	maxTerms    = 128 // distinct terms read
+	maxSpelled  = 24  // terms whose near spellings are looked up
+	maxConcepts = 32  // the rarest are scored
+)
+
+// What another term counts for in place of the query's own.
+var (
+	synonymWeight float32 = 0.45
+	variantWeight float32 = 0.6 // a near spelling of a term that the catalog has
+	typoWeight    float32 = 0.8 // and of one that it lacks
+)
+
+// A concept is one term of a query, with the terms of the index that may stand
+// for it. A tool scores by the best of them, so that synonyms do not add up.
+type concept struct {
+	term   string
+	forms  []form
+	rarity float32 // the highest weight of its forms
+}
+
+type form struct {
+	term   string
+	weight float32 // includes rarity
+}
+
+// read returns the concepts of a query, and whether they amount to a request
+// for something in the catalog. They do not if the catalog knows only its
+// commonplace verbs, or a minority of its words by a near spelling.
+func (r *Router) read(query string) (concepts []concept, understood bool) {
+	var known, guessed, unknown int
+	for i, term := range distinctTerms(query) {
+		c := concept{term: term}
+		r.addMeanings(&c)
+		meant := len(c.forms) > 0
+		if i < maxSpelled {
+			r.addSpellings(&c)
+		}
+		switch {
+		case isCommonplace(term):
+		case meant:
+			known++
+		case len(c.forms) > 0:
+			guessed++
+		default:
+			unknown++
+		}
+		if len(c.forms) > 0 {
+			concepts = append(concepts, c)
+		}
+	}
+	slices.SortStableFunc(concepts, func(a, b concept) int { return cmp.Compare(b.rarity, a.rarity) })
+	return concepts[:min(len(concepts), maxConcepts)], known > 0 || guessed >= unknown
+}
+
+// distinctTerms returns the terms of a query, each abbreviation followed by its long form.
+func distinctTerms(query string) []string {
+	var terms []string
+	seen := map[string]bool{}
+	add := func(more []string) {
+		for _, term := range more {
+			if !seen[term] && len(terms) < maxTerms {
+				seen[term] = true
+				terms = append(terms, term)
+			}
+		}
+	}
+	read := map[string]bool{}
+	for word := range strings.FieldsSeq(query) {
+		if len(terms) == maxTerms {
+			break
+		}
+		if !read[word] {
+			read[word] = true
+			add(search.Terms(word))
+		}
+	}
+	for _, term := range slices.Clone(terms) {
+		add(vocabulary().longForms[term])
+	}
+	return terms
+}
+
+func (r *Router) addMeanings(c *concept) {
+	r.addForm(c, c.term, 1)
+	for _, synonym := range vocabulary().synonyms[c.term] {
+		r.addForm(c, synonym, synonymWeight)
+	}
+}
+
+func (r *Router) addSpellings(c *concept) {
+	weight := typoWeight
+	if r.holders(c.term) > 0 {
+		weight = variantWeight
+	}
+	for _, near := range r.speller.near(c.term) {
+		r.addForm(c, near.term, weight*near.weight)
+	}
+}
+
+// addForm lets term stand for c. It counts as no rarer than the query's own
+// term, or an unusual synonym would outweigh the very word that was asked for.
+func (r *Router) addForm(c *concept, term string, weight float32) {
+	holders := r.holders(term)
+	if holders == 0 {
+		return
+	}
+	weight *= search.Rarity(max(holders, r.holders(c.term)), len(r.tools))
+	c.forms = append(c.forms, form{term, weight})
+	c.rarity = max(c.rarity, weight)
+}
+
+// holders estimates how many tools have a term, in their text or their lessons.
+func (r *Router) holders(term string) int {
+	return max(r.index.Holders(term), r.learned.holders(term))
+}

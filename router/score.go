@@ -1,0 +1,159 @@
+package router
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+var (
+	learnedWeight float32 = 0.5
+	// similarityWeight is what one standard deviation of similarity adds, where
+	// the best score by words is 1.
+	similarityWeight = 0.25
+	// standOut is the share of the deviation that chance gives the nearest tool,
+	// which a tool must reach when no word supports any.
+	standOut = 0.8
+)
+
+// A sheet is the working space of one search. Both slices are by tool.
+type sheet struct {
+	scores []float32
+	best   []float32 // for the concept in hand; zero between concepts
+}
+
+func newSheet(tools int) *sheet {
+	return &sheet{scores: make([]float32, tools), best: make([]float32, tools)}
+}
+
+// score fills s.scores with each tool's score by words.
+func (r *Router) score(s *sheet, concepts []concept) {
+	clear(s.scores)
+	for _, c := range concepts {
+		for _, f := range c.forms {
+			for doc, strength := range r.index.Strengths(f.term) {
+				if gain := f.weight*strength - s.best[doc]; gain > 0 {
+					s.scores[doc] += gain
+					s.best[doc] += gain
+				}
+			}
+		}
+		clear(s.best)
+		if r.learned.holders(c.term) > 0 { // then the first form is the term itself
+			for i, strength := range r.learned.index.Strengths(c.term) {
+				s.scores[r.learned.docs[i]] += learnedWeight * c.forms[0].weight * strength
+			}
+		}
+	}
+}
+
+// blend adds similarity to scores. It is measured in standard deviations from
+// the catalog's mean, because each model has its own range of cosines.
+func blend(scores, similarity []float32) {
+	count, mean, deviation := spread(similarity)
+	if deviation < 1e-6 {
+		return
+	}
+	top, bar := float64(slices.Max(scores)), 0.0
+	if top == 0 {
+		top, bar = 1, standOut*math.Sqrt(2*math.Log(count))
+	}
+	for doc, cosine := range similarity {
+		score := float64(scores[doc]) / top
+		if z := (float64(cosine) - mean) / deviation; isCosine(cosine) && z > bar {
+			score += similarityWeight * z
+		}
+		scores[doc] = float32(score)
+	}
+}
+
+// isCosine is false for NaN and infinities.
+func isCosine(x float32) bool { return -math.MaxFloat32 <= x && x <= math.MaxFloat32 }
+
+func spread(similarity []float32) (count, mean, deviation float64) {
+	var sum, squares float64
+	for _, cosine := range similarity {
+		if x := float64(cosine); isCosine(cosine) {
+			count, sum, squares = count+1, sum+x, squares+x*x
+		}
+	}
+	if count == 0 {
+		return 0, 0, 0
+	}
+	mean = sum / count
+	return count, mean, math.Sqrt(max(0, squares/count-mean*mean))
+}
+
+// liftNamed puts first the tools whose id or name the query spells out. Within
+// a longer query a plain word, such as "search", is not taken for a name.
+func (r *Router) liftNamed(scores []float32, query string) {
+	words := strings.FieldsFunc(strings.ToLower(query), func(c rune) bool {
+		return unicode.IsSpace(c) || strings.ContainsRune("\"'`,;()?!", c)
+	})
+	var named []int
+	for _, word := range slices.Compact(words[:min(len(words), maxTerms)]) {
+		if word = strings.TrimRight(word, ".:"); len(words) == 1 || strings.ContainsAny(word, "._-") {
+			named = append(named, r.named[word]...)
+		}
+	}
+	if len(named) == 0 {
+		return
+	}
+	lift := slices.Max(scores) + 1
+	for _, doc := range named {
+		scores[doc] += lift
+	}
+}
+
+// best returns up to limit allowed tools with a score above zero, best first.
+// Candidates pile up to twice the limit before the worse half is dropped.
+func (r *Router) best(scores []float32, limit int, opts Options) []int {
+	limit = min(limit, len(scores))
+	order := r.bestFirst(scores)
+	docs := make([]int, 0, 2*limit)
+	bar := float32(math.SmallestNonzeroFloat32)
+	for doc, score := range scores {
+		if score < bar || opts.Allow != nil && !opts.Allow(r.tools[doc]) {
+			continue
+		}
+		if docs = append(docs, doc); len(docs) == cap(docs) {
+			slices.SortFunc(docs, order)
+			docs, bar = docs[:limit], scores[docs[limit-1]]
+		}
+	}
+	slices.SortFunc(docs, order)
+	return docs[:min(limit, len(docs))]
+}
+
+func (r *Router) bestFirst(scores []float32) func(a, b int) int {
+	return func(a, b int) int {
+		if order := cmp.Compare(scores[b], scores[a]); order != 0 {
+			return order
+		}
+		return strings.Compare(r.tools[a].ID, r.tools[b].ID)
+	}
+}
+
+// choose returns the best tools. The reserved ones take the places of the last,
+// but never of the first. Places are dealt for the first five cards alone, so
+// that a higher limit only adds matches.
+func (r *Router) choose(scores []float32, reserved []int, opts Options) []Match {
+	ranked := r.best(scores, max(opts.Limit, defaultLimit), opts)
+	if len(ranked) == 0 {
+		return nil
+	}
+	var docs []int
+	for _, doc := range slices.Concat(ranked[:1], reserved, ranked[1:]) {
+		if scores[doc] > 0 && !slices.Contains(docs[:min(len(docs), 1+len(reserved))], doc) {
+			docs = append(docs, doc)
+		}
+	}
+	slices.SortFunc(docs[:min(len(docs), defaultLimit)], r.bestFirst(scores))
+	matches := make([]Match, min(len(docs), opts.Limit))
+	for i := range matches {
+		matches[i] = Match{Tool: r.tools[docs[i]], Score: float64(scores[docs[i]])}
+	}
+	return matches
+}
