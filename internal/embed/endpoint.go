@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -49,10 +50,12 @@ func newEndpoint(opts Options) *endpoint {
 	u.Path = strings.TrimSuffix(u.Path, "/embeddings") + "/embeddings"
 	path := sha256.Sum256([]byte(u.Path)) // some proxies take a token there
 	password, _ := u.User.Password()
+	secrets := slices.DeleteFunc([]string{opts.APIKey, password, u.RawQuery}, func(s string) bool { return s == "" })
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	return &endpoint{
 		url: u.String(), model: opts.Model, key: opts.APIKey,
 		id:      fmt.Sprintf("%s@%s/%x", opts.Model, u.Host, path[:4]),
-		secrets: redact.New([]string{opts.APIKey, password, u.RawQuery}),
+		secrets: redact.New(secrets),
 		backoff: 500 * time.Millisecond,
 		http: &http.Client{
 			Timeout:       requestTimeout,
@@ -97,7 +100,7 @@ func (e *endpoint) post(ctx context.Context, texts []string) ([][]float32, error
 	case response.StatusCode != http.StatusOK:
 		return nil, refusal{
 			status:     response.StatusCode,
-			message:    oneline.Clip(oneline.ForTerminal(e.secrets.Hide(string(body))), maxMessageBytes),
+			message:    oneline.Clip(e.secrets.Hide(string(body)), maxMessageBytes),
 			retryAfter: retryAfter(response.Header.Get("Retry-After")),
 		}
 	}
