@@ -1,5 +1,6 @@
 BINARY := bin/contextweaver
 NODE_DIR := internal/testbed/node
+EMBEDDER_DIR := benchmarks/embedder
 # CI passes -race.
 TEST_FLAGS ?=
 
@@ -12,7 +13,7 @@ demo: build
 	@$(BINARY) demo
 
 architectures: build
-	@set -e; for scenario in mcp-gateway-full mcp-gateway-live mcp-gateway-multi; do \
+	@set -e; for scenario in mcp-gateway-full mcp-gateway-live mcp-gateway-multi real-catalogs; do \
 		printf '\n=== %s\n\n' $$scenario; $(BINARY) demo --scenario $$scenario; done
 
 example:
@@ -26,6 +27,7 @@ test:
 
 test-deps:
 	cd $(NODE_DIR) && npm ci --ignore-scripts --no-audit --no-fund --no-update-notifier
+	cd $(EMBEDDER_DIR) && npm ci --ignore-scripts --no-audit --no-fund --no-update-notifier
 
 # The official MCP suites need Node.js 22. `make test` runs them too, but may skip them.
 conformance:
@@ -35,6 +37,8 @@ lint:
 	go vet ./...
 	golangci-lint run ./...
 	cd $(NODE_DIR) && node_modules/.bin/eslint . && node_modules/.bin/tsc --noEmit
+	cd $(EMBEDDER_DIR) && ../../$(NODE_DIR)/node_modules/.bin/eslint --config ../../$(NODE_DIR)/eslint.config.mjs .
+	$(NODE_DIR)/node_modules/.bin/tsc --project $(EMBEDDER_DIR)
 
 benchmark-speed:
 	go test ./benchmarks/speed -run '^$$' -bench . -benchtime 3s

@@ -89,7 +89,7 @@ func parseServer(raw []byte, defaultName string) (server Server, err error) {
 		return server, errors.New(`no "name"; give it one, since tool ids begin with it`)
 	}
 	for i, definition := range slices.Collect(rawjson.Elements(tools)) {
-		if tool, err := ParseTool(server.Name, definition); err != nil {
+		if tool, err := ParseTool(server.Name, rawjson.Compact(definition)); err != nil { // indentation would cost tokens
 			server.Skipped = append(server.Skipped, fmt.Errorf("tool %d: %w", i+1, err))
 		} else {
 			server.Tools = append(server.Tools, tool)

@@ -6,6 +6,7 @@ import "embed"
 // FS holds the snapshots, in the form that contextweaver/catalog.Parse reads:
 //
 //   - devops.yaml: the 60 invented tools of a DevOps assistant, on ten servers.
+//   - reference.json: the filesystem, everything and memory servers of the MCP project; README.md has the credit.
 //
-//go:embed *.yaml
+//go:embed *.yaml *.json
 var FS embed.FS

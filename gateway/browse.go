@@ -12,6 +12,7 @@ import (
 	"contextweaver/internal/fault"
 	"contextweaver/internal/oneline"
 	"contextweaver/internal/rawjson"
+	"contextweaver/internal/store"
 	"contextweaver/router"
 	"contextweaver/upstream"
 )
@@ -38,7 +39,7 @@ type Query struct {
 func (g *Gateway) Browse(ctx context.Context, query Query) Result {
 	return g.answer(func() (Result, error) {
 		g.fleet.awaitLaunch(ctx)
-		lines, err := g.browse(query)
+		lines, err := g.browse(ctx, query)
 		if note := g.absentServers(); note != "" {
 			lines = append(lines, note)
 		}
@@ -46,7 +47,7 @@ func (g *Gateway) Browse(ctx context.Context, query Query) Result {
 	})
 }
 
-func (g *Gateway) browse(query Query) ([]string, error) {
+func (g *Gateway) browse(ctx context.Context, query Query) ([]string, error) {
 	start, err := strconv.Atoi(cmp.Or(query.Cursor, "0"))
 	if err != nil || start < 0 || start > maxCursor {
 		return nil, fault.New(fault.ArgsInvalid, "the cursor is not one that tool_browse gave. Leave it out to start again.")
@@ -69,12 +70,25 @@ func (g *Gateway) browse(query Query) ([]string, error) {
 	if text == "" {
 		return page(tools, start, limit, router.Card, "No tools here."), nil
 	}
-	opts.Limit, tools = start+limit, nil
-	for _, match := range dir.router().Search(text, opts) {
-		tools = append(tools, match.Tool)
-	}
+	opts.Limit = start + limit
+	tools = g.search(ctx, dir, text, opts)
 	return page(tools, start, limit, router.Card,
 		"No tool fits that. Try other words, or a server's path. Servers: "+serverNames(dir.Catalog)+"."), nil
+}
+
+// search ranks tools by words, by what was learned from use and, given a provider, by meaning.
+func (g *Gateway) search(ctx context.Context, dir *directory, query string, opts router.Options) []*catalog.Tool {
+	query = g.secrets.Hide(query) // it may be stored, and sent to the provider
+	if g.meanings != nil {
+		opts.Similarity = g.meanings.Similarity(ctx, dir.Catalog, query)
+	}
+	var tools []*catalog.Tool
+	var ids []string
+	for _, match := range g.lessons.Router(ctx, store.DefaultTenant, dir.router()).Search(query, opts) {
+		tools, ids = append(tools, match.Tool), append(ids, match.Tool.ID)
+	}
+	g.lessons.Browsed(store.DefaultTenant, "", query, ids)
+	return tools
 }
 
 // page renders some items from start on, and says how to get those that follow.

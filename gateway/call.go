@@ -13,6 +13,7 @@ import (
 	"contextweaver/internal/fault"
 	"contextweaver/internal/oneline"
 	"contextweaver/internal/rawjson"
+	"contextweaver/internal/store"
 	"contextweaver/internal/wire"
 	"contextweaver/upstream"
 )
@@ -84,7 +85,11 @@ func (g *Gateway) execute(ctx context.Context, call Call) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return g.firewall(ctx, call, raw), nil
+	reply := g.firewall(ctx, call, raw)
+	if !reply.IsError() {
+		g.lessons.Called(store.DefaultTenant, "", tool.ID)
+	}
+	return reply, nil
 }
 
 // resolve finds a tool, waiting for its own server and for no other.

@@ -52,6 +52,9 @@ func (g *Gateway) followChanges(ctx context.Context, f *fleet) {
 	listed := f.directory().direct()
 	up, saved := map[*server]bool{}, map[*server][]byte{}
 	for {
+		if g.meanings != nil {
+			g.meanings.Prepare(f.directory().Catalog)
+		}
 		select {
 		case <-f.changed:
 		case <-ctx.Done():

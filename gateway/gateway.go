@@ -21,7 +21,9 @@ import (
 	"contextweaver/catalog"
 	"contextweaver/internal/artifact"
 	"contextweaver/internal/config"
+	"contextweaver/internal/embed"
 	"contextweaver/internal/front"
+	"contextweaver/internal/learn"
 	"contextweaver/internal/redact"
 	"contextweaver/internal/store"
 )
@@ -53,6 +55,8 @@ type Gateway struct {
 	secrets   *redact.Secrets
 	kv        store.KV
 	artifacts *artifact.Store
+	lessons   *learn.Lessons
+	meanings  *embed.Index // nil with no provider
 	fleet     *fleet
 	front     *front.Server
 	inFlight  atomic.Int32
@@ -85,6 +89,16 @@ func Open(ctx context.Context, opts Options) (*Gateway, error) {
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
 	g.stop = stop
 	g.upkeep.Go(func() { g.artifacts.Run(life) })
+	g.lessons = learn.New(g.kv, g.log)
+	g.upkeep.Go(func() { g.lessons.Run(life) })
+	if len(cfg.Embeddings) > 0 {
+		provider := cfg.Embeddings[0]
+		g.meanings = embed.NewIndex(embed.New(embed.Options{URL: provider.URL, Model: provider.Model, APIKey: provider.APIKey, KV: g.kv, Logger: g.log}))
+		g.upkeep.Go(func() {
+			<-life.Done()
+			g.meanings.Close()
+		})
+	}
 	g.front = front.NewServer(front.Options{
 		Handle: g.handle, Instructions: g.instructions, Subscribe: g.subscribe, RootsChanged: g.announceRoots,
 		InputSchema: g.directSchema, Owner: func(context.Context) string { return "" }, Logger: g.log,

@@ -48,7 +48,7 @@ func (s *Server) listTools(ctx context.Context, conn *link.Conn) ([]*catalog.Too
 
 // describe returns what a server says that it is for.
 func describe(server *mcp.InitializeResult) string {
-	firstParagraph, _, _ := strings.Cut(strings.TrimSpace(server.Instructions), "\n\n")
+	firstParagraph, _, _ := strings.Cut(strings.TrimLeft(server.Instructions, "# \t\r\n"), "\n\n")
 	if server.ServerInfo == nil {
 		return firstParagraph
 	}

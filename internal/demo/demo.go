@@ -12,7 +12,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"contextweaver/catalog"
-	"contextweaver/catalogs"
 	"contextweaver/gateway"
 )
 
@@ -22,13 +21,16 @@ const settings = "firewall: {threshold_bytes: 2000, budget_tokens: 160}\nbuiltin
 type scenario struct {
 	name string
 	tell func(context.Context, *stage) error
+	// snapshot is the shipped catalog to stand in front of, or "" for the company's servers.
+	snapshot string
 }
 
 func scenarios() []scenario {
 	return []scenario{
-		{"mcp-gateway-full", func(ctx context.Context, s *stage) error { return tellRevenueDrop(ctx, s, s.Gateway) }},
-		{"mcp-gateway-live", tellOverMCP},
-		{"mcp-gateway-multi", tellInvestigation},
+		{name: "mcp-gateway-full", tell: func(ctx context.Context, s *stage) error { return tellRevenueDrop(ctx, s, s.Gateway) }},
+		{name: "mcp-gateway-live", tell: tellOverMCP},
+		{name: "mcp-gateway-multi", tell: tellInvestigation},
+		{name: "real-catalogs", tell: tellRealCatalogs, snapshot: "reference.json"},
 	}
 }
 
@@ -45,7 +47,7 @@ func Scenarios() []string {
 func Run(ctx context.Context, out io.Writer, name string) error {
 	for _, s := range scenarios() {
 		if s.name == name {
-			return perform(ctx, out, s.tell, Company{DowngradeDay: 47})
+			return perform(ctx, out, s, Company{DowngradeDay: 47})
 		}
 	}
 	return fmt.Errorf("there is no scenario %q", name)
@@ -54,13 +56,19 @@ func Run(ctx context.Context, out io.Writer, name string) error {
 // A stage is a gateway in front of a company's tools, and where the story is printed.
 type stage struct {
 	*gateway.Gateway
-	out   io.Writer
-	tools int
-	steps int
+	out      io.Writer
+	tools    int
+	steps    int
+	snapshot []catalog.Server
 }
 
-func perform(ctx context.Context, out io.Writer, tell func(context.Context, *stage) error, company Company) error {
-	servers, tools, err := company.Servers()
+func perform(ctx context.Context, out io.Writer, story scenario, company Company) (err error) {
+	s, opts := &stage{out: out}, gateway.Options{Config: settings}
+	if story.snapshot == "" {
+		opts.Servers, s.tools, err = company.Servers()
+	} else {
+		s.snapshot, err = loadCatalog(story.snapshot)
+	}
 	if err != nil {
 		return err
 	}
@@ -69,20 +77,16 @@ func perform(ctx context.Context, out io.Writer, tell func(context.Context, *sta
 		return err
 	}
 	defer os.RemoveAll(stateDir)
-	g, err := gateway.Open(ctx, gateway.Options{Config: settings, StateDir: stateDir, Servers: servers})
-	if err != nil {
+	opts.StateDir, opts.Catalogs = stateDir, s.snapshot
+	if s.Gateway, err = gateway.Open(ctx, opts); err != nil {
 		return err
 	}
-	return errors.Join(tell(ctx, &stage{Gateway: g, out: out, tools: tools}), g.Close())
+	return errors.Join(story.tell(ctx, s), s.Close())
 }
 
 // Servers returns the company's ten MCP servers, and how many tools they have.
 func (c Company) Servers() (map[string]*mcp.Server, int, error) {
-	data, err := catalogs.FS.ReadFile("devops.yaml")
-	if err != nil {
-		return nil, 0, err
-	}
-	snapshot, err := catalog.Parse("devops.yaml", data)
+	snapshot, err := loadCatalog("devops.yaml")
 	if err != nil {
 		return nil, 0, err
 	}

@@ -15,7 +15,7 @@ func tell(t *testing.T, scenario string, company Company) transcript {
 	var out strings.Builder
 	for _, s := range scenarios() {
 		if s.name == scenario {
-			if err := perform(t.Context(), &out, s.tell, company); err != nil {
+			if err := perform(t.Context(), &out, s, company); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -93,5 +93,17 @@ func TestTheLastPromptReachesBackToTheFirstTurn(t *testing.T) {
 		if !strings.Contains(prompt, part) {
 			t.Errorf("the prompt lacks %q:\n%s", part, prompt)
 		}
+	}
+}
+
+func TestRealCatalogsRouteAndSave(t *testing.T) {
+	story := tell(t, "real-catalogs", Company{})
+	for _, tool := range []string{"filesystem.move_file", "everything.get-sum", "memory.search_nodes"} {
+		if !strings.Contains(string(story), `tool_hydrate("`+tool+`")`) {
+			t.Errorf("%s was not the first card:\n%s", tool, story)
+		}
+	}
+	if story.number("tokens_saved_pct") < 50 {
+		t.Errorf("saved %s%%", story.figure("tokens_saved_pct"))
 	}
 }

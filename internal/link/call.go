@@ -152,6 +152,7 @@ func (c *Conn) await(ctx context.Context, call *call, method string, params json
 			lost = true // but the response may have come just before
 		case <-ctx.Done():
 			if c.Server != nil { // the opening may not be cancelled
+				c.abandon(call)
 				c.post(wire.Cancellation(call.id, context.Cause(ctx).Error()))
 			}
 			return nil, context.Cause(ctx)

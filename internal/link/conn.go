@@ -92,12 +92,14 @@ type Conn struct {
 	mu     sync.Mutex
 	lastID int64
 	calls  map[int64]*call
-	asks   map[string]context.CancelFunc // the server's requests that an agent is answering, by id
+	// abandoned has when each agent last gave up a call, which the server may still be running.
+	abandoned map[any]time.Time
+	asks      map[string]context.CancelFunc // the server's requests that an agent is answering, by id
 }
 
 // Open starts or reaches a server, and opens the conversation.
 func Open(ctx context.Context, opts Options) (*Conn, error) {
-	c := &Conn{opts: opts, calls: map[int64]*call{}, asks: map[string]context.CancelFunc{}}
+	c := &Conn{opts: opts, calls: map[int64]*call{}, abandoned: map[any]time.Time{}, asks: map[string]context.CancelFunc{}}
 	c.life, c.fail = context.WithCancelCause(context.Background())
 	if err := c.connect(ctx); err != nil {
 		c.fail(err)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 	"time"
 
@@ -17,6 +18,8 @@ const (
 	// askTimeout is how long a person may take to answer a server.
 	askTimeout = 10 * time.Minute
 	maxAsks    = 64
+	// abandonedFor is how long a server is given to notice that a call was cancelled.
+	abandonedFor = 5 * time.Second
 	// answered is the event that tells a call that a question has been dealt with. It is no method of MCP.
 	answered = "answered"
 )
@@ -60,10 +63,29 @@ func (c *Conn) causes(on json.RawMessage) (calls []*call, certain bool) {
 			calls = append(calls, call)
 		}
 	}
+	c.forgetAbandoned()
+	for client := range c.abandoned {
+		if len(calls) > 0 && calls[0].caller != nil && calls[0].caller.Client != client {
+			return calls, false
+		}
+	}
 	slices.SortFunc(calls, func(a, b *call) int { return cmp.Compare(b.number, a.number) })
 	return calls, !slices.ContainsFunc(calls, func(call *call) bool {
 		return call.caller == nil || call.caller.Client != calls[0].caller.Client
 	})
+}
+
+// abandon notes that an agent no longer waits for a call, which may yet ask something.
+func (c *Conn) abandon(call *call) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.forgetAbandoned(); call.caller != nil && call.caller != c.opts.Standing {
+		c.abandoned[call.caller.Client] = time.Now()
+	}
+}
+
+func (c *Conn) forgetAbandoned() {
+	maps.DeleteFunc(c.abandoned, func(_ any, at time.Time) bool { return time.Since(at) > abandonedFor })
 }
 
 // relayRequest puts a server's request to the agent that caused it, and to no other.

@@ -1,6 +1,10 @@
 package rawjson
 
-import "iter"
+import (
+	"bytes"
+	"encoding/json"
+	"iter"
+)
 
 // Kind returns the first byte of a value: '{', '[', '"', 't', 'f', 'n', '-' or
 // a digit. It is 0 for no value.
@@ -81,4 +85,13 @@ func GetString(value []byte, path ...string) string {
 // by ordinary slicing or by this package.
 func Offset(whole, part []byte) int {
 	return cap(whole) - cap(part)
+}
+
+// Compact returns a value without white space, or as it is if it is not valid.
+func Compact(value []byte) []byte {
+	var compact bytes.Buffer
+	if json.Compact(&compact, value) != nil {
+		return value
+	}
+	return compact.Bytes()
 }
