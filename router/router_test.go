@@ -137,32 +137,3 @@ func TestEveryCardIsOneLineWithinBudget(t *testing.T) {
 		}
 	}
 }
-
-func largeCatalog(b *testing.B) *catalog.Catalog {
-	random := rand.New(rand.NewPCG(1, 1))
-	words := make([]string, 2000)
-	for i := range words {
-		words[i] = fmt.Sprintf("word%d ", i)
-	}
-	server := catalog.Server{Name: "s"}
-	for range 10000 {
-		server.Tools = append(server.Tools, parseTool(b, "s", randomTool(random, words, 20)))
-	}
-	return catalog.New(server)
-}
-
-func BenchmarkIndex10000(b *testing.B) {
-	c := largeCatalog(b)
-	for b.Loop() {
-		New(c)
-	}
-}
-
-func BenchmarkFiveCardsOf10000(b *testing.B) {
-	r := New(largeCatalog(b))
-	for b.Loop() {
-		for _, match := range r.Search("word1 word20 word300 word1400", Options{}) {
-			Card(match.Tool)
-		}
-	}
-}
