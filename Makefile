@@ -4,7 +4,7 @@ EMBEDDER_DIR := benchmarks/embedder
 # CI passes -race.
 TEST_FLAGS ?=
 
-.PHONY: build demo architectures example test test-deps conformance lint benchmark-speed benchmark-soak benchmark-gateway gateway-scorecard clean
+.PHONY: build demo architectures example test test-deps conformance lint benchmark-speed benchmark-soak benchmark-gateway benchmark-routing gateway-scorecard clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o $(BINARY) ./cmd/contextweaver
@@ -50,6 +50,10 @@ benchmark-soak:
 benchmark-gateway:
 	@go run ./benchmarks/scorecard -cases '$(CASES)'
 	go test ./firewall -run '^$$' -bench . -benchtime 3x
+
+# SETS=folder measures sets of your own; EMBEDDINGS=url and MODEL=name add a model.
+benchmark-routing:
+	@go run ./benchmarks/routing -sets '$(SETS)' -embeddings '$(EMBEDDINGS)' -model '$(MODEL)'
 
 gateway-scorecard:
 	go run ./benchmarks/scorecard > benchmarks/gateway_scorecard.tmp
