@@ -16,11 +16,14 @@ const (
 )
 
 // What another term counts for in place of the query's own.
-var (
-	synonymWeight float32 = 0.45
-	variantWeight float32 = 0.6 // a near spelling of a term that the catalog has
-	typoWeight    float32 = 0.8 // and of one that it lacks
+const (
+	synonymWeight = 0.45
+	variantWeight = 0.6 // a near spelling of a term that the catalog has
+	typoWeight    = 0.8 // and of one that it lacks
 )
+
+// actionWeight makes a verb count for less than what it acts on.
+const actionWeight = 0.8
 
 // A concept is one term of a query, with the terms of the index that may stand
 // for it. A tool scores by the best of them, so that synonyms do not add up.
@@ -100,7 +103,7 @@ func (r *Router) addMeanings(c *concept) {
 }
 
 func (r *Router) addSpellings(c *concept) {
-	weight := typoWeight
+	weight := float32(typoWeight)
 	if r.holders(c.term) > 0 {
 		weight = variantWeight
 	}
@@ -117,6 +120,9 @@ func (r *Router) addForm(c *concept, term string, weight float32) {
 		return
 	}
 	weight *= search.Rarity(max(holders, r.holders(c.term)), len(r.tools))
+	if isAction(c.term) {
+		weight *= actionWeight
+	}
 	c.forms = append(c.forms, form{term, weight})
 	c.rarity = max(c.rarity, weight)
 }

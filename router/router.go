@@ -25,7 +25,7 @@ const (
 // How much a word counts in each field of a tool.
 const (
 	nameWeight        = 3
-	descriptionWeight = 1
+	descriptionWeight = 1.3
 	serverWeight      = 1.5
 	aboutServerWeight = 0.3
 	paramNameWeight   = 0.5

@@ -8,11 +8,12 @@ import (
 	"unicode"
 )
 
-var (
-	learnedWeight float32 = 0.5
+const (
+	// learnedWeight is what a word of an earlier query counts for, beside a tool's own.
+	learnedWeight = 0.5
 	// similarityWeight is what one standard deviation of similarity adds, where
 	// the best score by words is 1.
-	similarityWeight = 0.25
+	similarityWeight = 0.2
 	// standOut is the share of the deviation that chance gives the nearest tool,
 	// which a tool must reach when no word supports any.
 	standOut = 0.8

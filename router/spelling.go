@@ -10,12 +10,11 @@ import (
 const (
 	minSpelledBytes = 4
 	maxSpelledBytes = 32
+	minLikeness     = 0.5
 	maxNear         = 6
 	// maxGramTerms leaves out a trigram that is too common to tell terms apart.
 	maxGramTerms = 2000
 )
-
-var minLikeness float32 = 0.6
 
 // A speller finds the terms of an index that are spelt nearly like another:
 // typos, compounds and their parts, and forms that stemming does not join.
