@@ -57,7 +57,7 @@ func TestOtherWordsFindATool(t *testing.T) {
 	for query, want := range map[string]string{
 		"merge PR":                    "code.merge_pull_request",
 		"remove folder":               "desk.delete_directory",
-		"direcotry":                   "desk.delete_directory",
+		"dierctory":                   "desk.delete_directory",
 		"forecast":                    "desk.weatherforecast",
 		"Take_Screenshot":             "desk.take_screenshot",
 		"merge it with `desk.notify`": "desk.notify",
