@@ -1,0 +1,71 @@
+// Package identity says who is calling and what they may do and see. It comes
+// from credentials and the config, never from a tool's arguments.
+package identity
+
+import (
+	"context"
+	"slices"
+
+	"contextweaver/internal/glob"
+	"contextweaver/internal/store"
+)
+
+// The permissions.
+const (
+	AdminRead  = "admin:read"
+	AdminWrite = "admin:write"
+)
+
+// A Principal is a caller. It is never modified.
+type Principal struct {
+	// Name is unique within the tenant.
+	Name string
+	// Tenant is part of every key that is stored for the principal.
+	Tenant string
+	// Workspace scopes memories, episodes and packs within the tenant.
+	Workspace string
+	// Tools are globs over the ids of the tools that it may call; nil allows all.
+	Tools       []string
+	Permissions []string
+}
+
+// Local returns the owner of this machine's gateway, who may do everything.
+func Local(workspace string) *Principal {
+	return &Principal{Name: "local", Tenant: store.DefaultTenant, Workspace: workspace, Permissions: []string{AdminRead, AdminWrite}}
+}
+
+// Has reports whether the principal has a permission. Whoever may write may read.
+func (p *Principal) Has(permission string) bool {
+	return slices.Contains(p.Permissions, permission) || permission == AdminRead && slices.Contains(p.Permissions, AdminWrite)
+}
+
+// MayCall reports whether a tool exists for the principal.
+func (p *Principal) MayCall(toolID string) bool { return p.Tools == nil || glob.Any(p.Tools, toolID) }
+
+// A Source is where stored data came from. Its zero value is open to the whole tenant.
+type Source struct {
+	// ToolID is the tool whose result it was.
+	ToolID string `json:"tool_id,omitempty"`
+	// Owner is the principal's name if that tool's server is per_principal.
+	Owner string `json:"owner,omitempty"`
+}
+
+// MaySee reports whether data from all of those sources is open to the principal.
+func (p *Principal) MaySee(sources ...Source) bool {
+	return !slices.ContainsFunc(sources, func(s Source) bool {
+		return s.ToolID != "" && !p.MayCall(s.ToolID) || s.Owner != "" && s.Owner != p.Name
+	})
+}
+
+type contextKey struct{}
+
+// With returns a context whose requests are p's.
+func With(ctx context.Context, p *Principal) context.Context {
+	return context.WithValue(ctx, contextKey{}, p)
+}
+
+// From returns the principal of ctx, or nil.
+func From(ctx context.Context) *Principal {
+	p, _ := ctx.Value(contextKey{}).(*Principal)
+	return p
+}
