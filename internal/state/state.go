@@ -1,0 +1,20 @@
+// Package state opens the store that a config and a state folder name.
+package state
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	"contextweaver/internal/config"
+	"contextweaver/internal/store"
+)
+
+// Open returns the store. It connects when it is first used.
+func Open(ctx context.Context, _ config.Store, dir string, log *slog.Logger) (store.KV, error) {
+	kv, err := store.Open(ctx, store.Options{Dir: dir, Logger: log})
+	if err != nil {
+		return nil, fmt.Errorf("opening the store: %w", err)
+	}
+	return kv, nil
+}
