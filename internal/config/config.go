@@ -85,6 +85,8 @@ type Store struct {
 	URL       string // empty: badger in the state directory
 	Retention time.Duration
 	MaxBytes  int64
+	// EventRetention is how long the audit trail is kept.
+	EventRetention time.Duration
 }
 
 // Default returns the configuration of an empty file.
@@ -99,6 +101,6 @@ func Default() *Config {
 			MaxTokens:      20000,
 			MaxResultBytes: 256 << 20,
 		},
-		Store: Store{Retention: 7 * 24 * time.Hour, MaxBytes: 2 << 30},
+		Store: Store{Retention: 7 * 24 * time.Hour, MaxBytes: 2 << 30, EventRetention: 90 * 24 * time.Hour},
 	}
 }

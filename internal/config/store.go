@@ -7,9 +7,10 @@ import (
 
 func (s *Store) read(v value) {
 	v.section(keys{
-		"url":       func(v value) { s.URL = storeURL(v) },
-		"retention": func(v value) { s.Retention = v.duration() },
-		"max_bytes": func(v value) { s.MaxBytes = v.integer(1, math.MaxInt64) },
+		"url":             func(v value) { s.URL = storeURL(v) },
+		"retention":       func(v value) { s.Retention = v.duration() },
+		"event_retention": func(v value) { s.EventRetention = v.duration() },
+		"max_bytes":       func(v value) { s.MaxBytes = v.integer(1, math.MaxInt64) },
 	})
 }
 

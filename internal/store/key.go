@@ -36,3 +36,9 @@ func lowerEnd(a, b string) string {
 	}
 	return min(a, b)
 }
+
+// firstPart returns the first of the parts that [Key] joined.
+func firstPart(key string) string {
+	part, _, _ := strings.Cut(key, "\x00\x01")
+	return strings.ReplaceAll(part, "\x00\xff", "\x00")
+}

@@ -73,6 +73,20 @@ func (t *Table[T]) Insert(b *Batch, tenant, key string, value T) error {
 // Replace adds a row's new value to b, which will conflict if the row has
 // changed since it was read.
 func (t *Table[T]) Replace(b *Batch, old Row[T], value T) error {
+	if err := t.write(b, old, value); err != nil {
+		return err
+	}
+	b.Require(t.rowSpace(old.tenant)+old.Key, old.stored.Version)
+	return nil
+}
+
+// Append is Insert for a key that no other writer can have chosen. It spares
+// the store a look-up, and committing it twice does no harm.
+func (t *Table[T]) Append(b *Batch, tenant, key string, value T) error {
+	return t.write(b, Row[T]{Key: key, tenant: tenant}, value)
+}
+
+func (t *Table[T]) write(b *Batch, old Row[T], value T) error {
 	var data bytes.Buffer
 	encoder := json.NewEncoder(&data)
 	encoder.SetEscapeHTML(false)
@@ -82,9 +96,7 @@ func (t *Table[T]) Replace(b *Batch, old Row[T], value T) error {
 	if err := t.reindex(b, old, data.Bytes()); err != nil {
 		return err
 	}
-	key := t.rowSpace(old.tenant) + old.Key
-	b.Require(key, old.stored.Version)
-	b.Put(key, data.Bytes())
+	b.Put(t.rowSpace(old.tenant)+old.Key, data.Bytes())
 	return nil
 }
 
