@@ -4,7 +4,11 @@
 // the tree is decoded once. Start with [Load].
 package config
 
-import "time"
+import (
+	"time"
+
+	"contextweaver/internal/policy"
+)
 
 // The values of [Config.Mode].
 const (
@@ -31,7 +35,8 @@ type Config struct {
 	Store     Store
 	Secrets   []string // values that must never be shown, longest first
 
-	Embeddings []Provider // the one in use, then its alternatives; empty: none
+	Embeddings []Provider  // the one in use, then its alternatives; empty: none
+	Policies   *policy.Set // never nil
 
 	users map[string][]string // by variable: the ids of the servers that use it, or reservedID
 }
@@ -94,6 +99,7 @@ func Default() *Config {
 	return &Config{
 		Mode:     ModeGateway,
 		Builtins: []string{"context"},
+		Policies: policy.NewSet(),
 		Firewall: Firewall{
 			ThresholdBytes: 8000,
 			CodeBytes:      32000,

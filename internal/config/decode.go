@@ -41,7 +41,7 @@ func (c *Config) keys() keys {
 		"builtins":   func(v value) { c.Builtins = listOf(v, builtinGroup) },
 		"firewall":   c.Firewall.read,
 		"store":      c.Store.read,
-		"policies":   unsupported,
+		"policies":   c.readPolicies,
 		"principals": unsupported,
 		"oidc":       unsupported,
 		"embeddings": c.readEmbeddings,

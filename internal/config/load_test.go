@@ -144,7 +144,7 @@ func TestMistakes(t *testing.T) {
 		{"yaml", "store: {url: 'mysql://u:hunter2@h'}", 1, "postgres://"},
 		{"yaml", "store: {url:postgres://u:hunter2@h}", 1, `"url"`},
 		{"yaml", "store:\n  url: ${NOT_SET}", 2, "NOT_SET, which is not set"},
-		{"yaml", "\npolicies:\n- {decision: block}", 2, "not supported"},
+		{"yaml", "\npolicies:\n- {decision: block}", 3, "needs a name"},
 		{"yaml", "embeddings: {api_key: hunter2}", 1, "needs a url"},
 		{"yaml", "- a", 1, "the config must be a map"},
 		{"yaml", "mode: gateway\n---\nmode: transparent", 2, "second YAML document"},
@@ -169,7 +169,7 @@ func TestMistakes(t *testing.T) {
 		{"toml", "a = 1\nb = [", 2, "invalid TOML"},
 		{"toml", "[store]\n[firewall]\n[store]", 3, "already set on line 1"},
 		{"toml", "pinned = [\n'a',\n5]", 3, "pinned[1] must be text"},
-		{"toml", "[[policies]]\nname = 'a'", 1, "not supported"},
+		{"toml", "[[policies]]\nname = 'a'", 1, "needs a decision"},
 		{"toml", "[" + strings.Repeat("a.", 100) + "a]", 1, "nested"},
 	} {
 		path := write(t, filepath.Join(t.TempDir(), "c."+c.ext), c.content)
