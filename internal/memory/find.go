@@ -1,0 +1,141 @@
+package memory
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"contextweaver/internal/fault"
+	"contextweaver/internal/identity"
+	"contextweaver/internal/oneline"
+	"contextweaver/internal/recall"
+	"contextweaver/internal/store"
+)
+
+// MaxLimit is the most memories in a page.
+const MaxLimit = 200
+
+// A Query selects memories. Its zero value is the workspace's ten newest.
+type Query struct {
+	// Words ranks by relevance. Blank lists the newest first.
+	Words string
+	// Kind and Trust are exact. Empty or "all" is any.
+	Kind, Trust string
+	// Statuses are those wanted. None is all but redacted and blocked.
+	Statuses []string
+	Since    time.Time
+	// Limit is the size of a page, up to MaxLimit. Zero is 10.
+	Limit int
+	// Cursor is the next of the same query's previous page.
+	Cursor        string
+	AllWorkspaces bool
+}
+
+// A Match is a memory that was found.
+type Match struct {
+	Memory
+	// Score is from 0 to 1, and zero for a query without words.
+	Score float64 `json:"score,omitempty"`
+}
+
+// Find returns a page of the memories that who may see, and a cursor if there may be more.
+func (s *Store) Find(ctx context.Context, who *identity.Principal, q Query) (found []Match, next string, err error) {
+	if err := q.normalize(); err != nil {
+		return nil, "", err
+	}
+	scopes := []string{who.Workspace}
+	if q.AllWorkspaces {
+		if scopes, err = s.workspaces(ctx, who.Tenant); err != nil {
+			return nil, "", err
+		}
+	}
+	hits, next, err := s.words.Search(ctx, s.rows, who.Tenant, recall.Query[Memory]{
+		Scopes: scopes, Words: q.Words, Tag: q.tag(), Since: q.Since, Limit: min(q.Limit, MaxLimit), Cursor: q.Cursor,
+		Keep: func(m Memory) bool { return q.selects(m) && s.visible(who, m) },
+	})
+	if errors.Is(err, recall.ErrCursor) {
+		return nil, "", fault.New(fault.ArgsInvalid, "cursor is not the next_cursor of this query. Leave it out to start again.")
+	}
+	found = make([]Match, len(hits))
+	for i, hit := range hits {
+		found[i] = Match{hit.Value, math.Round(hit.Score*1000) / 1000}
+	}
+	return found, next, err
+}
+
+func (q *Query) normalize() error {
+	for _, field := range []struct {
+		name  string
+		value *string
+		valid []string
+	}{{"memory_kind", &q.Kind, Kinds()}, {"trust_level", &q.Trust, TrustLevels()}} {
+		if *field.value == "" || *field.value == "all" {
+			*field.value = ""
+		} else if err := oneOf(field.name, *field.value, append(field.valid, "all")...); err != nil {
+			return err
+		}
+	}
+	for _, status := range q.Statuses {
+		if err := oneOf("status", status, Statuses()...); err != nil {
+			return err
+		}
+	}
+	if len(q.Statuses) == 0 {
+		q.Statuses = []string{Active, Stale, Conflicted}
+	}
+	if len(q.Words) > 4*MaxTextBytes {
+		return fault.New(fault.ArgsInvalid, "query has %d bytes, and at most %d are searched for. Use a few telling words.", len(q.Words), 4*MaxTextBytes)
+	}
+	return nil
+}
+
+// tag returns what is likely the smallest indexed subset that holds all matches.
+func (q *Query) tag() string {
+	if len(q.Statuses) == 1 && q.Statuses[0] != Active {
+		return q.Statuses[0]
+	}
+	return tag(q.Kind, q.Trust)
+}
+
+func (q *Query) selects(m Memory) bool {
+	return (q.Kind == "" || q.Kind == m.Kind) && (q.Trust == "" || q.Trust == m.Trust) && slices.Contains(q.Statuses, m.Status)
+}
+
+func (s *Store) visible(who *identity.Principal, m Memory) bool {
+	return who.MaySee(m.Source) && !s.expired(m)
+}
+
+// workspaces returns those of a tenant that have memories, skipping from each to the next.
+func (s *Store) workspaces(ctx context.Context, tenant string) (names []string, err error) {
+	q := store.Query{Index: byWorkspace, Limit: 1}
+	for {
+		entries, err := s.rows.Entries(ctx, tenant, q)
+		if err != nil || len(entries) == 0 {
+			return names, err
+		}
+		names = append(names, entries[0].Term)
+		q.Start = entries[0].Term + "\x00"
+	}
+}
+
+// Get returns a memory of any status, from any workspace of who's tenant.
+func (s *Store) Get(ctx context.Context, who *identity.Principal, id string) (Memory, error) {
+	row, err := s.row(ctx, who, id)
+	return row.Value, err
+}
+
+func (s *Store) row(ctx context.Context, who *identity.Principal, id string) (store.Row[Memory], error) {
+	row, err := s.rows.Get(ctx, who.Tenant, id)
+	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrInvalid) || err == nil && !s.visible(who, row.Value) {
+		return store.Row[Memory]{}, fault.New(fault.NotFound, "There is no memory %q. List the memories to see their ids.", oneline.Clip(id, 60))
+	}
+	return row, err
+}
+
+// Withheld reports whether a fact of an artifact was redacted or blocked, so
+// that nothing else which was drawn from the artifact should be shown in its place.
+func (s *Store) Withheld(ctx context.Context, who *identity.Principal, artifact string) (bool, error) {
+	return s.marked(ctx, withheldArtifact, who.Tenant, artifact)
+}

@@ -1,0 +1,106 @@
+// Package memory keeps what agents and the gateway have learned, with how far
+// each thing is trusted and where it came from.
+//
+// Agents [Store.Record], the firewall's facts come by [Store.Observe], and
+// people [Store.Verify], [Store.Redact] and [Store.Block]. A caller's mistake
+// is a fault; trouble with the store is returned as the store gave it.
+package memory
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+	"time"
+
+	"contextweaver/internal/fault"
+	"contextweaver/internal/identity"
+	"contextweaver/internal/oneline"
+)
+
+// Kinds.
+const (
+	Policy   = "policy"
+	Decision = "decision"
+	Evidence = "evidence"
+	Workflow = "workflow"
+	Command  = "command"
+)
+
+// Trust levels.
+const (
+	SystemGenerated = "system_generated" // an agent's own words
+	UserSupplied    = "user_supplied"    // the agent says that the user said it
+	Observed        = "observed"         // the gateway saw it
+	Verified        = "verified"         // a person vouched for it
+)
+
+// Statuses.
+const (
+	Active     = "active"
+	Stale      = "stale"      // its key has a newer value
+	Conflicted = "conflicted" // its key had a value that was trusted more
+	Redacted   = "redacted"
+	Blocked    = "blocked"
+)
+
+// The limits of one memory.
+const (
+	MaxTextBytes = 4000
+	MaxKeyBytes  = 200
+)
+
+// Kinds returns the kinds of memory.
+func Kinds() []string { return []string{Policy, Decision, Evidence, Workflow, Command} }
+
+// TrustLevels returns the trust levels, lowest first.
+func TrustLevels() []string { return []string{SystemGenerated, UserSupplied, Observed, Verified} }
+
+// Statuses returns the statuses.
+func Statuses() []string { return []string{Active, Stale, Conflicted, Redacted, Blocked} }
+
+// A Memory is one thing that is known.
+type Memory struct {
+	ID   string `json:"memory_id"`
+	Text string `json:"text"`
+	Kind string `json:"memory_kind"`
+	// Key, if set, names what the text is the value of, within the workspace.
+	Key    string `json:"key,omitempty"`
+	Trust  string `json:"trust_level"`
+	Status string `json:"status"`
+	// SHA256 is the hash of the text, which outlives its redaction.
+	SHA256 string `json:"sha256"`
+
+	Workspace string          `json:"workspace_id,omitempty"`
+	Principal string          `json:"principal"`
+	Artifact  string          `json:"artifact,omitempty"`
+	Episode   string          `json:"episode_id,omitempty"`
+	EventID   string          `json:"event_id,omitempty"`
+	Source    identity.Source `json:"source,omitzero"`
+	Created   time.Time       `json:"created_at"`
+}
+
+// withdrawn reports whether a person has taken the memory out of use.
+func (m Memory) withdrawn() bool { return m.Status == Redacted || m.Status == Blocked }
+
+// passing reports whether the memory is forgotten in time.
+func (m Memory) passing() bool { return m.Trust == Observed && !m.withdrawn() }
+
+func (m Memory) outranks(other Memory) bool {
+	return slices.Index(TrustLevels(), m.Trust) > slices.Index(TrustLevels(), other.Trust)
+}
+
+// tidy returns text as it is stored and hashed.
+func tidy(text string) string { return strings.TrimSpace(strings.ToValidUTF8(text, "\uFFFD")) }
+
+func hash(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:])
+}
+
+func oneOf(name, value string, valid ...string) error {
+	if slices.Contains(valid, value) {
+		return nil
+	}
+	return fault.New(fault.ArgsInvalid, "%s %q is not one of %s.", name, oneline.Clip(value, 60), strings.Join(valid, ", "))
+}

@@ -1,0 +1,123 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+
+	"contextweaver/internal/fault"
+	"contextweaver/internal/identity"
+	"contextweaver/internal/store"
+)
+
+// Record keeps an agent's words, and returns them as stored. Of m it takes the
+// Text, Kind (by default evidence), Key, Trust, Artifact, Episode, EventID and
+// Source. Repeating a key's current value returns that memory.
+func (s *Store) Record(ctx context.Context, who *identity.Principal, m Memory) (Memory, error) {
+	m.Text, m.Key = tidy(m.Text), tidy(m.Key)
+	m.Kind, m.Trust = cmp.Or(m.Kind, Evidence), cmp.Or(m.Trust, SystemGenerated)
+	if err := checkClaim(m); err != nil {
+		return Memory{}, err
+	}
+	m = s.complete(who, m, rand.Text())
+	var stored Memory
+	err := s.commit(ctx, func(b *store.Batch) error {
+		banned, err := s.marked(ctx, bannedText, who.Tenant, m.SHA256)
+		if err != nil {
+			return err
+		}
+		if banned {
+			return fault.New(fault.Conflict, "A person blocked or redacted this text, so it is not recorded again.")
+		}
+		holder, current, err := s.holder(ctx, who.Tenant, m)
+		if err != nil {
+			return err
+		}
+		stored = m
+		switch {
+		case current != nil && current.Value.SHA256 == m.SHA256 && current.Value.Kind == m.Kind &&
+			!m.outranks(current.Value) && who.MaySee(current.Value.Source):
+			stored = current.Value
+			return nil
+		case current != nil && current.Value.outranks(m):
+			stored.Status = Conflicted
+			s.rows.Require(b, *current)
+		default:
+			if err := s.takeKey(b, who.Tenant, m, holder, current); err != nil {
+				return err
+			}
+		}
+		return s.insert(b, who.Tenant, stored)
+	})
+	if err != nil {
+		return Memory{}, err
+	}
+	return stored, nil
+}
+
+func checkClaim(m Memory) error {
+	switch {
+	case m.Text == "":
+		return fault.New(fault.ArgsInvalid, "text is empty. Say what to remember.")
+	case len(m.Text) > MaxTextBytes:
+		return fault.New(fault.ArgsInvalid, "text has %d bytes, and a memory holds at most %d. Record the conclusion, or split it into several.", len(m.Text), MaxTextBytes)
+	case max(len(m.Key), len(m.Artifact), len(m.Episode)) > MaxKeyBytes:
+		return fault.New(fault.ArgsInvalid, "key, artifact and episode hold at most %d bytes each.", MaxKeyBytes)
+	case m.Trust == Observed || m.Trust == Verified:
+		return fault.New(fault.ArgsInvalid, "trust_level %s is not an agent's to claim. Use %s or %s.", m.Trust, SystemGenerated, UserSupplied)
+	}
+	return cmp.Or(oneOf("memory_kind", m.Kind, Kinds()...), oneOf("trust_level", m.Trust, SystemGenerated, UserSupplied))
+}
+
+// complete fills in what no caller may choose. Equal seeds give equal ids.
+func (s *Store) complete(who *identity.Principal, m Memory, seed string) Memory {
+	m.ID, m.SHA256, m.Status = "mem_"+hash(seed)[:16], hash(m.Text), Active
+	m.Workspace, m.Principal, m.Created = who.Workspace, who.Name, s.opts.Now().UTC()
+	return m
+}
+
+// insert adds a new memory to b, which will conflict if its text is banned.
+func (s *Store) insert(b *store.Batch, tenant string, m Memory) error {
+	b.Require(mark(bannedText, tenant, m.SHA256), store.Absent)
+	return s.rows.Insert(b, tenant, m.ID, m)
+}
+
+// holderKey keeps what is one principal's alone from displacing what others see.
+func holderKey(m Memory) string { return store.Key(m.Workspace, m.Source.Owner, m.Key) }
+
+// holder returns the row of m's key and the key's active memory. Either may be nil.
+func (s *Store) holder(ctx context.Context, tenant string, m Memory) (*store.Row[string], *store.Row[Memory], error) {
+	if m.Key == "" {
+		return nil, nil, nil
+	}
+	holder, err := s.holders.Get(ctx, tenant, holderKey(m))
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, nil, nil
+	} else if err != nil {
+		return nil, nil, err
+	}
+	current, err := s.rows.Get(ctx, tenant, holder.Value)
+	if err != nil || current.Value.Status != Active {
+		return &holder, nil, err
+	}
+	return &holder, &current, nil
+}
+
+// takeKey adds to b that m is its key's value, and the current one stale.
+func (s *Store) takeKey(b *store.Batch, tenant string, m Memory, holder *store.Row[string], current *store.Row[Memory]) error {
+	if m.Key == "" {
+		return nil
+	}
+	if holder == nil {
+		return s.holders.Insert(b, tenant, holderKey(m), m.ID)
+	}
+	if current != nil && current.Key != m.ID {
+		stale := current.Value
+		stale.Status = Stale
+		if err := s.rows.Replace(b, *current, stale); err != nil {
+			return err
+		}
+	}
+	return s.holders.Replace(b, *holder, m.ID)
+}

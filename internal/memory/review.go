@@ -1,0 +1,94 @@
+package memory
+
+import (
+	"context"
+
+	"contextweaver/internal/fault"
+	"contextweaver/internal/identity"
+	"contextweaver/internal/store"
+)
+
+// Verify records that a person vouches for a memory. It then never expires,
+// and is the active value of its key.
+func (s *Store) Verify(ctx context.Context, who *identity.Principal, id string) (Memory, error) {
+	return s.edit(ctx, who, id, func(b *store.Batch, m *Memory) error {
+		if m.withdrawn() {
+			return fault.New(fault.Conflict, "Memory %s is %s, so it cannot be verified.", m.ID, m.Status)
+		}
+		m.Trust, m.Status = Verified, Active
+		holder, current, err := s.holder(ctx, who.Tenant, *m)
+		if err != nil {
+			return err
+		}
+		return s.takeKey(b, who.Tenant, *m, holder, current)
+	})
+}
+
+// Block takes a memory out of use for good, with every other of the same text
+// in the tenant. That text is not recorded again.
+func (s *Store) Block(ctx context.Context, who *identity.Principal, id string) (Memory, error) {
+	return s.withdraw(ctx, who, id, Blocked)
+}
+
+// Redact is [Store.Block] that also erases the text and its index entries. The hash stays.
+func (s *Store) Redact(ctx context.Context, who *identity.Principal, id string) (Memory, error) {
+	return s.withdraw(ctx, who, id, Redacted)
+}
+
+// withdraw bans the text first, so that no copy can appear behind its back.
+// If it fails after that, calling it again finishes the work.
+func (s *Store) withdraw(ctx context.Context, who *identity.Principal, id, status string) (Memory, error) {
+	change := func(b *store.Batch, m *Memory) error {
+		b.Put(mark(bannedText, who.Tenant, m.SHA256), nil)
+		if m.Artifact != "" {
+			b.Put(mark(withheldArtifact, who.Tenant, m.Artifact), nil)
+		}
+		if m.Status != Redacted {
+			m.Status = status
+		}
+		if m.Status == Redacted {
+			m.Text = ""
+		}
+		return nil
+	}
+	m, err := s.edit(ctx, who, id, change)
+	if err != nil {
+		return Memory{}, err
+	}
+	for twin, err := range s.rows.Scan(ctx, who.Tenant, store.Query{Index: byHash, Prefix: m.SHA256}) {
+		if err == nil && twin.Value.Status != m.Status {
+			_, err = s.rewrite(ctx, func() (store.Row[Memory], error) { return s.rows.Get(ctx, who.Tenant, twin.Key) }, change)
+		}
+		if err != nil {
+			return Memory{}, err
+		}
+	}
+	return m, nil
+}
+
+// edit is a person's change to a memory that they can see.
+func (s *Store) edit(ctx context.Context, who *identity.Principal, id string, change func(*store.Batch, *Memory) error) (Memory, error) {
+	if !who.Has(identity.AdminWrite) {
+		return Memory{}, fault.New(fault.PermissionDenied, "Verifying, redacting or blocking a memory needs %s.", identity.AdminWrite)
+	}
+	return s.rewrite(ctx, func() (store.Row[Memory], error) { return s.row(ctx, who, id) }, change)
+}
+
+func (s *Store) rewrite(ctx context.Context, read func() (store.Row[Memory], error), change func(*store.Batch, *Memory) error) (Memory, error) {
+	var m Memory
+	err := s.commit(ctx, func(b *store.Batch) error {
+		row, err := read()
+		if err != nil {
+			return err
+		}
+		m = row.Value
+		if err := change(b, &m); err != nil {
+			return err
+		}
+		return s.rows.Replace(b, row, m)
+	})
+	if err != nil {
+		return Memory{}, err
+	}
+	return m, nil
+}

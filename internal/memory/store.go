@@ -1,0 +1,134 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"math/rand/v2"
+	"time"
+
+	"contextweaver/internal/fault"
+	"contextweaver/internal/recall"
+	"contextweaver/internal/store"
+)
+
+// DefaultObservedRetention is how long the firewall's facts are kept.
+const DefaultObservedRetention = 7 * 24 * time.Hour
+
+// The indexes.
+const (
+	byWords     = "words"
+	byWorkspace = "workspace"
+	byHash      = "hash"
+	byAge       = "age" // only memories that are forgotten in time
+)
+
+// Options configure a [Store].
+type Options struct {
+	// ObservedRetention is how long an observed memory lasts unless it is
+	// verified. Zero is DefaultObservedRetention.
+	ObservedRetention time.Duration
+	// Now is the clock. Nil is time.Now.
+	Now func() time.Time
+	// Logger hears of failed upkeep. Nil discards it.
+	Logger *slog.Logger
+}
+
+// A Store holds the memories of all tenants. It is safe for concurrent use,
+// also by several gateways that share a KV.
+type Store struct {
+	kv    store.KV
+	opts  Options
+	rows  *store.Table[Memory]
+	words recall.Index[Memory]
+	// holders has the id of each key's current value. Every change to a key
+	// rewrites its row, so two at once conflict.
+	holders *store.Table[string]
+}
+
+// New returns the memories in kv.
+func New(kv store.KV, opts Options) *Store {
+	opts.ObservedRetention = cmp.Or(opts.ObservedRetention, DefaultObservedRetention)
+	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	// A text is never rewritten, so a batch has room for twice the usual words.
+	words := recall.Index[Memory]{Name: byWords, Doc: document, Words: 2 * recall.DefaultWords}
+	return &Store{
+		kv: kv, opts: opts, words: words,
+		holders: store.NewTable(kv, store.TableOptions[string]{Name: "memory_keys", Format: 1}),
+		rows: store.NewTable(kv, store.TableOptions[Memory]{Name: "memories", Format: 1, Indexes: map[string]func(Memory) []string{
+			byWords:     words.Terms,
+			byWorkspace: func(m Memory) []string { return []string{m.Workspace} },
+			byHash:      func(m Memory) []string { return []string{m.SHA256} },
+			byAge: func(m Memory) []string {
+				if !m.passing() {
+					return nil
+				}
+				return []string{recall.Stamp(m.Created)}
+			},
+		}}),
+	}
+}
+
+func document(m Memory) recall.Doc {
+	doc := recall.Doc{Scope: m.Workspace, Time: m.Created, Tags: []string{tag(m.Kind, ""), tag("", m.Trust), tag(m.Kind, m.Trust)}}
+	if m.Status != Active {
+		doc.Tags = append(doc.Tags, m.Status)
+	}
+	if m.Text != "" {
+		doc.Text = m.Key + " " + m.Text
+	}
+	return doc
+}
+
+// tag names the memories of a kind, of a trust level, or of both.
+func tag(kind, trust string) string { return kind + trust }
+
+// Marks are keys that say all there is to say by being there.
+const (
+	bannedText       = "banned"   // then the tenant and a hash
+	withheldArtifact = "withheld" // then the tenant and a handle
+	observingTenant  = "tenant"   // then the tenant, which is also its value
+)
+
+func mark(parts ...string) string { return store.Key("memory_marks", "1") + store.Key(parts...) }
+
+func (s *Store) marked(ctx context.Context, parts ...string) (bool, error) {
+	_, err := s.kv.Get(ctx, mark(parts...))
+	if errors.Is(err, store.ErrNotFound) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// commit applies the batch that plan fills, and starts again if another writer came between.
+func (s *Store) commit(ctx context.Context, plan func(b *store.Batch) error) error {
+	const maxTries = 100
+	for try := 1; try <= maxTries; try++ {
+		var b store.Batch
+		if err := plan(&b); err != nil || len(b.Ops) == 0 {
+			return err
+		}
+		if err := s.kv.Commit(ctx, b); !errors.Is(err, store.ErrConflict) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(rand.N(time.Duration(try) * time.Millisecond)):
+		}
+	}
+	return fault.New(fault.Conflict, "Others keep changing this memory. Try again.")
+}
+
+// addIfFits adds the operations of part to b unless b would be too large.
+func addIfFits(b *store.Batch, part store.Batch) bool {
+	fits := len(b.Ops)+len(part.Ops) <= store.MaxBatchOps
+	if fits {
+		b.Ops = append(b.Ops, part.Ops...)
+	}
+	return fits
+}
