@@ -1,0 +1,130 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/user"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"contextweaver/internal/approval"
+	"contextweaver/internal/config"
+	"contextweaver/internal/event"
+	"contextweaver/internal/store"
+)
+
+func (a *app) approvals() *cobra.Command {
+	return a.withJSON(&cobra.Command{
+		Use:   "approvals",
+		Short: "List the calls that a policy holds for review",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.withApprovals(cmd, func(approvals *approval.Store) error {
+				all, err := approvals.All(cmd.Context())
+				switch {
+				case err != nil:
+					return err
+				case a.json:
+					return printJSON(map[string]any{"approvals": all})
+				case len(all) == 0:
+					return show(os.Stdout, "No call is waiting for approval.")
+				}
+				var entries []string
+				for _, held := range all {
+					entries = append(entries, describeApproval(held))
+				}
+				return show(os.Stdout, strings.Join(entries, "\n"))
+			})
+		},
+	})
+}
+
+func (a *app) approve() *cobra.Command {
+	return &cobra.Command{
+		Use:   "approve ID",
+		Short: "Let a held call run, once; needs a terminal",
+		Args:  cobra.ExactArgs(1),
+		RunE:  func(cmd *cobra.Command, args []string) error { return a.settle(cmd, args[0], true) },
+	}
+}
+
+func (a *app) deny() *cobra.Command {
+	return &cobra.Command{
+		Use:   "deny ID",
+		Short: "Refuse a held call",
+		Args:  cobra.ExactArgs(1),
+		RunE:  func(cmd *cobra.Command, args []string) error { return a.settle(cmd, args[0], false) },
+	}
+}
+
+func (a *app) settle(cmd *cobra.Command, id string, approve bool) error {
+	return a.withApprovals(cmd, func(approvals *approval.Store) error {
+		held, err := approvals.Find(cmd.Context(), id)
+		if err == nil {
+			err = held.Undecided()
+		}
+		if err != nil {
+			return fmt.Errorf("%q: %w; `contextweaver approvals` lists the held calls", id, err)
+		}
+		outcome := "Denied."
+		if approve {
+			outcome = "Approved. The agent can now repeat the call, once."
+			fmt.Fprint(os.Stderr, describeApproval(held))
+			if err := confirm("Let this call run once?"); err != nil {
+				return err
+			}
+		}
+		if err := approvals.Decide(cmd.Context(), held.Tenant, id, approve, personAtKeyboard()); err != nil {
+			return err
+		}
+		return show(os.Stdout, outcome)
+	})
+}
+
+func (a *app) withApprovals(cmd *cobra.Command, use func(*approval.Store) error) error {
+	return a.withStore(cmd, func(_ *config.Config, kv store.KV) error {
+		return use(approval.New(kv, event.NewLog(kv, event.Options{})))
+	})
+}
+
+func personAtKeyboard() string {
+	if u, err := user.Current(); err == nil {
+		return u.Username
+	}
+	return "local"
+}
+
+func describeApproval(held approval.Approval) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s  %s until %s\n", held.ID, held.State, held.Expires.Local().Format(time.DateTime))
+	for _, field := range [][2]string{
+		{"Who", fmt.Sprintf("%s (tenant %s)", held.Principal, held.Tenant)},
+		{"Workspace", held.Workspace},
+		{"Tool", held.ToolID},
+		{"Arguments", held.Args},
+		{"Policy", fmt.Sprintf("%s (version %d)", held.Policy, held.PolicyVersion)},
+		{"Reason", held.Reason},
+	} {
+		if field[1] != "" {
+			fmt.Fprintf(&text, "  %-10s %s\n", field[0], spellOut(field[1]))
+		}
+	}
+	return text.String()
+}
+
+// spellOut escapes line breaks and all that cannot be seen, so that an argument can neither pose
+// as another field nor hide a part of itself from the person who approves it.
+func spellOut(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if strconv.IsPrint(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return out.String()
+}

@@ -1,0 +1,70 @@
+package approval
+
+import (
+	"context"
+	"slices"
+
+	"contextweaver/internal/store"
+)
+
+// List returns a tenant's approvals that are neither used nor expired, oldest first.
+func (s *Store) List(ctx context.Context, tenant string) ([]Approval, error) {
+	approvals := []Approval{}
+	for row, err := range s.queues.Scan(ctx, tenant, store.Query{}) {
+		if err != nil {
+			return nil, err
+		}
+		calls := s.live(row.Value.Calls)
+		for _, h := range calls {
+			approvals = append(approvals, h.Approval)
+		}
+		// Dropping a spent queue is upkeep: if it fails, the next listing tries again.
+		if batch := (store.Batch{Upkeep: true}); len(calls) == 0 && s.queues.Delete(&batch, row) == nil {
+			_ = s.kv.Commit(ctx, batch)
+		}
+	}
+	slices.SortStableFunc(approvals, func(a, b Approval) int { return a.Created.Compare(b.Created) })
+	return approvals, nil
+}
+
+// All is List for every tenant in turn. It is for whoever owns the store.
+func (s *Store) All(ctx context.Context) ([]Approval, error) {
+	all := []Approval{}
+	for tenant, err := range s.tenants.Scan(ctx, store.DefaultTenant, store.Query{}) {
+		if err != nil {
+			return nil, err
+		}
+		approvals, err := s.List(ctx, tenant.Key)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, approvals...)
+	}
+	return all, nil
+}
+
+// Get returns one of a tenant's approvals, or [ErrNotFound].
+func (s *Store) Get(ctx context.Context, tenant, id string) (Approval, error) {
+	approvals, err := s.List(ctx, tenant)
+	if err != nil {
+		return Approval{}, err
+	}
+	return pick(approvals, id)
+}
+
+// Find is Get in any tenant. It is for whoever owns the store.
+func (s *Store) Find(ctx context.Context, id string) (Approval, error) {
+	approvals, err := s.All(ctx)
+	if err != nil {
+		return Approval{}, err
+	}
+	return pick(approvals, id)
+}
+
+func pick(approvals []Approval, id string) (Approval, error) {
+	i := slices.IndexFunc(approvals, func(a Approval) bool { return a.ID == id })
+	if i < 0 {
+		return Approval{}, ErrNotFound
+	}
+	return approvals[i], nil
+}
