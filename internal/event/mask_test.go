@@ -1,0 +1,46 @@
+package event
+
+import (
+	"strings"
+	"testing"
+)
+
+const secret = "s3cr/t-value"
+
+func hideSecret(text string) string { return strings.ReplaceAll(text, secret, "#") }
+
+func TestMaskArgs(t *testing.T) {
+	for args, want := range map[string]string{
+		``: ``,
+		`{"n":12345678901234567890,"max_tokens":1.0,"author":"token"}`: `{"n":12345678901234567890,"max_tokens":1.0,"author":"token"}`,
+		`{"a":[{"X-API-Key" : {"b":"c"}}],"pass\u0077ord":7}`:          `{"a":[{"X-API-Key":"***"}],"password":"***"}`,
+		`{"a":"s3cr/t-value","b":"s3cr\/t-value"}`:                     `{"a":"#","b":"#"}`,
+		`{"token":"` + strings.Repeat("x", 1<<20) + `"}`:               `{"token":"***"…`,
+		`{"a":"` + strings.Repeat("é", 1<<20) + `"}`:                   `{"a":"` + strings.Repeat("é", 497) + `…`,
+	} {
+		if got := MaskArgs([]byte(args), hideSecret); got != want {
+			t.Errorf("MaskArgs(%.80s) = %s, want %s", args, got, want)
+		}
+	}
+}
+
+func TestNoCutSplitsASecret(t *testing.T) {
+	shrink := func(text string) string { return strings.ReplaceAll(text, secret, "") }
+	for pad := range 1100 {
+		for _, copies := range []int{1, 3000} {
+			args := `{"a":"` + strings.Repeat("x", pad) + strings.Repeat(secret, copies) + `"}`
+			if got := MaskArgs([]byte(args), shrink); strings.Contains(got, "s") {
+				t.Fatalf("part of the secret is in %s", got)
+			}
+		}
+	}
+}
+
+func FuzzMaskArgs(f *testing.F) {
+	f.Add(`{"a":["s3cr\/t-value"],"token":{"b":1},"c":"\u00`)
+	f.Fuzz(func(t *testing.T, args string) {
+		if got := MaskArgs([]byte(args), hideSecret); len(got) > maxArgsBytes+len(ellipsis) || strings.Contains(got, secret) {
+			t.Errorf("MaskArgs(%q) = %q", args, got)
+		}
+	})
+}
