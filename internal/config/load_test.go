@@ -12,6 +12,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"contextweaver/internal/policy"
 )
 
 func write(t *testing.T, path, content string) string {
@@ -93,7 +95,7 @@ func TestEveryFormatMeansTheSame(t *testing.T) {
 				Name: "api", ID: "api", URL: "https://example.com/mcp", ProtocolVersion: "2025-11-25",
 				IncludeTools: []string{"*"}, CallTimeout: time.Minute, Prefix: "api__",
 			}}
-			if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(Config{})); diff != "" {
+			if diff := cmp.Diff(want, got, cmp.Transformer("List", func(s *policy.Set) []policy.Policy { return s.List("") }), cmpopts.IgnoreUnexported(Config{})); diff != "" {
 				t.Errorf("%s: %s", name, diff)
 			}
 		}
