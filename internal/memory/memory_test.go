@@ -128,10 +128,11 @@ func TestRefusals(t *testing.T) {
 
 func TestTheWordiestMemoryFitsEveryChange(t *testing.T) {
 	f := open(t)
-	var text string
+	var words strings.Builder
 	for i := range 700 {
-		text += fmt.Sprint(" w", i)
+		fmt.Fprint(&words, " w", i)
 	}
+	text := words.String()
 	first := f.record(Memory{Key: "k", Text: text, Artifact: "a"})
 	f.record(Memory{Key: "k", Text: "other" + text})
 	f.must(f.Verify(t.Context(), f.who, first.ID))

@@ -38,10 +38,30 @@ func (s *Store) Redact(ctx context.Context, who *identity.Principal, id string) 
 // withdraw bans the text first, so that no copy can appear behind its back.
 // If it fails after that, calling it again finishes the work.
 func (s *Store) withdraw(ctx context.Context, who *identity.Principal, id, status string) (Memory, error) {
-	change := func(b *store.Batch, m *Memory) error {
-		b.Put(mark(bannedText, who.Tenant, m.SHA256), nil)
+	apply := withdrawal(who.Tenant, status)
+	m, err := s.edit(ctx, who, id, apply)
+	if err != nil {
+		return Memory{}, err
+	}
+	for twin, err := range s.rows.Scan(ctx, who.Tenant, store.Query{Index: byHash, Prefix: m.SHA256}) {
+		if err == nil && twin.Value.Status != m.Status {
+			_, err = s.rewrite(ctx, func() (store.Row[Memory], error) { return s.rows.Get(ctx, who.Tenant, twin.Key) }, apply)
+		}
+		if err != nil {
+			return Memory{}, err
+		}
+	}
+	return m, nil
+}
+
+// A change edits a memory, and adds to b whatever goes with that.
+type change func(b *store.Batch, m *Memory) error
+
+func withdrawal(tenant, status string) change {
+	return func(b *store.Batch, m *Memory) error {
+		b.Put(mark(bannedText, tenant, m.SHA256), nil)
 		if m.Artifact != "" {
-			b.Put(mark(withheldArtifact, who.Tenant, m.Artifact), nil)
+			b.Put(mark(withheldArtifact, tenant, m.Artifact), nil)
 		}
 		if m.Status != Redacted {
 			m.Status = status
@@ -51,30 +71,17 @@ func (s *Store) withdraw(ctx context.Context, who *identity.Principal, id, statu
 		}
 		return nil
 	}
-	m, err := s.edit(ctx, who, id, change)
-	if err != nil {
-		return Memory{}, err
-	}
-	for twin, err := range s.rows.Scan(ctx, who.Tenant, store.Query{Index: byHash, Prefix: m.SHA256}) {
-		if err == nil && twin.Value.Status != m.Status {
-			_, err = s.rewrite(ctx, func() (store.Row[Memory], error) { return s.rows.Get(ctx, who.Tenant, twin.Key) }, change)
-		}
-		if err != nil {
-			return Memory{}, err
-		}
-	}
-	return m, nil
 }
 
 // edit is a person's change to a memory that they can see.
-func (s *Store) edit(ctx context.Context, who *identity.Principal, id string, change func(*store.Batch, *Memory) error) (Memory, error) {
+func (s *Store) edit(ctx context.Context, who *identity.Principal, id string, apply change) (Memory, error) {
 	if !who.Has(identity.AdminWrite) {
 		return Memory{}, fault.New(fault.PermissionDenied, "Verifying, redacting or blocking a memory needs %s.", identity.AdminWrite)
 	}
-	return s.rewrite(ctx, func() (store.Row[Memory], error) { return s.row(ctx, who, id) }, change)
+	return s.rewrite(ctx, func() (store.Row[Memory], error) { return s.row(ctx, who, id) }, apply)
 }
 
-func (s *Store) rewrite(ctx context.Context, read func() (store.Row[Memory], error), change func(*store.Batch, *Memory) error) (Memory, error) {
+func (s *Store) rewrite(ctx context.Context, read func() (store.Row[Memory], error), apply change) (Memory, error) {
 	var m Memory
 	err := s.commit(ctx, func(b *store.Batch) error {
 		row, err := read()
@@ -82,7 +89,7 @@ func (s *Store) rewrite(ctx context.Context, read func() (store.Row[Memory], err
 			return err
 		}
 		m = row.Value
-		if err := change(b, &m); err != nil {
+		if err := apply(b, &m); err != nil {
 			return err
 		}
 		return s.rows.Replace(b, row, m)
