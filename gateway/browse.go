@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"contextweaver/catalog"
+	"contextweaver/internal/event"
 	"contextweaver/internal/fault"
 	"contextweaver/internal/oneline"
 	"contextweaver/internal/rawjson"
-	"contextweaver/internal/store"
 	"contextweaver/router"
 	"contextweaver/upstream"
 )
@@ -37,58 +37,48 @@ type Query struct {
 
 // Browse returns a ChoiceCard for each tool that fits, one to a line and best first.
 func (g *Gateway) Browse(ctx context.Context, query Query) Result {
-	return g.answer(func() (Result, error) {
-		g.fleet.awaitLaunch(ctx)
-		lines, err := g.browse(ctx, query)
-		if note := g.absentServers(); note != "" {
+	return g.identify(ctx).browse(ctx, query)
+}
+
+func (v *visit) browse(ctx context.Context, query Query) Result {
+	return v.lookup("tool_browse", cmp.Or(query.Text, query.Path), func(*event.Event) (Result, error) {
+		v.fleet.awaitLaunch(ctx)
+		lines, err := v.cards(ctx, query)
+		if note := v.absentServers(); note != "" {
 			lines = append(lines, note)
 		}
 		return textResult(strings.Join(lines, "\n")), err
 	})
 }
 
-func (g *Gateway) browse(ctx context.Context, query Query) ([]string, error) {
+func (v *visit) cards(ctx context.Context, query Query) ([]string, error) {
 	start, err := strconv.Atoi(cmp.Or(query.Cursor, "0"))
 	if err != nil || start < 0 || start > maxCursor {
 		return nil, fault.New(fault.ArgsInvalid, "the cursor is not one that tool_browse gave. Leave it out to start again.")
 	}
-	dir := g.fleet.directory()
+	dir := v.fleet.directory()
 	text, path := strings.TrimSpace(query.Text), strings.Trim(query.Path, "/ ")
 	if text == "" && path == "" {
-		return page(dir.Servers(), start, maxCards, serverLine, "There are no servers: add some to the config."), nil
+		return page(v.servers(dir), start, maxCards, serverLine, "There are no servers: add some to the config."), nil
 	}
-	opts := router.Options{}
+	opts := router.Options{Allow: v.allows}
 	var tools []*catalog.Tool
 	if path != "" {
-		server, ok := findServer(dir.Catalog, catalog.ServerID(path))
+		server, ok := findServer(v.servers(dir), catalog.ServerID(path))
 		if !ok {
-			return nil, fault.New(fault.ToolNotFound, "there is no server %q. Servers: %s.", oneline.Clip(path, 100), serverNames(dir.Catalog))
+			return nil, fault.New(fault.ToolNotFound, "there is no server %q. Servers: %s.", oneline.Clip(path, 100), serverNames(v.servers(dir)))
 		}
-		tools, opts.Allow = server.Tools, func(tool *catalog.Tool) bool { return tool.Server == server.Name }
+		tools, opts.Allow = server.Tools, func(tool *catalog.Tool) bool { return tool.Server == server.Name && v.allows(tool) }
 	}
 	limit := min(cmp.Or(max(query.Limit, 0), defaultCards), maxCards)
 	if text == "" {
 		return page(tools, start, limit, router.Card, "No tools here."), nil
 	}
 	opts.Limit = start + limit
-	tools = g.search(ctx, dir, text, opts)
-	return page(tools, start, limit, router.Card,
-		"No tool fits that. Try other words, or a server's path. Servers: "+serverNames(dir.Catalog)+"."), nil
-}
-
-// search ranks tools by words, by what was learned from use and, given a provider, by meaning.
-func (g *Gateway) search(ctx context.Context, dir *directory, query string, opts router.Options) []*catalog.Tool {
-	query = g.secrets.Hide(query) // it may be stored, and sent to the provider
-	if g.meanings != nil {
-		opts.Similarity = g.meanings.Similarity(ctx, dir.Catalog, query)
+	if tools = v.search(ctx, dir, text, opts); len(tools) == 0 {
+		return []string{"No tool fits that. Try other words, or a server's path. Servers: " + serverNames(v.servers(dir)) + "."}, nil
 	}
-	var tools []*catalog.Tool
-	var ids []string
-	for _, match := range g.lessons.Router(ctx, store.DefaultTenant, dir.router()).Search(query, opts) {
-		tools, ids = append(tools, match.Tool), append(ids, match.Tool.ID)
-	}
-	g.lessons.Browsed(store.DefaultTenant, "", query, ids)
-	return tools
+	return page(tools, start, limit, router.Card, "No more tools fit that."), nil
 }
 
 // page renders some items from start on, and says how to get those that follow.
@@ -107,8 +97,8 @@ func page[T any](items []T, start, limit int, render func(T) string, none string
 	return lines
 }
 
-func findServer(all *catalog.Catalog, id string) (catalog.Server, bool) {
-	for _, server := range all.Servers() {
+func findServer(all []catalog.Server, id string) (catalog.Server, bool) {
+	for _, server := range all {
 		if server.Name == id {
 			return server, true
 		}
@@ -121,13 +111,13 @@ func serverLine(server catalog.Server) string {
 }
 
 // serverNames lists the servers, as many as fit in a tool's description.
-func serverNames(all *catalog.Catalog) string {
+func serverNames(all []catalog.Server) string {
 	const mostBytes = 700
 	var names []string
 	size := 0
-	for i, server := range all.Servers() {
+	for i, server := range all {
 		if size += len(server.Name) + len(", "); size > mostBytes {
-			names = append(names, fmt.Sprintf("and %d more", len(all.Servers())-i))
+			names = append(names, fmt.Sprintf("and %d more", len(all)-i))
 			break
 		}
 		names = append(names, server.Name)
@@ -136,14 +126,14 @@ func serverNames(all *catalog.Catalog) string {
 }
 
 // absentServers names the servers that are starting or down, with the reason, on one line.
-func (g *Gateway) absentServers() string {
+func (v *visit) absentServers() string {
 	var notes []string
-	for _, s := range g.fleet.servers {
+	for _, s := range v.fleet.servers {
 		err := s.err()
-		if err == nil || errors.Is(err, upstream.ErrStarting) && len(s.listing().Tools) > 0 {
+		if err == nil || !v.knowsOf(s.ID) || errors.Is(err, upstream.ErrStarting) && len(s.listing().Tools) > 0 {
 			continue
 		}
-		notes = append(notes, s.ID+": "+oneline.Clip(g.secrets.Hide(err.Error()), max(60, 300/(len(notes)+1))))
+		notes = append(notes, s.ID+": "+oneline.Clip(v.secrets.Hide(err.Error()), max(60, 300/(len(notes)+1))))
 	}
 	if notes == nil {
 		return ""
@@ -153,8 +143,12 @@ func (g *Gateway) absentServers() string {
 
 // Hydrate returns a tool's whole description, input schema and annotations, as JSON.
 func (g *Gateway) Hydrate(ctx context.Context, toolID string) Result {
-	return g.answer(func() (Result, error) {
-		tool, err := g.resolve(ctx, Call{ToolID: toolID})
+	return g.identify(ctx).hydrate(ctx, toolID)
+}
+
+func (v *visit) hydrate(ctx context.Context, toolID string) Result {
+	return v.lookup("tool_hydrate", toolID, func(*event.Event) (Result, error) {
+		tool, _, err := v.findTool(ctx, toolID, "")
 		if err != nil {
 			return Result{}, err
 		}

@@ -116,10 +116,10 @@ func forgetTools(ctx context.Context, kv store.KV) error {
 }
 
 // announceRoots tells the servers that are up to ask for the agent's roots again.
-func (g *Gateway) announceRoots() {
+func (f *fleet) announceRoots() {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	g.fleet.each(func(_ int, s *server) {
+	f.each(func(_ int, s *server) {
 		if s.err() == nil {
 			_, _ = s.upstream.Call(ctx, wire.RootsChanged, nil) // one that misses this asks when it restarts
 		}

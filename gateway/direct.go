@@ -52,20 +52,22 @@ func (l *listing) equal(other *listing) bool {
 	})
 }
 
-func (g *Gateway) listTools(ctx context.Context) json.RawMessage {
-	definitions := g.ownTools()
-	if g.config.Mode == config.ModeTransparent || len(g.config.Pinned) > 0 {
-		g.fleet.awaitLaunch(ctx)
-		direct := g.fleet.directory().direct()
+func (v *visit) listTools(ctx context.Context) json.RawMessage {
+	definitions := v.ownTools()
+	if v.config.Mode == config.ModeTransparent || len(v.config.Pinned) > 0 {
+		v.fleet.awaitLaunch(ctx)
+		direct := v.fleet.directory().direct()
 		for _, name := range direct.names {
-			definitions = append(definitions, g.directDefinition(name, direct.byName[name]))
+			if tool := direct.byName[name]; v.allows(tool) {
+				definitions = append(definitions, v.directDefinition(name, tool))
+			}
 		}
 	}
 	return rawjson.Object{}.Raw("tools", rawjson.Array(definitions...)).Bytes()
 }
 
 // directDefinition is a tool as its server defined it, but for what would no longer be true.
-func (g *Gateway) directDefinition(name string, tool *catalog.Tool) []byte {
+func (v *visit) directDefinition(name string, tool *catalog.Tool) []byte {
 	definition := rawjson.Object{}.String("name", name).Raw("inputSchema", objectSchema(tool.InputSchema))
 	if tool.Description != "" {
 		definition = definition.String("description", tool.Description)
@@ -83,7 +85,7 @@ func (g *Gateway) directDefinition(name string, tool *catalog.Tool) []byte {
 		case "name", "inputSchema", "description", "annotations":
 		case "execution": // tasks are not relayed
 		case "outputSchema": // a summary could not satisfy it
-			if glob.Any(g.config.Firewall.Exempt, tool.ID) {
+			if glob.Any(v.config.Firewall.Exempt, tool.ID) {
 				definition = definition.Raw("outputSchema", value)
 			}
 		default:
@@ -102,38 +104,38 @@ func objectSchema(schema json.RawMessage) json.RawMessage {
 }
 
 // callDirect runs a tool by its listed name.
-func (g *Gateway) callDirect(ctx context.Context, name string, args json.RawMessage) (json.RawMessage, error) {
-	tool, down := g.findDirect(ctx, name)
+func (v *visit) callDirect(ctx context.Context, name string, args json.RawMessage) (json.RawMessage, error) {
+	tool, down := v.findDirect(ctx, name)
 	switch {
 	case tool == nil && down != nil:
-		return g.failure(down).JSON, nil
+		return v.failure(down).JSON, nil
 	case tool == nil:
 		return nil, wire.Errorf(jsonrpc.CodeInvalidParams, "unknown tool %q; use a name from tools/list", oneline.Clip(name, 100))
 	}
-	reply := g.Execute(ctx, Call{ToolID: tool.ID, Args: args})
-	if remote := g.remoteError(reply); remote != nil {
+	reply := v.execute(ctx, Call{ToolID: tool.ID, Args: args})
+	if remote := v.remoteError(reply); remote != nil {
 		return nil, remote
 	}
 	return reply.JSON, nil
 }
 
 // findDirect finds a listed tool. If the name is not known yet, it waits for the servers that it may belong to.
-func (g *Gateway) findDirect(ctx context.Context, name string) (tool *catalog.Tool, down error) {
-	for _, s := range g.fleet.servers {
-		if tool = g.fleet.directory().direct().byName[name]; tool != nil {
+func (v *visit) findDirect(ctx context.Context, name string) (tool *catalog.Tool, down error) {
+	for _, s := range v.fleet.servers {
+		if tool = v.fleet.directory().direct().byName[name]; tool != nil {
 			return tool, nil
 		}
 		if s.Prefix != "" && strings.HasPrefix(name, s.Prefix) {
 			down = s.wait(ctx)
 		}
 	}
-	g.fleet.awaitLaunch(ctx)
-	return g.fleet.directory().direct().byName[name], down
+	v.fleet.awaitLaunch(ctx)
+	return v.fleet.directory().direct().byName[name], down
 }
 
 // directSchema returns the input schema of a listed tool, or nil.
-func (g *Gateway) directSchema(_ context.Context, name string) json.RawMessage {
-	if tool := g.fleet.directory().direct().byName[name]; tool != nil {
+func (v *visit) directSchema(name string) json.RawMessage {
+	if tool := v.fleet.directory().direct().byName[name]; tool != nil {
 		return tool.InputSchema
 	}
 	return nil

@@ -15,7 +15,6 @@ import (
 	"contextweaver/internal/rawjson"
 	"contextweaver/internal/records"
 	"contextweaver/internal/result"
-	"contextweaver/internal/store"
 	"contextweaver/internal/tokens"
 	"contextweaver/internal/wire"
 )
@@ -25,72 +24,69 @@ const (
 	minBudget = 100
 	// storeTimeout bounds the wait for an artifact to be stored.
 	storeTimeout = time.Minute
-	// maxCallBytes bounds what is kept of a call's arguments, as a record and as a hint.
+	// maxCallBytes bounds how much of a call's arguments serves as a hint.
 	maxCallBytes = 1000
 )
 
 // firewall passes a small result as it is, and replaces a large one.
-func (g *Gateway) firewall(ctx context.Context, call Call, raw json.RawMessage) Result {
-	limits := g.config.Firewall
-	if len(raw) <= limits.ThresholdBytes || glob.Any(limits.Exempt, call.ToolID) {
+func (v *visit) firewall(ctx context.Context, a *attempt, raw json.RawMessage) Result {
+	if len(raw) <= a.threshold || glob.Any(v.config.Firewall.Exempt, a.ToolID) {
 		return Result{JSON: raw}
 	}
-	parts := result.Split(raw)
-	if call.method == wire.ReadResource {
-		parts = result.SplitResource(raw)
+	split := result.Split
+	if a.method == wire.ReadResource {
+		split = result.SplitResource
 	}
-	if g.passesWhole(call, parts.Payload) {
-		return Result{JSON: raw}
+	parts := split(raw)
+	if !v.passesWhole(a, parts.Payload) {
+		if summary, handle := v.storeAndSummarize(ctx, a, parts.Payload); len(summary.Text) < len(parts.Payload) {
+			return Result{JSON: parts.Replace(summary.Text), Summary: &summary, Handle: handle, payload: parts.Payload}
+		}
 	}
-	summary, handle := g.storeAndSummarize(ctx, call, parts.Payload)
-	if len(summary.Text) >= len(parts.Payload) {
-		return Result{JSON: raw}
-	}
-	return Result{JSON: parts.Replace(summary.Text), Summary: &summary, Handle: handle}
+	return Result{JSON: raw, payload: parts.Payload}
 }
 
-func (g *Gateway) passesWhole(call Call, payload []byte) bool {
-	limits := g.config.Firewall
-	if len(payload) <= limits.ThresholdBytes {
+func (v *visit) passesWhole(a *attempt, payload []byte) bool {
+	if len(payload) <= a.threshold {
 		return true
 	}
 	// With no question to answer, an agent that reads code is about to edit it.
-	if call.Intent == "" && len(payload) <= limits.CodeBytes && records.IsCode(payload) {
+	if a.Intent == "" && a.earlier == nil && len(payload) <= v.config.Firewall.CodeBytes && records.IsCode(payload) {
 		return true
 	}
 	// Next to no text has more bytes to a token, and the tokenizer is too slow to ask about a huge one.
 	const mostBytesPerToken = 32
-	budget := g.budget(call.MaxTokens)
-	return call.MaxTokens > 0 && len(payload) <= budget*mostBytesPerToken &&
+	budget := v.budget(a.MaxTokens)
+	return a.MaxTokens > 0 && len(payload) <= budget*mostBytesPerToken &&
 		(len(payload) <= budget || tokens.Count(string(payload)) <= budget)
 }
 
 // budget returns the tokens to spend on a reply for which an agent asked that many, or 0.
-func (g *Gateway) budget(asked int) int {
+func (v *visit) budget(asked int) int {
 	if asked <= 0 {
-		return g.config.Firewall.BudgetTokens
+		return v.config.Firewall.BudgetTokens
 	}
-	return min(asked, g.config.Firewall.MaxTokens)
+	return min(asked, v.config.Firewall.MaxTokens)
 }
 
 // storeAndSummarize does both side by side. If the store fails, the summary says so and there is no handle.
-func (g *Gateway) storeAndSummarize(ctx context.Context, call Call, payload []byte) (firewall.Summary, string) {
-	origin := artifact.Origin{Tenant: store.DefaultTenant, ToolID: call.ToolID, Args: oneline.Clip(g.secrets.Hide(string(call.Args)), maxCallBytes)}
+func (v *visit) storeAndSummarize(ctx context.Context, a *attempt, payload []byte) (firewall.Summary, string) {
+	origin := artifact.Origin{Tenant: v.who.Tenant, Owner: a.event.Owner, ToolID: a.ToolID, Args: a.event.Args}
 	handle := artifact.Handle(origin, payload)
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	stored := make(chan error, 1)
-	go func() { stored <- g.artifacts.Put(ctx, handle, origin, payload) }()
+	go func() { stored <- v.artifacts.Put(ctx, handle, origin, payload) }()
 
-	opts := firewall.Options{Intent: call.Intent, Hint: hint(call.Args), Budget: max(g.budget(call.MaxTokens), minBudget), Handle: handle}
+	opts := firewall.Options{Intent: a.Intent, Hint: hint(a.Args), Budget: max(v.budget(a.MaxTokens), minBudget), Handle: handle}
 	summary := firewall.Summarize(payload, opts)
 	err := <-stored
 	if err == nil {
 		return summary, handle
 	}
-	g.log.Warn("a result could not be stored", "tool", call.ToolID, "error", err)
+	v.log.Warn("a result could not be stored", "tool", a.ToolID, "error", err)
 	note := fmt.Sprintf("\n%s: the tool ran, but there is no handle to view: %s. Repeat the call with max_tokens or a narrower request to see more.",
-		fault.StoreUnavailable, oneline.Clip(g.secrets.Hide(err.Error()), 200))
+		fault.StoreUnavailable, oneline.Clip(v.secrets.Hide(err.Error()), 200))
 	opts.Handle, opts.Budget = "", max(opts.Budget-tokens.Count(note), minBudget/2)
 	summary = firewall.Summarize(payload, opts)
 	summary.Text += note

@@ -47,10 +47,11 @@ type server struct {
 	watchers    watchers
 }
 
-func (g *Gateway) startFleet(ctx context.Context, local map[string]*mcp.Server, snapshots []catalog.Server) *fleet {
-	f := &fleet{config: g.config, byID: map[string]*server{}, snapshots: snapshots, launched: time.Now(), changed: make(chan struct{}, 1)}
+func (g *Gateway) startFleet(cfg *config.Config, snapshots []catalog.Server) *fleet {
+	f := &fleet{config: cfg, byID: map[string]*server{}, snapshots: snapshots, launched: time.Now(), changed: make(chan struct{}, 1)}
+	ctx, local := g.life, g.opts.Servers
 	f.stale.Store(true)
-	for _, entry := range g.config.Servers {
+	for _, entry := range cfg.Servers {
 		f.servers = append(f.servers, &server{Server: entry, fingerprint: fingerprint(entry)})
 	}
 	g.recallTools(ctx, f.servers)
@@ -62,7 +63,7 @@ func (g *Gateway) startFleet(ctx context.Context, local map[string]*mcp.Server, 
 			g.log.Warn("server cannot start", "server", s.ID, "reason", s.Problem)
 			continue
 		}
-		opts := g.upstreamOptions(s)
+		opts := g.upstreamOptions(cfg, s)
 		opts.Dial, opts.OnChange = dialLocal(local[s.Name]), f.noteChange
 		s.upstream = upstream.Start(wire.WithCaller(ctx, g.standingCaller(s)), opts)
 	}
@@ -71,18 +72,19 @@ func (g *Gateway) startFleet(ctx context.Context, local map[string]*mcp.Server, 
 			g.log.Warn("skipping a tool of a snapshot", "server", snapshot.Name, "error", err)
 		}
 	}
+	g.upkeep.Go(func() { g.followChanges(ctx, f) })
 	return f
 }
 
-func (g *Gateway) upstreamOptions(s *server) upstream.Options {
+func (g *Gateway) upstreamOptions(cfg *config.Config, s *server) upstream.Options {
 	opts := upstream.Options{
-		Name: s.ID, Command: s.Command, Args: s.Args, Env: g.config.Environ(s.Server), Dir: s.Dir,
+		Name: s.ID, Command: s.Command, Args: s.Args, Env: cfg.Environ(s.Server), Dir: s.Dir,
 		URL: s.URL, Headers: s.Headers, Transport: s.Transport,
 		Memory: s.remembered, ProtocolVersion: s.ProtocolVersion, CallTimeout: s.CallTimeout,
-		MaxResultBytes: g.config.Firewall.MaxResultBytes, Logger: g.log,
+		MaxResultBytes: cfg.Firewall.MaxResultBytes, Logger: g.log,
 	}
 	if s.URL != "" {
-		opts.HTTPClient = oauth.Client(oauth.Options{StateDir: g.stateDir, Server: s.ID, URL: s.URL, Headers: s.Headers})
+		opts.HTTPClient = oauth.Client(oauth.Options{StateDir: g.opts.StateDir, Server: s.ID, URL: s.URL, Headers: s.Headers})
 	}
 	return opts
 }

@@ -1,5 +1,5 @@
 // Package gateway is contextweaver's runtime: MCP servers behind five tools,
-// with a firewall on their results.
+// with a firewall on their results, and policies, an audit trail and memory.
 //
 // Begin with [Open]. [Gateway.Serve] speaks MCP to an agent, and
 // [Gateway.Browse], [Gateway.Hydrate], [Gateway.Execute] and [Gateway.View] are
@@ -10,21 +10,26 @@ package gateway
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"encoding/json"
 	"io"
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"contextweaver/catalog"
+	"contextweaver/internal/approval"
 	"contextweaver/internal/artifact"
 	"contextweaver/internal/config"
 	"contextweaver/internal/embed"
+	"contextweaver/internal/event"
 	"contextweaver/internal/front"
 	"contextweaver/internal/learn"
+	"contextweaver/internal/memory"
 	"contextweaver/internal/redact"
+	"contextweaver/internal/state"
 	"contextweaver/internal/store"
 )
 
@@ -49,90 +54,82 @@ type Options struct {
 
 // A Gateway stands between agents and MCP servers. It is safe for concurrent use.
 type Gateway struct {
-	config    *config.Config
-	stateDir  string
-	log       *slog.Logger
-	secrets   *redact.Secrets
+	opts     Options
+	log      *slog.Logger
+	current  atomic.Pointer[setup]
+	front    *front.Server
+	inFlight atomic.Int32
+
 	kv        store.KV
 	artifacts *artifact.Store
+	events    *event.Log
+	memories  *memory.Store
+	approvals *approval.Store
 	lessons   *learn.Lessons
 	meanings  *embed.Index // nil with no provider
-	fleet     *fleet
-	front     *front.Server
-	inFlight  atomic.Int32
-	// lastOffers has the last []offer of each offerKind.
-	lastOffers sync.Map
 
-	stop   context.CancelFunc // ends upkeep
+	life   context.Context // of upkeep
+	stop   context.CancelFunc
 	upkeep sync.WaitGroup
 }
 
 // Open reads the config and starts its servers in the background.
 func Open(ctx context.Context, opts Options) (*Gateway, error) {
-	cfg, err := loadConfig(opts)
+	cfg, snapshots, err := load(opts)
 	if err != nil {
 		return nil, err
 	}
-	snapshots, err := loadSnapshots(cfg)
-	if err != nil {
+	if opts.StateDir, err = config.StateDir(opts.StateDir); err != nil {
 		return nil, err
 	}
-	g := &Gateway{config: cfg, secrets: redact.New(cfg.Secrets)}
-	g.log = g.secrets.Logger(cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)))
-	if g.stateDir, err = config.StateDir(opts.StateDir); err != nil {
+	g := &Gateway{opts: opts, log: redact.New(cfg.Secrets).Logger(cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)))}
+	if g.kv, err = state.Open(ctx, cfg.Store, opts.StateDir, g.log); err != nil {
 		return nil, err
 	}
-	if g.kv, err = store.Open(ctx, store.Options{Dir: g.stateDir, Logger: g.log}); err != nil {
-		return nil, fmt.Errorf("opening the store: %w", err)
-	}
+	g.life, g.stop = context.WithCancel(context.WithoutCancel(ctx))
+	g.startServices(cfg)
+	g.front = front.NewServer(g.frontOptions())
+	g.current.Store(g.newSetup(cfg, snapshots))
+	return g, nil
+}
+
+// startServices starts all that lives on the store.
+func (g *Gateway) startServices(cfg *config.Config) {
 	g.artifacts = artifact.New(g.kv, artifact.Options{Retention: cfg.Store.Retention, MaxBytes: cfg.Store.MaxBytes, Logger: g.log})
-	life, stop := context.WithCancel(context.WithoutCancel(ctx))
-	g.stop = stop
-	g.upkeep.Go(func() { g.artifacts.Run(life) })
+	g.events = event.NewLog(g.kv, event.Options{Retention: cfg.Store.EventRetention, Logger: g.log})
+	g.memories = memory.New(g.kv, memory.Options{ObservedRetention: cfg.Store.EventRetention})
+	g.approvals = approval.New(g.kv, g.events)
 	g.lessons = learn.New(g.kv, g.log)
-	g.upkeep.Go(func() { g.lessons.Run(life) })
 	if len(cfg.Embeddings) > 0 {
 		provider := cfg.Embeddings[0]
 		g.meanings = embed.NewIndex(embed.New(embed.Options{URL: provider.URL, Model: provider.Model, APIKey: provider.APIKey, KV: g.kv, Logger: g.log}))
 		g.upkeep.Go(func() {
-			<-life.Done()
+			<-g.life.Done()
 			g.meanings.Close()
 		})
 	}
-	g.front = front.NewServer(front.Options{
-		Handle: g.handle, Instructions: g.instructions, Subscribe: g.subscribe, RootsChanged: g.announceRoots,
-		InputSchema: g.directSchema, Owner: func(context.Context) string { return "" }, Logger: g.log,
-	})
-	g.fleet = g.startFleet(life, opts.Servers, append(snapshots, opts.Catalogs...))
-	g.upkeep.Go(func() { g.followChanges(life, g.fleet) })
-	return g, nil
+	for _, run := range []func(context.Context){g.artifacts.Run, g.events.Run, g.memories.Run, g.lessons.Run} {
+		g.upkeep.Go(func() { run(g.life) })
+	}
 }
 
-func loadConfig(opts Options) (cfg *config.Config, err error) {
-	if opts.Config != "" {
-		cfg, err = config.Parse(opts.Config)
-	} else {
-		cfg, err = config.Load(opts.ConfigFile)
+func (g *Gateway) frontOptions() front.Options {
+	return front.Options{
+		Handle: func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+			return g.identify(ctx).handle(ctx, method, params)
+		},
+		Subscribe: func(ctx context.Context, uri string, updated func(json.RawMessage)) (func(), error) {
+			return g.identify(ctx).subscribe(ctx, uri, updated)
+		},
+		InputSchema:  func(ctx context.Context, tool string) json.RawMessage { return g.identify(ctx).directSchema(tool) },
+		Instructions: func(ctx context.Context) string { return g.identify(ctx).instructions() },
+		Owner: func(ctx context.Context) string {
+			who := g.identify(ctx).who
+			return store.Key(who.Tenant, who.Name)
+		},
+		RootsChanged: func() { g.current.Load().fleet.announceRoots() },
+		Logger:       g.log,
 	}
-	if err != nil {
-		return nil, err
-	}
-	if cfg.Mode = cmp.Or(opts.Mode, cfg.Mode); cfg.Mode != config.ModeGateway && cfg.Mode != config.ModeTransparent {
-		return nil, &config.Error{File: "mode", Cause: "must be gateway or transparent"}
-	}
-	return cfg, nil
-}
-
-func loadSnapshots(cfg *config.Config) ([]catalog.Server, error) {
-	var snapshots []catalog.Server
-	for _, path := range cfg.Catalogs {
-		servers, err := catalog.Load(path)
-		if err != nil {
-			return nil, &config.Error{File: cfg.Path, Cause: "catalogs: " + err.Error()}
-		}
-		snapshots = append(snapshots, servers...)
-	}
-	return snapshots, nil
 }
 
 // Serve speaks MCP to one agent over newline-delimited messages, such as
@@ -143,8 +140,12 @@ func (g *Gateway) Serve(ctx context.Context, in io.Reader, out io.Writer) error 
 
 // Close ends the servers, with all that they started, and closes the store.
 func (g *Gateway) Close() error {
+	g.current.Load().fleet.close()
+	// Calls that this cut short are about to leave their events.
+	for deadline := time.Now().Add(time.Second); g.inFlight.Load() > 0 && time.Now().Before(deadline); {
+		time.Sleep(5 * time.Millisecond)
+	}
 	g.stop()
-	g.fleet.close()
 	g.upkeep.Wait()
 	return g.kv.Close()
 }

@@ -39,15 +39,15 @@ var (
 )
 
 // offers asks every server for its offers of one kind. One that fails affects only its own.
-func (g *Gateway) offers(ctx context.Context, kind offerKind) []offer {
+func (v *visit) offers(ctx context.Context, kind offerKind) []offer {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	lists := make([][]offer, len(g.fleet.servers))
-	g.fleet.each(func(i int, s *server) {
-		g.fleet.awaitStart(ctx, s)
+	lists := make([][]offer, len(v.fleet.servers))
+	v.fleet.each(func(i int, s *server) {
+		v.fleet.awaitStart(ctx, s)
 		definitions, err := s.upstream.List(ctx, kind.list, kind.items)
 		if err != nil {
-			g.log.Warn("a server's list is left out", "server", s.ID, "method", kind.list, "error", err)
+			v.log.Warn("a server's list is left out", "server", s.ID, "method", kind.list, "error", err)
 		}
 		for _, definition := range definitions {
 			if key := rawjson.GetString(definition, kind.key); key != "" {
@@ -59,7 +59,7 @@ func (g *Gateway) offers(ctx context.Context, kind offerKind) []offer {
 	if kind == prompts {
 		renamePrompts(all)
 	}
-	g.lastOffers.Store(kind, all)
+	v.lastOffers.Store(kind, all)
 	return all
 }
 
@@ -74,10 +74,10 @@ func renamePrompts(all []offer) {
 	}
 }
 
-func (g *Gateway) listOffers(ctx context.Context, kind offerKind) json.RawMessage {
+func (v *visit) listOffers(ctx context.Context, kind offerKind) json.RawMessage {
 	var definitions [][]byte
 	seen := map[string]bool{}
-	for _, o := range g.offers(ctx, kind) {
+	for _, o := range v.offers(ctx, kind) {
 		if !seen[o.key] {
 			seen[o.key] = true
 			definitions = append(definitions, rawjson.Set(o.definition, kind.key, rawjson.Quote(o.key)))
@@ -87,11 +87,11 @@ func (g *Gateway) listOffers(ctx context.Context, kind offerKind) json.RawMessag
 }
 
 // findOffer returns the first offer that matches, from the last list or, if fresh is set, a new one.
-func (g *Gateway) findOffer(ctx context.Context, kind offerKind, fresh bool, matches func(key string) bool) (offer, bool) {
-	last, _ := g.lastOffers.Load(kind)
+func (v *visit) findOffer(ctx context.Context, kind offerKind, fresh bool, matches func(key string) bool) (offer, bool) {
+	last, _ := v.lastOffers.Load(kind)
 	all, _ := last.([]offer)
 	if fresh {
-		all = g.offers(ctx, kind)
+		all = v.offers(ctx, kind)
 	}
 	if i := slices.IndexFunc(all, func(o offer) bool { return matches(o.key) }); i >= 0 {
 		return all[i], true
@@ -99,28 +99,28 @@ func (g *Gateway) findOffer(ctx context.Context, kind offerKind, fresh bool, mat
 	return offer{}, false
 }
 
-func (g *Gateway) findPrompt(ctx context.Context, name string) (offer, error) {
+func (v *visit) findPrompt(ctx context.Context, name string) (offer, error) {
 	for _, fresh := range []bool{false, true} {
-		if o, ok := g.findOffer(ctx, prompts, fresh, func(key string) bool { return key == name }); ok {
+		if o, ok := v.findOffer(ctx, prompts, fresh, func(key string) bool { return key == name }); ok {
 			return o, nil
 		}
 	}
 	return offer{}, wire.Errorf(jsonrpc.CodeInvalidParams, "unknown prompt %q; use a name from prompts/list", oneline.Clip(name, 100))
 }
 
-func (g *Gateway) getPrompt(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
-	o, err := g.findPrompt(ctx, rawjson.GetString(params, "name"))
+func (v *visit) getPrompt(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
+	o, err := v.findPrompt(ctx, rawjson.GetString(params, "name"))
 	if err != nil {
 		return nil, err
 	}
 	args := rawjson.Object{}.Raw("name", rawjson.Get(o.definition, "name")).Raw("arguments", rawjson.Get(params, "arguments"))
-	return g.relay(ctx, o.server, wire.GetPrompt, args.Bytes())
+	return v.relay(ctx, o.server, wire.GetPrompt, args.Bytes())
 }
 
 // relay takes a request that is no tool call down the path of one, under the id "server.method".
-func (g *Gateway) relay(ctx context.Context, s *server, method string, params json.RawMessage) (json.RawMessage, error) {
-	reply := g.Execute(ctx, Call{ToolID: s.ID + "." + method, Args: params, method: method})
-	if remote := g.remoteError(reply); remote != nil {
+func (v *visit) relay(ctx context.Context, s *server, method string, params json.RawMessage) (json.RawMessage, error) {
+	reply := v.attempt(ctx, &attempt{Call: Call{ToolID: s.ID + "." + method, Args: params}, method: method, threshold: v.config.Firewall.ThresholdBytes})
+	if remote := v.remoteError(reply); remote != nil {
 		return nil, remote
 	}
 	if reply.err != nil {
@@ -130,23 +130,23 @@ func (g *Gateway) relay(ctx context.Context, s *server, method string, params js
 }
 
 // complete asks the server behind a prompt or template for completions. One that has none to give is no failure.
-func (g *Gateway) complete(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
+func (v *visit) complete(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
 	ref := rawjson.Get(params, "ref")
 	var s *server
 	var err error
 	if rawjson.GetString(ref, "type") == "ref/prompt" {
 		var o offer
-		o, err = g.findPrompt(ctx, rawjson.GetString(ref, "name"))
+		o, err = v.findPrompt(ctx, rawjson.GetString(ref, "name"))
 		s, ref = o.server, rawjson.Set(ref, "name", rawjson.Get(o.definition, "name"))
 	} else {
-		s, err = g.findResource(ctx, rawjson.GetString(ref, "uri"))
+		s, err = v.findResource(ctx, rawjson.GetString(ref, "uri"))
 	}
 	if err != nil {
 		return nil, err
 	}
 	result, err := s.upstream.Call(ctx, wire.Complete, rawjson.Without(params, "_meta", "ref").Raw("ref", ref).Bytes())
 	if err != nil {
-		g.log.Debug("no completions", "server", s.ID, "error", err)
+		v.log.Debug("no completions", "server", s.ID, "error", err)
 		return json.RawMessage(`{"completion":{"values":[]}}`), nil
 	}
 	return result, nil

@@ -1,9 +1,7 @@
 package gateway
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -103,19 +101,4 @@ func wholeNumber(text string) (n int64, want string) {
 		return 0, "a whole number, 0 or more"
 	}
 	return n, ""
-}
-
-// argsObject returns a call's arguments as a JSON object.
-func argsObject(args json.RawMessage) (json.RawMessage, error) {
-	args = bytes.TrimSpace(args)
-	if rawjson.Kind(args) == '"' {
-		args = bytes.TrimSpace(rawjson.Unquote(args))
-	}
-	if len(args) == 0 || string(args) == "null" {
-		return json.RawMessage("{}"), nil
-	}
-	if rawjson.Kind(args) != '{' || !rawjson.Valid(args) {
-		return nil, errors.New("args must be a JSON object")
-	}
-	return args, nil
 }

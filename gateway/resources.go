@@ -19,22 +19,22 @@ import (
 // findResource returns the server that lists a URI, or has a template for it,
 // or else has resources of its scheme, or is the only server: tools link to
 // resources that no list names.
-func (g *Gateway) findResource(ctx context.Context, uri string) (*server, error) {
+func (v *visit) findResource(ctx context.Context, uri string) (*server, error) {
 	for _, fresh := range []bool{false, true} {
-		if o, ok := g.findOffer(ctx, resources, fresh, func(key string) bool { return key == uri }); ok {
+		if o, ok := v.findOffer(ctx, resources, fresh, func(key string) bool { return key == uri }); ok {
 			return o.server, nil
 		}
-		if o, ok := g.findOffer(ctx, templates, fresh, func(key string) bool { return key == uri || fitsTemplate(key, uri) }); ok {
+		if o, ok := v.findOffer(ctx, templates, fresh, func(key string) bool { return key == uri || fitsTemplate(key, uri) }); ok {
 			return o.server, nil
 		}
 	}
 	scheme, _, _ := strings.Cut(uri, ":")
 	for _, kind := range []offerKind{resources, templates} {
-		if o, ok := g.findOffer(ctx, kind, false, func(key string) bool { return strings.HasPrefix(key, scheme+":") }); ok {
+		if o, ok := v.findOffer(ctx, kind, false, func(key string) bool { return strings.HasPrefix(key, scheme+":") }); ok {
 			return o.server, nil
 		}
 	}
-	if servers := g.fleet.servers; len(servers) == 1 && servers[0].upstream != nil {
+	if servers := v.fleet.servers; len(servers) == 1 && servers[0].upstream != nil {
 		return servers[0], nil
 	}
 	unknown := wire.Errorf(jsonrpc.CodeInvalidParams, "no server has the resource %q; use a URI from resources/list", oneline.Clip(uri, 200))
@@ -52,18 +52,18 @@ func fitsTemplate(template, uri string) bool {
 	return err == nil && parsed.Regexp().MatchString(uri)
 }
 
-func (g *Gateway) readResource(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
+func (v *visit) readResource(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
 	uri := rawjson.GetString(params, "uri")
-	s, err := g.findResource(ctx, uri)
+	s, err := v.findResource(ctx, uri)
 	if err != nil {
 		return nil, err
 	}
-	return g.relay(ctx, s, wire.ReadResource, rawjson.Object{}.String("uri", uri).Bytes())
+	return v.relay(ctx, s, wire.ReadResource, rawjson.Object{}.String("uri", uri).Bytes())
 }
 
 // subscribe adds an agent to those who watch a resource. Its server hears of the first and the last.
-func (g *Gateway) subscribe(ctx context.Context, uri string, updated func(json.RawMessage)) (stop func(), err error) {
-	s, err := g.findResource(ctx, uri)
+func (v *visit) subscribe(ctx context.Context, uri string, updated func(json.RawMessage)) (stop func(), err error) {
+	s, err := v.findResource(ctx, uri)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +73,7 @@ func (g *Gateway) subscribe(ctx context.Context, uri string, updated func(json.R
 	defer s.watchers.changing.Unlock()
 	if !s.watchers.watched(uri) {
 		if _, err := s.upstream.Call(ctx, wire.Subscribe, params); err != nil {
-			return nil, errors.New(g.failure(upstreamFault(s, err)).Text())
+			return nil, errors.New(v.failure(upstreamFault(s, err)).Text())
 		}
 	}
 	s.watchers.all.Store(w, true)

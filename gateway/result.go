@@ -27,7 +27,8 @@ type Result struct {
 	// Handle names the stored bytes of a large result, if they could be stored.
 	Handle string
 
-	err error // the failure that JSON reports, if it is not the tool's own
+	payload []byte // the text that the tool returned, if it has been taken out of JSON already
+	err     error  // the failure that JSON reports, if it is not the tool's own
 }
 
 // Text returns what a model would read of the result.
@@ -37,25 +38,33 @@ func (r Result) Text() string { return string(result.Split(r.JSON).Payload) }
 // gateway's failures starts with a code, such as "TOOL_NOT_FOUND: ".
 func (r Result) IsError() bool { return result.IsError(r.JSON) }
 
+// wholePayload returns the text that the tool returned, summarized or not.
+func (r Result) wholePayload() []byte {
+	if r.payload != nil {
+		return r.payload
+	}
+	return result.Split(r.JSON).Payload
+}
+
 func textResult(texts ...string) Result { return Result{JSON: result.Text(texts...)} }
 
 // answer runs one of the gateway's tools, and turns an error or a panic into that call's result.
-func (g *Gateway) answer(tool func() (Result, error)) (reply Result) {
+func (v *visit) answer(tool func() (Result, error)) (reply Result) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			g.log.Error("panic in a call", "panic", cause, "stack", string(debug.Stack()))
-			reply = g.failure(fault.New(fault.Internal, "the gateway failed on this call, and its log has the details. The tool may have run."))
+			v.log.Error("panic in a call", "panic", cause, "stack", string(debug.Stack()))
+			reply = v.failure(fault.New(fault.Internal, "the gateway failed on this call, and its log has the details. The tool may have run."))
 		}
 	}()
 	reply, err := tool()
 	if err != nil {
-		return g.failure(err)
+		return v.failure(err)
 	}
 	return reply
 }
 
-func (g *Gateway) failure(err error) Result {
-	text := g.secrets.Hide(fault.From(err).Error())
+func (v *visit) failure(err error) Result {
+	text := v.secrets.Hide(fault.From(err).Error())
 	if len(text) > maxErrorBytes {
 		// The end says what to do next.
 		text = strings.ToValidUTF8(text[:maxErrorBytes/4]+" … "+text[len(text)-maxErrorBytes/8:], "")
@@ -64,16 +73,16 @@ func (g *Gateway) failure(err error) Result {
 }
 
 // remoteError returns the upstream's own JSON-RPC error, if that is why a call failed.
-func (g *Gateway) remoteError(reply Result) *jsonrpc.Error {
+func (v *visit) remoteError(reply Result) *jsonrpc.Error {
 	remote, ok := errors.AsType[*jsonrpc.Error](reply.err)
 	if !ok || fault.From(reply.err).Code != fault.UpstreamError {
 		return nil
 	}
-	data := []byte(g.secrets.Hide(string(remote.Data)))
+	data := []byte(v.secrets.Hide(string(remote.Data)))
 	if len(data) > maxErrorBytes || !rawjson.Valid(data) {
 		data = nil
 	}
-	message := g.secrets.Hide(remote.Message)
+	message := v.secrets.Hide(remote.Message)
 	if len(message) > maxErrorBytes {
 		message = oneline.Clip(message, maxErrorBytes)
 	}

@@ -11,7 +11,7 @@ func TestAPanicFailsOneCallAlone(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer g.Close()
-	failed := g.answer(func() (Result, error) { panic("a bug") })
+	failed := g.identify(t.Context()).answer(func() (Result, error) { panic("a bug") })
 	if !failed.IsError() || !strings.HasPrefix(failed.Text(), "INTERNAL_ERROR: ") {
 		t.Errorf("got %s", failed.JSON)
 	}

@@ -37,45 +37,45 @@ const (
 		`"max_tokens":{"type":"integer"}},"required":["handle"]}`
 )
 
-func (g *Gateway) instructions(context.Context) string {
-	if g.config.Mode == config.ModeTransparent {
+func (v *visit) instructions() string {
+	if v.config.Mode == config.ModeTransparent {
 		return "A large result comes back as a summary with a handle. Use tool_view to search or read exact parts of it."
 	}
-	return "This gateway stands in for these MCP servers: " + serverNames(g.fleet.directory().Catalog) + ". " +
+	return "This gateway stands in for these MCP servers: " + serverNames(v.servers(v.fleet.directory())) + ". " +
 		"Find a tool with tool_browse, then run it with tool_execute, or tool_execute_readonly if its card says [read-only]. " +
 		"A large result comes back as a summary with a handle: pass an intent to steer the summary, and use tool_view for exact parts."
 }
 
 // handle answers an agent's request.
-func (g *Gateway) handle(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+func (v *visit) handle(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
 	switch method {
 	case wire.ListTools:
-		return g.listTools(ctx), nil
+		return v.listTools(ctx), nil
 	case wire.ListPrompts:
-		return g.listOffers(ctx, prompts), nil
+		return v.listOffers(ctx, prompts), nil
 	case wire.ListResources:
-		return g.listOffers(ctx, resources), nil
+		return v.listOffers(ctx, resources), nil
 	case wire.ListTemplates:
-		return g.listOffers(ctx, templates), nil
+		return v.listOffers(ctx, templates), nil
 	case wire.GetPrompt:
-		return g.getPrompt(ctx, params)
+		return v.getPrompt(ctx, params)
 	case wire.ReadResource:
-		return g.readResource(ctx, params)
+		return v.readResource(ctx, params)
 	case wire.Complete:
-		return g.complete(ctx, params)
+		return v.complete(ctx, params)
 	case wire.CallTool:
-		return g.callTool(ctx, rawjson.GetString(params, "name"), rawjson.Get(params, "arguments"))
+		return v.callTool(ctx, rawjson.GetString(params, "name"), rawjson.Get(params, "arguments"))
 	}
 	return nil, wire.Errorf(jsonrpc.CodeMethodNotFound, "method %q is not supported", oneline.Clip(method, 100))
 }
 
-func (g *Gateway) ownTools() [][]byte {
+func (v *visit) ownTools() [][]byte {
 	view := definition("tool_view", "Read exact parts of a stored result. Give one selector.", viewSchema, true)
-	if g.config.Mode == config.ModeTransparent {
+	if v.config.Mode == config.ModeTransparent {
 		return [][]byte{view}
 	}
 	return [][]byte{
-		definition("tool_browse", "Find tools on these servers: "+serverNames(g.fleet.directory().Catalog)+
+		definition("tool_browse", "Find tools on these servers: "+serverNames(v.servers(v.fleet.directory()))+
 			". Returns a card for each: id(parameters) and purpose; ? marks optional, … more.", browseSchema, true),
 		definition("tool_hydrate", "Get a tool's whole description and input schema, when its card is not enough.", hydrateSchema, true),
 		definition("tool_execute", "Run a tool. A large result is stored, and you get a summary and a handle for tool_view.", executeSchema, false),
@@ -93,7 +93,7 @@ func definition(name, description, schema string, readOnly bool) []byte {
 }
 
 // callTool runs one of the five tools, or a tool that is listed beside them.
-func (g *Gateway) callTool(ctx context.Context, name string, args json.RawMessage) (json.RawMessage, error) {
+func (v *visit) callTool(ctx context.Context, name string, args json.RawMessage) (json.RawMessage, error) {
 	var params []param
 	var run func() Result
 	switch name {
@@ -101,29 +101,29 @@ func (g *Gateway) callTool(ctx context.Context, name string, args json.RawMessag
 		call := Call{ReadOnly: name == "tool_execute_readonly"}
 		params = []param{{"tool_id", &call.ToolID, required}, {"args", &call.Args, optional}, {"intent", &call.Intent, optional},
 			{"max_tokens", &call.MaxTokens, optional}, {"dry_run", &call.DryRun, optional}}
-		run = func() Result { return g.Execute(ctx, call) }
+		run = func() Result { return v.execute(ctx, call) }
 	case "tool_browse":
 		var query Query
 		params = []param{{"query", &query.Text, optional}, {"path", &query.Path, optional}, {"top_k", &query.Limit, optional}, {"cursor", &query.Cursor, optional}}
-		run = func() Result { return g.Browse(ctx, query) }
+		run = func() Result { return v.browse(ctx, query) }
 	case "tool_hydrate":
 		var id string
 		params = []param{{"tool_id", &id, required}}
-		run = func() Result { return g.Hydrate(ctx, id) }
+		run = func() Result { return v.hydrate(ctx, id) }
 	case "tool_view":
-		var v View
-		params = []param{{"handle", &v.Handle, required}, {"lines", &v.Lines, optional}, {"grep", &v.Grep, optional},
-			{"search", &v.Search, optional}, {"jq", &v.JQ, optional}, {"offset", &v.Offset, optional}, {"max_tokens", &v.MaxTokens, optional}}
-		run = func() Result { return g.View(ctx, v) }
+		var part View
+		params = []param{{"handle", &part.Handle, required}, {"lines", &part.Lines, optional}, {"grep", &part.Grep, optional},
+			{"search", &part.Search, optional}, {"jq", &part.JQ, optional}, {"offset", &part.Offset, optional}, {"max_tokens", &part.MaxTokens, optional}}
+		run = func() Result { return v.view(ctx, part) }
 	default:
-		return g.callDirect(ctx, name, args)
+		return v.callDirect(ctx, name, args)
 	}
 	if err := decodeParams(name, args, params); err != nil {
-		return g.failure(err).JSON, nil
+		return v.failure(err).JSON, nil
 	}
 	reply := run()
 	// These two are for the client to act on, not the model.
-	if remote := g.remoteError(reply); remote != nil &&
+	if remote := v.remoteError(reply); remote != nil &&
 		(remote.Code == mcp.CodeURLElicitationRequired || remote.Code == mcp.CodeMissingRequiredClientCapabilities) {
 		return nil, remote
 	}

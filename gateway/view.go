@@ -7,9 +7,10 @@ import (
 	"strings"
 
 	"contextweaver/internal/artifact"
+	"contextweaver/internal/event"
 	"contextweaver/internal/fault"
+	"contextweaver/internal/identity"
 	"contextweaver/internal/oneline"
-	"contextweaver/internal/store"
 	"contextweaver/internal/view"
 )
 
@@ -33,14 +34,18 @@ type View struct {
 
 // View returns a part of a stored result, exactly. The first content block is
 // only data; a second, if there is one, says how to go on.
-func (g *Gateway) View(ctx context.Context, v View) Result {
-	return g.answer(func() (Result, error) {
-		stored, err := g.openArtifact(ctx, v.Handle)
+func (g *Gateway) View(ctx context.Context, part View) Result { return g.identify(ctx).view(ctx, part) }
+
+func (v *visit) view(ctx context.Context, part View) Result {
+	return v.lookup("tool_view", part.Lines+part.Grep+part.Search+part.JQ, func(e *event.Event) (Result, error) {
+		stored, err := v.openArtifact(ctx, part.Handle)
 		if err != nil {
 			return Result{}, err
 		}
+		// The cost of a view is the cost of the tool whose result it shows.
+		e.Handle, e.Source = stored.Handle, sourceOf(stored.Origin)
 		page, err := view.Render(ctx, stored, view.Selector{
-			Lines: v.Lines, Grep: v.Grep, Search: v.Search, JQ: v.JQ, Offset: v.Offset, MaxTokens: g.budget(v.MaxTokens),
+			Lines: part.Lines, Grep: part.Grep, Search: part.Search, JQ: part.JQ, Offset: part.Offset, MaxTokens: v.budget(part.MaxTokens),
 		})
 		switch {
 		case err != nil:
@@ -52,14 +57,20 @@ func (g *Gateway) View(ctx context.Context, v View) Result {
 	})
 }
 
-func (g *Gateway) openArtifact(ctx context.Context, handle string) (*artifact.Artifact, error) {
+func (v *visit) openArtifact(ctx context.Context, handle string) (*artifact.Artifact, error) {
 	// Models often drop the prefix.
 	handle = "artifact:" + strings.TrimPrefix(strings.TrimSpace(handle), "artifact:")
-	stored, err := g.artifacts.Open(ctx, store.DefaultTenant, handle)
-	if errors.Is(err, artifact.ErrNotFound) {
+	stored, err := v.artifacts.Open(ctx, v.who.Tenant, handle)
+	expired, isExpired := errors.AsType[*artifact.ExpiredError](err)
+	closed := err == nil && !v.who.MaySee(sourceOf(stored.Origin)) || isExpired && !v.who.MaySee(sourceOf(expired.Origin))
+	if closed || errors.Is(err, artifact.ErrNotFound) {
 		return nil, fault.New(fault.ArtifactNotFound, "there is no %q. Copy the handle from the summary, or repeat the call.", oneline.Clip(handle, 100))
 	}
 	return stored, viewFault(err)
+}
+
+func sourceOf(origin artifact.Origin) identity.Source {
+	return identity.Source{ToolID: origin.ToolID, Owner: origin.Owner}
 }
 
 // viewFault gives a failure to read an artifact its code.

@@ -3,6 +3,7 @@ package speed
 
 import (
 	"encoding/json"
+	"fmt"
 	"os/exec"
 	"slices"
 	"testing"
@@ -18,6 +19,33 @@ func TestMain(m *testing.M) { testbed.Main(m) }
 func BenchmarkSmallCall(b *testing.B) {
 	b.Run("go-server", func(b *testing.B) { smallCall(b, testbed.Mock(b), "say", `{"text":"hi"}`) })
 	b.Run("node-server", func(b *testing.B) { smallCall(b, testbed.RealServer(b, "everything"), "echo", `{"message":"hi"}`) })
+}
+
+// BenchmarkPolicies takes turns between a gateway with no policies and one with 100, each with a condition.
+func BenchmarkPolicies(b *testing.B) {
+	for _, covering := range []int{5, 100} {
+		b.Run(fmt.Sprint(covering, "-cover-the-tool"), func(b *testing.B) {
+			policies := make([]testbed.Object, 100)
+			for n := range policies {
+				tool := "s.say"
+				if n >= covering {
+					tool = fmt.Sprintf("server%d.*", n)
+				}
+				policies[n] = testbed.Object{"name": fmt.Sprint("rule ", n), "tools": []string{tool}, "when": fmt.Sprintf(`args.text == "word %d"`, n), "decision": "block"}
+			}
+			config := testbed.Object{"mcpServers": testbed.Object{"s": testbed.Mock(b)}}
+			free, governed := testbed.Serve(b, b.TempDir(), config), testbed.Serve(b, b.TempDir(), testbed.With(config, "policies", policies))
+			free.Execute("s.say", `{"text":"hi"}`).OK()
+			governed.Execute("s.say", `{"text":"word 3"}`).Refused("POLICY_DENIED")
+			call := json.RawMessage(`{"name":"tool_execute","arguments":{"tool_id":"s.say","args":{"text":"hi"}}}`)
+			var freeTimes, governedTimes []time.Duration
+			for b.Loop() {
+				freeTimes, governedTimes = timeCalls(freeTimes, free, call), timeCalls(governedTimes, governed, call)
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(100*(median(governedTimes)/median(freeTimes)-1), "%-more")
+		})
+	}
 }
 
 func smallCall(b *testing.B, server testbed.Object, tool, args string) {

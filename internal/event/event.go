@@ -13,7 +13,7 @@ const (
 	ToolCall         = "tool_call"         // no policy had a say
 	PolicyEvaluation = "policy_evaluation" // a policy passed it, or held it for review
 	ExecutionBlocked = "execution_blocked" // a policy, a person or the lack of a grant refused it, or it is unsupported
-	Lookup           = "lookup"            // tool_browse, tool_hydrate or tool_view, which is its ToolID
+	Lookup           = "lookup"            // tool_browse or tool_hydrate, which is its ToolID; or a view, with the Source of its Handle
 	Approval         = "approval"          // a person approved or denied a held call
 	Step             = "episode_step"      // what an agent reports having done
 )

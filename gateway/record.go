@@ -1,0 +1,129 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"contextweaver/internal/builtin"
+	"contextweaver/internal/event"
+	"contextweaver/internal/fault"
+	"contextweaver/internal/identity"
+	"contextweaver/internal/oneline"
+	"contextweaver/internal/rawjson"
+	"contextweaver/internal/tokens"
+)
+
+const (
+	// Of a result that passed whole an event keeps the start, and of a summary nearly always all.
+	maxPassedBytes  = 600
+	maxSummaryBytes = 8000
+	maxIntentBytes  = 300
+	maxFacts        = 8
+	// recordTimeout bounds how long a reply waits for the store.
+	recordTimeout = 3 * time.Second
+)
+
+func (v *visit) newEvent(kind, toolID string, args json.RawMessage) event.Event {
+	return event.Event{
+		Time: time.Now(), Type: kind, Tenant: v.who.Tenant, Workspace: v.who.Workspace, Principal: v.who.Name, ActorType: event.Agent,
+		Source: identity.Source{ToolID: v.recorded(toolID, 200)}, Args: v.recordedArgs(toolID, args),
+	}
+}
+
+// recorded returns text as an event may hold it.
+func (v *visit) recorded(text string, limit int) string {
+	const longestSecret = 8 << 10 // one that the cut would halve must be masked first
+	text = v.secrets.Hide(text[:min(len(text), limit+longestSecret)])
+	if len(text) > limit {
+		return strings.ToValidUTF8(text[:limit], "") + "…"
+	}
+	return text
+}
+
+func (v *visit) recordedArgs(toolID string, args json.RawMessage) string {
+	if object, err := argsObject(args); rawjson.Kind(args) == '"' && err == nil {
+		args = object
+	}
+	// Events cannot be changed, so a copy here would outlive the redaction of a memory.
+	if strings.HasPrefix(toolID, builtin.Server+".") {
+		args = rawjson.Without(args, "text", "calls").Bytes()
+	}
+	return event.MaskArgs(args, v.secrets.Hide)
+}
+
+// record leaves a call's event, and what there is to learn from it.
+func (v *visit) record(ctx context.Context, a *attempt, reply Result) {
+	e := &a.event
+	v.conclude(e, reply)
+	e.Intent = v.recorded(a.Intent, maxIntentBytes)
+	if !a.ran {
+		e.Status, e.RawTokens = event.Refused, 0
+	}
+	isOwn := a.tool != nil && a.tool.Server == builtin.Server
+	if isOwn {
+		e.Sent, e.Facts = "", nil
+	}
+	stopped := e.Decision != "" && e.Decision != event.Pass
+	if stopped && e.Decision != event.Review {
+		e.Type = event.ExecutionBlocked
+	}
+	if e.Status == event.OK && !isOwn {
+		v.lessons.Called(v.who.Tenant, v.who.Name, a.ToolID)
+	}
+	if !stopped && len(e.Facts) == 0 {
+		v.events.Record(*e)
+		return
+	}
+	// A refusal is on record before the reply, and facts are there for the next pack.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
+	defer cancel()
+	err := v.events.Commit(ctx, e)
+	if err != nil {
+		v.events.Record(*e)
+	} else if e.Handle != "" {
+		err = v.memories.Observe(ctx, v.who, e.Source, e.Handle, e.ID, e.Facts)
+	}
+	if err != nil {
+		v.log.Warn("a call could not be put on record at once", "tool", e.ToolID, "error", err)
+	}
+}
+
+// conclude completes an event with how it ended and what the model was sent.
+func (v *visit) conclude(e *event.Event, reply Result) {
+	e.DurationMS = float64(time.Since(e.Time).Microseconds()) / 1000
+	if e.Status = event.OK; reply.IsError() {
+		e.Status = event.Failed
+	}
+	if reply.err != nil {
+		e.Code = string(fault.From(reply.err).Code)
+	}
+	whole := reply.wholePayload()
+	e.RawTokens = estimateTokens(whole)
+	if reply.Summary == nil {
+		e.SentTokens, e.Sent = e.RawTokens, v.recorded(string(whole[:min(len(whole), 16<<10)]), maxPassedBytes)
+		return
+	}
+	e.SentTokens, e.Sent = tokens.Estimate(reply.Summary.Text), v.recorded(reply.Summary.Text, maxSummaryBytes)
+	e.Handle, e.Overview = reply.Handle, v.recorded(reply.Summary.Overview, maxPassedBytes)
+	for _, fact := range reply.Summary.Facts[:min(len(reply.Summary.Facts), maxFacts)] {
+		e.Facts = append(e.Facts, v.recorded(fact.Text, maxPassedBytes))
+	}
+}
+
+// lookup runs tool_browse, tool_hydrate or tool_view. What they send counts against the savings.
+func (v *visit) lookup(name, about string, tool func(*event.Event) (Result, error)) Result {
+	e := v.newEvent(event.Lookup, name, nil)
+	reply := v.answer(func() (Result, error) { return tool(&e) })
+	v.conclude(&e, reply)
+	e.Intent, e.RawTokens, e.Sent = v.recorded(oneline.Clip(about, 4*maxIntentBytes), maxIntentBytes), 0, ""
+	v.events.Record(e)
+	return reply
+}
+
+// estimateTokens goes by the start of a long text.
+func estimateTokens(text []byte) int {
+	sample := text[:min(len(text), 16<<10)]
+	return int(int64(tokens.Estimate(string(sample))) * int64(len(text)) / int64(max(len(sample), 1)))
+}

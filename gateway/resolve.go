@@ -1,0 +1,71 @@
+package gateway
+
+import (
+	"context"
+	"strings"
+
+	"contextweaver/catalog"
+	"contextweaver/internal/builtin"
+	"contextweaver/internal/event"
+	"contextweaver/internal/fault"
+	"contextweaver/internal/oneline"
+)
+
+// codeExecution is a tool that agents know from other memory servers, and that will never be here.
+const codeExecution = builtin.Server + ".execute_agent_code"
+
+// resolve finds a call's tool, if the visitor may call it that way.
+func (v *visit) resolve(ctx context.Context, a *attempt) (err error) {
+	if a.ToolID == codeExecution {
+		a.event.Decision = event.Unsupported
+		return fault.New(fault.Unsupported, "this gateway runs no code. Use weaver.batch_execute to chain calls, and tool_view's jq to compute on a result.")
+	}
+	if a.tool, a.server, err = v.findTool(ctx, a.ToolID, a.method); err != nil {
+		if fault.From(err).Code == fault.PermissionDenied {
+			a.event.Decision = event.Block
+		}
+		return err
+	}
+	if a.tool.Server == builtin.Server || a.server != nil && a.server.PerPrincipal {
+		a.event.Owner = v.who.Name
+	}
+	if a.ReadOnly && !a.tool.ReadOnly {
+		return fault.New(fault.NotReadOnly, "%s is not known to be read-only. Use tool_execute.", a.ToolID)
+	}
+	return nil
+}
+
+// findTool waits for a tool's own server, and for no other. With a method, the tool stands for that method of the server.
+func (v *visit) findTool(ctx context.Context, id, method string) (*catalog.Tool, *server, error) {
+	if !v.who.MayCall(id) {
+		return nil, nil, fault.New(fault.PermissionDenied, "%s is not among the tools granted to %s. tool_browse shows those that are.", oneline.Clip(id, 200), v.who.Name)
+	}
+	serverID, _, _ := strings.Cut(id, ".")
+	s := v.fleet.byID[serverID]
+	if s != nil {
+		if err := s.wait(ctx); err != nil {
+			return nil, nil, err
+		}
+	}
+	if method != "" {
+		tool, err := catalog.ParseTool(serverID, definition(method, "", "{}", true))
+		return tool, s, err
+	}
+	tool, ok := v.fleet.directory().Tool(id)
+	switch {
+	case !ok:
+		return nil, nil, v.toolNotFound(ctx, id)
+	case !v.allows(tool):
+		return nil, nil, fault.New(fault.PermissionDenied, "%s needs the permission %s.", id, v.builtins.Permission(tool.Name))
+	}
+	return tool, s, nil
+}
+
+func (v *visit) toolNotFound(ctx context.Context, id string) error {
+	v.fleet.awaitLaunch(ctx)
+	advice := "Use tool_browse to find one."
+	if nearest := v.fleet.directory().Nearest(id, 3, v.allows); len(nearest) > 0 {
+		advice = "Nearest: " + strings.Join(nearest, ", ") + ". Or use tool_browse."
+	}
+	return fault.New(fault.ToolNotFound, "there is no tool %q. %s", oneline.Clip(id, 200), advice)
+}

@@ -1,0 +1,150 @@
+// Package pack builds context packs: what an agent should know for a purpose,
+// from calls, decisions, policies and memory, within a budget.
+package pack
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"contextweaver/internal/artifact"
+	"contextweaver/internal/event"
+	"contextweaver/internal/identity"
+	"contextweaver/internal/memory"
+	"contextweaver/internal/policy"
+	"contextweaver/prompt"
+)
+
+// Purposes.
+const (
+	Answer           = "answer"
+	Planning         = "planning"
+	ApprovalReview   = "approval_review"
+	RuntimeExecution = "runtime_execution"
+	Verification     = "verification"
+)
+
+// headTokens is the most that a pack's first line takes.
+const headTokens = 100
+
+// A Builder makes packs from one store.
+type Builder struct {
+	Events    *event.Log
+	Memories  *memory.Store
+	Artifacts *artifact.Store
+	// Policies returns a tenant's policies.
+	Policies func(ctx context.Context, tenant string) []policy.Policy
+}
+
+// A Request says what a pack is for.
+type Request struct {
+	Purpose, Topic string
+	// Episode, if set, limits the calls and decisions to that episode's.
+	Episode   string
+	MaxTokens int
+}
+
+// saved is a pack as its artifact holds it.
+type saved struct {
+	Format    int      `json:"format"`
+	Purpose   string   `json:"purpose"`
+	Topic     string   `json:"topic"`
+	Workspace string   `json:"workspace_id"`
+	SHA256    string   `json:"sha256"`
+	Gate      string   `json:"gate"`
+	MemoryIDs []string `json:"memory_ids"`
+	Text      string   `json:"text"`
+}
+
+// Build returns a pack under a line with its id, SHA-256 and gate. A source that
+// cannot be read is left out and named there, and the gate is then at least REVIEW.
+func (b *Builder) Build(ctx context.Context, who *identity.Principal, req Request) string {
+	g := &gathering{Builder: b, Request: req, who: who, memoryOf: map[int]string{}}
+	gate := g.decisions(ctx)
+	if req.Purpose == Answer {
+		g.history(ctx)
+	} else {
+		g.policies(ctx)
+		g.memories(ctx)
+	}
+	built := g.build(ctx)
+
+	pack := saved{
+		Format: 1, Purpose: req.Purpose, Topic: req.Topic, Workspace: who.Workspace, MemoryIDs: []string{},
+		SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(built.Text))), Gate: g.gate(gate), Text: built.Text,
+	}
+	for _, i := range built.Kept {
+		if id := g.memoryOf[i]; id != "" {
+			pack.MemoryIDs = append(pack.MemoryIDs, id)
+		}
+	}
+	id, err := b.save(ctx, who, pack)
+	if err != nil {
+		id = "(not saved)"
+	}
+	head := fmt.Sprintf("pack %s sha256=%s gate=%s", id, pack.SHA256, pack.Gate)
+	if g.unread != nil {
+		head += " unread=" + strings.Join(g.unread, ",")
+	}
+	return head + "\n" + built.Text
+}
+
+// build packs the items. The facts of a call are dropped if a person has withheld one of them.
+func (g *gathering) build(ctx context.Context) prompt.Prompt {
+	cleared := map[string]bool{}
+	for {
+		built := prompt.Build(g.items, prompt.Options{Budget: g.MaxTokens - headTokens, Query: g.Topic})
+		withheld := false
+		for _, i := range built.Kept {
+			handle := g.items[i].Handle
+			if handle == "" || cleared[handle] {
+				continue
+			}
+			cleared[handle] = true
+			if is, err := g.Memories.Withheld(ctx, g.who, handle); !g.read("memory", err) || is {
+				g.dropFacts(handle)
+				withheld = true
+			}
+		}
+		if !withheld {
+			return built
+		}
+	}
+}
+
+func (g *gathering) dropFacts(handle string) {
+	for i, item := range g.items {
+		if item.Kind == prompt.Fact && item.Handle == handle {
+			g.items[i] = prompt.Item{}
+		}
+	}
+}
+
+func (g *gathering) gate(strictest string) string {
+	if g.unread != nil && strictest == event.Pass {
+		strictest = event.Review
+	}
+	return strings.ToUpper(strictest)
+}
+
+// save keeps a pack as an artifact of its reader's alone, since others may not see all its sources.
+func (b *Builder) save(ctx context.Context, who *identity.Principal, pack saved) (string, error) {
+	data, err := json.Marshal(pack)
+	if err != nil {
+		return "", err
+	}
+	origin := artifact.Origin{Tenant: who.Tenant, Owner: who.Name, ToolID: "weaver.get_context_pack", Args: fmt.Sprintf(`{"purpose":%q}`, pack.Purpose)}
+	handle := artifact.Handle(origin, data)
+	return handle, b.Artifacts.Put(ctx, handle, origin, data)
+}
+
+// read reports whether a source could be read, and notes one that could not.
+func (g *gathering) read(source string, err error) bool {
+	if err != nil && !slices.Contains(g.unread, source) {
+		g.unread = append(g.unread, source)
+	}
+	return err == nil
+}
