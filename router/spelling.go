@@ -93,6 +93,8 @@ func likeness(a, b string, shared int) float32 {
 		return max(like, 0.7)
 	case a[0] == b[0] && len(b) > minSpelledBytes && oneSlipApart(a, b):
 		return max(like, 0.7)
+	case a[0] != b[0] && like < 0.6: // a rhyme, such as "widget" and "budget"
+		return 0
 	}
 	return like
 }

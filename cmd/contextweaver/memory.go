@@ -32,7 +32,7 @@ func (a *app) withMemory(cmd *cobra.Command, use func(*memory.Store, *identity.P
 	owner := identity.Local("")
 	owner.Tenant = cmd.Flag("tenant").Value.String()
 	return a.withStore(cmd, func(cfg *config.Config, kv store.KV) error {
-		return use(memory.New(kv, memory.Options{ObservedRetention: cfg.Store.Retention}), owner)
+		return use(memory.New(kv, memory.Options{ObservedRetention: cfg.Store.EventRetention}), owner)
 	})
 }
 

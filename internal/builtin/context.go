@@ -2,15 +2,18 @@ package builtin
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"contextweaver/internal/batch"
 	"contextweaver/internal/event"
+	"contextweaver/internal/fault"
 	"contextweaver/internal/identity"
 	"contextweaver/internal/memory"
 	"contextweaver/internal/pack"
 	"contextweaver/internal/policy"
+	"contextweaver/internal/store"
 )
 
 func (s *Services) contextTools() []Tool {
@@ -34,7 +37,20 @@ type recordMemoryArgs struct {
 }
 
 func (s *Services) recordMemory(ctx context.Context, who *identity.Principal, a recordMemoryArgs) (any, error) {
-	return s.Memories.Record(ctx, who, memory.Memory{Text: s.Hide(a.Text), Kind: a.Kind, Key: s.Hide(a.Key), Trust: a.Trust, Artifact: a.Artifact})
+	m := memory.Memory{Text: s.Hide(a.Text), Kind: a.Kind, Key: s.Hide(a.Key), Trust: a.Trust, Artifact: a.Artifact}
+	if a.Artifact != "" { // the memory is then as closed as its evidence
+		shown, err := s.Packs.Artifacts.Open(ctx, who.Tenant, a.Artifact)
+		if err == nil {
+			m.Source = identity.Source{ToolID: shown.Origin.ToolID, Owner: shown.Origin.Owner}
+		}
+		if errors.Is(err, store.ErrUnavailable) {
+			return nil, err
+		}
+		if err != nil || !who.MaySee(m.Source) {
+			return nil, fault.New(fault.ArtifactNotFound, "there is no %q. Nothing was recorded; copy the handle from a summary, or leave it out.", a.Artifact)
+		}
+	}
+	return s.Memories.Record(ctx, who, m)
 }
 
 // paging is embedded in the arguments of tools that list.
