@@ -1,0 +1,242 @@
+package episode
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"contextweaver/internal/event"
+	"contextweaver/internal/fault"
+	"contextweaver/internal/identity"
+	"contextweaver/internal/oneline"
+	"contextweaver/internal/recall"
+	"contextweaver/internal/store"
+)
+
+// The indexes.
+const (
+	byWords     = "words"
+	byWorkspace = "workspace"
+	byEnd       = "end" // of a link
+)
+
+// Options configure a [Store].
+type Options struct {
+	// Logger hears of failed upkeep. Nil discards it.
+	Logger *slog.Logger
+	// Now is the clock. Nil is time.Now.
+	Now func() time.Time
+	// Learn, if set, is given a completed episode before Complete returns. Who
+	// is whoever completed it, in the episode's workspace. [Store.Run] calls it
+	// again only if it failed or its success could not be recorded.
+	Learn func(ctx context.Context, who *identity.Principal, e Episode, steps []event.Event) error
+	// Forget, if set, is likewise given a deleted episode, which may never have been learned.
+	Forget func(ctx context.Context, who *identity.Principal, e Episode) error
+}
+
+// A Store holds the episodes of all tenants. It is safe for concurrent use,
+// also by several gateways that share a KV.
+type Store struct {
+	kv     store.KV
+	events *event.Log
+	opts   Options
+	rows   *store.Table[Episode]
+	words  recall.Index[Episode]
+	links  *store.Table[Link]
+	chores *store.Table[chore]
+
+	wake     chan struct{} // a session has something new for its row
+	mu       sync.Mutex
+	sessions map[caller]*session
+	ended    []*session // idle for too long, and not yet handed over to a chore
+}
+
+// New returns the episodes in kv, whose steps are in events.
+func New(kv store.KV, events *event.Log, opts Options) *Store {
+	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	// A batch must hold the old and the new entries of all words and tags.
+	words := recall.Index[Episode]{Name: byWords, Doc: document, Words: recall.DefaultWords - MaxTags + 12}
+	return &Store{
+		kv: kv, events: events, opts: opts, words: words,
+		wake: make(chan struct{}, 1), sessions: map[caller]*session{},
+		rows: store.NewTable(kv, store.TableOptions[Episode]{Name: "episodes", Format: 1, Indexes: map[string]func(Episode) []string{
+			byWords:     words.Terms,
+			byWorkspace: func(e Episode) []string { return []string{e.Workspace} },
+		}}),
+		links: store.NewTable(kv, store.TableOptions[Link]{Name: "episode_links", Format: 1, Indexes: map[string]func(Link) []string{
+			byEnd: func(l Link) []string { return []string{l.From, l.To} },
+		}}),
+		chores: store.NewTable(kv, store.TableOptions[chore]{Name: "episode_chores", Format: 1}),
+	}
+}
+
+// Create starts an episode with the task, domain, type and tags of draft.
+func (s *Store) Create(ctx context.Context, who *identity.Principal, draft Episode) (Episode, error) {
+	e := Episode{
+		ID: newID(), Task: draft.Task, Domain: draft.Domain, Type: draft.Type, Tags: draft.Tags,
+		Workspace: who.Workspace, Principal: who.Name, Created: s.opts.Now().UTC(),
+	}
+	if err := e.tidy(); err != nil {
+		return Episode{}, err
+	}
+	return e, s.commit(ctx, func(b *store.Batch) error { return s.rows.Append(b, who.Tenant, e.ID, e) })
+}
+
+// Get returns an episode from any workspace of who's tenant.
+func (s *Store) Get(ctx context.Context, who *identity.Principal, id string) (Episode, error) {
+	row, err := s.row(ctx, who, id)
+	return row.Value, err
+}
+
+// GetAll returns the episodes that exist, in the order given, and the ids of those that do not.
+func (s *Store) GetAll(ctx context.Context, who *identity.Principal, ids []string) (found []Episode, missing []string, err error) {
+	for _, id := range ids {
+		switch e, err := s.Get(ctx, who, id); {
+		case err == nil:
+			found = append(found, e)
+		case isNotFound(err):
+			missing = append(missing, id)
+		default:
+			return nil, nil, err
+		}
+	}
+	return found, missing, nil
+}
+
+// CheckOpen returns a fault unless the episode can take another step.
+func (s *Store) CheckOpen(ctx context.Context, who *identity.Principal, id string) error {
+	e, err := s.Get(ctx, who, id)
+	return cmp.Or(err, e.checkOpen())
+}
+
+// Update lets change edit the task, domain, type and tags. It may run several times.
+func (s *Store) Update(ctx context.Context, who *identity.Principal, id string, change func(*Episode)) (e Episode, err error) {
+	err = s.commit(ctx, func(b *store.Batch) error {
+		row, err := s.row(ctx, who, id)
+		if err != nil {
+			return err
+		}
+		e = row.Value
+		e.Tags = TidyTags(e.Tags) // a copy, since the old tags name the entries to drop
+		change(&e)
+		if err := e.tidy(); err != nil {
+			return err
+		}
+		return s.rows.Replace(b, row, e)
+	})
+	return e, err
+}
+
+// Complete gives an open episode its outcome, and learns from it.
+func (s *Store) Complete(ctx context.Context, who *identity.Principal, id, outcome string) (Episode, error) {
+	if outcome != Success && outcome != PartialSuccess && outcome != Failure {
+		return Episode{}, fault.New(fault.ArgsInvalid, "outcome %q is not one of success, partial_success, failure.", oneline.Clip(outcome, 60))
+	}
+	return s.complete(ctx, who, id, outcome, s.opts.Now())
+}
+
+func (s *Store) complete(ctx context.Context, who *identity.Principal, id, outcome string, at time.Time) (Episode, error) {
+	return s.end(ctx, who, id, learn, func(b *store.Batch, row store.Row[Episode]) (Episode, error) {
+		e := row.Value
+		if err := e.checkOpen(); err != nil {
+			return e, err
+		}
+		e.Outcome, e.Completed = outcome, at.UTC()
+		return e, s.rows.Replace(b, row, e)
+	})
+}
+
+// Delete removes an episode, its links and what was learned from it. Its events stay.
+func (s *Store) Delete(ctx context.Context, who *identity.Principal, id string) error {
+	_, err := s.end(ctx, who, id, forget, func(b *store.Batch, row store.Row[Episode]) (Episode, error) {
+		return row.Value, s.rows.Delete(b, row)
+	})
+	return err
+}
+
+// end commits an episode's end together with the chore that follows from it, and does that chore.
+func (s *Store) end(ctx context.Context, who *identity.Principal, id, job string, plan func(*store.Batch, store.Row[Episode]) (Episode, error)) (Episode, error) {
+	next := chore{Job: job, Who: *who}
+	err := s.commit(ctx, func(b *store.Batch) error {
+		row, err := s.row(ctx, who, id)
+		if err != nil {
+			return err
+		}
+		if next.Episode, err = plan(b, row); err != nil {
+			return err
+		}
+		next.Who.Workspace, next.Due = next.Episode.Workspace, s.opts.Now().Add(lease)
+		return s.assign(ctx, b, next)
+	})
+	if err != nil {
+		return Episode{}, err
+	}
+	s.dropSession(who.Tenant, next.Episode)
+	s.try(ctx, next)
+	return next.Episode, nil
+}
+
+// Steps returns a page of the events of an episode that who may see, oldest first.
+func (s *Store) Steps(ctx context.Context, who *identity.Principal, id string, limit int, cursor string) (steps []event.Event, next string, err error) {
+	if _, err := s.row(ctx, who, id); err != nil {
+		return nil, "", err
+	}
+	reader := *who
+	reader.Permissions = nil // the log shows an auditor more than the tools that it may call
+	steps, next, err = s.events.Find(ctx, &reader, event.Query{Episode: id, Oldest: true, Limit: limit, Cursor: cursor})
+	if errors.Is(err, event.ErrBadCursor) {
+		err = fault.New(fault.ArgsInvalid, "cursor is %w.", err)
+	}
+	return steps, next, err
+}
+
+// Report adds a step that the gateway did not see. The caller has masked its texts.
+func (s *Store) Report(ctx context.Context, who *identity.Principal, id string, step event.Event) (event.Event, error) {
+	if err := s.CheckOpen(ctx, who, id); err != nil {
+		return event.Event{}, err
+	}
+	step.Type, step.Reported, step.ActorType, step.Episode = event.Step, true, event.Agent, id
+	step.Tenant, step.Workspace, step.Principal = who.Tenant, who.Workspace, who.Name
+	if !who.MaySee(step.Source) { // a tool outside the gateway, whose name would hide the step from its own author
+		step.Intent, step.ToolID = trim(step.ToolID+": "+step.Intent), ""
+	}
+	err := s.events.Commit(ctx, &step)
+	return step, err
+}
+
+func (s *Store) row(ctx context.Context, who *identity.Principal, id string) (store.Row[Episode], error) {
+	row, err := s.rows.Get(ctx, who.Tenant, id)
+	if absent(err) || err == nil && !row.Value.visibleTo(who) {
+		return store.Row[Episode]{}, notFound(id)
+	}
+	return row, err
+}
+
+// absent reports whether a key that a caller chose has no row.
+func absent(err error) bool {
+	return errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrInvalid)
+}
+
+func isNotFound(err error) bool { return err != nil && fault.From(err).Code == fault.NotFound }
+
+// commit applies the batch that plan fills, and starts again if another writer came between.
+func (s *Store) commit(ctx context.Context, plan func(b *store.Batch) error) error {
+	for patience := time.Millisecond; ; patience += time.Millisecond {
+		var b store.Batch
+		err := plan(&b)
+		if err == nil && len(b.Ops) > 0 {
+			err = s.kv.Commit(ctx, b)
+		}
+		if !errors.Is(err, store.ErrConflict) || patience > 100*time.Millisecond || ctx.Err() != nil {
+			return err
+		}
+		time.Sleep(rand.N(patience))
+	}
+}
