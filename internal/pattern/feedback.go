@@ -1,0 +1,146 @@
+package pattern
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"strings"
+
+	"contextweaver/internal/fault"
+	"contextweaver/internal/identity"
+	"contextweaver/internal/store"
+)
+
+// A session is patterns that were recommended together, awaiting one verdict.
+type session struct {
+	Principal string   `json:"principal"`
+	Patterns  []string `json:"patterns"`
+	Answered  bool     `json:"answered,omitempty"`
+}
+
+// A Tally counts recommendation sessions: those with one pattern, or all of a workspace.
+type Tally struct {
+	Sessions int `json:"sessions"`
+	Answered int `json:"with_feedback"`
+	Applied  int `json:"applied"`
+	// Succeeded is of those applied; a partial success is half of one.
+	Succeeded float64 `json:"succeeded"`
+}
+
+// factor scales a score: 1 with no feedback, and towards 0 or 2 with it.
+func (t Tally) factor() float64 { return 2 * (t.Succeeded + 1) / float64(t.Applied+2) }
+
+// everyPattern stands for a pattern's id in the tally of a whole workspace.
+const everyPattern = ""
+
+func tallyKey(who *identity.Principal, id string) string {
+	return store.Key(who.Workspace, tag("pattern", id))
+}
+
+func (s *Store) tally(ctx context.Context, who *identity.Principal, id string) (Tally, error) {
+	row, err := s.tallies.Get(ctx, who.Tenant, tallyKey(who, id))
+	if errors.Is(err, store.ErrNotFound) {
+		return Tally{}, nil
+	}
+	return row.Value, err
+}
+
+// count adds to b a change to the tallies of some patterns, and to the workspace's.
+func (s *Store) count(ctx context.Context, b *store.Batch, who *identity.Principal, ids []string, change func(id string, t *Tally)) error {
+	for _, id := range append([]string{everyPattern}, ids...) {
+		row, err := s.tallies.Get(ctx, who.Tenant, tallyKey(who, id))
+		tally := row.Value
+		change(id, &tally)
+		if errors.Is(err, store.ErrNotFound) {
+			err = s.tallies.Insert(b, who.Tenant, tallyKey(who, id), tally)
+		} else if err == nil {
+			err = s.tallies.Replace(b, row, tally)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// RecordSession notes that patterns were recommended to who, and returns the id for [Store.RecordFeedback].
+func (s *Store) RecordSession(ctx context.Context, who *identity.Principal, patternIDs []string) (string, error) {
+	offered := session{Principal: who.Name}
+	for _, id := range patternIDs {
+		p, err := s.get(ctx, who, id)
+		if err != nil {
+			return "", err
+		}
+		if !slices.Contains(offered.Patterns, p.ID) {
+			offered.Patterns = append(offered.Patterns, p.ID)
+		}
+	}
+	id := "rec_" + strings.ToLower(rand.Text())
+	return id, s.commit(ctx, func(b *store.Batch) error {
+		if err := s.sessions.Insert(b, who.Tenant, store.Key(who.Workspace, id), offered); err != nil {
+			return err
+		}
+		return s.count(ctx, b, who, offered.Patterns, func(_ string, t *Tally) { t.Sessions++ })
+	})
+}
+
+// RecordFeedback records, once, the outcome of following some of a session's patterns. Nil stands for its first.
+func (s *Store) RecordFeedback(ctx context.Context, who *identity.Principal, sessionID string, applied []string, outcome string) error {
+	success := (&digest{Outcome: outcome}).success()
+	return s.commit(ctx, func(b *store.Batch) error {
+		row, err := s.unanswered(ctx, who, sessionID)
+		if err != nil {
+			return err
+		}
+		answered := row.Value
+		if answered.Answered = true; applied == nil {
+			applied = first(answered.Patterns, 1)
+		}
+		for _, id := range applied {
+			if !slices.Contains(answered.Patterns, id) {
+				return fault.New(fault.ArgsInvalid, "%.200q is not among the session's patterns, %q. Nothing was recorded.", id, answered.Patterns)
+			}
+		}
+		if err := s.sessions.Replace(b, row, answered); err != nil {
+			return err
+		}
+		return s.count(ctx, b, who, answered.Patterns, func(id string, t *Tally) {
+			if t.Answered++; slices.Contains(applied, id) || id == everyPattern && len(applied) > 0 {
+				t.Applied++
+				t.Succeeded += success
+			}
+		})
+	})
+}
+
+func (s *Store) unanswered(ctx context.Context, who *identity.Principal, id string) (store.Row[session], error) {
+	row, err := s.sessions.Get(ctx, who.Tenant, store.Key(who.Workspace, id))
+	switch {
+	case errors.Is(err, store.ErrNotFound), err == nil && row.Value.Principal != who.Name:
+		err = fault.New(fault.ArgsInvalid, "you have no session %q. record_recommendation_session makes one.", id)
+	case row.Value.Answered:
+		err = fault.New(fault.Conflict, "session %q already has its feedback. Nothing was changed; record a new session for a new attempt.", id)
+	}
+	return row, err
+}
+
+// Stats say how recommendations have fared. A rate is nil until there is something to divide by.
+type Stats struct {
+	Tally
+	AdoptionRate *float64 `json:"adoption_rate"`
+	SuccessRate  *float64 `json:"success_rate"`
+}
+
+// Stats returns the figures of who's workspace.
+func (s *Store) Stats(ctx context.Context, who *identity.Principal) (Stats, error) {
+	t, err := s.tally(ctx, who, everyPattern)
+	return Stats{t, ratio(float64(t.Applied), t.Answered), ratio(t.Succeeded, t.Applied)}, err
+}
+
+func ratio(part float64, whole int) *float64 {
+	if whole == 0 {
+		return nil
+	}
+	return new(round(part / float64(whole)))
+}
