@@ -92,6 +92,7 @@ func (s *Services) getEpisode(ctx context.Context, who *identity.Principal, a on
 type timelineStep struct {
 	ID         string    `json:"id"`
 	Time       time.Time `json:"time"`
+	Type       string    `json:"event_type"`
 	Tool       string    `json:"tool,omitempty"`
 	Action     string    `json:"action,omitempty"`
 	Args       string    `json:"args,omitempty"`
@@ -105,7 +106,7 @@ type timelineStep struct {
 
 func timelineStepOf(e event.Event) timelineStep {
 	step := timelineStep{
-		ID: e.ID, Time: e.Time, Tool: e.ToolID, Action: e.Intent, Args: e.Args, Status: e.Status, Code: e.Code,
+		ID: e.ID, Time: e.Time, Type: e.Type, Tool: e.ToolID, Action: e.Intent, Args: e.Args, Status: e.Status, Code: e.Code,
 		Handle: e.Handle, DurationMS: e.DurationMS, Observed: !e.Reported,
 	}
 	if e.Reported {
