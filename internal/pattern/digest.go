@@ -13,6 +13,7 @@ import (
 	"contextweaver/internal/event"
 	"contextweaver/internal/identity"
 	"contextweaver/internal/recall"
+	"contextweaver/internal/search"
 )
 
 const (
@@ -39,7 +40,8 @@ type digest struct {
 	Sources    []identity.Source   `json:"sources,omitempty"`
 	Counts
 
-	similarity float64 // to the task in question, from 0 to 1
+	similarity float64  // to the task in question, from 0 to 1
+	terms      []string // what words returned
 }
 
 // Counts sum up an episode's calls.
@@ -57,6 +59,9 @@ func digestOf(e episode.Episode, steps []event.Event) digest {
 	d := digest{
 		ID: e.ID, Workspace: e.Workspace, Domain: e.Domain, Type: e.Type, Outcome: e.Outcome, Completed: e.Completed,
 		Task: strings.ToValidUTF8(e.Task[:min(len(e.Task), maxTaskBytes)], ""), Arguments: map[string][]string{},
+	}
+	if e.Implicit { // its task quotes a call of its principal
+		d.Sources = []identity.Source{{Owner: e.Principal}}
 	}
 	var previous event.Event
 	for _, step := range only(steps, isWork) {
@@ -114,20 +119,28 @@ func argumentNames(args string) []string {
 // success is how far the episode succeeded, from 0 to 1.
 func (d *digest) success() float64 {
 	switch d.Outcome {
-	case "success":
+	case episode.Success:
 		return 1
-	case "partial_success":
+	case episode.PartialSuccess:
 		return 0.5
 	}
 	return 0
 }
 
 func (d *digest) worked() bool { return d.success() > 0 }
-func (d *digest) failed() bool { return d.Outcome == "failure" }
+func (d *digest) failed() bool { return d.Outcome == episode.Failure }
 func (d *digest) rated() bool  { return d.worked() || d.failed() }
 
 // weight favours close matches, so that many loose ones do not outvote them.
 func (d *digest) weight() float64 { return d.similarity * d.similarity }
+
+// words returns the distinct terms of the task.
+func (d *digest) words() []string {
+	if d.terms == nil {
+		d.terms = slices.Compact(slices.Sorted(slices.Values(search.Terms(d.Task))))
+	}
+	return d.terms
+}
 
 func (d digest) doc() recall.Doc {
 	tags := []string{tag("domain", d.Domain), tag("type", d.Type)}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"contextweaver/internal/identity"
+	"contextweaver/internal/search"
 )
 
 const (
@@ -83,7 +84,7 @@ func (s *Store) advise(ctx context.Context, who *identity.Principal, q Query) (a
 	if err != nil {
 		return advice{}, err
 	}
-	a, err := s.rank(ctx, who, closest(episodes))
+	a, err := s.rank(ctx, who, q.Words, closest(episodes))
 	if err != nil || q.Domain+q.Type == "" || slices.ContainsFunc(a.good, Pattern.isSequence) || len(a.bad) > 0 {
 		return a, err
 	}
@@ -100,7 +101,7 @@ func closest(episodes []*digest) []*digest {
 	return only(episodes, func(d *digest) bool { return d.similarity >= bar })
 }
 
-func (s *Store) rank(ctx context.Context, who *identity.Principal, episodes []*digest) (advice, error) {
+func (s *Store) rank(ctx context.Context, who *identity.Principal, task string, episodes []*digest) (advice, error) {
 	a := advice{good: []Pattern{}, examined: len(episodes)}
 	for _, p := range mine(episodes) {
 		switch {
@@ -111,13 +112,33 @@ func (s *Store) rank(ctx context.Context, who *identity.Principal, episodes []*d
 			if err != nil {
 				return advice{}, err
 			}
-			p.Score = round(p.Confidence * math.Sqrt(p.fit(episodes)) * feedback.factor())
+			p.Score = round(p.Confidence * math.Sqrt(p.fit(episodes)) * feedback.factor() / float64(1+p.foreignWords(task)))
 			a.good = append(a.good, p)
 		}
 	}
 	slices.SortStableFunc(a.good, func(p, q Pattern) int { return cmp.Compare(q.Score, p.Score) })
 	slices.SortStableFunc(a.bad, func(p, q Pattern) int { return q.Support - p.Support })
 	return a, nil
+}
+
+// foreignWords counts the words that nearly all of the pattern's successes have and the task lacks.
+// They mark a pattern for another kind of task, however much else the two have in common.
+func (p Pattern) foreignWords(task string) (foreign int) {
+	successes, holders := only(p.evidence, (*digest).worked), map[string]float64{}
+	for _, d := range successes {
+		for _, word := range d.words() {
+			holders[word]++
+		}
+	}
+	for _, word := range search.Terms(task) {
+		delete(holders, word)
+	}
+	for _, n := range holders {
+		if n >= essential*float64(len(successes)) {
+			foreign++
+		}
+	}
+	return foreign
 }
 
 // fit is how much of the successful episodes the pattern accounts for, from 0 to 1.

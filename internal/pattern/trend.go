@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	trendWindow  = 1000 // episodes
-	minTrend     = 10   // episodes
+	trendWindow  = 500 // episodes
+	minTrend     = 10  // episodes
 	anomalyZ     = 3.5
 	maxAnomalies = 10 // of each metric
 )
