@@ -43,7 +43,7 @@ func runBatch(ctx context.Context, calls []batch.Call) ([]batch.Outcome, error) 
 	threshold := max(v.config.Firewall.ThresholdBytes/(len(calls)+1), leastShare)
 	return batch.Run(calls, func(call batch.Call, earlier map[string][]byte) (string, []byte, bool) {
 		reply := v.attempt(ctx, &attempt{
-			Call:    Call{ToolID: call.ToolID, Args: call.Args, Intent: call.Intent, MaxTokens: budget},
+			Call:    Call{ToolID: call.ToolID, Args: call.Args, Intent: call.Intent, MaxTokens: budget, Episode: whole.attempt.Episode},
 			earlier: earlier, threshold: threshold,
 		})
 		return reply.Text(), reply.wholePayload(), !reply.IsError()

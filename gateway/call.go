@@ -24,6 +24,8 @@ type Call struct {
 	// MaxTokens lets a result of that size pass whole, and is otherwise the
 	// budget of its summary; 0 is the config's.
 	MaxTokens int
+	// Episode makes the call a step of that episode.
+	Episode string
 	// DryRun checks the call without running it.
 	DryRun bool
 	// ReadOnly refuses a tool that is not known to be read-only.
@@ -67,7 +69,7 @@ func (v *visit) attempt(ctx context.Context, a *attempt) Result {
 		if inFlight > maxInFlight {
 			return Result{}, fault.New(fault.RateLimited, "%d calls are in flight already. The tool did not run; retry when one has finished.", maxInFlight)
 		}
-		for _, step := range [...]func(context.Context, *attempt) error{v.resolve, v.expandReferences, v.validate, v.decide} {
+		for _, step := range [...]func(context.Context, *attempt) error{v.resolve, v.joinEpisode, v.expandReferences, v.validate, v.decide} {
 			if err := step(ctx, a); err != nil {
 				return Result{}, err
 			}

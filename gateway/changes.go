@@ -52,8 +52,8 @@ func (g *Gateway) followChanges(ctx context.Context, f *fleet) {
 	listed := f.directory().direct()
 	up, saved := map[*server]bool{}, map[*server][]byte{}
 	for {
-		if g.meanings != nil {
-			g.meanings.Prepare(f.directory().Catalog)
+		if provider := g.meanings.For(ctx, store.DefaultTenant); provider != nil {
+			provider.Tools.Prepare(f.directory().Catalog)
 		}
 		select {
 		case <-f.changed:

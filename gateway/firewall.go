@@ -12,6 +12,7 @@ import (
 	"contextweaver/internal/fault"
 	"contextweaver/internal/glob"
 	"contextweaver/internal/oneline"
+	"contextweaver/internal/pack"
 	"contextweaver/internal/rawjson"
 	"contextweaver/internal/records"
 	"contextweaver/internal/result"
@@ -76,7 +77,13 @@ func (v *visit) storeAndSummarize(ctx context.Context, a *attempt, payload []byt
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	stored := make(chan error, 1)
-	go func() { stored <- v.artifacts.Put(ctx, handle, origin, payload) }()
+	go func() {
+		err := v.artifacts.Put(ctx, handle, origin, payload)
+		if err == nil && a.Episode != "" {
+			err = v.artifacts.Keep(ctx, origin.Tenant, handle, time.Now().Add(pack.EpisodeHold))
+		}
+		stored <- err
+	}()
 
 	opts := firewall.Options{Intent: a.Intent, Hint: hint(a.Args), Budget: max(v.budget(a.MaxTokens), minBudget), Handle: handle}
 	summary := firewall.Summarize(payload, opts)

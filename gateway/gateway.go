@@ -23,12 +23,14 @@ import (
 	"contextweaver/internal/approval"
 	"contextweaver/internal/artifact"
 	"contextweaver/internal/config"
-	"contextweaver/internal/embed"
+	"contextweaver/internal/episode"
 	"contextweaver/internal/event"
 	"contextweaver/internal/front"
 	"contextweaver/internal/learn"
 	"contextweaver/internal/memory"
+	"contextweaver/internal/pattern"
 	"contextweaver/internal/redact"
+	"contextweaver/internal/semantic"
 	"contextweaver/internal/state"
 	"contextweaver/internal/store"
 )
@@ -66,7 +68,9 @@ type Gateway struct {
 	memories  *memory.Store
 	approvals *approval.Store
 	lessons   *learn.Lessons
-	meanings  *embed.Index // nil with no provider
+	meanings  *semantic.Providers
+	episodes  *episode.Store
+	patterns  *pattern.Store
 
 	life   context.Context // of upkeep
 	stop   context.CancelFunc
@@ -100,15 +104,10 @@ func (g *Gateway) startServices(cfg *config.Config) {
 	g.memories = memory.New(g.kv, memory.Options{ObservedRetention: cfg.Store.EventRetention})
 	g.approvals = approval.New(g.kv, g.events)
 	g.lessons = learn.New(g.kv, g.log)
-	if len(cfg.Embeddings) > 0 {
-		provider := cfg.Embeddings[0]
-		g.meanings = embed.NewIndex(embed.New(embed.Options{URL: provider.URL, Model: provider.Model, APIKey: provider.APIKey, KV: g.kv, Logger: g.log}))
-		g.upkeep.Go(func() {
-			<-g.life.Done()
-			g.meanings.Close()
-		})
-	}
-	for _, run := range []func(context.Context){g.artifacts.Run, g.events.Run, g.memories.Run, g.lessons.Run} {
+	g.meanings = semantic.New(cfg.Embeddings, g.kv, g.log)
+	g.patterns = pattern.New(g.kv)
+	g.episodes = episode.New(g.kv, g.events, episode.Options{Logger: g.log, Learn: g.patterns.Learn, Forget: g.patterns.Forget})
+	for _, run := range []func(context.Context){g.artifacts.Run, g.events.Run, g.memories.Run, g.lessons.Run, g.episodes.Run} {
 		g.upkeep.Go(func() { run(g.life) })
 	}
 }
@@ -147,5 +146,6 @@ func (g *Gateway) Close() error {
 	}
 	g.stop()
 	g.upkeep.Wait()
+	g.meanings.Close()
 	return g.kv.Close()
 }

@@ -14,8 +14,8 @@ import (
 // search ranks tools by words, by what was learned from use and, given a provider, by meaning.
 func (v *visit) search(ctx context.Context, dir *directory, query string, opts router.Options) []*catalog.Tool {
 	query = v.secrets.Hide(query) // it may be stored, and sent to the provider
-	if v.meanings != nil {
-		opts.Similarity = v.meanings.Similarity(ctx, dir.Catalog, query)
+	if provider := v.meanings.For(ctx, v.who.Tenant); provider != nil {
+		opts.Similarity = provider.Tools.Similarity(ctx, dir.Catalog, query)
 	}
 	ranker := v.lessons.Router(ctx, v.who.Tenant, dir.router())
 	matches := ranker.Search(query, opts)

@@ -81,7 +81,8 @@ func (g *Gateway) newSetup(cfg *config.Config, snapshots []catalog.Server) *setu
 	workingDir, _ := os.Getwd()
 	s := &setup{config: cfg, secrets: redact.New(cfg.Secrets), local: identity.Local(cmp.Or(cfg.Workspace, workingDir))}
 	s.builtins = builtin.New(&builtin.Services{
-		Events: g.events, Memories: g.memories, Batch: runBatch, Hide: s.secrets.Hide,
+		Events: g.events, Memories: g.memories, Episodes: g.episodes, Patterns: g.patterns, Meanings: g.meanings,
+		Batch: runBatch, Hide: s.secrets.Hide,
 		Packs: &pack.Builder{Events: g.events, Memories: g.memories, Artifacts: g.artifacts,
 			Policies: func(ctx context.Context, tenant string) []policy.Policy { return g.policies(ctx, cfg).List(tenant) },
 		},

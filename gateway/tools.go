@@ -26,6 +26,7 @@ const (
 		`"args":{"type":"object","description":"The tool's arguments. In tool_execute, {\"$artifact\":handle} (optionally with jq or lines) passes stored data as a value","additionalProperties":true},` +
 		`"intent":{"type":"string","description":"What you need from the result; a summary puts that first"},` +
 		`"max_tokens":{"type":"integer","description":"A result up to this size comes whole"},` +
+		`"episode":{"type":"string","description":"An episode_id, to record the call as its step"},` +
 		`"dry_run":{"type":"boolean","description":"Only check the call"}},"required":["tool_id"]}`
 	viewSchema = `{"type":"object","properties":{` +
 		`"handle":{"type":"string","description":"artifact:…"},` +
@@ -100,7 +101,7 @@ func (v *visit) callTool(ctx context.Context, name string, args json.RawMessage)
 	case "tool_execute", "tool_execute_readonly":
 		call := Call{ReadOnly: name == "tool_execute_readonly"}
 		params = []param{{"tool_id", &call.ToolID, required}, {"args", &call.Args, optional}, {"intent", &call.Intent, optional},
-			{"max_tokens", &call.MaxTokens, optional}, {"dry_run", &call.DryRun, optional}}
+			{"max_tokens", &call.MaxTokens, optional}, {"dry_run", &call.DryRun, optional}, {"episode", &call.Episode, optional}}
 		run = func() Result { return v.execute(ctx, call) }
 	case "tool_browse":
 		var query Query

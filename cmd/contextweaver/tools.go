@@ -46,6 +46,7 @@ func (a *app) call() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&call.Intent, "intent", "", "what you need from the result")
 	cmd.Flags().IntVar(&call.MaxTokens, "max-tokens", 0, "let a result of this size through whole")
+	cmd.Flags().StringVar(&call.Episode, "episode", "", "record the call as a step of this episode")
 	cmd.Flags().BoolVar(&call.DryRun, "dry-run", false, "check the call without running it")
 	return a.withJSON(cmd)
 }

@@ -90,7 +90,7 @@ func (s *Services) queryPolicies(ctx context.Context, who *identity.Principal, a
 }
 
 type queryAuditArgs struct {
-	Type     string `json:"event_type" enum:"tool_call,policy_evaluation,execution_blocked,approval,lookup,episode_step,all" default:"all" help:"all leaves out lookups"`
+	Type     string `json:"event_type" enum:"tool_call,policy_evaluation,execution_blocked,approval,lookup,episode_step,checkpoint,all" default:"all" help:"all leaves out lookups"`
 	Decision string `json:"decision" enum:"pass,review,block,unsupported,all" default:"all"`
 	DaysBack int    `json:"days_back" default:"7" min:"1" max:"36500"`
 	paging
@@ -100,7 +100,7 @@ type queryAuditArgs struct {
 func (s *Services) queryAudit(ctx context.Context, who *identity.Principal, a queryAuditArgs) (any, error) {
 	query := event.Query{Types: []string{a.Type}, Since: daysAgo(a.DaysBack), Limit: a.Limit, Cursor: a.Cursor}
 	if a.Type == "all" {
-		query.Types = []string{event.ToolCall, event.PolicyEvaluation, event.ExecutionBlocked, event.Approval, event.Step}
+		query.Types = []string{event.ToolCall, event.PolicyEvaluation, event.ExecutionBlocked, event.Approval, event.Step, event.Checkpoint}
 	}
 	if a.Decision != "all" {
 		query.Decisions = []string{a.Decision}

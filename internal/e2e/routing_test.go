@@ -1,9 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
-	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -26,21 +23,7 @@ func TestTheGatewayLearnsItsUsersWords(t *testing.T) {
 
 func TestBrowsingUsesEmbeddingsAndDoesWithoutThem(t *testing.T) {
 	t.Parallel()
-	// This endpoint knows one thing: that buying is ordering.
-	endpoint := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var request struct{ Input []string }
-		_ = json.NewDecoder(r.Body).Decode(&request)
-		var data []object
-		for i, text := range request.Input {
-			vector := []float64{0.1, 1}
-			if strings.Contains(text, "Order parts") || strings.Contains(text, "widgets") {
-				vector = []float64{1, 0.1}
-			}
-			data = append(data, object{"index": i, "embedding": vector})
-		}
-		_ = json.NewEncoder(w).Encode(object{"data": data})
-	}))
-	defer endpoint.Close()
+	endpoint := embedder(t, 2, "Order parts", "widgets")
 	r := newRig(t, object{"embeddings": object{"url": endpoint.URL + "/v1", "model": "m"}})
 	testbed.Eventually(t, "a tool is found by meaning", func() bool { return slices.Index(r.Browse("restock widgets").Cards(), "mock.order") == 0 })
 	endpoint.Close()

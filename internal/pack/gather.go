@@ -132,9 +132,8 @@ func (g *gathering) history(ctx context.Context) {
 			}
 		}
 	}
-	slices.SortFunc(calls, func(a, b event.Event) int { return cmp.Compare(a.ID, b.ID) })
-	for _, e := range slices.CompactFunc(calls, func(a, b event.Event) bool { return a.ID == b.ID }) {
-		for _, item := range CallItems(e) {
+	for _, e := range inOrder(calls) {
+		for _, item := range callItems(e) {
 			if item.Kind == prompt.Fact {
 				g.memoryOf[len(g.items)] = observed[item.Text]
 			}
@@ -144,9 +143,9 @@ func (g *gathering) history(ctx context.Context) {
 	g.items = append(g.items, prompt.Item{Kind: prompt.User, Text: g.Topic})
 }
 
-// CallItems returns a call, its result and that result's facts as items of a
+// callItems returns a call, its result and that result's facts as items of a
 // prompt, or nothing for the gateway's own tools and for calls that did not run.
-func CallItems(e event.Event) []prompt.Item {
+func callItems(e event.Event) []prompt.Item {
 	if strings.HasPrefix(e.ToolID, "weaver.") || e.Status == event.Refused {
 		return nil
 	}

@@ -70,10 +70,14 @@ func (b *Builder) Build(ctx context.Context, who *identity.Principal, req Reques
 		g.policies(ctx)
 		g.memories(ctx)
 	}
-	built := g.build(ctx)
+	return g.finish(ctx, gate)
+}
 
+// finish packs the candidates, saves the pack and heads it.
+func (g *gathering) finish(ctx context.Context, gate string) string {
+	built := g.build(ctx)
 	pack := saved{
-		Format: 1, Purpose: req.Purpose, Topic: req.Topic, Workspace: who.Workspace, MemoryIDs: []string{},
+		Format: 1, Purpose: g.Purpose, Topic: g.Topic, Workspace: g.who.Workspace, MemoryIDs: []string{},
 		SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(built.Text))), Gate: g.gate(gate), Text: built.Text,
 	}
 	for _, i := range built.Kept {
@@ -81,7 +85,7 @@ func (b *Builder) Build(ctx context.Context, who *identity.Principal, req Reques
 			pack.MemoryIDs = append(pack.MemoryIDs, id)
 		}
 	}
-	id, err := b.save(ctx, who, pack)
+	id, err := g.save(ctx, g.who, pack)
 	if err != nil {
 		id = "(not saved)"
 	}
