@@ -6,6 +6,7 @@ import (
 	"contextweaver/internal/batch"
 	"contextweaver/internal/episode"
 	"contextweaver/internal/event"
+	"contextweaver/internal/identity"
 	"contextweaver/internal/memory"
 	"contextweaver/internal/pack"
 	"contextweaver/internal/pattern"
@@ -24,6 +25,27 @@ type Services struct {
 	Batch func(ctx context.Context, calls []batch.Call) ([]batch.Outcome, error)
 	// Hide masks the configured secrets.
 	Hide func(string) string
+	// Principals are the configured ones, of all tenants.
+	Principals func() []*identity.Principal
+	// Health tells how the store is, and the servers that who may use.
+	Health func(ctx context.Context, who *identity.Principal) Health
+	// Metrics are a tenant's share of the counters that /metrics has.
+	Metrics func(tenant string) any
+}
+
+// Health is the state of a gateway.
+type Health struct {
+	Status  string         `json:"status"` // ok or degraded
+	Store   string         `json:"store"`  // ok, or the cause
+	Servers []ServerHealth `json:"servers"`
+}
+
+// ServerHealth is the state of an upstream server.
+type ServerHealth struct {
+	Name   string `json:"name"`
+	State  string `json:"state"` // up, starting or down
+	Reason string `json:"reason,omitempty"`
+	Tools  int    `json:"tools"`
 }
 
 type group struct {
