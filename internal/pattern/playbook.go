@@ -80,16 +80,55 @@ func (s *Store) advise(ctx context.Context, who *identity.Principal, q Query) (a
 		return advice{}, nil
 	}
 	q.ratedOnly = true
-	episodes, err := s.find(ctx, who, q, window)
-	if err != nil {
-		return advice{}, err
-	}
-	a, err := s.rank(ctx, who, q.Words, closest(episodes))
+	a, err := s.consult(ctx, who, q)
 	if err != nil || q.Domain+q.Type == "" || slices.ContainsFunc(a.good, Pattern.isSequence) || len(a.bad) > 0 {
 		return a, err
 	}
 	q.Domain, q.Type = "", ""
 	return s.advise(ctx, who, q)
+}
+
+// consult ranks the patterns of the tasks most like q's. If the best belongs to another kind of
+// task, filler words may have crowded the right ones out, so it also tries without the commonest.
+func (s *Store) consult(ctx context.Context, who *identity.Principal, q Query) (advice, error) {
+	task := q.Words
+	episodes, err := s.find(ctx, who, q, window)
+	if err != nil {
+		return advice{}, err
+	}
+	a, err := s.rank(ctx, who, task, closest(episodes))
+	if err != nil || len(episodes) < window || len(a.good) == 0 || a.good[0].foreignWords(task) == 0 {
+		return a, err
+	}
+	if q.Words = withoutCommonWords(task, closest(episodes)); q.Words == "" {
+		return a, nil
+	}
+	if episodes, err = s.find(ctx, who, q, window); err != nil {
+		return advice{}, err
+	}
+	second, err := s.rank(ctx, who, task, closest(episodes))
+	if len(second.good) > 0 && second.good[0].Score > a.good[0].Score {
+		return second, err
+	}
+	return a, err
+}
+
+func withoutCommonWords(task string, episodes []*digest) string {
+	common := commonWords(episodes)
+	return strings.Join(only(slices.Collect(search.Words(task)), func(word string) bool { return !common[search.Term(word)] }), " ")
+}
+
+// commonWords returns the terms that nearly all of the episodes' tasks have.
+func commonWords(episodes []*digest) map[string]bool {
+	holders, common := map[string]float64{}, map[string]bool{}
+	for _, d := range episodes {
+		for _, word := range d.words() {
+			if holders[word]++; holders[word] >= essential*float64(len(episodes)) {
+				common[word] = true
+			}
+		}
+	}
+	return common
 }
 
 // closest drops the loose matches. The bar is not set by the very best, which may share just one rare word.
@@ -123,22 +162,12 @@ func (s *Store) rank(ctx context.Context, who *identity.Principal, task string, 
 
 // foreignWords counts the words that nearly all of the pattern's successes have and the task lacks.
 // They mark a pattern for another kind of task, however much else the two have in common.
-func (p Pattern) foreignWords(task string) (foreign int) {
-	successes, holders := only(p.evidence, (*digest).worked), map[string]float64{}
-	for _, d := range successes {
-		for _, word := range d.words() {
-			holders[word]++
-		}
-	}
+func (p Pattern) foreignWords(task string) int {
+	common := commonWords(only(p.evidence, (*digest).worked))
 	for _, word := range search.Terms(task) {
-		delete(holders, word)
+		delete(common, word)
 	}
-	for _, n := range holders {
-		if n >= essential*float64(len(successes)) {
-			foreign++
-		}
-	}
-	return foreign
+	return len(common)
 }
 
 // fit is how much of the successful episodes the pattern accounts for, from 0 to 1.
