@@ -38,6 +38,10 @@ type Config struct {
 	Embeddings []Provider  // the one in use, then its alternatives; empty: none
 	Policies   *policy.Set // never nil
 
+	Principals []Principal // who may call over HTTP, in the file's order
+	OIDC       OIDC
+	TLS        TLS
+
 	users map[string][]string // by variable: the ids of the servers that use it, or reservedID
 }
 

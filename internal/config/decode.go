@@ -26,6 +26,7 @@ func decode(path string, root *node) (*Config, []*Error) {
 	})
 	top.project = projectOf(path)
 	c.readServers(top)
+	c.readPrincipals(top.at("principals"))
 	c.Secrets = slices.SortedFunc(maps.Keys(d.secrets), longestFirst)
 	return c, d.mistakes
 }
@@ -42,8 +43,9 @@ func (c *Config) keys() keys {
 		"firewall":   c.Firewall.read,
 		"store":      c.Store.read,
 		"policies":   c.readPolicies,
-		"principals": unsupported,
-		"oidc":       unsupported,
+		"principals": skip, // read after oidc, which their claims need
+		"oidc":       c.readOIDC,
+		"tls":        c.readTLS,
 		"embeddings": c.readEmbeddings,
 	}
 }
@@ -57,12 +59,3 @@ func (c *Config) readMode(v value) {
 }
 
 func builtinGroup(v value) string { return v.oneOf("context", "episodes", "admin") }
-
-// unsupported refuses a section that this version would not act on, so that no rule is believed
-// to hold when it does not.
-func unsupported(v value) {
-	blank := func(n *node) bool { return n.scalar == "" && len(n.children) == 0 }
-	if v.scalar != "" || slices.ContainsFunc(v.children, func(n *node) bool { return !blank(n) }) {
-		v.fail("is not supported by this version of contextweaver; remove it, or leave it empty")
-	}
-}

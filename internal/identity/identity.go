@@ -5,6 +5,8 @@ package identity
 import (
 	"context"
 	"slices"
+	"strings"
+	"unicode"
 
 	"contextweaver/internal/glob"
 	"contextweaver/internal/store"
@@ -15,6 +17,9 @@ const (
 	AdminRead  = "admin:read"
 	AdminWrite = "admin:write"
 )
+
+// LocalName is the name of the owner of this machine's gateway, and of nobody else.
+const LocalName = "local"
 
 // A Principal is a caller. It is never modified.
 type Principal struct {
@@ -27,11 +32,13 @@ type Principal struct {
 	// Tools are globs over the ids of the tools that it may call; nil allows all.
 	Tools       []string
 	Permissions []string
+	// CallsPerMinute limits its calls on each replica; 0 is no limit.
+	CallsPerMinute int
 }
 
 // Local returns the owner of this machine's gateway, who may do everything.
 func Local(workspace string) *Principal {
-	return &Principal{Name: "local", Tenant: store.DefaultTenant, Workspace: workspace, Permissions: []string{AdminRead, AdminWrite}}
+	return &Principal{Name: LocalName, Tenant: store.DefaultTenant, Workspace: workspace, Permissions: []string{AdminRead, AdminWrite}}
 }
 
 // Has reports whether the principal has a permission. Whoever may write may read.
@@ -55,6 +62,13 @@ func (p *Principal) MaySee(sources ...Source) bool {
 	return !slices.ContainsFunc(sources, func(s Source) bool {
 		return s.ToolID != "" && !p.MayCall(s.ToolID) || s.Owner != "" && s.Owner != p.Name
 	})
+}
+
+// ValidName reports whether text can name a principal, a tenant or a workspace: it is printable,
+// has 1 to 255 bytes and no space at either end. U+FFFD is out, since it stands for any bad byte.
+func ValidName(text string) bool {
+	foreign := func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }
+	return text != "" && len(text) <= 255 && text == strings.TrimSpace(text) && !strings.ContainsFunc(text, foreign)
 }
 
 type contextKey struct{}
