@@ -9,6 +9,8 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"contextweaver/internal/event"
+	"contextweaver/internal/fault"
+	"contextweaver/internal/wire"
 )
 
 const callTool = "tools/call"
@@ -29,14 +31,7 @@ func (s Span) End(e *event.Event) {
 
 // describe follows OpenTelemetry's conventions for MCP, and puts the rest under "contextweaver.".
 func (s Span) describe(e *event.Event) {
-	tool := e.ToolID
-	if e.Type == event.Lookup && strings.Contains(tool, ".") {
-		tool = "tool_view" // whose event names the tool that made the artifact
-	}
-	s.span.SetName(callTool + " " + validText(tool))
-	s.set("mcp.method.name", callTool)
-	s.set("gen_ai.operation.name", "execute_tool")
-	s.set("gen_ai.tool.name", tool)
+	s.name(e)
 	s.set("contextweaver.tenant", e.Tenant)
 	s.set("contextweaver.status", e.Status)
 	s.set("contextweaver.decision", e.Decision)
@@ -47,6 +42,26 @@ func (s Span) describe(e *event.Event) {
 		s.set("error.type", cmp.Or(e.Code, "tool_error"))
 		s.span.SetStatus(codes.Error, "")
 	}
+}
+
+func (s Span) name(e *event.Event) {
+	tool := e.ToolID
+	_, method, hasServer := strings.Cut(tool, ".")
+	switch {
+	case e.Type == event.Lookup && hasServer:
+		tool = "tool_view" // whose event names the tool that made the artifact
+	case method == wire.ReadResource || method == wire.GetPrompt:
+		s.span.SetName(method)
+		s.set("mcp.method.name", method)
+		return
+	}
+	// Backends index span names, so an id that a caller made up stays out of them.
+	if e.Code != string(fault.ToolNotFound) {
+		s.span.SetName(callTool + " " + validText(tool))
+	}
+	s.set("mcp.method.name", callTool)
+	s.set("gen_ai.operation.name", "execute_tool")
+	s.set("gen_ai.tool.name", tool)
 }
 
 func (s Span) set(key, value string) {
