@@ -145,7 +145,7 @@ func (c *client) dial(ctx context.Context) (*wire, error) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.owner = fmt.Sprintf("process %d, which owns it,", hello.PID)
-		return refuseNewer("the store", hello.Format, format)
+		return RefuseNewer("the store", hello.Format, format)
 	})
 }
 

@@ -42,10 +42,11 @@ func (f folder) checkFormat() (marked bool, err error) {
 	if err != nil {
 		return false, fmt.Errorf("%s holds no format number; move %s away to start afresh", f.path(formatFile), f)
 	}
-	return true, refuseNewer(string(f), found, format)
+	return true, RefuseNewer(string(f), found, format)
 }
 
-func refuseNewer(what string, found, known int) error {
+// RefuseNewer returns ErrNewerFormat if what has a format above the known one.
+func RefuseNewer(what string, found, known int) error {
 	if found <= known {
 		return nil
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
@@ -105,8 +104,8 @@ func (s *shared) Commit(ctx context.Context, b Batch) error {
 }
 
 func (s *shared) DropPrefix(ctx context.Context, prefixes ...string) error {
-	if slices.Contains(prefixes, "") {
-		return fmt.Errorf("a drop of every key %w: give a prefix", ErrInvalid)
+	if err := ValidatePrefixes(prefixes); err != nil {
+		return err
 	}
 	_, err := s.do(ctx, &request{Verb: verbDrop, Prefixes: prefixes})
 	return err

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // The errors that callers decide on. Test for them with [errors.Is].
@@ -144,6 +145,14 @@ func (b *Batch) Validate() error {
 	}
 	if size := b.size(); size > MaxBatchBytes {
 		return fmt.Errorf("a batch of %d bytes %w: the limit is %d", size, ErrInvalid, MaxBatchBytes)
+	}
+	return nil
+}
+
+// ValidatePrefixes returns ErrInvalid for prefixes that [KV.DropPrefix] must refuse.
+func ValidatePrefixes(prefixes []string) error {
+	if slices.Contains(prefixes, "") {
+		return fmt.Errorf("a drop of every key %w: give a prefix", ErrInvalid)
 	}
 	return nil
 }

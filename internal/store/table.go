@@ -152,7 +152,7 @@ func (t *Table[T]) decode(tenant, key string, item Item) (Row[T], error) {
 	err := decoder.Decode(&stored)
 	// A newer value may well not fit T, but its format comes first and is known.
 	if stored.Format > t.opts.Format {
-		return Row[T]{}, refuseNewer("a row of "+t.opts.Name, stored.Format, t.opts.Format)
+		return Row[T]{}, RefuseNewer("a row of "+t.opts.Name, stored.Format, t.opts.Format)
 	}
 	if err != nil {
 		return Row[T]{}, fmt.Errorf("decode a row of %s: %w", t.opts.Name, err)
