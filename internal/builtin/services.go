@@ -58,5 +58,6 @@ func (s *Services) groups() []group {
 		{"context", s.contextTools},
 		{"episodes", s.episodeTools}, {"episodes", s.handoffTools}, {"episodes", s.linkTools}, {"episodes", s.tagTools},
 		{"episodes", s.meaningTools}, {"episodes", s.patternTools},
+		{"admin", s.adminTools},
 	}
 }

@@ -113,7 +113,7 @@ func (s *Store) save(ctx context.Context, n session, due time.Time) error {
 			s.dropSession(n.who.Tenant, e)
 			return nil
 		case missing:
-			err = s.rows.Insert(b, n.who.Tenant, n.id, e)
+			err = s.insert(ctx, b, n.who.Tenant, e)
 		case err == nil && row.Value.Task == "":
 			named := row.Value
 			named.Task = n.task

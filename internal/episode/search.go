@@ -49,7 +49,7 @@ func document(e Episode) recall.Doc {
 	return recall.Doc{
 		Scope: e.Workspace, Time: e.Created,
 		Text: strings.Join(append([]string{e.Task, e.Domain, e.Type}, e.Tags...), " "),
-		Tags: facets(e.Tags, e.Domain, e.Type, cmp.Or(e.Outcome, Open)),
+		Tags: facets(e.Tags, e.Domain, e.Type, e.state()),
 	}
 }
 

@@ -48,6 +48,7 @@ type Store struct {
 	words  recall.Index[Episode]
 	links  *store.Table[Link]
 	chores *store.Table[chore]
+	counts *store.Table[Counts]
 
 	wake     chan struct{} // a session has something new for its row
 	mu       sync.Mutex
@@ -74,6 +75,7 @@ func New(kv store.KV, events *event.Log, opts Options) *Store {
 			byEnd: func(l Link) []string { return []string{l.From, l.To} },
 		}}),
 		chores: store.NewTable(kv, store.TableOptions[chore]{Name: "episode_chores", Format: 1}),
+		counts: store.NewTable(kv, store.TableOptions[Counts]{Name: "episode_counts", Format: 1}),
 	}
 }
 
@@ -86,7 +88,12 @@ func (s *Store) Create(ctx context.Context, who *identity.Principal, draft Episo
 	if err := e.tidy(); err != nil {
 		return Episode{}, err
 	}
-	return e, s.commit(ctx, func(b *store.Batch) error { return s.rows.Append(b, who.Tenant, e.ID, e) })
+	return e, s.commit(ctx, func(b *store.Batch) error {
+		if _, err := s.rows.Get(ctx, who.Tenant, e.ID); !errors.Is(err, store.ErrNotFound) {
+			return err // nil if an earlier try was applied after all
+		}
+		return s.insert(ctx, b, who.Tenant, e)
+	})
 }
 
 // Get returns an episode from any workspace of who's tenant.
@@ -149,14 +156,14 @@ func (s *Store) complete(ctx context.Context, who *identity.Principal, id, outco
 			return e, err
 		}
 		e.Outcome, e.Completed = outcome, at.UTC()
-		return e, s.rows.Replace(b, row, e)
+		return e, cmp.Or(s.rows.Replace(b, row, e), s.recount(ctx, b, who.Tenant, id, Counts{Open: -1, outcome: 1}))
 	})
 }
 
 // Delete removes an episode, its links and what was learned from it. Its events stay.
 func (s *Store) Delete(ctx context.Context, who *identity.Principal, id string) error {
 	_, err := s.end(ctx, who, id, forget, func(b *store.Batch, row store.Row[Episode]) (Episode, error) {
-		return row.Value, s.rows.Delete(b, row)
+		return row.Value, cmp.Or(s.rows.Delete(b, row), s.recount(ctx, b, who.Tenant, id, Counts{row.Value.state(): -1}))
 	})
 	return err
 }

@@ -10,8 +10,11 @@ import (
 // firstSweep leaves the store alone while a gateway starts.
 const firstSweep = 30 * time.Second
 
+// oldest is the time before which events have expired.
+func (l *Log) oldest() time.Time { return l.opts.Now().Add(-l.opts.Retention) }
+
 // horizon sorts after the ids of expired events, which no reader sees.
-func (l *Log) horizon() string { return idFloor(l.opts.Now().Add(-l.opts.Retention)) }
+func (l *Log) horizon() string { return idFloor(l.oldest()) }
 
 // grace is how long expired events may gather, since dropping holds up the store.
 func (l *Log) grace() time.Duration { return min(l.opts.Retention/10, 24*time.Hour) }
@@ -31,7 +34,7 @@ func (l *Log) expire(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	horizon, overdue := l.horizon(), idFloor(l.opts.Now().Add(-l.opts.Retention).Add(-l.grace()))
+	horizon, overdue := l.horizon(), idFloor(l.oldest().Add(-l.grace()))
 	for _, tenant := range tenants {
 		oldest, err := store.Collect(l.rows.Scan(ctx, tenant, store.Query{End: overdue, Limit: 1}))
 		if err != nil {
@@ -42,6 +45,9 @@ func (l *Log) expire(ctx context.Context) error {
 		}
 		// The rows go last, since they are what brings a sweep back after a crash.
 		if err := l.expirePostings(ctx, tenant, horizon); err != nil {
+			return err
+		}
+		if err := l.expireTotals(ctx, tenant); err != nil {
 			return err
 		}
 		if err := l.rows.DropBefore(ctx, tenant, horizon); err != nil {

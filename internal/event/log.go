@@ -3,6 +3,7 @@ package event
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
@@ -44,6 +45,9 @@ type Log struct {
 	wake     chan struct{} // the backlog has something in it
 	flushing chan struct{} // a lock that keeps writes in order, and that a caller can give up on
 
+	unfolded   sync.Map // the tenants that this log has written loose sheets for
+	wakeFolder chan struct{}
+
 	mu           sync.Mutex
 	backlog      []*entry
 	backlogBytes int
@@ -53,7 +57,7 @@ type Log struct {
 // An entry is an event on its way to the store.
 type entry struct {
 	Event
-	fresh bool // its id is new, so it cannot be the outcome of a stored event
+	fresh bool // its id is new, so nothing can be stored under it
 }
 
 // NewLog returns the log in kv. Recorded events are written by [Log.Run].
@@ -64,11 +68,12 @@ func NewLog(kv store.KV, opts Options) *Log {
 		opts.Now = time.Now
 	}
 	l := &Log{
-		kv:       kv,
-		rows:     store.NewTable(kv, store.TableOptions[Event]{Name: "events", Format: 1}),
-		opts:     opts,
-		wake:     make(chan struct{}, 1),
-		flushing: make(chan struct{}, 1),
+		kv:         kv,
+		rows:       store.NewTable(kv, store.TableOptions[Event]{Name: "events", Format: 1}),
+		opts:       opts,
+		wake:       make(chan struct{}, 1),
+		flushing:   make(chan struct{}, 1),
+		wakeFolder: make(chan struct{}, 1),
 	}
 	l.serial.Store(rand.Uint64N(1 << 39))
 	return l
@@ -80,6 +85,7 @@ func (l *Log) Run(ctx context.Context) {
 	var upkeep sync.WaitGroup
 	defer upkeep.Wait()
 	upkeep.Go(func() { l.keepExpiring(ctx) })
+	upkeep.Go(func() { l.keepFolding(ctx) })
 
 	for ctx.Err() == nil {
 		select {
@@ -135,10 +141,9 @@ func (l *Log) Record(e Event) {
 func (l *Log) Commit(ctx context.Context, e *Event) error {
 	admitted := l.admit(*e)
 	e.ID, e.Time = admitted.ID, admitted.Time
-	var b batch
-	err := l.stage(ctx, &b, admitted)
-	if err == nil {
-		err = l.commit(ctx, &b)
+	err := l.writeOne(ctx, admitted)
+	if errors.Is(err, store.ErrConflict) { // It may have met itself, sent again after a handover.
+		err = l.writeOne(ctx, admitted)
 	}
 	if err != nil {
 		return fmt.Errorf("commit an event: %w", err)
@@ -176,6 +181,9 @@ func (l *Log) Flush(ctx context.Context) error {
 	l.mu.Unlock()
 	for len(waiting) > 0 {
 		n, err := l.writeSome(ctx, waiting)
+		if errors.Is(err, store.ErrConflict) { // The entries now look at what is stored.
+			n, err = l.writeSome(ctx, waiting)
+		}
 		if err != nil {
 			return fmt.Errorf("write events: %w", err)
 		}

@@ -12,7 +12,7 @@ import (
 // A batch stays within the store's limits even if JSON spells every byte with six.
 const (
 	maxEventBytes = store.MaxBatchBytes / 16
-	maxEventOps   = 4 // a precondition, a row and two postings
+	maxEventOps   = 5 // a precondition, a row, two postings and a sheet
 	maxTenantSize = 256
 )
 
@@ -20,14 +20,15 @@ const (
 type batch struct {
 	store.Batch
 	postings postings
-	ids      []string
+	totals   additions
+	entries  []*entry
 	bytes    int
 }
 
 func (b *batch) hasRoomFor(e *entry) bool {
 	// An outcome has to find its start in the store.
-	return len(b.Ops)+len(b.postings)+maxEventOps <= store.MaxBatchOps && b.bytes < maxEventBytes &&
-		(e.fresh || !slices.Contains(b.ids, e.ID))
+	return len(b.Ops)+len(b.postings)+len(b.totals)+maxEventOps <= store.MaxBatchOps && b.bytes < maxEventBytes &&
+		(e.fresh || !slices.ContainsFunc(b.entries, func(other *entry) bool { return other.ID == e.ID }))
 }
 
 // writeSome commits as many of the first entries as fit a batch, and returns how many.
@@ -45,15 +46,25 @@ func (l *Log) writeSome(ctx context.Context, entries []*entry) (n int, err error
 	return n, l.commit(ctx, &b)
 }
 
-// stage adds a new event to b, or the outcome of a started one. Every event
-// passes here, so running totals belong here too, in the same batch.
+func (l *Log) writeOne(ctx context.Context, e *entry) error {
+	var b batch
+	if err := l.stage(ctx, &b, e); err != nil {
+		return err
+	}
+	return l.commit(ctx, &b)
+}
+
+// stage adds to b a new event or the outcome of a started one, and its share of the totals.
 func (l *Log) stage(ctx context.Context, b *batch, e *entry) error {
 	if e.size() > maxEventBytes || len(e.Tenant) > maxTenantSize {
 		return fmt.Errorf("an event over %d bytes, or of a tenant whose name is over %d, %w", maxEventBytes, maxTenantSize, store.ErrInvalid)
 	}
-	b.ids = append(b.ids, e.ID)
+	b.entries = append(b.entries, e)
 	b.bytes += e.size()
 	add := l.rows.Append
+	if len(b.totals) == 0 && e.counts() { // One precondition keeps the batch from counting twice.
+		add = l.rows.Insert
+	}
 	if !e.fresh {
 		stored, err := l.rows.Get(ctx, e.Tenant, e.ID)
 		if err == nil {
@@ -68,6 +79,7 @@ func (l *Log) stage(ctx context.Context, b *batch, e *entry) error {
 		return err
 	}
 	b.postings.add(&e.Event)
+	b.totals.add(&e.Event)
 	return nil
 }
 
@@ -83,6 +95,7 @@ func (l *Log) stageOutcome(b *batch, stored store.Row[Event], outcome *Event) er
 		return err
 	}
 	b.bytes += stored.Value.size()
+	b.totals.add(&e)
 	if e.facets() != stored.Value.facets() {
 		b.postings.add(&e)
 	}
@@ -94,6 +107,11 @@ func (l *Log) commit(ctx context.Context, b *batch) error {
 		return nil
 	}
 	b.postings.writeTo(&b.Batch)
+	b.totals.writeTo(&b.Batch)
+	for _, e := range b.entries {
+		e.fresh = false // A commit that fails may have been applied.
+	}
+	defer l.foldSoon(b.totals)
 	return l.kv.Commit(ctx, b.Batch)
 }
 
