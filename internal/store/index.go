@@ -34,7 +34,7 @@ func (t *Table[T]) Scan(ctx context.Context, tenant string, q Query) iter.Seq2[R
 		}
 		space, r := t.plan(tenant, q)
 		rows := 0
-		for item, err := range pages(ctx, t.kv, r) {
+		for item, err := range Pages(ctx, t.kv, r) {
 			var row Row[T]
 			if err == nil {
 				row, err = t.load(ctx, tenant, q.Index, item)
@@ -81,8 +81,8 @@ func (r Range) after(key string) Range {
 	return r
 }
 
-// pages yields the whole of a range, reading r.Limit items at a time.
-func pages(ctx context.Context, kv KV, r Range) iter.Seq2[Item, error] {
+// Pages yields the whole of a range, reading r.Limit items at a time.
+func Pages(ctx context.Context, kv KV, r Range) iter.Seq2[Item, error] {
 	return func(yield func(Item, error) bool) {
 		for {
 			items, err := kv.Scan(ctx, r)
