@@ -146,19 +146,24 @@ func FuzzSheet(f *testing.F) {
 	})
 }
 
+// The events' own rows are left out: totals never read them, and they take a minute to write.
 func BenchmarkTotalsOfAMillion(b *testing.B) {
 	const events = 1_000_000
 	kv, start, random := storetest.Open(b, b.TempDir()), time.Now().Add(-defaultRetention+time.Hour), rand.New(rand.NewPCG(1, 2))
 	logs := []*Log{NewLog(kv, Options{}), NewLog(kv, Options{}), NewLog(kv, Options{})}
+	var added additions
 	for i := range events {
 		l := logs[i/100%len(logs)]
-		l.Record(Event{
+		added.add(&l.admit(Event{
 			Type: ToolCall, Status: OK, Time: start.Add(time.Duration(i) * ((defaultRetention - time.Hour) / events)),
 			Principal: fmt.Sprint("p", random.IntN(30)), Source: identity.Source{ToolID: fmt.Sprint("s", i%10, ".tool", random.IntN(30))},
 			DurationMS: math.Exp(4 + random.NormFloat64()), RawTokens: random.IntN(5000), SentTokens: random.IntN(500),
-		})
+		}).Event)
 		if i%100 == 99 {
-			storetest.Must(b, l.Flush(b.Context()))
+			var batch store.Batch
+			added.writeTo(&batch)
+			storetest.Must(b, kv.Commit(b.Context(), batch))
+			clear(added)
 		}
 		if i%10_000 == 4999 {
 			storetest.Must(b, l.fold(b.Context(), owner.Tenant))
