@@ -4,7 +4,7 @@ EMBEDDER_DIR := benchmarks/embedder
 # CI passes -race.
 TEST_FLAGS ?=
 
-.PHONY: build demo architectures example test test-deps conformance lint benchmark-speed benchmark-soak benchmark-gateway benchmark-routing gateway-scorecard clean
+.PHONY: build demo architectures example test test-deps conformance lint benchmark-speed benchmark-soak benchmark-team benchmark-gateway benchmark-routing gateway-scorecard clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o $(BINARY) ./cmd/contextweaver
@@ -45,6 +45,9 @@ benchmark-speed:
 
 benchmark-soak:
 	go test ./benchmarks/soak -run '^$$' -bench . -benchtime 1x
+
+benchmark-team:
+	go test ./benchmarks/team -run '^$$' -bench . -benchtime 1x
 
 # CASES=folder measures cases of your own in place of the generated ones.
 benchmark-gateway:

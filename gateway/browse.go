@@ -41,7 +41,7 @@ func (g *Gateway) Browse(ctx context.Context, query Query) Result {
 }
 
 func (v *visit) browse(ctx context.Context, query Query) Result {
-	return v.lookup("tool_browse", cmp.Or(query.Text, query.Path), func(*event.Event) (Result, error) {
+	return v.lookup(ctx, "tool_browse", cmp.Or(query.Text, query.Path), func(*event.Event) (Result, error) {
 		v.fleet.awaitLaunch(ctx)
 		lines, err := v.cards(ctx, query)
 		if note := v.absentServers(); note != "" {
@@ -147,7 +147,7 @@ func (g *Gateway) Hydrate(ctx context.Context, toolID string) Result {
 }
 
 func (v *visit) hydrate(ctx context.Context, toolID string) Result {
-	return v.lookup("tool_hydrate", toolID, func(*event.Event) (Result, error) {
+	return v.lookup(ctx, "tool_hydrate", toolID, func(*event.Event) (Result, error) {
 		tool, _, err := v.findTool(ctx, toolID, "")
 		if err != nil {
 			return Result{}, err

@@ -3,10 +3,13 @@ package gateway
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"contextweaver/catalog"
 	"contextweaver/internal/event"
 	"contextweaver/internal/fault"
+	"contextweaver/internal/telemetry"
+	"contextweaver/internal/wire"
 )
 
 // maxInFlight bounds the calls that run at once.
@@ -61,15 +64,14 @@ func (v *visit) execute(ctx context.Context, call Call) Result {
 
 // attempt is the one path of a call, whoever makes it and however it ends.
 func (v *visit) attempt(ctx context.Context, a *attempt) Result {
-	inFlight := v.inFlight.Add(1)
+	v.inFlight.Add(1)
 	defer v.inFlight.Add(-1)
+	defer a.release()
+	ctx, span := v.startSpan(ctx)
 	a.event = v.newEvent(event.ToolCall, a.ToolID, a.Args)
 
 	reply := v.answer(func() (Result, error) {
-		if inFlight > maxInFlight {
-			return Result{}, fault.New(fault.RateLimited, "%d calls are in flight already. The tool did not run; retry when one has finished.", maxInFlight)
-		}
-		for _, step := range [...]func(context.Context, *attempt) error{v.resolve, v.joinEpisode, v.expandReferences, v.validate, v.decide} {
+		for _, step := range [...]func(context.Context, *attempt) error{v.admit, v.resolve, v.joinEpisode, v.expandReferences, v.validate, v.decide} {
 			if err := step(ctx, a); err != nil {
 				return Result{}, err
 			}
@@ -84,5 +86,33 @@ func (v *visit) attempt(ctx context.Context, a *attempt) Result {
 		return v.firewall(ctx, a, raw), nil
 	})
 	v.record(ctx, a, reply)
+	span.End(&a.event)
 	return reply
+}
+
+// admit refuses a call that comes too fast, for the gateway or for its principal.
+func (v *visit) admit(context.Context, *attempt) error {
+	if v.inFlight.Load() > maxInFlight {
+		return fault.New(fault.RateLimited, "%d calls are in flight already. The tool did not run; retry when one has finished.", maxInFlight)
+	}
+	if wait := v.limiter.Allow(v.who); wait > 0 {
+		return fault.New(fault.RateLimited, "%s may make %d calls a minute. The tool did not run; retry in %s.",
+			v.who.Name, v.who.CallsPerMinute, wait.Truncate(time.Second)+time.Second)
+	}
+	return nil
+}
+
+// release lets a reload retire the call's server.
+func (a *attempt) release() {
+	if a.server != nil {
+		a.server.calls.Add(-1)
+	}
+}
+
+func (v *visit) startSpan(ctx context.Context) (context.Context, telemetry.Span) {
+	var meta json.RawMessage
+	if agent := wire.CallerFrom(ctx); agent != nil {
+		meta = agent.Meta
+	}
+	return v.tracer.Start(ctx, meta)
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"contextweaver/internal/config"
@@ -47,39 +48,59 @@ func (g *Gateway) recallTools(ctx context.Context, servers []*server) {
 	}
 }
 
-// followChanges tells agents and the store of what the servers offer, as that changes.
-func (g *Gateway) followChanges(ctx context.Context, f *fleet) {
-	listed := f.directory().direct()
-	up, saved := map[*server]bool{}, map[*server][]byte{}
+// changes counts how often a server, or the config, has changed.
+type changes struct {
+	count atomic.Int64
+	news  chan struct{} // of capacity one
+}
+
+func (c *changes) note() {
+	c.count.Add(1)
+	select {
+	case c.news <- struct{}{}:
+	default:
+	}
+}
+
+// followChanges tells agents, the embedding provider and the store of what the servers offer, as that changes.
+func (g *Gateway) followChanges(ctx context.Context) {
+	listed := g.current.Load().fleet.directory().direct()
+	var saved map[*pool][]byte // the memory of each server that is up
 	for {
-		if provider := g.meanings.For(ctx, store.DefaultTenant); provider != nil {
-			provider.Tools.Prepare(f.directory().Catalog)
-		}
 		select {
-		case <-f.changed:
+		case <-g.changes.news:
 		case <-ctx.Done():
 			return
 		}
-		if now := f.directory().direct(); !now.equal(listed) {
+		f := g.current.Load().fleet
+		dir := f.directory()
+		if provider := g.meanings.For(ctx, store.DefaultTenant); provider != nil {
+			provider.Tools.Prepare(dir.Catalog)
+		}
+		if now := dir.direct(); !now.equal(listed) {
 			listed = now
 			g.front.Broadcast(wire.ToolsChanged)
 		}
-		for _, s := range f.servers {
-			if s.err() != nil {
-				up[s] = false
-				continue
-			}
-			if !up[s] && time.Since(f.launched) > launchWait { // its prompts and resources were missing from lists
-				g.front.Broadcast(wire.PromptsChanged)
-				g.front.Broadcast(wire.ResourcesChanged)
-			}
-			up[s] = true
-			if memory := s.upstream.Memory(); memory != nil && s.fingerprint != "" && !bytes.Equal(memory, saved[s]) {
-				saved[s] = memory
-				g.rememberTools(ctx, s, memory)
-			}
+		saved = g.followServers(ctx, f, saved)
+	}
+}
+
+func (g *Gateway) followServers(ctx context.Context, f *fleet, saved map[*pool][]byte) map[*pool][]byte {
+	up := map[*pool][]byte{}
+	for _, s := range f.servers {
+		if s.err() != nil {
+			continue
+		}
+		if saved[s.pool] == nil && time.Since(f.launched) > launchWait { // its prompts and resources were missing from lists
+			g.front.Broadcast(wire.PromptsChanged)
+			g.front.Broadcast(wire.ResourcesChanged)
+		}
+		memory := s.shared.Memory()
+		if up[s.pool] = memory; memory != nil && s.fingerprint != "" && !bytes.Equal(memory, saved[s.pool]) {
+			g.rememberTools(ctx, s, memory)
 		}
 	}
+	return up
 }
 
 func (g *Gateway) rememberTools(ctx context.Context, s *server, memory []byte) {
@@ -121,7 +142,7 @@ func (f *fleet) announceRoots() {
 	defer cancel()
 	f.each(func(_ int, s *server) {
 		if s.err() == nil {
-			_, _ = s.upstream.Call(ctx, wire.RootsChanged, nil) // one that misses this asks when it restarts
+			_, _ = s.shared.Call(ctx, wire.RootsChanged, nil) // one that misses this asks when it restarts
 		}
 	})
 }

@@ -21,7 +21,8 @@ type directory struct {
 func (f *fleet) directory() *directory {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.stale.Swap(false) {
+	if count := f.changes.count.Load(); f.current == nil || count != f.builtAt {
+		f.builtAt = count
 		f.rebuild()
 	}
 	return f.current

@@ -37,7 +37,12 @@ func (v *visit) dispatch(ctx context.Context, a *attempt) (json.RawMessage, erro
 	if a.method == "" {
 		params = rawjson.Object{}.String("name", a.tool.Name).Raw("arguments", a.args).Bytes()
 	}
-	raw, err := a.server.upstream.Call(ctx, cmp.Or(a.method, wire.CallTool), params)
+	conn, release, err := v.connect(a.server)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	raw, err := conn.Call(ctx, cmp.Or(a.method, wire.CallTool), params)
 	if a.ran = !errors.Is(err, upstream.ErrUnavailable); err != nil {
 		return nil, upstreamFault(a.server, err)
 	}

@@ -9,7 +9,6 @@ import (
 	"net"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -32,48 +31,72 @@ type fleet struct {
 	snapshots []catalog.Server
 	launched  time.Time
 
-	stale   atomic.Bool   // a server changed since current was built
-	changed chan struct{} // the same news, for whoever tells the agents
+	changes *changes
 	mu      sync.Mutex
 	current *directory
+	builtAt int64 // the count of changes that current reflects
 }
 
 // A server is an upstream as the config has it.
 type server struct {
 	config.Server
-	upstream    *upstream.Server // nil if it has a Problem
-	fingerprint string           // of its config; "" for one in this process
-	remembered  []byte           // its upstream's memory, as the store has it
-	watchers    watchers
+	*pool              // nil if it has a Problem
+	fingerprint string // of its config; "" for one in this process
+	remembered  []byte // its upstream's memory, as the store has it
 }
 
-func (g *Gateway) startFleet(cfg *config.Config, snapshots []catalog.Server) *fleet {
-	f := &fleet{config: cfg, byID: map[string]*server{}, snapshots: snapshots, launched: time.Now(), changed: make(chan struct{}, 1)}
-	ctx, local := g.life, g.opts.Servers
-	f.stale.Store(true)
+// startFleet starts a config's servers, but takes from the old fleet, if any, those that are unchanged.
+func (g *Gateway) startFleet(cfg *config.Config, snapshots []catalog.Server, old *fleet) *fleet {
+	f := &fleet{config: cfg, byID: map[string]*server{}, snapshots: snapshots, launched: time.Now(), changes: &g.changes}
 	for _, entry := range cfg.Servers {
 		f.servers = append(f.servers, &server{Server: entry, fingerprint: fingerprint(entry)})
 	}
-	g.recallTools(ctx, f.servers)
-	for _, name := range slices.Sorted(maps.Keys(local)) {
+	g.recallTools(g.life, f.servers)
+	for _, name := range slices.Sorted(maps.Keys(g.opts.Servers)) {
 		f.servers = append(f.servers, &server{Server: config.NewServer(name)})
 	}
 	for _, s := range f.servers {
 		if f.byID[s.ID] = s; s.Problem != nil {
 			g.log.Warn("server cannot start", "server", s.ID, "reason", s.Problem)
-			continue
+		} else if s.pool = old.unchanged(cfg, s); s.pool == nil {
+			s.pool = g.startPool(cfg, s)
 		}
-		opts := g.upstreamOptions(cfg, s)
-		opts.Dial, opts.OnChange = dialLocal(local[s.Name]), f.noteChange
-		s.upstream = upstream.Start(wire.WithCaller(ctx, g.standingCaller(s)), opts)
 	}
 	for _, snapshot := range snapshots {
 		for _, err := range snapshot.Skipped {
 			g.log.Warn("skipping a tool of a snapshot", "server", snapshot.Name, "error", err)
 		}
 	}
-	g.upkeep.Go(func() { g.followChanges(ctx, f) })
 	return f
+}
+
+// unchanged returns the fleet's pool for a server that a new config would start in just the same way, or nil.
+func (f *fleet) unchanged(cfg *config.Config, s *server) *pool {
+	if f == nil {
+		return nil
+	}
+	old := f.byID[s.ID]
+	if old == nil || old.fingerprint != s.fingerprint || old.Transport != s.Transport || old.CallTimeout != s.CallTimeout ||
+		old.PerPrincipal != s.PerPrincipal || f.config.Firewall.MaxResultBytes != cfg.Firewall.MaxResultBytes {
+		return nil
+	}
+	return old.pool
+}
+
+func (g *Gateway) startPool(cfg *config.Config, s *server) *pool {
+	opts := g.upstreamOptions(cfg, s)
+	opts.Dial, opts.OnChange = dialLocal(g.opts.Servers[s.Name]), g.changes.note
+	p := &pool{personal: map[string]*connection{}}
+	p.open = func() *connection {
+		c, own := &connection{}, opts
+		if p.shared != nil {
+			own.Memory, own.OnChange = p.shared.Memory(), nil
+		}
+		c.Server = upstream.Start(wire.WithCaller(g.life, g.standingCaller(c)), own)
+		return c
+	}
+	p.shared = p.open()
+	return p
 }
 
 func (g *Gateway) upstreamOptions(cfg *config.Config, s *server) upstream.Options {
@@ -90,7 +113,7 @@ func (g *Gateway) upstreamOptions(cfg *config.Config, s *server) upstream.Option
 }
 
 // standingCaller takes what a server says outside any call.
-func (g *Gateway) standingCaller(s *server) *wire.Caller {
+func (g *Gateway) standingCaller(c *connection) *wire.Caller {
 	caller := g.front.Standing()
 	tellAgent := caller.Notify
 	caller.Notify = func(method string, params json.RawMessage) {
@@ -98,7 +121,7 @@ func (g *Gateway) standingCaller(s *server) *wire.Caller {
 		case wire.PromptsChanged, wire.ResourcesChanged:
 			g.front.Broadcast(method)
 		case wire.ResourceUpdated:
-			s.watchers.update(params)
+			c.watchers.update(params)
 		case wire.Log, wire.ElicitationDone:
 			tellAgent(method, params)
 		}
@@ -118,26 +141,18 @@ func dialLocal(local *mcp.Server) func(context.Context) (io.ReadWriteCloser, err
 	}
 }
 
-func (f *fleet) noteChange() {
-	f.stale.Store(true)
-	select {
-	case f.changed <- struct{}{}:
-	default:
-	}
-}
-
 // each runs work for every server that can start, side by side, and waits.
 func (f *fleet) each(work func(i int, s *server)) {
 	var working sync.WaitGroup
 	for i, s := range f.servers {
-		if s.upstream != nil {
+		if s.pool != nil {
 			working.Go(func() { work(i, s) })
 		}
 	}
 	working.Wait()
 }
 
-func (f *fleet) close() { f.each(func(_ int, s *server) { s.upstream.Close() }) }
+func (f *fleet) close() { f.each(func(_ int, s *server) { s.pool.close() }) }
 
 // awaitLaunch waits, shortly after launch only, for servers whose tools are not yet known.
 func (f *fleet) awaitLaunch(ctx context.Context) {
@@ -156,7 +171,7 @@ func (f *fleet) awaitStart(ctx context.Context, s *server) {
 	if errors.Is(s.err(), upstream.ErrStarting) {
 		ctx, cancel := context.WithDeadline(ctx, f.launched.Add(launchWait))
 		defer cancel()
-		_ = s.upstream.Wait(ctx) // a listing does without a server that is not up
+		_ = s.shared.Wait(ctx) // a listing does without a server that is not up
 	}
 }
 
@@ -164,7 +179,7 @@ func (f *fleet) awaitStart(ctx context.Context, s *server) {
 func (s *server) wait(ctx context.Context) error {
 	err := s.Problem
 	if err == nil {
-		err = s.upstream.Wait(ctx)
+		err = s.shared.Wait(ctx)
 	}
 	if err != nil {
 		return unavailable(s, err)
@@ -177,12 +192,12 @@ func (s *server) err() error {
 	if s.Problem != nil {
 		return s.Problem
 	}
-	return s.upstream.Err()
+	return s.shared.Err()
 }
 
 func (s *server) listing() catalog.Server {
-	if s.upstream == nil {
+	if s.pool == nil {
 		return catalog.Server{Name: s.ID}
 	}
-	return s.upstream.Catalog()
+	return s.shared.Catalog()
 }

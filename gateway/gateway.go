@@ -22,6 +22,7 @@ import (
 	"contextweaver/catalog"
 	"contextweaver/internal/approval"
 	"contextweaver/internal/artifact"
+	"contextweaver/internal/auth"
 	"contextweaver/internal/config"
 	"contextweaver/internal/episode"
 	"contextweaver/internal/event"
@@ -33,6 +34,7 @@ import (
 	"contextweaver/internal/semantic"
 	"contextweaver/internal/state"
 	"contextweaver/internal/store"
+	"contextweaver/internal/telemetry"
 )
 
 // Options configure [Open]. The zero value opens the user's own gateway.
@@ -58,9 +60,18 @@ type Options struct {
 type Gateway struct {
 	opts     Options
 	log      *slog.Logger
-	current  atomic.Pointer[setup]
 	front    *front.Server
+	metrics  *telemetry.Metrics
+	tracer   *telemetry.Tracer
+	limiter  auth.Limiter
 	inFlight atomic.Int32
+	exposed  atomic.Bool // it serves beyond loopback
+
+	current     atomic.Pointer[setup]
+	changes     changes
+	reloading   sync.Mutex
+	everySecret []string // of every config so far
+	logSecrets  atomic.Pointer[redact.Secrets]
 
 	kv        store.KV
 	artifacts *artifact.Store
@@ -79,21 +90,25 @@ type Gateway struct {
 
 // Open reads the config and starts its servers in the background.
 func Open(ctx context.Context, opts Options) (*Gateway, error) {
-	cfg, snapshots, err := load(opts)
+	g := &Gateway{opts: opts, changes: changes{news: make(chan struct{}, 1)}}
+	g.log = redact.Logger(cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)), func(text string) string { return g.logSecrets.Load().Hide(text) })
+	first, err := g.prepare()
 	if err != nil {
 		return nil, err
 	}
-	if opts.StateDir, err = config.StateDir(opts.StateDir); err != nil {
+	if g.opts.StateDir, err = config.StateDir(opts.StateDir); err != nil {
 		return nil, err
 	}
-	g := &Gateway{opts: opts, log: redact.New(cfg.Secrets).Logger(cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)))}
-	if g.kv, err = state.Open(ctx, cfg.Store, opts.StateDir, g.log); err != nil {
+	if g.kv, err = state.Open(ctx, first.config.Store, g.opts.StateDir, g.log); err != nil {
 		return nil, err
 	}
 	g.life, g.stop = context.WithCancel(context.WithoutCancel(ctx))
-	g.startServices(cfg)
+	g.startServices(first.config)
 	g.front = front.NewServer(g.frontOptions())
-	g.current.Store(g.newSetup(cfg, snapshots))
+	g.metrics = telemetry.NewMetrics(telemetry.MetricsOptions{InFlight: func() int { return int(g.inFlight.Load()) }, Servers: g.serversUp})
+	g.tracer = telemetry.NewTracer(g.life, g.log)
+	g.activate(first, nil)
+	g.upkeep.Go(func() { g.followChanges(g.life) })
 	return g, nil
 }
 
@@ -122,10 +137,7 @@ func (g *Gateway) frontOptions() front.Options {
 		},
 		InputSchema:  func(ctx context.Context, tool string) json.RawMessage { return g.identify(ctx).directSchema(tool) },
 		Instructions: func(ctx context.Context) string { return g.identify(ctx).instructions() },
-		Owner: func(ctx context.Context) string {
-			who := g.identify(ctx).who
-			return store.Key(who.Tenant, who.Name)
-		},
+		Owner:        func(ctx context.Context) string { return principalKey(g.identify(ctx).who) },
 		RootsChanged: func() { g.current.Load().fleet.announceRoots() },
 		Logger:       g.log,
 	}
@@ -139,6 +151,8 @@ func (g *Gateway) Serve(ctx context.Context, in io.Reader, out io.Writer) error 
 
 // Close ends the servers, with all that they started, and closes the store.
 func (g *Gateway) Close() error {
+	g.reloading.Lock()
+	defer g.reloading.Unlock()
 	g.current.Load().fleet.close()
 	// Calls that this cut short are about to leave their events.
 	for deadline := time.Now().Add(time.Second); g.inFlight.Load() > 0 && time.Now().Before(deadline); {
@@ -147,5 +161,6 @@ func (g *Gateway) Close() error {
 	g.stop()
 	g.upkeep.Wait()
 	g.meanings.Close()
+	g.tracer.Close()
 	return g.kv.Close()
 }

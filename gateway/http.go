@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
@@ -15,18 +16,24 @@ import (
 const drainTime = 20 * time.Second
 
 // ServeListener speaks MCP to any number of agents over HTTP: Streamable HTTP
-// at /mcp and the older SSE at /sse. When ctx ends it lets running calls finish,
-// closes the listener and returns.
+// at /mcp and the older SSE at /sse, beside /healthz, /readyz and /metrics. With
+// no principals in the config, the listener must be on loopback. When ctx ends it
+// lets running calls finish, closes the listener and returns.
 func (g *Gateway) ServeListener(ctx context.Context, listener net.Listener) error {
 	defer listener.Close()
-	if address, ok := listener.Addr().(*net.TCPAddr); ok && !address.IP.IsLoopback() {
-		return &config.Error{File: "--http", Cause: "anyone who can reach " + address.String() +
-			" could run your tools; serve a loopback address such as 127.0.0.1, or configure principals"}
+	if err := g.expose(listener.Addr()); err != nil {
+		return err
+	}
+	scheme := "http"
+	if g.current.Load().certificate != nil {
+		scheme, listener = "https", tls.NewListener(listener, &tls.Config{
+			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return g.current.Load().certificate, nil },
+		})
 	}
 	agents := g.front.NewHTTP(context.WithoutCancel(ctx))
 	defer agents.Close()
 	server := &http.Server{
-		Handler:           agents,
+		Handler:           g.routes(agents),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
@@ -35,7 +42,7 @@ func (g *Gateway) ServeListener(ctx context.Context, listener net.Listener) erro
 	defer server.Close()
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
-	g.log.Info("serving", "url", "http://"+listener.Addr().String()+"/mcp")
+	g.log.Info("serving", "url", scheme+"://"+listener.Addr().String()+"/mcp")
 	select {
 	case err := <-failed:
 		return err
@@ -48,5 +55,20 @@ func (g *Gateway) ServeListener(ctx context.Context, listener net.Listener) erro
 		return err
 	}
 	g.log.Warn("calls were still running at the end of the drain", "after", drainTime)
+	return nil
+}
+
+// expose refuses to serve anonymous callers beyond loopback, now or after a reload.
+func (g *Gateway) expose(address net.Addr) error {
+	if tcp, ok := address.(*net.TCPAddr); !ok || tcp.IP.IsLoopback() {
+		return nil
+	}
+	g.reloading.Lock()
+	defer g.reloading.Unlock()
+	if !g.current.Load().auth.Enabled() {
+		return &config.Error{File: "--http", Cause: "anyone who can reach " + address.String() +
+			" could run your tools; serve a loopback address such as 127.0.0.1, or configure principals"}
+	}
+	g.exposed.Store(true)
 	return nil
 }

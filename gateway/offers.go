@@ -44,8 +44,10 @@ func (v *visit) offers(ctx context.Context, kind offerKind) []offer {
 	defer cancel()
 	lists := make([][]offer, len(v.fleet.servers))
 	v.fleet.each(func(i int, s *server) {
-		v.fleet.awaitStart(ctx, s)
-		definitions, err := s.upstream.List(ctx, kind.list, kind.items)
+		if !v.who.MayCall(s.ID + "." + kind.use) {
+			return
+		}
+		definitions, err := v.list(ctx, s, kind)
 		if err != nil {
 			v.log.Warn("a server's list is left out", "server", s.ID, "method", kind.list, "error", err)
 		}
@@ -59,8 +61,27 @@ func (v *visit) offers(ctx context.Context, kind offerKind) []offer {
 	if kind == prompts {
 		renamePrompts(all)
 	}
-	v.lastOffers.Store(kind, all)
+	v.lastOffers.Store(offersKey{kind, principalKey(v.who)}, all)
 	return all
+}
+
+func (v *visit) list(ctx context.Context, s *server, kind offerKind) ([]json.RawMessage, error) {
+	v.fleet.awaitStart(ctx, s)
+	conn, release, err := v.connect(s)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	if conn != s.shared && s.err() == nil {
+		_ = conn.Wait(ctx) // it may only now be starting; if it fails, it has nothing to list
+	}
+	return conn.List(ctx, kind.list, kind.items)
+}
+
+// An offersKey names one list as one principal last got it.
+type offersKey struct {
+	kind      offerKind
+	principal string
 }
 
 // renamePrompts prefixes names as those of tools are. URIs stay, so that links in results keep working.
@@ -88,7 +109,7 @@ func (v *visit) listOffers(ctx context.Context, kind offerKind) json.RawMessage 
 
 // findOffer returns the first offer that matches, from the last list or, if fresh is set, a new one.
 func (v *visit) findOffer(ctx context.Context, kind offerKind, fresh bool, matches func(key string) bool) (offer, bool) {
-	last, _ := v.lastOffers.Load(kind)
+	last, _ := v.lastOffers.Load(offersKey{kind, principalKey(v.who)})
 	all, _ := last.([]offer)
 	if fresh {
 		all = v.offers(ctx, kind)
@@ -144,7 +165,12 @@ func (v *visit) complete(ctx context.Context, params json.RawMessage) (json.RawM
 	if err != nil {
 		return nil, err
 	}
-	result, err := s.upstream.Call(ctx, wire.Complete, rawjson.Without(params, "_meta", "ref").Raw("ref", ref).Bytes())
+	conn, release, err := v.connect(s)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	result, err := conn.Call(ctx, wire.Complete, rawjson.Without(params, "_meta", "ref").Raw("ref", ref).Bytes())
 	if err != nil {
 		v.log.Debug("no completions", "server", s.ID, "error", err)
 		return json.RawMessage(`{"completion":{"values":[]}}`), nil

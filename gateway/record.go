@@ -69,6 +69,7 @@ func (v *visit) record(ctx context.Context, a *attempt, reply Result) {
 	if stopped && e.Decision != event.Review {
 		e.Type = event.ExecutionBlocked
 	}
+	v.metrics.Observe(e, a.tool != nil)
 	if e.Status == event.OK && !isOwn {
 		v.lessons.Called(v.who.Tenant, v.who.Name, a.ToolID)
 	}
@@ -113,11 +114,17 @@ func (v *visit) conclude(e *event.Event, reply Result) {
 }
 
 // lookup runs tool_browse, tool_hydrate or tool_view. What they send counts against the savings.
-func (v *visit) lookup(name, about string, tool func(*event.Event) (Result, error)) Result {
+func (v *visit) lookup(ctx context.Context, name, about string, tool func(*event.Event) (Result, error)) Result {
 	e := v.newEvent(event.Lookup, name, nil)
-	reply := v.answer(func() (Result, error) { return tool(&e) })
+	reply := v.answer(func() (Result, error) {
+		if err := v.admit(ctx, nil); err != nil {
+			return Result{}, err
+		}
+		return tool(&e)
+	})
 	v.conclude(&e, reply)
 	e.Intent, e.RawTokens, e.Sent = v.recorded(oneline.Clip(about, 4*maxIntentBytes), maxIntentBytes), 0, ""
+	v.metrics.Observe(&e, true)
 	v.events.Record(e)
 	return reply
 }

@@ -26,6 +26,9 @@ func (v *visit) resolve(ctx context.Context, a *attempt) (err error) {
 		}
 		return err
 	}
+	if a.server != nil {
+		a.server.calls.Add(1)
+	}
 	if a.tool.Server == builtin.Server || a.server != nil && a.server.PerPrincipal {
 		a.event.Owner = v.who.Name
 	}
@@ -49,7 +52,10 @@ func (v *visit) findTool(ctx context.Context, id, method string) (*catalog.Tool,
 	}
 	if method != "" {
 		tool, err := catalog.ParseTool(serverID, definition(method, "", "{}", true))
-		return tool, s, err
+		if err != nil {
+			return nil, nil, err
+		}
+		return tool, s, nil
 	}
 	tool, ok := v.fleet.directory().Tool(id)
 	switch {

@@ -34,7 +34,7 @@ func (v *visit) findResource(ctx context.Context, uri string) (*server, error) {
 			return o.server, nil
 		}
 	}
-	if servers := v.fleet.servers; len(servers) == 1 && servers[0].upstream != nil {
+	if servers := v.fleet.servers; len(servers) == 1 && servers[0].pool != nil && v.who.MayCall(servers[0].ID+"."+wire.ReadResource) {
 		return servers[0], nil
 	}
 	unknown := wire.Errorf(jsonrpc.CodeInvalidParams, "no server has the resource %q; use a URI from resources/list", oneline.Clip(uri, 200))
@@ -68,22 +68,28 @@ func (v *visit) subscribe(ctx context.Context, uri string, updated func(json.Raw
 		return nil, err
 	}
 	params := rawjson.Object{}.String("uri", uri).Bytes()
+	conn, release, err := v.connect(s)
+	if err != nil {
+		return nil, err
+	}
 	w := &watcher{uri: uri, updated: updated}
-	s.watchers.changing.Lock()
-	defer s.watchers.changing.Unlock()
-	if !s.watchers.watched(uri) {
-		if _, err := s.upstream.Call(ctx, wire.Subscribe, params); err != nil {
+	conn.watchers.changing.Lock()
+	defer conn.watchers.changing.Unlock()
+	if !conn.watchers.watched(uri) {
+		if _, err := conn.Call(ctx, wire.Subscribe, params); err != nil {
+			release()
 			return nil, errors.New(v.failure(upstreamFault(s, err)).Text())
 		}
 	}
-	s.watchers.all.Store(w, true)
+	conn.watchers.all.Store(w, true)
 	return func() {
-		s.watchers.changing.Lock()
-		defer s.watchers.changing.Unlock()
-		if s.watchers.all.Delete(w); !s.watchers.watched(uri) {
+		defer release()
+		conn.watchers.changing.Lock()
+		defer conn.watchers.changing.Unlock()
+		if conn.watchers.all.Delete(w); !conn.watchers.watched(uri) {
 			ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 			defer cancel()
-			_, _ = s.upstream.Call(ctx, wire.Unsubscribe, params) // updates that still come find no watcher
+			_, _ = conn.Call(ctx, wire.Unsubscribe, params) // updates that still come find no watcher
 		}
 	}, nil
 }

@@ -3,11 +3,13 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"os"
 	"slices"
 	"sync"
 
 	"contextweaver/catalog"
+	"contextweaver/internal/auth"
 	"contextweaver/internal/builtin"
 	"contextweaver/internal/config"
 	"contextweaver/internal/identity"
@@ -18,12 +20,15 @@ import (
 
 // A setup is a config and all that follows from it.
 type setup struct {
-	config   *config.Config
-	secrets  *redact.Secrets
-	local    *identity.Principal
-	builtins *builtin.Set
-	fleet    *fleet
-	// lastOffers has the last []offer of each offerKind.
+	config      *config.Config
+	secrets     *redact.Secrets
+	snapshots   []catalog.Server
+	auth        *auth.Authenticator
+	certificate *tls.Certificate // nil without tls
+	local       *identity.Principal
+	builtins    *builtin.Set
+	fleet       *fleet
+	// lastOffers has the last []offer of each offersKey.
 	lastOffers sync.Map
 }
 
@@ -77,19 +82,51 @@ func load(opts Options) (cfg *config.Config, snapshots []catalog.Server, err err
 	return cfg, snapshots, nil
 }
 
-func (g *Gateway) newSetup(cfg *config.Config, snapshots []catalog.Server) *setup {
+// prepare reads and checks all that a setup needs, and starts nothing.
+func (g *Gateway) prepare() (*setup, error) {
+	cfg, snapshots, err := load(g.opts)
+	if err != nil {
+		return nil, err
+	}
 	workingDir, _ := os.Getwd()
-	s := &setup{config: cfg, secrets: redact.New(cfg.Secrets), local: identity.Local(cmp.Or(cfg.Workspace, workingDir))}
+	s := &setup{config: cfg, snapshots: snapshots, local: identity.Local(cmp.Or(cfg.Workspace, workingDir))}
+	if cfg.TLS.CertFile != "" {
+		certificate, err := tls.LoadX509KeyPair(cfg.TLS.CertFile, cfg.TLS.KeyFile)
+		if err != nil {
+			return nil, &config.Error{File: cfg.Path, Cause: "tls: " + err.Error() + "; cert_file and key_file must be a matching pair in PEM"}
+		}
+		s.certificate = &certificate
+	}
+	// A secret that a reload drops may still be in a server's output.
+	g.everySecret = slices.Compact(slices.SortedFunc(slices.Values(slices.Concat(g.everySecret, cfg.Secrets)), func(a, b string) int {
+		return cmp.Or(len(b)-len(a), cmp.Compare(a, b))
+	}))
+	s.secrets = redact.New(g.everySecret)
+	g.logSecrets.Store(s.secrets)
+	s.auth = auth.New(cfg, g.log)
+	return s, nil
+}
+
+// activate starts a setup's servers, and puts it in force.
+func (g *Gateway) activate(s *setup, old *fleet) {
 	s.builtins = builtin.New(&builtin.Services{
 		Events: g.events, Memories: g.memories, Episodes: g.episodes, Patterns: g.patterns, Meanings: g.meanings,
-		Batch: runBatch, Hide: s.secrets.Hide,
-		Packs: &pack.Builder{Events: g.events, Memories: g.memories, Artifacts: g.artifacts,
-			Policies: func(ctx context.Context, tenant string) []policy.Policy { return g.policies(ctx, cfg).List(tenant) },
+		Packs: &pack.Builder{
+			Events: g.events, Memories: g.memories, Artifacts: g.artifacts,
+			Policies: func(ctx context.Context, tenant string) []policy.Policy {
+				return g.policies(ctx, s.config).List(tenant)
+			},
 		},
-	}, cfg.Builtins)
+		Batch: runBatch, Hide: s.secrets.Hide, Principals: s.principals, Health: g.health, Metrics: g.metrics.Snapshot,
+	}, s.config.Builtins)
 	if len(s.builtins.Catalog.Tools) > 0 {
-		snapshots = append(snapshots, s.builtins.Catalog)
+		s.snapshots = append(s.snapshots, s.builtins.Catalog)
 	}
-	s.fleet = g.startFleet(cfg, snapshots)
-	return s
+	s.fleet = g.startFleet(s.config, s.snapshots, old)
+	g.current.Store(s)
+	g.changes.note()
+}
+
+func (s *setup) principals() []*identity.Principal {
+	return append(slices.Clone(s.auth.Principals()), s.local)
 }

@@ -37,7 +37,7 @@ type View struct {
 func (g *Gateway) View(ctx context.Context, part View) Result { return g.identify(ctx).view(ctx, part) }
 
 func (v *visit) view(ctx context.Context, part View) Result {
-	return v.lookup("tool_view", part.Lines+part.Grep+part.Search+part.JQ, func(e *event.Event) (Result, error) {
+	return v.lookup(ctx, "tool_view", part.Lines+part.Grep+part.Search+part.JQ, func(e *event.Event) (Result, error) {
 		stored, err := v.openArtifact(ctx, part.Handle)
 		if err != nil {
 			return Result{}, err

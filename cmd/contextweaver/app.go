@@ -18,8 +18,8 @@ import (
 
 // An app is the flags that commands share, and what follows from them.
 type app struct {
-	configFile, stateDir, logLevel, mode string
-	json                                 bool
+	configFile, stateDir, logLevel, logFormat, mode string
+	json                                            bool
 
 	parsed bool // the command line was understood
 	log    *slog.Logger
@@ -37,7 +37,14 @@ func (a *app) prepare(cmd *cobra.Command, _ []string) error {
 	if level.UnmarshalText([]byte(cmp.Or(a.logLevel, usual))) != nil {
 		return fmt.Errorf("--log-level %q is not debug, info, warn or error", a.logLevel)
 	}
-	a.log = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+	switch opts := (&slog.HandlerOptions{Level: level}); a.logFormat {
+	case "text":
+		a.log = slog.New(slog.NewTextHandler(os.Stderr, opts))
+	case "json":
+		a.log = slog.New(slog.NewJSONHandler(os.Stderr, opts))
+	default:
+		return fmt.Errorf("--log-format %q is not text or json", a.logFormat)
+	}
 	a.parsed = true
 	return nil
 }

@@ -72,6 +72,7 @@ func (a *app) root() *cobra.Command {
 	flags.StringVar(&a.configFile, "config", "", "config `file` (default: $CONTEXTWEAVER_CONFIG, then contextweaver/config.yaml in your config folder)")
 	flags.StringVar(&a.stateDir, "state-dir", "", "`folder` of the store (default: $CONTEXTWEAVER_STATE_DIR, then your state folder)")
 	flags.StringVar(&a.logLevel, "log-level", "", "debug, info, warn or error (default: info for serve, else warn)")
-	root.AddCommand(a.serve(), a.browse(), a.call(), a.view(), a.summarize(), a.catalog(), a.demo(), a.login(), a.memory(), a.approvals(), a.approve(), a.deny())
+	flags.StringVar(&a.logFormat, "log-format", "text", "text or json")
+	root.AddCommand(a.serve(), a.browse(), a.call(), a.view(), a.summarize(), a.catalog(), a.demo(), a.login(), a.memory(), a.approvals(), a.approve(), a.deny(), a.exportData(), a.importData())
 	return root
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"net"
 	"os"
 	"os/signal"
@@ -16,13 +17,16 @@ func (a *app) serve() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "serve",
 		Short:   "Run the gateway for MCP clients",
-		Long:    "Serve speaks MCP on standard input and output, or with --http at /mcp and /sse. It logs to standard error.",
+		Long:    "Serve speaks MCP on standard input and output, or with --http at /mcp and /sse. It logs to standard error,\nreloads its config on SIGHUP, and lets running calls finish on SIGTERM.",
 		Example: "  contextweaver serve --config servers.yaml\n  contextweaver serve --http 127.0.0.1:8765 --mode transparent",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// A client that closes our output should end us in good order, as one that closes our input does.
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+			hangups := make(chan os.Signal, 1)
+			signal.Notify(hangups, syscall.SIGHUP)
 			return a.withGateway(cmd, func(g *gateway.Gateway) error {
+				go reloadOn(cmd.Context(), hangups, g)
 				if address == "" {
 					return g.Serve(cmd.Context(), os.Stdin, os.Stdout)
 				}
@@ -37,4 +41,15 @@ func (a *app) serve() *cobra.Command {
 	cmd.Flags().StringVar(&address, "http", "", "serve HTTP on this `address` in place of standard input and output")
 	cmd.Flags().StringVar(&a.mode, "mode", "", "gateway (five tools) or transparent (every tool listed); default: the config's")
 	return cmd
+}
+
+func reloadOn(ctx context.Context, signals <-chan os.Signal, g *gateway.Gateway) {
+	for {
+		select {
+		case <-signals:
+			_ = g.Reload() // it logs how that went
+		case <-ctx.Done():
+			return
+		}
+	}
 }

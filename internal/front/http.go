@@ -15,6 +15,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"contextweaver/internal/identity"
 	"contextweaver/internal/wire"
 )
 
@@ -76,7 +77,8 @@ func (h *HTTP) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // request from another origin, or one to loopback under a rebound name.
 func CheckOrigin(r *http.Request) error {
 	local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
-	if local != nil && local.IP.IsLoopback() && !isLoopback(r.Host) {
+	// A caller with a token is no such page, and may come through a proxy under any name.
+	if local != nil && local.IP.IsLoopback() && !isLoopback(r.Host) && identity.From(r.Context()) == nil {
 		return errors.New("the Host header must name this machine, as localhost or 127.0.0.1")
 	}
 	origin := r.Header.Get("Origin")

@@ -39,19 +39,21 @@ func (s *Secrets) Hide(text string) string {
 
 // Logger returns a logger that masks the secrets in all that it passes to next.
 func (s *Secrets) Logger(next *slog.Logger) *slog.Logger {
-	if s == nil {
-		return next
-	}
-	return slog.New(handler{Handler: next.Handler(), secrets: s})
+	return Logger(next, s.Hide)
+}
+
+// Logger is [Secrets.Logger] for secrets that may change.
+func Logger(next *slog.Logger, hide func(string) string) *slog.Logger {
+	return slog.New(handler{Handler: next.Handler(), hide: hide})
 }
 
 type handler struct {
 	slog.Handler
-	secrets *Secrets
+	hide func(string) string
 }
 
 func (h handler) Handle(ctx context.Context, record slog.Record) error {
-	masked := slog.NewRecord(record.Time, record.Level, h.secrets.Hide(record.Message), record.PC)
+	masked := slog.NewRecord(record.Time, record.Level, h.hide(record.Message), record.PC)
 	for attr := range record.Attrs {
 		masked.AddAttrs(h.mask(attr))
 	}
@@ -63,16 +65,16 @@ func (h handler) WithAttrs(attrs []slog.Attr) slog.Handler {
 	for i, attr := range attrs {
 		masked[i] = h.mask(attr)
 	}
-	return handler{Handler: h.Handler.WithAttrs(masked), secrets: h.secrets}
+	return handler{Handler: h.Handler.WithAttrs(masked), hide: h.hide}
 }
 
 func (h handler) WithGroup(name string) slog.Handler {
-	return handler{Handler: h.Handler.WithGroup(name), secrets: h.secrets}
+	return handler{Handler: h.Handler.WithGroup(name), hide: h.hide}
 }
 
 func (h handler) mask(attr slog.Attr) slog.Attr {
 	text := attr.Value.Resolve().String()
-	if hidden := h.secrets.Hide(text); hidden != text {
+	if hidden := h.hide(text); hidden != text {
 		return slog.String(attr.Key, hidden)
 	}
 	return attr

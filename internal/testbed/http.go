@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"sync/atomic"
 	"syscall"
@@ -27,7 +29,7 @@ func ServeHTTP(tb testing.TB, stateDir string, config Object, flags ...string) *
 	tb.Helper()
 	s := &HTTPServer{process: Start(tb, Command(tb, "serve", stateDir, config, append([]string{"--http", "127.0.0.1:0"}, flags...)...))}
 	tb.Cleanup(s.Terminate) // before the cleanup that waits for it
-	serving := regexp.MustCompile(`url=(http://\S+)/mcp`)
+	serving := regexp.MustCompile(`(https?://127\.0\.0\.1:\d+)/mcp`)
 	Eventually(tb, "the gateway logs its URL", func() bool {
 		match := serving.FindStringSubmatch(s.Log())
 		if match != nil {
@@ -48,6 +50,15 @@ func (s *HTTPServer) Log() string { return s.process.Log() }
 
 // Terminate sends it SIGTERM, and does not wait.
 func (s *HTTPServer) Terminate() { _ = s.process.Cmd.Process.Signal(syscall.SIGTERM) }
+
+// Signal sends it a signal.
+func (s *HTTPServer) Signal(signal os.Signal) { _ = s.process.Cmd.Process.Signal(signal) }
+
+// ConfigFile returns the path of its config.
+func (s *HTTPServer) ConfigFile() string {
+	args := s.process.Cmd.Args
+	return args[slices.Index(args, "--config")+1]
+}
 
 // Wait returns its exit status once it has ended.
 func (s *HTTPServer) Wait() int {
@@ -200,4 +211,10 @@ func check(tb testing.TB, err error) {
 		tb.Helper()
 		tb.Fatal(err)
 	}
+}
+
+// Browse calls tool_browse.
+func (c *HTTPClient) Browse(query string) Reply {
+	c.tb.Helper()
+	return c.Call("tool_browse", Object{"query": query})
 }
