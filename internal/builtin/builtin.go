@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"contextweaver/catalog"
+	"contextweaver/internal/event"
 	"contextweaver/internal/fault"
 	"contextweaver/internal/identity"
 	"contextweaver/internal/rawjson"
@@ -146,7 +147,7 @@ func coded(err error) error {
 	switch {
 	case isCoded:
 		return err
-	case errors.Is(err, store.ErrInvalid):
+	case errors.Is(err, store.ErrInvalid), errors.Is(err, event.ErrBadCursor):
 		return fault.New(fault.ArgsInvalid, "%w. Nothing was changed.", err)
 	case errors.Is(err, store.ErrConflict):
 		return fault.New(fault.Conflict, "others kept changing the same thing. Nothing was changed; try again.")

@@ -99,10 +99,12 @@ func TestNoBuiltInToolCrossesTenants(t *testing.T) {
 	if len(listing) < 56 {
 		t.Fatalf("only %d tools: %v", len(listing), listing)
 	}
+	scoped := map[string]object{}
 	for _, tool := range listing {
 		schema := rawjson.Get([]byte(rival.Call("tool_hydrate", object{"tool_id": tool}).OK()), "inputSchema")
 		args := plausibleArgs(schema, known)
 		reply := rival.Call("tool_execute", object{"tool_id": tool, "args": args, "max_tokens": 20000}).Text()
+		reply = strings.ReplaceAll(reply, known["pattern_id"].(string), "") // a refusal repeats the id that it was given
 		if strings.Contains(reply, mark) || strings.Contains(reply, "acme") || strings.Contains(reply, "mock.order") {
 			t.Errorf("%s leaks: %.400s", tool, reply)
 		}
@@ -110,8 +112,11 @@ func TestNoBuiltInToolCrossesTenants(t *testing.T) {
 			t.Errorf("%s was not really tried: %.200s", tool, reply)
 		}
 		if rawjson.Get(schema, "properties", "org_id") != nil {
-			rival.Execute(tool, testbed.With(args, "org_id", "acme")).Refused("PERMISSION_DENIED")
+			scoped[tool] = testbed.With(args, "org_id", "acme")
 		}
+	}
+	for tool, args := range scoped {
+		rival.Execute(tool, args).Refused("PERMISSION_DENIED")
 	}
 	if after := ada.Execute("weaver.bulk_episodes", object{"episode_ids": episodes}).OK(); after != before {
 		t.Errorf("the episodes changed from\n%s\nto\n%s", before, after)
