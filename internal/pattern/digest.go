@@ -84,7 +84,7 @@ func isWork(e event.Event) bool {
 
 func (d *digest) add(previous, step event.Event) {
 	d.Calls++
-	d.DurationMS += step.DurationMS
+	d.DurationMS = round(d.DurationMS + step.DurationMS)
 	if !slices.Contains(d.Sources, step.Source) {
 		d.Sources = append(d.Sources, step.Source)
 	}

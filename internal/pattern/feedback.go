@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,8 +13,12 @@ import (
 	"contextweaver/internal/store"
 )
 
+// maxSessions are kept of a workspace. They fill a ring, so a new one takes the oldest's place.
+const maxSessions = 10_000
+
 // A session is patterns that were recommended together, awaiting one verdict.
 type session struct {
+	ID        string   `json:"id"` // "rec_", its place in the ring, "_" and a random part
 	Principal string   `json:"principal"`
 	Patterns  []string `json:"patterns"`
 	Answered  bool     `json:"answered,omitempty"`
@@ -49,19 +54,24 @@ func (s *Store) tally(ctx context.Context, who *identity.Principal, id string) (
 // count adds to b a change to the tallies of some patterns, and to the workspace's.
 func (s *Store) count(ctx context.Context, b *store.Batch, who *identity.Principal, ids []string, change func(id string, t *Tally)) error {
 	for _, id := range append([]string{everyPattern}, ids...) {
-		row, err := s.tallies.Get(ctx, who.Tenant, tallyKey(who, id))
-		tally := row.Value
-		change(id, &tally)
-		if errors.Is(err, store.ErrNotFound) {
-			err = s.tallies.Insert(b, who.Tenant, tallyKey(who, id), tally)
-		} else if err == nil {
-			err = s.tallies.Replace(b, row, tally)
-		}
-		if err != nil {
+		if err := put(ctx, b, s.tallies, who.Tenant, tallyKey(who, id), func(t *Tally) { change(id, t) }); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// put adds to b a change to a row, or to a zero value if there is none.
+func put[T any](ctx context.Context, b *store.Batch, table *store.Table[T], tenant, key string, change func(*T)) error {
+	row, err := table.Get(ctx, tenant, key)
+	value := row.Value
+	change(&value)
+	if errors.Is(err, store.ErrNotFound) {
+		return table.Insert(b, tenant, key, value)
+	} else if err != nil {
+		return err
+	}
+	return table.Replace(b, row, value)
 }
 
 // RecordSession notes that patterns were recommended to who, and returns the id for [Store.RecordFeedback].
@@ -76,13 +86,25 @@ func (s *Store) RecordSession(ctx context.Context, who *identity.Principal, patt
 			offered.Patterns = append(offered.Patterns, p.ID)
 		}
 	}
-	id := "rec_" + strings.ToLower(rand.Text())
-	return id, s.commit(ctx, func(b *store.Batch) error {
-		if err := s.sessions.Insert(b, who.Tenant, store.Key(who.Workspace, id), offered); err != nil {
+	err := s.commit(ctx, func(b *store.Batch) error {
+		err := s.count(ctx, b, who, offered.Patterns, func(id string, t *Tally) {
+			if id == everyPattern {
+				offered.ID = fmt.Sprintf("rec_%d_%s", t.Sessions%s.maxSessions, strings.ToLower(rand.Text()))
+			}
+			t.Sessions++
+		})
+		if err != nil {
 			return err
 		}
-		return s.count(ctx, b, who, offered.Patterns, func(_ string, t *Tally) { t.Sessions++ })
+		return put(ctx, b, s.sessions, who.Tenant, sessionKey(who, offered.ID), func(old *session) { *old = offered })
 	})
+	return offered.ID, err
+}
+
+// sessionKey leaves out the random part of an id, so that sessions with one place in the ring share a key.
+func sessionKey(who *identity.Principal, id string) string {
+	place, _, _ := strings.Cut(strings.TrimPrefix(id, "rec_"), "_")
+	return store.Key(who.Workspace, place)
 }
 
 // RecordFeedback records, once, the outcome of following some of a session's patterns. Nil stands for its first.
@@ -115,10 +137,10 @@ func (s *Store) RecordFeedback(ctx context.Context, who *identity.Principal, ses
 }
 
 func (s *Store) unanswered(ctx context.Context, who *identity.Principal, id string) (store.Row[session], error) {
-	row, err := s.sessions.Get(ctx, who.Tenant, store.Key(who.Workspace, id))
+	row, err := s.sessions.Get(ctx, who.Tenant, sessionKey(who, id))
 	switch {
-	case errors.Is(err, store.ErrNotFound), err == nil && row.Value.Principal != who.Name:
-		err = fault.New(fault.ArgsInvalid, "you have no session %q. record_recommendation_session makes one.", id)
+	case errors.Is(err, store.ErrNotFound), err == nil && (row.Value.ID != id || row.Value.Principal != who.Name):
+		err = fault.New(fault.ArgsInvalid, "you have no session %q among the newest %d. record_recommendation_session makes one.", id, s.maxSessions)
 	case row.Value.Answered:
 		err = fault.New(fault.Conflict, "session %q already has its feedback. Nothing was changed; record a new session for a new attempt.", id)
 	}

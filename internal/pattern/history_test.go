@@ -67,14 +67,20 @@ func (w *world) attempt() (task, outcome string, steps []event.Event) {
 	return w.task(kind), outcome, calls(tools...)
 }
 
-// plantedFirst returns the share of 200 new tasks whose playbook is exactly the planted one.
+// plantedFirst returns the share of 200 new tasks whose playbook is exactly the planted one, and fails below 90%.
 func (w *world) plantedFirst(tb testing.TB, s *Store) float64 {
 	right := 0.0
 	for i := range 200 {
 		kind := i % len(w.planted)
-		if slices.Equal(playbook(tb, s, owner, w.task(kind)), w.planted[kind]) {
+		task := w.task(kind)
+		if got := playbook(tb, s, owner, task); slices.Equal(got, w.planted[kind]) {
 			right++
+		} else {
+			tb.Logf("%q: got %v, want %v", task, got, w.planted[kind])
 		}
+	}
+	if right < 0.9*200 {
+		tb.Errorf("the planted playbook is first for %v of 200 tasks, want at least 90%%", right)
 	}
 	return right / 200
 }
@@ -85,13 +91,10 @@ func TestPlantedPlaybookIsFirst(t *testing.T) {
 		task, outcome, steps := w.attempt()
 		learn(t, s, 1, task, outcome, steps)
 	}
-	share := w.plantedFirst(t, s)
-	if t.Logf("planted first: %.3f", share); share < 0.9 {
-		t.Error("want at least 0.9")
-	}
+	t.Logf("planted first: %.3f", w.plantedFirst(t, s))
 }
 
-// BenchmarkHistory grows one history to 100,000 episodes. Run it with -benchtime 200x.
+// BenchmarkHistory grows one history to 100,000 episodes. Run it with -benchtime 100x.
 func BenchmarkHistory(b *testing.B) {
 	ctx, kv, w := b.Context(), storetest.Open(b, b.TempDir()), newWorld(2)
 	s, events := New(kv), event.NewLog(kv, event.Options{})

@@ -135,7 +135,7 @@ func findings(patterns []Pattern, examined, limit int) Findings {
 }
 
 func tooLittle(examined int) string {
-	return fmt.Sprintf("Too little history: nothing that qualifies recurs in %d of the %d matching episodes. Complete more with complete_episode.", minSupport, examined)
+	return fmt.Sprintf("Too little history: a pattern needs %d episodes, and none that qualifies was found in the %d that match. Complete more with complete_episode.", minSupport, examined)
 }
 
 // A Filter selects patterns.

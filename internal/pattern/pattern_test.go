@@ -2,6 +2,7 @@ package pattern
 
 import (
 	"crypto/rand"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"contextweaver/internal/episode"
 	"contextweaver/internal/event"
 	"contextweaver/internal/identity"
+	"contextweaver/internal/store"
 	"contextweaver/internal/store/storetest"
 )
 
@@ -81,6 +83,102 @@ func TestPlaybook(t *testing.T) {
 	}
 }
 
+func TestRareWordInALongHistory(t *testing.T) {
+	s := New(storetest.Open(t, t.TempDir()))
+	learn(t, s, window, "refund an order", episode.Success, calls("a.find", "a.refund"))
+	for i, task := range []string{"paint room 4711", "call extension 4711", "print invoice 4711", "rename branch 4711"} {
+		learn(t, s, 1, task, episode.Success, calls(fmt.Sprint("a.other", i)))
+	}
+	learn(t, s, 3, "dispute an order", episode.Success, calls("a.dispute"))
+	learn(t, s, 3, "erase an order", episode.Failure, calls("a.erase"))
+	wantPlaybook(t, s, owner, "refund order 4711", "a.find", "a.refund") // shared by chance
+	wantPlaybook(t, s, owner, "dispute order", "a.dispute")              // the point of the task
+	wantPlaybook(t, s, owner, "erase order")
+}
+
+func TestOldestSessionMakesWay(t *testing.T) {
+	ctx, s := t.Context(), New(storetest.Open(t, t.TempDir()))
+	s.maxSessions = 2
+	learn(t, s, 3, "ship", episode.Success, calls("a.push"))
+	var ids []string
+	for range 5 {
+		id, err := s.RecordSession(ctx, owner, []string{"sequence:a.push"})
+		storetest.Must(t, err)
+		ids = append(ids, id)
+	}
+	for i, id := range ids {
+		if err := s.RecordFeedback(ctx, owner, id, nil, episode.Success); (err == nil) != (i >= 3) {
+			t.Errorf("feedback on session %d: %v", i, err)
+		}
+	}
+	if rows, err := store.Collect(s.sessions.Scan(ctx, owner.Tenant, store.Query{})); err != nil || len(rows) != 2 {
+		t.Errorf("%d sessions are stored, %v", len(rows), err)
+	}
+	if stats, err := s.Stats(ctx, owner); err != nil || stats.Tally != (Tally{Sessions: 5, Answered: 2, Applied: 2, Succeeded: 2}) {
+		t.Errorf("got %+v, %v", stats, err)
+	}
+}
+
+func TestAnalyze(t *testing.T) {
+	s := New(storetest.Open(t, t.TempDir()))
+	learn(t, s, 4, "ship", episode.Success, calls("a.push!", "a.login", "a.push"))
+	learn(t, s, 3, "clean", episode.Failure, calls("a.wipe"))
+	learn(t, s, 2, "draw", episode.Success, calls("a.paint"))
+	const recovery, good, bad = "recovery:a.push,a.login", "sequence:a.login,a.push", "sequence:a.wipe"
+	for _, c := range []struct {
+		query  Query
+		filter Filter
+		want   []string
+	}{
+		{Query{}, Filter{Limit: 9}, []string{recovery, good, bad}},
+		{Query{}, Filter{Limit: 1}, []string{recovery}},
+		{Query{}, Filter{Limit: 9, Kind: Sequence, MinSuccessRate: 0.5}, []string{good}},
+		{Query{Words: "cleaning"}, Filter{Limit: 9}, []string{bad}},
+		{Query{Tool: "a.wipe"}, Filter{Limit: 9}, []string{bad}},
+		{Query{Words: "draw"}, Filter{Limit: 9}, nil},
+		{Query{Since: time.Now().Add(time.Hour)}, Filter{Limit: 9}, nil},
+	} {
+		found, err := s.Analyze(t.Context(), owner, c.query, c.filter)
+		var got []string
+		for _, p := range found.Patterns {
+			got = append(got, p.ID)
+		}
+		if err != nil || !slices.Equal(got, c.want) || (got == nil) != (found.Note != "") {
+			t.Errorf("%+v: got %v, note %q, %v", c, got, found.Note, err)
+		}
+	}
+}
+
+func TestRecentQuality(t *testing.T) {
+	ctx, s := t.Context(), New(storetest.Open(t, t.TempDir()))
+	if report, err := s.RecentQuality(ctx, owner, Query{}, 2); err != nil || report.Mean != nil || report.Note == "" {
+		t.Errorf("with no history: %+v, %v", report, err)
+	}
+	learn(t, s, 2, "ship", episode.Success, calls("a.push"))
+	failed := learn(t, s, 1, "ship", episode.Failure, calls("a.push!")) // only the 0.15 for no repeats
+	report, err := s.RecentQuality(ctx, owner, Query{}, 2)
+	if err != nil || len(report.Episodes) != 2 || report.Episodes[0].EpisodeID != failed.ID || *report.Mean != 0.575 {
+		t.Errorf("got %+v, %v", report, err)
+	}
+}
+
+func TestDayOfFailuresIsAnAnomaly(t *testing.T) {
+	ctx, s := t.Context(), New(storetest.Open(t, t.TempDir()))
+	for day, failures := range []int{1, 2, 9, 1, 0, 3} {
+		for i := range 10 {
+			e := episode.Episode{ID: rand.Text(), Workspace: owner.Workspace, Outcome: episode.Success, Completed: time.Date(2025, 3, 1+day, i, 0, 0, 0, time.UTC)}
+			if i < failures {
+				e.Outcome = episode.Failure
+			}
+			storetest.Must(t, s.Learn(ctx, owner, e, calls("a.push")))
+		}
+	}
+	want := []Anomaly{{Metric: "success_rate", Day: "2025-03-03", Value: 0.1, Usual: 0.733}}
+	if trends, err := s.Trends(ctx, owner, Query{}); err != nil || !slices.Equal(trends.Anomalies, want) {
+		t.Errorf("got %+v, %v", trends, err)
+	}
+}
+
 func TestLearnCountsOnceAndForgetUndoesIt(t *testing.T) {
 	s := New(storetest.Open(t, t.TempDir()))
 	e := learn(t, s, 3, "ship", episode.Success, calls("a.x,y"))
@@ -120,7 +218,10 @@ func TestTrendsAndQuality(t *testing.T) {
 		t.Errorf("with no history: %+v, %v", trends, err)
 	}
 	learn(t, s, 10, "ship", episode.Success, calls("a.push"))
-	learn(t, s, 9, "ship", episode.Failure, calls("a.push!"))
+	learn(t, s, 8, "ship", episode.Failure, calls("a.push!"))
+	jitter := calls("a.push!")
+	jitter[0].DurationMS = 40
+	learn(t, s, 1, "ship", episode.Failure, jitter)
 	steps := calls("a.push!", "a.push", "a.push", "a.check!")
 	steps[0].DurationMS = 5000
 	slow := learn(t, s, 1, "ship", episode.PartialSuccess, steps)

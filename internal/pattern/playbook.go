@@ -13,7 +13,8 @@ import (
 
 const (
 	minSimilarity = 0.2  // below it, a past task says nothing about a new one
-	nearBest      = 0.6  // share of the best matches' similarity that the others need
+	nearBest      = 0.5  // share of the best matches' similarity that the others need
+	convincing    = 0.3  // score from which no other reading of a task is tried
 	avoidRate     = 0.25 // success rate up to which a sequence is one to avoid
 	maxAsides     = 3    // alternatives, and sequences to avoid
 )
@@ -88,44 +89,72 @@ func (s *Store) advise(ctx context.Context, who *identity.Principal, q Query) (a
 	return s.advise(ctx, who, q)
 }
 
-// consult ranks the patterns of the tasks most like q's. If the best belongs to another kind of
-// task, filler words may have crowded the right ones out, so it also tries without the commonest.
+// consult ranks the patterns of the tasks most like q's. If those agree on no way to do it, then
+// what they share may be beside the point, such as a stock phrase or a number that recurs by chance,
+// and may have crowded out the right ones. So it also tries without the words that they share.
 func (s *Store) consult(ctx context.Context, who *identity.Principal, q Query) (advice, error) {
 	task := q.Words
 	episodes, err := s.find(ctx, who, q, window)
 	if err != nil {
 		return advice{}, err
 	}
-	a, err := s.rank(ctx, who, task, closest(episodes))
-	if err != nil || len(episodes) < window || len(a.good) == 0 || a.good[0].foreignWords(task) == 0 {
+	near := closest(episodes)
+	a, err := s.rank(ctx, who, task, near)
+	onlyFails := len(a.good) == 0 && len(a.bad) > 0
+	if err != nil || len(episodes) < window || a.score() >= convincing || onlyFails {
 		return a, err
 	}
-	if q.Words = withoutCommonWords(task, closest(episodes)); q.Words == "" {
+	if len(a.good) == 0 {
+		near = first(near, minSupport) // these set the bar that kept the others out
+	}
+	if q.Words = withoutDistractions(task, near, episodes); q.Words == "" {
 		return a, nil
 	}
 	if episodes, err = s.find(ctx, who, q, window); err != nil {
 		return advice{}, err
 	}
 	second, err := s.rank(ctx, who, task, closest(episodes))
-	if len(second.good) > 0 && second.good[0].Score > a.good[0].Score {
+	// The words left out may have been the point after all, and then this is another task's advice.
+	if second.score() > a.score() && second.good[0].foreignWords(task) == 0 {
 		return second, err
 	}
 	return a, err
 }
 
-func withoutCommonWords(task string, episodes []*digest) string {
-	common := commonWords(episodes)
-	return strings.Join(only(slices.Collect(search.Words(task)), func(word string) bool { return !common[search.Term(word)] }), " ")
+// score is that of the best pattern, or 0 with none.
+func (a advice) score() float64 {
+	if len(a.good) == 0 {
+		return 0
+	}
+	return a.good[0].Score
+}
+
+// withoutDistractions drops the words that the nearest episodes share, and those in too few of all to make a pattern.
+func withoutDistractions(task string, near, all []*digest) string {
+	common, held := commonWords(near), holders(all)
+	return strings.Join(only(slices.Collect(search.Words(task)), func(word string) bool {
+		term := search.Term(word)
+		return !common[term] && (held[term] == 0 || held[term] >= minSupport)
+	}), " ")
+}
+
+// holders counts, for each term, the episodes whose tasks have it.
+func holders(episodes []*digest) map[string]int {
+	held := map[string]int{}
+	for _, d := range episodes {
+		for _, word := range d.words() {
+			held[word]++
+		}
+	}
+	return held
 }
 
 // commonWords returns the terms that nearly all of the episodes' tasks have.
 func commonWords(episodes []*digest) map[string]bool {
-	holders, common := map[string]float64{}, map[string]bool{}
-	for _, d := range episodes {
-		for _, word := range d.words() {
-			if holders[word]++; holders[word] >= essential*float64(len(episodes)) {
-				common[word] = true
-			}
+	common := map[string]bool{}
+	for word, n := range holders(episodes) {
+		if float64(n) >= essential*float64(len(episodes)) {
+			common[word] = true
 		}
 	}
 	return common

@@ -32,13 +32,15 @@ type Store struct {
 	digests  *store.Table[digest]
 	sessions *store.Table[session]
 	tallies  *store.Table[Tally]
+
+	maxSessions int
 }
 
 // New returns the store in kv.
 func New(kv store.KV) *Store {
 	index := recall.Index[digest]{Name: "words", Doc: digest.doc, Words: 50}
 	return &Store{
-		kv: kv, index: index,
+		kv: kv, index: index, maxSessions: maxSessions,
 		digests: store.NewTable(kv, store.TableOptions[digest]{
 			Name: "digests", Format: 1, Indexes: map[string]func(digest) []string{index.Name: index.Terms},
 		}),

@@ -15,6 +15,7 @@ const (
 	trendWindow  = 500 // episodes
 	minTrend     = 10  // episodes
 	anomalyZ     = 3.5
+	jitterMS     = 50 // a delay that is no anomaly, however quick calls usually are
 	maxAnomalies = 10 // of each metric
 )
 
@@ -119,7 +120,7 @@ func slowEpisodes(episodes []*digest) (anomalies []Anomaly) {
 	usual := median(values(episodes, (*digest).latency))
 	spread := deviationsPerMAD * median(values(episodes, func(d *digest) float64 { return math.Abs(d.latency() - usual) }))
 	for _, d := range episodes {
-		if d.latency() > max(usual+anomalyZ*spread, 2*usual) {
+		if d.latency() > max(usual+anomalyZ*spread, 2*usual, usual+jitterMS) {
 			anomalies = append(anomalies, Anomaly{Metric: "latency_ms", EpisodeID: d.ID, Value: round(d.latency()), Usual: round(usual)})
 		}
 	}
