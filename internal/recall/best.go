@@ -3,7 +3,6 @@ package recall
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strconv"
 
@@ -126,11 +125,27 @@ func shortlist(surveys []survey, weights []float64) []posting {
 			}
 		}
 	}
-	maps.DeleteFunc(promise, func(_ posting, score float64) bool { return score == 0 })
-	list := slices.SortedFunc(maps.Keys(promise), func(a, b posting) int {
-		return cmp.Or(cmp.Compare(promise[b], promise[a]), cmp.Compare(b, a))
+	type candidate struct {
+		posting posting
+		promise float64
+	}
+	candidates := make([]candidate, 0, len(promise))
+	for p, score := range promise {
+		if score > 0 {
+			candidates = append(candidates, candidate{p, score})
+		}
+	}
+	slices.SortFunc(candidates, func(a, b candidate) int {
+		if a.promise != b.promise {
+			return cmp.Compare(b.promise, a.promise)
+		}
+		return cmp.Compare(b.posting, a.posting)
 	})
-	return list[:min(len(list), maxRowsRead)]
+	list := make([]posting, min(len(candidates), maxRowsRead))
+	for i := range list {
+		list[i] = candidates[i].posting
+	}
+	return list
 }
 
 // promise guesses a row's score. It is zero only for a row that cannot match.
