@@ -4,7 +4,7 @@ EMBEDDER_DIR := benchmarks/embedder
 # CI passes -race.
 TEST_FLAGS ?=
 
-.PHONY: build demo architectures example test test-deps conformance lint benchmark-speed benchmark-soak benchmark-team benchmark-gateway benchmark-routing gateway-scorecard clean
+.PHONY: build demo architectures example test test-deps conformance lint benchmark-speed benchmark-soak benchmark-team benchmark-gateway benchmark-routing gateway-scorecard dist clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o $(BINARY) ./cmd/contextweaver
@@ -36,6 +36,7 @@ conformance:
 lint:
 	go vet ./...
 	golangci-lint run ./...
+	shellcheck .ci/*
 	cd $(NODE_DIR) && node_modules/.bin/eslint . && node_modules/.bin/tsc --noEmit
 	cd $(EMBEDDER_DIR) && ../../$(NODE_DIR)/node_modules/.bin/eslint --config ../../$(NODE_DIR)/eslint.config.mjs .
 	$(NODE_DIR)/node_modules/.bin/tsc --project $(EMBEDDER_DIR)
@@ -61,6 +62,10 @@ benchmark-routing:
 gateway-scorecard:
 	go run ./benchmarks/scorecard > benchmarks/gateway_scorecard.tmp
 	mv benchmarks/gateway_scorecard.tmp benchmarks/gateway_scorecard.md
+
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+dist:
+	go run ./internal/dist $(if $(VERSION),-version $(VERSION)) $(PLATFORMS)
 
 clean:
 	rm -rf bin dist
