@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"contextweaver/internal/dashboard"
 	"contextweaver/internal/front"
 	"contextweaver/internal/identity"
 )
@@ -22,6 +23,7 @@ func (g *Gateway) routes(agents http.Handler) http.Handler {
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", g.serveReadiness)
 	mux.HandleFunc("GET /metrics", g.serveMetrics)
+	mux.Handle(dashboard.Path, g.teamDashboard())
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.ContentLength != 0 {
 			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout))

@@ -1,0 +1,87 @@
+package gateway
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"contextweaver/internal/config"
+	"contextweaver/internal/dashboard"
+	"contextweaver/internal/front"
+	"contextweaver/internal/identity"
+)
+
+// ServeDashboard serves the owner's dashboard on a loopback listener, until ctx
+// ends, and then closes it. Ready is given the link that opens the dashboard,
+// whose token is good for this run alone.
+func (g *Gateway) ServeDashboard(ctx context.Context, listener net.Listener, ready func(link string)) error {
+	defer listener.Close()
+	if tcp, ok := listener.Addr().(*net.TCPAddr); !ok || !tcp.IP.IsLoopback() {
+		return &config.Error{File: "--http", Cause: "the dashboard is for this machine only; give a loopback address such as 127.0.0.1:8766, or use serve --http with principals"}
+	}
+	token := rand.Text()
+	opts := g.dashboardOptions()
+	opts.Local, opts.Identify = true, func(_ context.Context, given string) (*identity.Principal, error) {
+		if subtle.ConstantTimeCompare([]byte(given), []byte(token)) != 1 {
+			return nil, errors.New("the token is not that of this run")
+		}
+		return g.current.Load().local, nil
+	}
+	mux := http.NewServeMux()
+	mux.Handle(dashboard.Path, dashboard.New(opts))
+	mux.Handle("GET /{$}", http.RedirectHandler(dashboard.Path, http.StatusSeeOther))
+	server := &http.Server{
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if err := front.CheckOrigin(r); err != nil {
+				http.Error(w, err.Error(), http.StatusForbidden)
+				return
+			}
+			mux.ServeHTTP(w, r)
+		}),
+		ReadTimeout:    time.Minute,
+		MaxHeaderBytes: 64 << 10,
+		ErrorLog:       slog.NewLogLogger(g.log.Handler(), slog.LevelDebug),
+	}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	ready("http://" + listener.Addr().String() + dashboard.Path + "?token=" + token)
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// teamDashboard is there only while there are principals: without them, an agent could approve its own calls.
+func (g *Gateway) teamDashboard() http.Handler {
+	pages := dashboard.New(g.dashboardOptions())
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !g.current.Load().auth.Enabled() {
+			http.Error(w, "with no principals there is no dashboard here; run `contextweaver dashboard`", http.StatusNotFound)
+			return
+		}
+		pages.ServeHTTP(w, r)
+	})
+}
+
+func (g *Gateway) dashboardOptions() dashboard.Options {
+	return dashboard.Options{
+		Events: g.events, Artifacts: g.artifacts, Approvals: g.approvals, Memories: g.memories, Episodes: g.episodes,
+		Health: g.health, Browse: g.tryBrowse, Logger: g.log,
+		Identify: func(ctx context.Context, token string) (*identity.Principal, error) {
+			return g.current.Load().auth.Identify(ctx, token)
+		},
+	}
+}
+
+// tryBrowse leaves no event: no model reads these cards, so they cost no tokens.
+func (g *Gateway) tryBrowse(ctx context.Context, who *identity.Principal, text string) ([]string, error) {
+	nameless := *who
+	nameless.Name = "" // or the router would learn that the agent's next call answers this query
+	v := g.identify(identity.With(ctx, &nameless))
+	v.fleet.awaitLaunch(ctx)
+	return v.cards(ctx, Query{Text: text})
+}
