@@ -30,8 +30,11 @@ func (a *app) prepare(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	usual := "warn"
-	if cmd.Name() == "serve" {
+	switch cmd.Name() {
+	case "serve":
 		usual = "info"
+	case "doctor": // its table has the warnings
+		usual = "error"
 	}
 	var level slog.Level
 	if level.UnmarshalText([]byte(cmp.Or(a.logLevel, usual))) != nil {

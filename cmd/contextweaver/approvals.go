@@ -18,9 +18,10 @@ import (
 
 func (a *app) approvals() *cobra.Command {
 	return a.withJSON(&cobra.Command{
-		Use:   "approvals",
-		Short: "List the calls that a policy holds for review",
-		Args:  cobra.NoArgs,
+		Use:     "approvals",
+		Short:   "List the calls that a policy holds for review",
+		Example: "  contextweaver approvals --json",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return a.withApprovals(cmd, func(approvals *approval.Store) error {
 				all, err := approvals.All(cmd.Context())
@@ -44,19 +45,21 @@ func (a *app) approvals() *cobra.Command {
 
 func (a *app) approve() *cobra.Command {
 	return &cobra.Command{
-		Use:   "approve ID",
-		Short: "Let a held call run, once; needs a terminal",
-		Args:  cobra.ExactArgs(1),
-		RunE:  func(cmd *cobra.Command, args []string) error { return a.settle(cmd, args[0], true) },
+		Use:     "approve ID",
+		Short:   "Let a held call run, once; needs a terminal",
+		Example: "  contextweaver approvals\n  contextweaver approve ID",
+		Args:    cobra.ExactArgs(1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.settle(cmd, args[0], true) },
 	}
 }
 
 func (a *app) deny() *cobra.Command {
 	return &cobra.Command{
-		Use:   "deny ID",
-		Short: "Refuse a held call",
-		Args:  cobra.ExactArgs(1),
-		RunE:  func(cmd *cobra.Command, args []string) error { return a.settle(cmd, args[0], false) },
+		Use:     "deny ID",
+		Short:   "Refuse a held call",
+		Example: "  contextweaver approvals\n  contextweaver deny ID",
+		Args:    cobra.ExactArgs(1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.settle(cmd, args[0], false) },
 	}
 }
 

@@ -21,7 +21,7 @@ func (a *app) catalog() *cobra.Command {
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: name, Short: short, Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Example: commands[0].Example, RunE: showHelp,
 	}
 	cmd.AddCommand(commands...)
 	return cmd

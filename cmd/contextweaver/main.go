@@ -62,7 +62,7 @@ func (a *app) root() *cobra.Command {
 		Short: "A context firewall for AI agents",
 		Long: "Contextweaver stands between an agent and its MCP servers. It finds the few tools that matter,\n" +
 			"shows a schema only when asked, and replaces a huge result with a summary and a handle.",
-		Example:           "  contextweaver demo\n  contextweaver serve --config servers.yaml",
+		Example:           "  contextweaver demo\n  contextweaver init\n  contextweaver serve --config servers.yaml",
 		Version:           version.Number,
 		SilenceErrors:     true,
 		SilenceUsage:      true,
@@ -71,8 +71,10 @@ func (a *app) root() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.configFile, "config", "", "config `file` (default: $CONTEXTWEAVER_CONFIG, then contextweaver/config.yaml in your config folder)")
 	flags.StringVar(&a.stateDir, "state-dir", "", "`folder` of the store (default: $CONTEXTWEAVER_STATE_DIR, then your state folder)")
-	flags.StringVar(&a.logLevel, "log-level", "", "debug, info, warn or error (default: info for serve, else warn)")
+	flags.StringVar(&a.logLevel, "log-level", "", "debug, info, warn or error (default: info for serve, error for doctor, else warn)")
 	flags.StringVar(&a.logFormat, "log-format", "text", "text or json")
-	root.AddCommand(a.serve(), a.browse(), a.call(), a.view(), a.summarize(), a.catalog(), a.demo(), a.login(), a.memory(), a.approvals(), a.approve(), a.deny(), a.exportData(), a.importData())
+	root.AddCommand(a.serve(), a.initClients(), a.dashboard(), a.browse(), a.call(), a.view(), a.summarize(), a.catalog(), a.demo(), a.login(), a.memory(), a.approvals(), a.approve(), a.deny(), a.exportData(), a.importData(), a.doctor(), a.stats(), a.version())
+	_ = root.MarkPersistentFlagDirname("state-dir") // defined above
+	arrange(root)
 	return root
 }

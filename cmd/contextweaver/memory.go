@@ -93,6 +93,7 @@ type memoryChange func(memories *memory.Store, ctx context.Context, who *identit
 func (a *app) memoryAct(name, short string, change memoryChange) *cobra.Command {
 	return a.withJSON(&cobra.Command{
 		Use: name + " ID", Short: short, Args: cobra.ExactArgs(1),
+		Example: "  contextweaver memory " + name + " ID",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.withMemory(cmd, func(memories *memory.Store, owner *identity.Principal) error {
 				m, err := change(memories, cmd.Context(), owner, args[0])

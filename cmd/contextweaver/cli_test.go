@@ -1,0 +1,49 @@
+package main
+
+import (
+	"slices"
+	"testing"
+
+	"contextweaver/internal/event"
+)
+
+func TestEveryCommandHasAGroupAndAnExample(t *testing.T) {
+	for _, cmd := range (&app{}).root().Commands() {
+		if cmd.Name() == "completion" {
+			continue
+		}
+		if cmd.GroupID == "" && cmd.Name() != "version" {
+			t.Errorf("%s is in no group", cmd.Name())
+		}
+		for _, c := range append(slices.Clone(cmd.Commands()), cmd) {
+			if c.Short == "" || c.Example == "" {
+				t.Errorf("%s lacks a description or an example", c.CommandPath())
+			}
+		}
+	}
+}
+
+func TestColourLeavesColumnsInLine(t *testing.T) {
+	got := table([][]string{{"STATUS", "X"}, {"ok", "a\nb"}}, map[string]string{"ok": green}, true)
+	if want := bold + "STATUS  X" + plain + "\n" + green + "ok" + plain + "      a b\n"; got != want {
+		t.Errorf("%q, want %q", got, want)
+	}
+}
+
+func TestWithCommas(t *testing.T) {
+	for n, want := range map[int64]string{0: "0", -123: "-123", 1000: "1,000", -123456: "-123,456", 1234567: "1,234,567"} {
+		if got := withCommas(n); got != want {
+			t.Errorf("%s, want %s", got, want)
+		}
+	}
+}
+
+func TestFetchedWhole(t *testing.T) {
+	tool := func(name string, results, viewed int64) event.NamedUsage {
+		return event.NamedUsage{Name: name, Usage: event.Usage{Summarized: results, SummarizedRawTokens: 1000, ViewTokens: viewed}}
+	}
+	got := fetchedWhole([]event.NamedUsage{tool("a.whole", 3, 900), tool("a.part", 3, 100), tool("a.once", 1, 900), tool("b.exempt", 3, 900)}, []string{"b.*"})
+	if !slices.Equal(got, []string{"a.whole"}) {
+		t.Error(got)
+	}
+}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"contextweaver/internal/config"
+	"contextweaver/internal/demo"
+	"contextweaver/internal/memory"
+)
+
+// arrange sorts the commands into the groups of the help, and sets up their completion.
+func arrange(root *cobra.Command) {
+	for _, section := range [][2]string{
+		{"Set up and run:", "init serve doctor login demo"},
+		{"Use tools as an agent does:", "browse call view summarize catalog"},
+		{"Watch and decide:", "stats dashboard approvals approve deny memory"},
+		{"Move data:", "export import"},
+	} {
+		title, names := section[0], strings.Fields(section[1])
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range root.Commands() {
+			if slices.Contains(names, cmd.Name()) {
+				cmd.GroupID = title
+			}
+		}
+	}
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Example = "  source <(contextweaver completion bash)"
+		completion.RunE = showHelp // or an unknown shell would pass for success
+	}
+	complete(root)
+}
+
+func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+
+// complete tells shells the values of the flags of cmd and all below it, and where no file is wanted.
+func complete(cmd *cobra.Command) {
+	for flag, values := range map[string][]string{
+		"log-level":  {"debug", "info", "warn", "error"},
+		"log-format": {"text", "json"},
+		"mode":       {config.ModeGateway, config.ModeTransparent},
+		"scenario":   demo.Scenarios(),
+		"since":      {"1h", "24h", "7d", "30d"},
+		"kind":       memory.Kinds(),
+		"trust":      memory.TrustLevels(),
+		"status":     memory.Statuses(),
+	} {
+		// It fails for a flag that cmd lacks, or that has its completion already.
+		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+	}
+	if takesFiles := strings.Contains(cmd.Use, "FILE") || cmd.Name() == "diff"; !takesFiles && cmd.ValidArgsFunction == nil {
+		cmd.ValidArgsFunction = cobra.NoFileCompletions
+	}
+	for _, sub := range cmd.Commands() {
+		complete(sub)
+	}
+}

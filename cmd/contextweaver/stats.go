@@ -1,0 +1,124 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"contextweaver/internal/config"
+	"contextweaver/internal/event"
+	"contextweaver/internal/glob"
+	"contextweaver/internal/identity"
+	"contextweaver/internal/store"
+)
+
+// A report is what stats prints.
+type report struct {
+	event.Totals
+	TokensAreEstimates bool     `json:"tokens_are_estimates"`
+	SuggestExempt      []string `json:"suggest_exempt"`
+}
+
+func (a *app) stats() *cobra.Command {
+	var since string
+	owner := identity.Local("")
+	cmd := &cobra.Command{
+		Use:     "stats",
+		Short:   "Show calls, errors, latency and tokens saved",
+		Long:    "Stats adds up what went through the gateway, by server and by tool. It starts no server.\nSavings are net of cards, schemas and views, so they can be negative.",
+		Example: "  contextweaver stats\n  contextweaver stats --since 24h --json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			span, err := parseSpan(since)
+			if err != nil {
+				return err
+			}
+			return a.withStore(cmd, func(cfg *config.Config, kv store.KV) error {
+				log := event.NewLog(kv, event.Options{Retention: cfg.Store.EventRetention})
+				totals, err := log.Totals(cmd.Context(), owner, event.TotalsQuery{Since: time.Now().Add(-span)})
+				if err != nil {
+					return err
+				}
+				r := report{Totals: totals, TokensAreEstimates: true, SuggestExempt: fetchedWhole(totals.ByTool, cfg.Firewall.Exempt)}
+				if a.json {
+					return printJSON(r)
+				}
+				return r.print(fmt.Sprintf("the last %s (tenant %s)", since, owner.Tenant))
+			})
+		},
+	}
+	cmd.Flags().StringVar(&since, "since", "7d", "how far back to count: a `duration` such as 12h or 30d")
+	cmd.Flags().StringVar(&owner.Tenant, "tenant", store.DefaultTenant, "whose calls")
+	return a.withJSON(cmd)
+}
+
+func parseSpan(text string) (time.Duration, error) {
+	spelt := text
+	if days, ok := strings.CutSuffix(text, "d"); ok {
+		if n, err := strconv.ParseUint(days, 10, 32); err == nil {
+			spelt = fmt.Sprintf("%dh", 24*n)
+		}
+	}
+	span, err := time.ParseDuration(spelt)
+	if err != nil || span <= 0 {
+		return 0, usagef("--since %q is not a duration above zero, such as 12h or 30d", text)
+	}
+	return span, nil
+}
+
+// fetchedWhole names the tools of whose summarized results agents read most anyway. One result is no habit.
+func fetchedWhole(tools []event.NamedUsage, exempt []string) []string {
+	names := []string{}
+	for _, tool := range tools {
+		if tool.Summarized > 1 && 2*tool.ViewTokens > tool.SummarizedRawTokens && tool.Name != event.Other && !glob.Any(exempt, tool.Name) {
+			names = append(names, tool.Name)
+		}
+	}
+	return names
+}
+
+func (r report) print(scope string) error {
+	if r.Calls+r.Lookups == 0 {
+		return show(os.Stdout, "No calls in "+scope+".\n"+
+			"`contextweaver init` puts your client's servers behind the gateway, and `contextweaver doctor` checks them.\n"+
+			"If they are in use, try a longer --since, or the --config and --state-dir that the gateway runs with.")
+	}
+	if err := show(os.Stdout, fmt.Sprintf("In %s: %s tokens saved, net.\n\n", scope, withCommas(r.NetSavedTokens))); err != nil {
+		return err
+	}
+	rows := [][]string{{"", "CALLS", "ERRORS", "REFUSED", "P50 MS", "P95 MS", "RAW", "SENT", "NET SAVED"}, usageRow("all", r.Usage)}
+	for _, server := range r.ByServer {
+		rows = append(rows, usageRow("server "+server.Name, server.Usage))
+	}
+	for _, tool := range r.ByTool {
+		rows = append(rows, usageRow("tool "+tool.Name, tool.Usage))
+	}
+	if err := showTable(rows, nil); err != nil {
+		return err
+	}
+	notes := "\nTokens are estimates. SENT includes views and, in the first row, cards and schemas, so savings can be negative.\n"
+	for _, tool := range r.SuggestExempt {
+		notes += fmt.Sprintf("The results of %q are mostly fetched whole anyway; add it to firewall.exempt.\n", tool)
+	}
+	return show(os.Stdout, notes)
+}
+
+func usageRow(name string, u event.Usage) []string {
+	return []string{
+		name, withCommas(u.Calls), withCommas(u.Errors), withCommas(u.Refusals),
+		fmt.Sprintf("%.1f", u.Latency.P50), fmt.Sprintf("%.1f", u.Latency.P95),
+		withCommas(u.RawTokens), withCommas(u.SentTokens + u.LookupTokens), withCommas(u.NetSavedTokens),
+	}
+}
+
+func withCommas(n int64) string {
+	text := strconv.FormatInt(n, 10)
+	for i := len(text) - 3; i > 0 && text[i-1] != '-'; i -= 3 {
+		text = text[:i] + "," + text[i:]
+	}
+	return text
+}
