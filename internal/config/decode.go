@@ -11,11 +11,16 @@ type decoder struct {
 	dialect  dialect
 	mistakes []*Error
 	secrets  secrets
-	expanded int // bytes that variables have added
+	expanded int    // bytes that variables have added
+	trial    *trial // nil unless the file is read only to be compared
 }
 
 func decode(path string, root *node) (*Config, []*Error) {
-	d := &decoder{config: Default(), dialect: dialectOf(path, root), secrets: secrets{}}
+	return (&decoder{dialect: dialectOf(path, root)}).decode(path, root)
+}
+
+func (d *decoder) decode(path string, root *node) (*Config, []*Error) {
+	d.config, d.secrets = Default(), secrets{}
 	c := d.config
 	c.Path, c.users = path, map[string][]string{}
 	top := value{node: root, decoder: d}

@@ -35,6 +35,9 @@ func (v value) charged(content string) string {
 
 func (v value) lookup(name string) (content string, set bool) {
 	v.claim(name)
+	if v.trial != nil {
+		return v.trial.lookup(name), true
+	}
 	return os.LookupEnv(name)
 }
 

@@ -1,0 +1,164 @@
+package install
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+const journalVersion = 1
+
+// A journal lists the changes that can be undone, oldest first. It lies with their backups.
+type journal struct {
+	Version int    `json:"version"`
+	Steps   []step `json:"steps"`
+	path    string
+}
+
+type step struct {
+	Client       string   `json:"client"` // empty for the gateway's config
+	Path         string   `json:"path"`
+	Backup       string   `json:"backup"` // empty if there was no file
+	Sum          string   `json:"sum"`    // of what was written
+	Moved        []string `json:"moved"`
+	AddedGateway bool     `json:"added_gateway"`
+}
+
+func sum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
+
+// BackupDir returns the folder of the backups that belong to a config.
+func BackupDir(configFile string) string { return configFile + ".backups" }
+
+func openJournal(configFile string) (*journal, error) {
+	j := &journal{Version: journalVersion, path: filepath.Join(BackupDir(configFile), "journal.json")}
+	data, err := readFile(j.path)
+	if data != nil && (json.Unmarshal(data, j) != nil || j.Version != journalVersion) {
+		err = fmt.Errorf("%s is damaged or from a newer contextweaver; upgrade, or restore from the backups beside it", j.path)
+	}
+	return j, err
+}
+
+func (j *journal) save() error {
+	data, err := json.MarshalIndent(j, "", "  ")
+	if err != nil {
+		return err
+	}
+	return writeFile(j.path, data, true)
+}
+
+// write makes a change once its backup and its record are safe.
+func (j *journal) write(ch change) error {
+	if ch.before != nil {
+		name := fmt.Sprintf("%s-%d-%s", time.Now().Format("20060102-150405"), len(j.Steps), filepath.Base(ch.Path))
+		ch.Backup = filepath.Join(filepath.Dir(j.path), name)
+		if err := writeFile(ch.Backup, ch.before, true); err != nil {
+			return err
+		}
+	}
+	ch.Sum = sum(ch.after)
+	j.Steps = append(j.Steps, ch.step)
+	if err := j.save(); err != nil {
+		return err
+	}
+	return writeFile(ch.Path, ch.after, ch.Client == "")
+}
+
+// revert writes a file's earlier content and forgets its steps. The backups stay.
+func (j *journal) revert(ch change) (err error) {
+	if ch.after != nil {
+		err = writeFile(ch.Path, ch.after, false)
+	} else if ch.before != nil {
+		err = os.Remove(ch.Path)
+	}
+	if err != nil {
+		return err
+	}
+	j.Steps = slices.DeleteFunc(j.Steps, func(s step) bool { return s.Path == ch.Path })
+	return j.save()
+}
+
+// PrepareUndo plans to give clients their servers back. With the last client, the gateway's
+// config goes back too, unless it was edited since.
+func PrepareUndo(opts Options) (*Plan, error) {
+	j, err := openJournal(opts.Config)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{journal: j, undo: true}
+	undone := map[string]bool{opts.Config: true}
+	for _, s := range j.Steps {
+		i := slices.IndexFunc(opts.Clients, func(c Client) bool { return c.Name == s.Client })
+		if _, seen := undone[s.Path]; i < 0 || seen {
+			continue
+		}
+		c := opts.Clients[i]
+		c.Path = s.Path
+		if err = p.unwind(c); err != nil {
+			p.skip(c, err)
+		}
+		undone[s.Path] = err == nil
+	}
+	if len(p.changes) > 0 && !slices.ContainsFunc(j.Steps, func(s step) bool { return !undone[s.Path] }) {
+		return p, p.unwind(Client{Name: "", Path: opts.Config})
+	}
+	return p, nil
+}
+
+// unwind plans to take back one file's steps, newest first. A nameless client is our config.
+func (p *Plan) unwind(c Client) error {
+	now, err := readFile(c.Path)
+	if err != nil {
+		return err
+	}
+	data, outcome := now, "goes back to what it was"
+	for _, s := range slices.Backward(p.journal.Steps) {
+		if s.Path != c.Path {
+			continue
+		}
+		var earlier []byte
+		if s.Backup != "" {
+			if earlier, err = os.ReadFile(s.Backup); err != nil {
+				return err
+			}
+		}
+		switch {
+		case data == nil || sum(data) == s.Sum:
+			data = earlier
+		case c.Name == "":
+			outcome = "keeps the edits made since"
+		default:
+			outcome = "gets its servers back, and keeps the edits made since"
+			if data, err = c.restored(s, data, earlier); err != nil {
+				return fmt.Errorf("%s: %w (its backup is %s)", c.Path, err, s.Backup)
+			}
+		}
+	}
+	p.say("%s %s", c.Path, outcome)
+	p.changes = append(p.changes, change{step{Path: c.Path}, now, data})
+	return nil
+}
+
+// restored takes back one step in a file that was edited since.
+func (c Client) restored(s step, data, earlier []byte) ([]byte, error) {
+	doc, err := c.open(data)
+	if err != nil {
+		return nil, err
+	}
+	from, err := c.open(earlier)
+	if err != nil {
+		return nil, err
+	}
+	if s.AddedGateway {
+		doc.remove(entryName)
+	}
+	for _, name := range s.Moved {
+		if !doc.has(name) {
+			doc.restore(name, from)
+		}
+	}
+	return c.checked(doc)
+}
