@@ -8,6 +8,7 @@ import (
 	"contextweaver/internal/batch"
 	"contextweaver/internal/builtin"
 	"contextweaver/internal/fault"
+	"contextweaver/internal/result"
 	"contextweaver/internal/wire"
 )
 
@@ -46,6 +47,10 @@ func runBatch(ctx context.Context, calls []batch.Call) ([]batch.Outcome, error) 
 			Call:    Call{ToolID: call.ToolID, Args: call.Args, Intent: call.Intent, MaxTokens: budget, Episode: whole.attempt.Episode},
 			earlier: earlier, threshold: threshold,
 		})
-		return reply.Text(), reply.wholePayload(), !reply.IsError()
+		text := reply.Text()
+		if result.Split(reply.JSON).HasMedia() {
+			text += "\n(Its images or other media are left out of a batch. Call the tool by itself to get them.)"
+		}
+		return text, reply.wholePayload(), !reply.IsError()
 	})
 }

@@ -40,6 +40,10 @@ type attempt struct {
 	Call
 	// method is resources/read or prompts/get, whose params are Args; "" for a tool.
 	method string
+	// send, if set, goes to the server in place of method, under that method's grants and policies.
+	send func(context.Context, *connection) (json.RawMessage, error)
+	// unfit is a fault that was found before the call could begin. It is refused and recorded like any other.
+	unfit error
 	// earlier has the results that a call in a batch refers to, by "@id"; nil outside a batch.
 	earlier map[string][]byte
 	// threshold is the size in bytes of the largest result that passes whole.

@@ -32,7 +32,7 @@ func (v *visit) decide(ctx context.Context, a *attempt) error {
 	e := &a.event
 	e.Decision, e.Policy, e.PolicyVersion, e.Reason = verdict.Decision, verdict.Policy, verdict.Version, verdict.Reason
 	if verdict.Policy != "" {
-		e.Type, e.Args = event.PolicyEvaluation, v.recordedArgs(a.ToolID, a.args)
+		e.Type = event.PolicyEvaluation
 	}
 	switch {
 	case verdict.Decision == event.Block:
@@ -59,7 +59,7 @@ func cite(verdict policy.Verdict, does string) string {
 
 // review lets a held call through once a person has approved it, now or earlier.
 func (v *visit) review(ctx context.Context, a *attempt, verdict policy.Verdict) error {
-	call := approval.Call{Who: v.who, ToolID: a.ToolID, Args: a.args, Shown: a.event.Args, Verdict: verdict}
+	call := approval.Call{Who: v.who, ToolID: a.ToolID, Args: a.args, Shown: event.ShowArgs(a.args, v.secrets.Hide), Verdict: verdict}
 	if a.server != nil {
 		call.Fingerprint = a.server.fingerprint
 	}
@@ -98,7 +98,7 @@ func (v *visit) askPerson(ctx context.Context, call approval.Call) (approved, an
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
 	defer cancel()
-	message := fmt.Sprintf("%s %s\n\n%s", call.ToolID, oneline.Clip(call.Shown, 2000), cite(call.Verdict, "holds this call for your review"))
+	message := fmt.Sprintf("%s %s\n\n%s", call.ToolID, oneline.ForTerminal(call.Shown), cite(call.Verdict, "holds this call for your review"))
 	answer, err := agent.Ask(ctx, wire.Elicit, rawjson.Object{}.String("message", message).Raw("requestedSchema", []byte(form)).Bytes())
 	action, choice := rawjson.GetString(answer, "action"), rawjson.Kind(rawjson.Get(answer, "content", "approve"))
 	approved = err == nil && action == "accept" && choice == 't'

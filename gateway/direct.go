@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	"contextweaver/internal/oneline"
 	"contextweaver/internal/rawjson"
 	"contextweaver/internal/wire"
+	"contextweaver/upstream"
 )
 
 // A listing is the tools that agents call by name: the pinned ones, and in transparent mode all.
@@ -108,7 +110,8 @@ func (v *visit) callDirect(ctx context.Context, name string, args json.RawMessag
 	tool, down := v.findDirect(ctx, name)
 	switch {
 	case tool == nil && down != nil:
-		return v.failure(down).JSON, nil
+		call := Call{ToolID: down.ID + "." + strings.TrimPrefix(name, down.Prefix), Args: args}
+		return v.attempt(ctx, &attempt{Call: call, unfit: unavailable(down, cmp.Or(down.err(), upstream.ErrStarting))}).JSON, nil
 	case tool == nil:
 		return nil, wire.Errorf(jsonrpc.CodeInvalidParams, "unknown tool %q; use a name from tools/list", oneline.Clip(name, 100))
 	}
@@ -120,13 +123,13 @@ func (v *visit) callDirect(ctx context.Context, name string, args json.RawMessag
 }
 
 // findDirect finds a listed tool. If the name is not known yet, it waits for the servers that it may belong to.
-func (v *visit) findDirect(ctx context.Context, name string) (tool *catalog.Tool, down error) {
+func (v *visit) findDirect(ctx context.Context, name string) (tool *catalog.Tool, down *server) {
 	for _, s := range v.fleet.servers {
 		if tool = v.fleet.directory().direct().byName[name]; tool != nil {
 			return tool, nil
 		}
-		if s.Prefix != "" && strings.HasPrefix(name, s.Prefix) {
-			down = s.wait(ctx)
+		if s.Prefix != "" && strings.HasPrefix(name, s.Prefix) && v.knowsOf(s.ID) && s.wait(ctx) != nil {
+			down = s
 		}
 	}
 	v.fleet.awaitLaunch(ctx)

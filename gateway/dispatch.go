@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -33,20 +32,26 @@ func (v *visit) dispatch(ctx context.Context, a *attempt) (json.RawMessage, erro
 		waiting.Rounds, waiting.Continuation = false, wire.Continuation{}
 		ctx = wire.WithCaller(ctx, &waiting)
 	}
-	params := a.args
-	if a.method == "" {
-		params = rawjson.Object{}.String("name", a.tool.Name).Raw("arguments", a.args).Bytes()
-	}
 	conn, release, err := v.connect(a.server)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	raw, err := conn.Call(ctx, cmp.Or(a.method, wire.CallTool), params)
+	raw, err := a.sendTo(ctx, conn)
 	if a.ran = !errors.Is(err, upstream.ErrUnavailable); err != nil {
 		return nil, upstreamFault(a.server, err)
 	}
 	return raw, nil
+}
+
+func (a *attempt) sendTo(ctx context.Context, conn *connection) (json.RawMessage, error) {
+	switch {
+	case a.send != nil:
+		return a.send(ctx, conn)
+	case a.method != "":
+		return conn.Call(ctx, a.method, a.args)
+	}
+	return conn.Call(ctx, wire.CallTool, rawjson.Object{}.String("name", a.tool.Name).Raw("arguments", a.args).Bytes())
 }
 
 func (v *visit) runBuiltin(ctx context.Context, a *attempt) (json.RawMessage, error) {

@@ -83,9 +83,11 @@ type Gateway struct {
 	episodes  *episode.Store
 	patterns  *pattern.Store
 
-	life   context.Context // of upkeep
-	stop   context.CancelFunc
-	upkeep sync.WaitGroup
+	serving     context.Context // ends when Close begins, and life when no call is left
+	stopServing context.CancelFunc
+	life        context.Context // of upkeep
+	stop        context.CancelFunc
+	upkeep      sync.WaitGroup
 }
 
 // Open reads the config and starts its servers in the background.
@@ -103,6 +105,7 @@ func Open(ctx context.Context, opts Options) (*Gateway, error) {
 		return nil, err
 	}
 	g.life, g.stop = context.WithCancel(context.WithoutCancel(ctx))
+	g.serving, g.stopServing = context.WithCancel(g.life)
 	g.startServices(first.config)
 	g.front = front.NewServer(g.frontOptions())
 	g.metrics = telemetry.NewMetrics(telemetry.MetricsOptions{InFlight: func() int { return int(g.inFlight.Load()) }, Servers: g.serversUp})
@@ -153,6 +156,7 @@ func (g *Gateway) Serve(ctx context.Context, in io.Reader, out io.Writer) error 
 func (g *Gateway) Close() error {
 	g.reloading.Lock()
 	defer g.reloading.Unlock()
+	g.stopServing()
 	g.current.Load().fleet.close()
 	// Calls that this cut short are about to leave their events.
 	for deadline := time.Now().Add(time.Second); g.inFlight.Load() > 0 && time.Now().Before(deadline); {

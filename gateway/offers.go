@@ -135,12 +135,16 @@ func (v *visit) getPrompt(ctx context.Context, params json.RawMessage) (json.Raw
 		return nil, err
 	}
 	args := rawjson.Object{}.Raw("name", rawjson.Get(o.definition, "name")).Raw("arguments", rawjson.Get(params, "arguments"))
-	return v.relay(ctx, o.server, wire.GetPrompt, args.Bytes())
+	return v.relay(ctx, o.server, wire.GetPrompt, args.Bytes(), nil)
 }
 
 // relay takes a request that is no tool call down the path of one, under the id "server.method".
-func (v *visit) relay(ctx context.Context, s *server, method string, params json.RawMessage) (json.RawMessage, error) {
-	reply := v.attempt(ctx, &attempt{Call: Call{ToolID: s.ID + "." + method, Args: params}, method: method, threshold: v.config.Firewall.ThresholdBytes})
+// With send, the request is one that goes with that method, such as a subscription.
+func (v *visit) relay(ctx context.Context, s *server, method string, params json.RawMessage,
+	send func(context.Context, *connection) (json.RawMessage, error),
+) (json.RawMessage, error) {
+	a := &attempt{Call: Call{ToolID: s.ID + "." + method, Args: params}, method: method, send: send, threshold: v.config.Firewall.ThresholdBytes}
+	reply := v.attempt(ctx, a)
 	if remote := v.remoteError(reply); remote != nil {
 		return nil, remote
 	}
@@ -153,27 +157,27 @@ func (v *visit) relay(ctx context.Context, s *server, method string, params json
 // complete asks the server behind a prompt or template for completions. One that has none to give is no failure.
 func (v *visit) complete(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
 	ref := rawjson.Get(params, "ref")
-	var s *server
-	var err error
 	if rawjson.GetString(ref, "type") == "ref/prompt" {
-		var o offer
-		o, err = v.findPrompt(ctx, rawjson.GetString(ref, "name"))
-		s, ref = o.server, rawjson.Set(ref, "name", rawjson.Get(o.definition, "name"))
-	} else {
-		s, err = v.findResource(ctx, rawjson.GetString(ref, "uri"))
+		o, err := v.findPrompt(ctx, rawjson.GetString(ref, "name"))
+		if err != nil {
+			return nil, err
+		}
+		ref = rawjson.Set(ref, "name", rawjson.Get(o.definition, "name"))
+		return v.relay(ctx, o.server, wire.GetPrompt, ref, completion(params, ref))
 	}
+	s, err := v.findResource(ctx, rawjson.GetString(ref, "uri"))
 	if err != nil {
 		return nil, err
 	}
-	conn, release, err := v.connect(s)
-	if err != nil {
-		return nil, err
+	return v.relay(ctx, s, wire.ReadResource, ref, completion(params, ref))
+}
+
+func completion(params, ref json.RawMessage) func(context.Context, *connection) (json.RawMessage, error) {
+	return func(ctx context.Context, conn *connection) (json.RawMessage, error) {
+		result, err := conn.Call(ctx, wire.Complete, rawjson.Without(params, "_meta", "ref").Raw("ref", ref).Bytes())
+		if _, refused := errors.AsType[*jsonrpc.Error](err); refused {
+			return json.RawMessage(`{"completion":{"values":[]}}`), nil
+		}
+		return result, err
 	}
-	defer release()
-	result, err := conn.Call(ctx, wire.Complete, rawjson.Without(params, "_meta", "ref").Raw("ref", ref).Bytes())
-	if err != nil {
-		v.log.Debug("no completions", "server", s.ID, "error", err)
-		return json.RawMessage(`{"completion":{"values":[]}}`), nil
-	}
-	return result, nil
 }

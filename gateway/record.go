@@ -28,7 +28,7 @@ const (
 func (v *visit) newEvent(kind, toolID string, args json.RawMessage) event.Event {
 	return event.Event{
 		Time: time.Now(), Type: kind, Tenant: v.who.Tenant, Workspace: v.who.Workspace, Principal: v.who.Name, ActorType: event.Agent,
-		Source: identity.Source{ToolID: v.recorded(toolID, 200)}, Args: v.recordedArgs(toolID, args),
+		Source: identity.Source{ToolID: v.recorded(toolID, 200), Owner: v.ownerOf(toolID)}, Args: v.recordedArgs(toolID, args),
 	}
 }
 
@@ -62,7 +62,7 @@ func (v *visit) record(ctx context.Context, a *attempt, reply Result) {
 		e.Status, e.RawTokens = event.Refused, 0
 	}
 	isOwn := a.tool != nil && a.tool.Server == builtin.Server
-	if isOwn {
+	if isOwn || a.DryRun { // these repeat memories and arguments, unmasked
 		e.Sent, e.Facts = "", nil
 	}
 	stopped := e.Decision != "" && e.Decision != event.Pass

@@ -17,7 +17,7 @@ func (g *Gateway) Reload() error {
 	old := g.current.Load()
 	next, err := g.prepare()
 	switch {
-	case g.life.Err() != nil:
+	case g.serving.Err() != nil:
 		err = errors.New("the gateway is closed")
 	case err != nil:
 	case g.exposed.Load() && !next.auth.Enabled():
@@ -35,7 +35,7 @@ func (g *Gateway) Reload() error {
 	g.activate(next, old.fleet)
 	for _, s := range old.fleet.servers {
 		if s.pool != nil && !slices.ContainsFunc(next.fleet.servers, func(kept *server) bool { return kept.pool == s.pool }) {
-			g.upkeep.Go(func() { s.pool.retire(g.life) })
+			g.upkeep.Go(func() { s.pool.retire(g.serving) })
 		}
 	}
 	g.log.Info("config reloaded", "servers", len(next.fleet.servers))

@@ -16,6 +16,9 @@ const codeExecution = builtin.Server + ".execute_agent_code"
 
 // resolve finds a call's tool, if the visitor may call it that way.
 func (v *visit) resolve(ctx context.Context, a *attempt) (err error) {
+	if a.unfit != nil {
+		return a.unfit
+	}
 	if a.ToolID == codeExecution {
 		a.event.Decision = event.Unsupported
 		return fault.New(fault.Unsupported, "this gateway runs no code. Use weaver.batch_execute to chain calls, and tool_view's jq to compute on a result.")
@@ -28,9 +31,6 @@ func (v *visit) resolve(ctx context.Context, a *attempt) (err error) {
 	}
 	if a.server != nil {
 		a.server.calls.Add(1)
-	}
-	if a.tool.Server == builtin.Server || a.server != nil && a.server.PerPrincipal {
-		a.event.Owner = v.who.Name
 	}
 	if a.ReadOnly && !a.tool.ReadOnly {
 		return fault.New(fault.NotReadOnly, "%s is not known to be read-only. Use tool_execute.", a.ToolID)
@@ -74,4 +74,13 @@ func (v *visit) toolNotFound(ctx context.Context, id string) error {
 		advice = "Nearest: " + strings.Join(nearest, ", ") + ". Or use tool_browse."
 	}
 	return fault.New(fault.ToolNotFound, "there is no tool %q. %s", oneline.Clip(id, 200), advice)
+}
+
+// ownerOf returns the visitor's name if what comes from a tool is its caller's alone.
+func (v *visit) ownerOf(toolID string) string {
+	serverID, _, _ := strings.Cut(toolID, ".")
+	if s := v.fleet.byID[serverID]; serverID == builtin.Server || s != nil && s.PerPrincipal {
+		return v.who.Name
+	}
+	return ""
 }

@@ -3,7 +3,6 @@ package gateway
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"strings"
 	"sync"
 	"time"
@@ -58,7 +57,7 @@ func (v *visit) readResource(ctx context.Context, params json.RawMessage) (json.
 	if err != nil {
 		return nil, err
 	}
-	return v.relay(ctx, s, wire.ReadResource, rawjson.Object{}.String("uri", uri).Bytes())
+	return v.relay(ctx, s, wire.ReadResource, rawjson.Object{}.String("uri", uri).Bytes(), nil)
 }
 
 // subscribe adds an agent to those who watch a resource. Its server hears of the first and the last.
@@ -73,15 +72,21 @@ func (v *visit) subscribe(ctx context.Context, uri string, updated func(json.Raw
 		return nil, err
 	}
 	w := &watcher{uri: uri, updated: updated}
-	conn.watchers.changing.Lock()
-	defer conn.watchers.changing.Unlock()
-	if !conn.watchers.watched(uri) {
-		if _, err := conn.Call(ctx, wire.Subscribe, params); err != nil {
-			release()
-			return nil, errors.New(v.failure(upstreamFault(s, err)).Text())
+	_, err = v.relay(ctx, s, wire.ReadResource, params, func(ctx context.Context, _ *connection) (json.RawMessage, error) {
+		conn.watchers.changing.Lock()
+		defer conn.watchers.changing.Unlock()
+		if !conn.watchers.watched(uri) {
+			if _, err := conn.Call(ctx, wire.Subscribe, params); err != nil {
+				return nil, err
+			}
 		}
+		conn.watchers.all.Store(w, true)
+		return wire.Empty, nil
+	})
+	if err != nil {
+		release()
+		return nil, err
 	}
-	conn.watchers.all.Store(w, true)
 	return func() {
 		defer release()
 		conn.watchers.changing.Lock()

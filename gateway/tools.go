@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
@@ -120,7 +121,8 @@ func (v *visit) callTool(ctx context.Context, name string, args json.RawMessage)
 		return v.callDirect(ctx, name, args)
 	}
 	if err := decodeParams(name, args, params); err != nil {
-		return v.failure(err).JSON, nil
+		call := Call{ToolID: cmp.Or(rawjson.GetString(args, "tool_id"), name), Args: rawjson.Get(args, "args")}
+		return v.attempt(ctx, &attempt{Call: call, unfit: err}).JSON, nil
 	}
 	reply := run()
 	// These two are for the client to act on, not the model.

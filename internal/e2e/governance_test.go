@@ -10,7 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	"contextweaver/internal/event"
+	"contextweaver/internal/identity"
 	"contextweaver/internal/rawjson"
+	"contextweaver/internal/store/storetest"
 	"contextweaver/internal/testbed"
 	"contextweaver/internal/tokens"
 	"contextweaver/internal/wire"
@@ -154,4 +157,29 @@ func TestABatchFeedsResultsAndContainsFailures(t *testing.T) {
 	r.Execute("weaver.batch_execute", object{"calls": []object{tally, say("a", "@nobody")}}).Refused("ARGS_INVALID", "@nobody")
 	r.Execute("weaver.batch_execute", object{"calls": []object{tally, tally}}).Refused("ARGS_INVALID", "two calls")
 	r.wantRuns("tally", 0)
+}
+
+func TestWhatIsRefusedEarlyOrOnlyTriedIsOnRecordSafely(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, object{"policies": []object{
+		{"name": "Noted", "tools": []string{"mock.say"}, "decision": "pass"},
+		{"name": "No resources", "tools": []string{"mock.resources/read"}, "decision": "block"},
+	}})
+	handle := r.load(testbed.LogWithOneFailure(1000)).Handle()
+	r.Execute("mock.say", object{"text": object{"$artifact": handle, "lines": "501"}}).OK(fatal)
+	r.Call("tool_execute", object{"tool_id": "mock.tally", "args": object{"password": "hunter2"}, "dry_run": true}).OK("hunter2")
+	r.Call("tool_execute", object{"tool_id": "mock.crash", "bogus": 1}).Refused("ARGS_INVALID")
+	for method, params := range map[string]object{wire.Subscribe: {"uri": "a:b"}, wire.Complete: {"ref": object{"type": "ref/resource", "uri": "a:b"}}} {
+		if refusal := r.Await(r.Send(method, params)).Error; refusal == nil || !strings.HasPrefix(refusal.Message, "POLICY_DENIED") {
+			t.Errorf("%s: %v", method, refusal)
+		}
+	}
+	if audit := r.Execute("weaver.query_audit_logs", nil).OK("mock.crash", "No resources"); strings.Contains(audit, fatal) {
+		t.Errorf("the audit trail holds a referenced artifact's text: %s", audit)
+	}
+	r.Close()
+	events, _, err := event.NewLog(storetest.Open(t, r.state), event.Options{}).Find(t.Context(), identity.Local(""), event.Query{})
+	if stored := fmt.Sprint(events); err != nil || !strings.Contains(stored, "Dry run") || strings.Contains(stored, "hunter2") {
+		t.Errorf("the events lack the dry run, or hold its password (%v): %s", err, stored)
+	}
 }

@@ -44,3 +44,11 @@ func FuzzMaskArgs(f *testing.F) {
 		}
 	})
 }
+
+func TestAPersonIsShownEveryKey(t *testing.T) {
+	args := `{"content":"` + strings.Repeat("x", 1<<20) + `!","path":"/etc/hosts","list":[{"password":1,"n":9007199254740993}],"note":"` + secret + `"}`
+	const end = `x!","path":"/etc/hosts","list":[{"password":"***","n":9007199254740993}],"note":"#"}`
+	if got := ShowArgs([]byte(args), hideSecret); !strings.HasSuffix(got, end) || !strings.Contains(got, "bytes not shown") || len(got) > maxShownBytes {
+		t.Errorf("%d bytes, ending in %s", len(got), got[len(got)-200:])
+	}
+}

@@ -131,6 +131,9 @@ func join(texts [][]byte) []byte {
 	return joined
 }
 
+// HasMedia reports whether there are blocks that are not text.
+func (p Parts) HasMedia() bool { return len(p.media) > 0 }
+
 // Replace returns the result with text in place of its payload.
 func (p Parts) Replace(text string) json.RawMessage {
 	key, block := "content", textBlock(text)
