@@ -8,6 +8,7 @@ import (
 
 	"contextweaver/internal/config"
 	"contextweaver/internal/demo"
+	"contextweaver/internal/install"
 	"contextweaver/internal/memory"
 )
 
@@ -52,10 +53,19 @@ func complete(cmd *cobra.Command) {
 		// It fails for a flag that cmd lacks, or that has its completion already.
 		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
 	}
+	_ = cmd.RegisterFlagCompletionFunc("from", completeClients)
 	if takesFiles := strings.Contains(cmd.Use, "FILE") || cmd.Name() == "diff"; !takesFiles && cmd.ValidArgsFunction == nil {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	for _, sub := range cmd.Commands() {
 		complete(sub)
 	}
+}
+
+func completeClients(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+	clients, _ := install.Clients() // with no home folder there is nothing to offer
+	for _, client := range clients {
+		names = append(names, client.Name)
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
 }

@@ -100,11 +100,12 @@ func (r report) print(scope string) error {
 	if err := showTable(rows, nil); err != nil {
 		return err
 	}
-	notes := "\nTokens are estimates. SENT includes views and, in the first row, cards and schemas, so savings can be negative.\n"
+	var notes strings.Builder
+	notes.WriteString("\nTokens are estimates. SENT includes views and, in the first row, cards and schemas, so savings can be negative.\n")
 	for _, tool := range r.SuggestExempt {
-		notes += fmt.Sprintf("The results of %q are mostly fetched whole anyway; add it to firewall.exempt.\n", tool)
+		fmt.Fprintf(&notes, "The results of %q are mostly fetched whole anyway; add it to firewall.exempt.\n", tool)
 	}
-	return show(os.Stdout, notes)
+	return show(os.Stdout, notes.String())
 }
 
 func usageRow(name string, u event.Usage) []string {
