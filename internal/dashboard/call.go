@@ -11,7 +11,7 @@ import (
 	"contextweaver/internal/artifact"
 	"contextweaver/internal/event"
 	"contextweaver/internal/fault"
-	"contextweaver/internal/identity"
+	"contextweaver/internal/store"
 )
 
 // rawPageBytes is how much of a raw result one page shows.
@@ -32,6 +32,9 @@ type rawPage struct {
 
 func (d *dashboard) call(r request) (any, error) {
 	e, err := d.Events.Get(r.Context(), r.who, r.PathValue("id"))
+	if !r.who.MaySee(e.Source) {
+		return nil, store.ErrNotFound
+	}
 	if err != nil || e.Handle == "" || e.Type == event.Lookup {
 		return call{Event: e}, err
 	}
@@ -42,8 +45,6 @@ func (d *dashboard) call(r request) (any, error) {
 		return call{Event: e}, nil
 	case err != nil:
 		return nil, err
-	case !r.who.MaySee(identity.Source{ToolID: stored.Origin.ToolID, Owner: stored.Origin.Owner}):
-		return call{Event: e}, nil
 	}
 	raw, err := readPage(r, stored)
 	return call{e, raw}, err

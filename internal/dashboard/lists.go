@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"net/url"
+	"slices"
 
 	"contextweaver/internal/episode"
 	"contextweaver/internal/event"
@@ -24,6 +25,11 @@ func newListing(r request, items any, cursor string) listing {
 	return l
 }
 
+// mayRead keeps the events whose source is open to the visitor. The log gives an admin the others too.
+func (r request) mayRead(events []event.Event) []event.Event {
+	return slices.DeleteFunc(events, func(e event.Event) bool { return !r.who.MaySee(e.Source) })
+}
+
 func callTypes() []string {
 	return []string{event.ToolCall, event.PolicyEvaluation, event.ExecutionBlocked}
 }
@@ -37,7 +43,7 @@ func (d *dashboard) audit(r request) (any, error) { return d.events(r, event.Que
 func (d *dashboard) events(r request, q event.Query) (any, error) {
 	q.Limit, q.Cursor = pageSize, r.FormValue("cursor")
 	found, next, err := d.Events.Find(r.Context(), r.who, q)
-	return newListing(r, found, next), err
+	return newListing(r, r.mayRead(found), next), err
 }
 
 func (d *dashboard) browse(r request) (any, error) {
@@ -58,7 +64,7 @@ func (d *dashboard) episode(r request) (any, error) {
 		return nil, err
 	}
 	steps, next, err := d.Episodes.Steps(r.Context(), r.who, e.ID, pageSize, r.FormValue("cursor"))
-	l := newListing(r, steps, next)
+	l := newListing(r, r.mayRead(steps), next)
 	l.About = e
 	return l, err
 }

@@ -34,7 +34,8 @@ func (d *dashboard) overview(r request) (any, error) {
 		return nil, err
 	}
 	o.Chart = newChart(o.Totals)
-	o.Recent, _, err = d.Events.Find(r.Context(), r.who, event.Query{Types: callTypes(), Limit: recentCalls})
+	recent, _, err := d.Events.Find(r.Context(), r.who, event.Query{Types: callTypes(), Limit: recentCalls})
+	o.Recent = r.mayRead(recent)
 	return o, err
 }
 
