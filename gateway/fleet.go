@@ -152,7 +152,7 @@ func (f *fleet) each(work func(i int, s *server)) {
 	working.Wait()
 }
 
-func (f *fleet) close() { f.each(func(_ int, s *server) { s.pool.close() }) }
+func (f *fleet) close() { f.each(func(_ int, s *server) { s.close() }) }
 
 // awaitLaunch waits, shortly after launch only, for servers whose tools are not yet known.
 func (f *fleet) awaitLaunch(ctx context.Context) {

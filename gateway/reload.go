@@ -35,7 +35,7 @@ func (g *Gateway) Reload() error {
 	g.activate(next, old.fleet)
 	for _, s := range old.fleet.servers {
 		if s.pool != nil && !slices.ContainsFunc(next.fleet.servers, func(kept *server) bool { return kept.pool == s.pool }) {
-			g.upkeep.Go(func() { s.pool.retire(g.serving) })
+			g.upkeep.Go(func() { s.retire(g.serving) })
 		}
 	}
 	g.log.Info("config reloaded", "servers", len(next.fleet.servers))

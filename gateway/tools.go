@@ -122,7 +122,7 @@ func (v *visit) callTool(ctx context.Context, name string, args json.RawMessage)
 	}
 	if err := decodeParams(name, args, params); err != nil {
 		call := Call{ToolID: cmp.Or(rawjson.GetString(args, "tool_id"), name), Args: rawjson.Get(args, "args")}
-		return v.attempt(ctx, &attempt{Call: call, unfit: err}).JSON, nil
+		run = func() Result { return v.attempt(ctx, &attempt{Call: call, unfit: err}) }
 	}
 	reply := run()
 	// These two are for the client to act on, not the model.
