@@ -36,6 +36,10 @@ func Main(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(dir)
+	// Under the race detector, each program would otherwise linger for a second.
+	if err := os.Setenv("GORACE", "atexit_sleep_ms=0"); err != nil {
+		panic(err)
+	}
 	built.dir, built.paths = dir, map[string]string{}
 	m.Run()
 }
