@@ -181,6 +181,10 @@ func (a *agent) values(method, key string) (values []string) {
 }
 
 func start(ctx context.Context, t *testing.T, opts upstream.Options) *upstream.Server {
+	if opts.HTTPClient == nil { // any httptest server that closes cancels the default transport's dials
+		opts.HTTPClient = &http.Client{Transport: &http.Transport{}}
+		t.Cleanup(opts.HTTPClient.CloseIdleConnections)
+	}
 	opts.Name = "test"
 	server := upstream.Start(ctx, opts)
 	t.Cleanup(server.Close)

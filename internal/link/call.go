@@ -22,6 +22,9 @@ const (
 	maxBacklog = 10000
 )
 
+// errEnded is why the context of a call that was not cut short ends.
+var errEnded = errors.New("the call has ended")
+
 // A call is a request in flight. The connection's reader queues what concerns
 // it, and the goroutine that made it takes that in order: so progress never
 // follows the result, and a slow agent never holds up the reader.
@@ -86,7 +89,7 @@ func (c *Conn) Call(ctx context.Context, method string, params json.RawMessage) 
 // callOnce is one request and its response, under the timeout for silence.
 func (c *Conn) callOnce(ctx context.Context, caller *wire.Caller, method string, params json.RawMessage) (json.RawMessage, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
+	defer cancel(errEnded)
 	call := c.begin(ctx, caller)
 	defer c.end(call)
 	silence := time.AfterFunc(c.opts.CallTimeout, func() {
@@ -116,8 +119,8 @@ func (c *Conn) callOnce(ctx context.Context, caller *wire.Caller, method string,
 
 // exchange sends a request as it is, and waits as long as ctx allows.
 func (c *Conn) exchange(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(errEnded)
 	call := c.begin(ctx, c.opts.Standing)
 	defer c.end(call)
 	return c.await(ctx, call, method, params, func(wire.Message) {})

@@ -75,7 +75,17 @@ func (r *remote) send(ctx context.Context, m wire.Message) error {
 	}
 	call := r.conn.callWithID(m.ID)
 	call.transit.Go(func() {
-		if err := r.ask(ctx, m); err != nil && ctx.Err() == nil {
+		// An answer can overtake the end of its own POST. Cancelling that just then
+		// fails the next request, to which net/http has already given the connection.
+		posting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		defer cancel()
+		defer context.AfterFunc(ctx, func() {
+			if errors.Is(context.Cause(ctx), errEnded) {
+				pause(posting, time.Second)
+			}
+			cancel()
+		})()
+		if err := r.ask(posting, m); err != nil && ctx.Err() == nil {
 			call.deliver(event{err: err})
 		}
 	})
