@@ -14,7 +14,7 @@ import (
 	"contextweaver/internal/oneline"
 	"contextweaver/internal/rawjson"
 	"contextweaver/router"
-	"contextweaver/upstream"
+	"contextweaver/internal/supervise"
 )
 
 const (
@@ -130,7 +130,7 @@ func (v *visit) absentServers() string {
 	var notes []string
 	for _, s := range v.fleet.servers {
 		err := s.err()
-		if err == nil || !v.knowsOf(s.ID) || errors.Is(err, upstream.ErrStarting) && len(s.listing().Tools) > 0 {
+		if err == nil || !v.knowsOf(s.ID) || errors.Is(err, supervise.ErrStarting) && len(s.listing().Tools) > 0 {
 			continue
 		}
 		notes = append(notes, s.ID+": "+oneline.Clip(v.secrets.Hide(err.Error()), max(60, 300/(len(notes)+1))))

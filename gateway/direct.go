@@ -18,7 +18,7 @@ import (
 	"contextweaver/internal/oneline"
 	"contextweaver/internal/rawjson"
 	"contextweaver/internal/wire"
-	"contextweaver/upstream"
+	"contextweaver/internal/supervise"
 )
 
 // A listing is the tools that agents call by name: the pinned ones, and in transparent mode all.
@@ -111,7 +111,7 @@ func (v *visit) callDirect(ctx context.Context, name string, args json.RawMessag
 	switch {
 	case tool == nil && down != nil:
 		call := Call{ToolID: down.ID + "." + strings.TrimPrefix(name, down.Prefix), Args: args}
-		return v.attempt(ctx, &attempt{Call: call, unfit: unavailable(down, cmp.Or(down.err(), upstream.ErrStarting))}).JSON, nil
+		return v.attempt(ctx, &attempt{Call: call, unfit: unavailable(down, cmp.Or(down.err(), supervise.ErrStarting))}).JSON, nil
 	case tool == nil:
 		return nil, wire.Errorf(jsonrpc.CodeInvalidParams, "unknown tool %q; use a name from tools/list", oneline.Clip(name, 100))
 	}

@@ -15,7 +15,7 @@ import (
 	"contextweaver/internal/rawjson"
 	"contextweaver/internal/result"
 	"contextweaver/internal/wire"
-	"contextweaver/upstream"
+	"contextweaver/internal/supervise"
 )
 
 // dispatch hands a call to its tool, once.
@@ -38,7 +38,7 @@ func (v *visit) dispatch(ctx context.Context, a *attempt) (json.RawMessage, erro
 	}
 	defer release()
 	raw, err := a.sendTo(ctx, conn)
-	if a.ran = !errors.Is(err, upstream.ErrUnavailable); err != nil {
+	if a.ran = !errors.Is(err, supervise.ErrUnavailable); err != nil {
 		return nil, upstreamFault(a.server, err)
 	}
 	return raw, nil
@@ -67,13 +67,13 @@ func (v *visit) runBuiltin(ctx context.Context, a *attempt) (json.RawMessage, er
 func upstreamFault(s *server, err error) error {
 	const mayHaveRun = "The tool may have run: check before you repeat it."
 	switch {
-	case errors.Is(err, upstream.ErrUnavailable):
+	case errors.Is(err, supervise.ErrUnavailable):
 		return unavailable(s, err)
-	case errors.Is(err, upstream.ErrLost):
+	case errors.Is(err, supervise.ErrLost):
 		return fault.New(fault.UpstreamUnavailable, "server %s: %w. %s The server is being restarted.", s.ID, err, mayHaveRun)
-	case errors.Is(err, upstream.ErrTimeout):
+	case errors.Is(err, supervise.ErrTimeout):
 		return fault.New(fault.UpstreamTimeout, "server %s: %w (its call_timeout). %s", s.ID, err, mayHaveRun)
-	case errors.Is(err, upstream.ErrTooLarge):
+	case errors.Is(err, supervise.ErrTooLarge):
 		return fault.New(fault.ResultTooLarge, "%w (firewall.max_result_bytes). The tool ran. Ask it for less.", err)
 	}
 	return fault.New(fault.UpstreamError, "server %s: %w. %s", s.ID, detailed(err), mayHaveRun)

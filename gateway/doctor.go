@@ -15,7 +15,7 @@ import (
 	"contextweaver/internal/glob"
 	"contextweaver/internal/oneline"
 	"contextweaver/internal/store"
-	"contextweaver/upstream"
+	"contextweaver/internal/supervise"
 )
 
 // A Finding is the outcome of one check.
@@ -115,7 +115,7 @@ func (s *server) remedy(cause error) string {
 	switch {
 	case s.Problem != nil:
 		return "mend that, or give the server `disabled: true`"
-	case errors.Is(cause, upstream.ErrStarting):
+	case errors.Is(cause, supervise.ErrStarting):
 		return "allow more time if it installs itself on first use; else check that it speaks MCP"
 	case s.URL != "":
 		return "check its url and headers, and that it is up; if it uses OAuth, run `contextweaver login " + s.ID + "`"

@@ -17,7 +17,7 @@ import (
 	"contextweaver/internal/config"
 	"contextweaver/internal/oauth"
 	"contextweaver/internal/wire"
-	"contextweaver/upstream"
+	"contextweaver/internal/supervise"
 )
 
 // launchWait is how long after launch a listing waits for servers that are starting.
@@ -92,15 +92,15 @@ func (g *Gateway) startPool(cfg *config.Config, s *server) *pool {
 		if p.shared != nil {
 			own.Memory, own.OnChange = p.shared.Memory(), nil
 		}
-		c.Server = upstream.Start(wire.WithCaller(g.life, g.standingCaller(c)), own)
+		c.Server = supervise.Start(wire.WithCaller(g.life, g.standingCaller(c)), own)
 		return c
 	}
 	p.shared = p.open()
 	return p
 }
 
-func (g *Gateway) upstreamOptions(cfg *config.Config, s *server) upstream.Options {
-	opts := upstream.Options{
+func (g *Gateway) upstreamOptions(cfg *config.Config, s *server) supervise.Options {
+	opts := supervise.Options{
 		Name: s.ID, Command: s.Command, Args: s.Args, Env: cfg.Environ(s.Server), Dir: s.Dir,
 		URL: s.URL, Headers: s.Headers, Transport: s.Transport,
 		Memory: s.remembered, ProtocolVersion: s.ProtocolVersion, CallTimeout: s.CallTimeout,
@@ -168,7 +168,7 @@ func (f *fleet) awaitLaunch(ctx context.Context) {
 
 // awaitStart waits, shortly after launch only, for a server that is starting.
 func (f *fleet) awaitStart(ctx context.Context, s *server) {
-	if errors.Is(s.err(), upstream.ErrStarting) {
+	if errors.Is(s.err(), supervise.ErrStarting) {
 		ctx, cancel := context.WithDeadline(ctx, f.launched.Add(launchWait))
 		defer cancel()
 		_ = s.shared.Wait(ctx) // a listing does without a server that is not up

@@ -9,7 +9,7 @@ import (
 	"contextweaver/internal/identity"
 	"contextweaver/internal/oneline"
 	"contextweaver/internal/store"
-	"contextweaver/upstream"
+	"contextweaver/internal/supervise"
 )
 
 // checkStore returns why the store cannot be read now, or nil.
@@ -34,7 +34,7 @@ func (g *Gateway) health(ctx context.Context, who *identity.Principal) builtin.H
 			continue
 		}
 		entry := builtin.ServerHealth{Name: s.ID, State: "up", Tools: len(s.filter(s.listing()).Tools)}
-		if err := s.err(); errors.Is(err, upstream.ErrStarting) {
+		if err := s.err(); errors.Is(err, supervise.ErrStarting) {
 			entry.State = "starting"
 		} else if err != nil {
 			health.Status, entry.State, entry.Reason = "degraded", "down", oneline.Clip(v.secrets.Hide(err.Error()), 600)

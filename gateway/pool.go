@@ -9,7 +9,7 @@ import (
 	"contextweaver/internal/fault"
 	"contextweaver/internal/identity"
 	"contextweaver/internal/store"
-	"contextweaver/upstream"
+	"contextweaver/internal/supervise"
 )
 
 const (
@@ -33,7 +33,7 @@ type pool struct {
 
 // A connection is one supervised upstream, and who watches its resources.
 type connection struct {
-	*upstream.Server
+	*supervise.Server
 	watchers watchers
 
 	// pool.mu guards these.

@@ -1,4 +1,4 @@
-package upstream_test
+package supervise_test
 
 import (
 	"errors"
@@ -14,12 +14,12 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"contextweaver/internal/wire"
-	"contextweaver/upstream"
+	"contextweaver/internal/supervise"
 )
 
 func TestCallsThatMeetALostSessionRunOnce(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
-		server := connect(t.Context(), t, upstream.Options{URL: f.URL})
+		server := connect(t.Context(), t, supervise.Options{URL: f.URL})
 		f.forget()
 		var calls sync.WaitGroup
 		for range 8 {
@@ -37,7 +37,7 @@ func TestCallsThatMeetALostSessionRunOnce(t *testing.T) {
 
 func TestALostSessionIsRecognisedBehindStatus400(t *testing.T) {
 	f := serve(t, stateful)
-	server := connect(t.Context(), t, upstream.Options{URL: f.URL})
+	server := connect(t.Context(), t, supervise.Options{URL: f.URL})
 	f.forget()
 	fresh := *f.handler.Load()
 	var reopened atomic.Bool
@@ -68,7 +68,7 @@ func TestFailuresSayWhetherTheCallMayHaveRun(t *testing.T) {
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { strays.Add(1) }))
 	defer elsewhere.Close()
 	f := serve(t, stateless)
-	server := connect(t.Context(), t, upstream.Options{
+	server := connect(t.Context(), t, supervise.Options{
 		URL:     strings.Replace(f.URL, "//", "//user:secret-1@", 1) + "/secret-2/mcp?key=secret-3",
 		Headers: map[string]string{"X-Key": "Token secret-4", "Idempotency-Key": "1"},
 	})
@@ -76,27 +76,27 @@ func TestFailuresSayWhetherTheCallMayHaveRun(t *testing.T) {
 		handler http.HandlerFunc
 		want    error
 	}{
-		"401":        {answering(401, "text/plain", ""), upstream.ErrUnavailable},
-		"403":        {answering(403, "text/plain", ""), upstream.ErrUnavailable},
-		"413":        {answering(413, "text/plain", ""), upstream.ErrUnavailable},
-		"429":        {answering(429, "text/plain", ""), upstream.ErrUnavailable},
-		"404":        {answering(404, "text/plain", ""), upstream.ErrLost},
-		"502":        {answering(502, "text/html", strings.Repeat("<p>\n\x1b[0m", 999)), upstream.ErrLost},
-		"web page":   {answering(200, "text/html", "<html>"), upstream.ErrLost},
-		"cut stream": {answering(200, "text/event-stream", "id: 1\n\ndata: {"), upstream.ErrLost},
-		"hang-up":    {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, upstream.ErrLost},
-		"redirect":   {http.RedirectHandler(elsewhere.URL+"/secret-5", http.StatusTemporaryRedirect).ServeHTTP, upstream.ErrLost},
-		"see other":  {http.RedirectHandler("/done", http.StatusSeeOther).ServeHTTP, upstream.ErrLost},
+		"401":        {answering(401, "text/plain", ""), supervise.ErrUnavailable},
+		"403":        {answering(403, "text/plain", ""), supervise.ErrUnavailable},
+		"413":        {answering(413, "text/plain", ""), supervise.ErrUnavailable},
+		"429":        {answering(429, "text/plain", ""), supervise.ErrUnavailable},
+		"404":        {answering(404, "text/plain", ""), supervise.ErrLost},
+		"502":        {answering(502, "text/html", strings.Repeat("<p>\n\x1b[0m", 999)), supervise.ErrLost},
+		"web page":   {answering(200, "text/html", "<html>"), supervise.ErrLost},
+		"cut stream": {answering(200, "text/event-stream", "id: 1\n\ndata: {"), supervise.ErrLost},
+		"hang-up":    {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, supervise.ErrLost},
+		"redirect":   {http.RedirectHandler(elsewhere.URL+"/secret-5", http.StatusTemporaryRedirect).ServeHTTP, supervise.ErrLost},
+		"see other":  {http.RedirectHandler("/done", http.StatusSeeOther).ServeHTTP, supervise.ErrLost},
 		"echo": {func(w http.ResponseWriter, r *http.Request) {
 			http.Error(w, r.RequestURI+" "+r.Header.Get("X-Key"), http.StatusInternalServerError)
-		}, upstream.ErrLost},
+		}, supervise.ErrLost},
 	} {
 		f.onCall.Store(nil)
 		expect(t.Context(), t, server, "echo", "{}", "{}") // leaves an idle connection, on which net/http is apt to retry
 		var posts atomic.Int32
 		f.intercept(func(w http.ResponseWriter, r *http.Request) { posts.Add(1); c.handler(w, r) })
 		_, err := call(t.Context(), server, "echo", "{}")
-		if !errors.Is(err, c.want) || errors.Is(err, upstream.ErrLost) == errors.Is(err, upstream.ErrUnavailable) || posts.Load() != 1 {
+		if !errors.Is(err, c.want) || errors.Is(err, supervise.ErrLost) == errors.Is(err, supervise.ErrUnavailable) || posts.Load() != 1 {
 			t.Errorf("%s: %v, after %d requests", name, err, posts.Load())
 		}
 		if text := fmt.Sprint(err); strings.Contains(text, "secret") || strings.ContainsAny(text, "\n\x1b") || len(text) > 400 {
@@ -110,7 +110,7 @@ func TestFailuresSayWhetherTheCallMayHaveRun(t *testing.T) {
 
 func TestAnErrorInARefusalKeepsItsCodeAndData(t *testing.T) {
 	f := serve(t, stateless)
-	server := connect(t.Context(), t, upstream.Options{URL: f.URL})
+	server := connect(t.Context(), t, supervise.Options{URL: f.URL})
 	f.intercept(answering(400, "application/json", `{"jsonrpc":"2.0","id":null,"error":{"code":-32021,"message":"no","data":[9007199254740993]}}`))
 	_, err := call(t.Context(), server, "echo", "{}")
 	if fault, ok := errors.AsType[*jsonrpc.Error](err); !ok || fault.Code != -32021 || string(fault.Data) != "[9007199254740993]" {
@@ -121,10 +121,10 @@ func TestAnErrorInARefusalKeepsItsCodeAndData(t *testing.T) {
 func TestADeadServerIsUnavailable(t *testing.T) {
 	f := serve(t, stateless)
 	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
-	server := connect(t.Context(), t, upstream.Options{URL: f.URL + "/?key=secret", HTTPClient: client})
+	server := connect(t.Context(), t, supervise.Options{URL: f.URL + "/?key=secret", HTTPClient: client})
 	_ = f.Listener.Close()
 	_, err := call(t.Context(), server, "echo", "{}")
-	if !errors.Is(err, upstream.ErrUnavailable) || strings.Contains(err.Error(), "secret") || server.Err() == nil {
+	if !errors.Is(err, supervise.ErrUnavailable) || strings.Contains(err.Error(), "secret") || server.Err() == nil {
 		t.Errorf("the call: %v; the server: %v", err, server.Err())
 	}
 }
@@ -132,7 +132,7 @@ func TestADeadServerIsUnavailable(t *testing.T) {
 type signedOut struct{}
 
 func (signedOut) RoundTrip(*http.Request) (*http.Response, error) {
-	return nil, fmt.Errorf("%w: run contextweaver login test", upstream.ErrUnavailable)
+	return nil, fmt.Errorf("%w: run contextweaver login test", supervise.ErrUnavailable)
 }
 
 func TestAServerThatCannotBeOpenedSaysWhy(t *testing.T) {
@@ -144,7 +144,7 @@ func TestAServerThatCannotBeOpenedSaysWhy(t *testing.T) {
 		answering(200, "text/event-stream", "event: endpoint\ndata: "+serve(t, olderSSE).URL+"\n\n")(w, r)
 	}))
 	defer foreign.Close()
-	for want, opts := range map[string]upstream.Options{
+	for want, opts := range map[string]supervise.Options{
 		"outside its own origin":   {URL: foreign.URL},
 		"its own origin":           {URL: foreign.URL, Transport: "sse"},
 		"HTTP 405":                 {URL: foreign.URL, Transport: "http"},

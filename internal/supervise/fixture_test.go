@@ -1,4 +1,4 @@
-package upstream_test
+package supervise_test
 
 import (
 	"context"
@@ -16,7 +16,7 @@ import (
 
 	"contextweaver/internal/rawjson"
 	"contextweaver/internal/wire"
-	"contextweaver/upstream"
+	"contextweaver/internal/supervise"
 )
 
 // A flavour is one way of serving MCP over HTTP.
@@ -180,18 +180,18 @@ func (a *agent) values(method, key string) (values []string) {
 	return values
 }
 
-func start(ctx context.Context, t *testing.T, opts upstream.Options) *upstream.Server {
+func start(ctx context.Context, t *testing.T, opts supervise.Options) *supervise.Server {
 	if opts.HTTPClient == nil { // any httptest server that closes cancels the default transport's dials
 		opts.HTTPClient = &http.Client{Transport: &http.Transport{}}
 		t.Cleanup(opts.HTTPClient.CloseIdleConnections)
 	}
 	opts.Name = "test"
-	server := upstream.Start(ctx, opts)
+	server := supervise.Start(ctx, opts)
 	t.Cleanup(server.Close)
 	return server
 }
 
-func connect(ctx context.Context, t *testing.T, opts upstream.Options) *upstream.Server {
+func connect(ctx context.Context, t *testing.T, opts supervise.Options) *supervise.Server {
 	t.Helper()
 	server := start(ctx, t, opts)
 	if err := server.Wait(ctx); err != nil {
@@ -200,11 +200,11 @@ func connect(ctx context.Context, t *testing.T, opts upstream.Options) *upstream
 	return server
 }
 
-func call(ctx context.Context, server *upstream.Server, tool, arguments string) (json.RawMessage, error) {
+func call(ctx context.Context, server *supervise.Server, tool, arguments string) (json.RawMessage, error) {
 	return server.Call(ctx, wire.CallTool, rawjson.Object{}.String("name", tool).Raw("arguments", []byte(arguments)).Bytes())
 }
 
-func expect(ctx context.Context, t *testing.T, server *upstream.Server, tool, arguments, want string) {
+func expect(ctx context.Context, t *testing.T, server *supervise.Server, tool, arguments, want string) {
 	t.Helper()
 	if result, err := call(ctx, server, tool, arguments); err != nil || !strings.Contains(string(result), want) {
 		t.Fatalf("%s: %.300s, %v; want %s", tool, result, err, want)

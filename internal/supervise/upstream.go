@@ -1,9 +1,9 @@
-// Package upstream starts, supervises and talks to one MCP server.
+// Package supervise starts, supervises and talks to one MCP server.
 //
 // Begin with [Start]. A [Server] restarts its program when that crashes, keeps
 // its list of tools current, and passes JSON through without decoding it. It
 // never sends a request twice.
-package upstream
+package supervise
 
 import (
 	"cmp"

@@ -1,20 +1,20 @@
-package upstream_test
+package supervise_test
 
 import (
 	"context"
 	"errors"
 	"fmt"
 
-	"contextweaver/upstream"
+	"contextweaver/internal/supervise"
 )
 
 // A server that cannot start says why, and its calls are known not to have run.
 func ExampleStart() {
-	server := upstream.Start(context.Background(), upstream.Options{Name: "files", Command: "no-such-program"})
+	server := supervise.Start(context.Background(), supervise.Options{Name: "files", Command: "no-such-program"})
 	defer server.Close()
 
 	_, err := server.Call(context.Background(), "tools/call", []byte(`{"name":"read_file"}`))
-	fmt.Println(errors.Is(err, upstream.ErrUnavailable))
+	fmt.Println(errors.Is(err, supervise.ErrUnavailable))
 	fmt.Println(server.Err())
 	// Output:
 	// true

@@ -1,4 +1,4 @@
-package upstream
+package supervise
 
 import (
 	"encoding/json"

@@ -1,4 +1,4 @@
-package upstream_test
+package supervise_test
 
 import (
 	"bufio"
@@ -14,7 +14,7 @@ import (
 
 	"contextweaver/internal/testbed"
 	"contextweaver/internal/wire"
-	"contextweaver/upstream"
+	"contextweaver/internal/supervise"
 )
 
 func TestJSONPassesUntouchedInEveryVersion(t *testing.T) {
@@ -22,7 +22,7 @@ func TestJSONPassesUntouchedInEveryVersion(t *testing.T) {
 	statelessJSON := flavour{name: "stateless json", opts: mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true}}
 	each(t, func(t *testing.T, f *fixture) {
 		for _, version := range []string{"", "2024-11-05", "2025-03-26", "2025-06-18", wire.LastLegacy, wire.FirstModern} {
-			server := connect(t.Context(), t, upstream.Options{URL: f.URL, ProtocolVersion: version})
+			server := connect(t.Context(), t, supervise.Options{URL: f.URL, ProtocolVersion: version})
 			expect(t.Context(), t, server, "echo", exact, exact)
 		}
 	}, stateful, stateless, plainJSON, statelessJSON, olderSSE)
@@ -31,7 +31,7 @@ func TestJSONPassesUntouchedInEveryVersion(t *testing.T) {
 func TestProgressComesInOrderBeforeTheResult(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		var caller agent
-		expect(caller.context(t), t, connect(t.Context(), t, upstream.Options{URL: f.URL}), "steps", "{}", "content")
+		expect(caller.context(t), t, connect(t.Context(), t, supervise.Options{URL: f.URL}), "steps", "{}", "content")
 		caller.expect(t, wire.Progress, "progress", "1", "2", "3")
 	}, stateful, stateless, olderSSE)
 }
@@ -43,7 +43,7 @@ func TestQuestionsReachOnlyTheCaller(t *testing.T) {
 		if f.opts.Stateless {
 			tool, questions = "rounds", 2
 		}
-		expect(caller.context(t), t, connect(standing.context(t), t, upstream.Options{URL: f.URL}), tool, "{}", "Ada")
+		expect(caller.context(t), t, connect(standing.context(t), t, supervise.Options{URL: f.URL}), tool, "{}", "Ada")
 		caller.expect(t, wire.Elicit, "message", slices.Repeat([]string{`"Who?"`}, questions)...)
 		standing.expect(t, wire.Elicit, "message")
 	}, stateful, stateless, plainJSON, olderSSE)
@@ -51,7 +51,7 @@ func TestQuestionsReachOnlyTheCaller(t *testing.T) {
 
 func TestCancellationReachesTheServer(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
-		server := connect(t.Context(), t, upstream.Options{URL: f.URL})
+		server := connect(t.Context(), t, supervise.Options{URL: f.URL})
 		ctx, cancel := context.WithCancel(t.Context())
 		ended := make(chan error)
 		go func() { _, err := call(ctx, server, "hang", "{}"); ended <- err }()
@@ -67,7 +67,7 @@ func TestCancellationReachesTheServer(t *testing.T) {
 func TestChangesAndSubscriptionsSurviveARestart(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		var standing agent
-		server := connect(standing.context(t), t, upstream.Options{URL: f.URL})
+		server := connect(standing.context(t), t, supervise.Options{URL: f.URL})
 		if _, err := server.Call(t.Context(), wire.Subscribe, []byte(`{"uri":"test://r"}`)); err != nil {
 			t.Fatal(err)
 		}
@@ -89,7 +89,7 @@ func TestChangesAndSubscriptionsSurviveARestart(t *testing.T) {
 
 func TestABrokenStreamIsResumed(t *testing.T) {
 	f := serve(t, flavour{opts: mcp.StreamableHTTPOptions{EventStore: mcp.NewMemoryEventStore(nil)}})
-	expect(t.Context(), t, connect(t.Context(), t, upstream.Options{URL: f.URL}), "detach", `{"n":7}`, `{"n":7}`)
+	expect(t.Context(), t, connect(t.Context(), t, supervise.Options{URL: f.URL}), "detach", `{"n":7}`, `{"n":7}`)
 	if runs := f.runs.Load(); runs != 1 {
 		t.Errorf("it ran %d times", runs)
 	}
@@ -97,15 +97,15 @@ func TestABrokenStreamIsResumed(t *testing.T) {
 
 func TestClosingEndsTheSession(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
-		connect(t.Context(), t, upstream.Options{URL: f.URL, ProtocolVersion: wire.LastLegacy}).Close()
+		connect(t.Context(), t, supervise.Options{URL: f.URL, ProtocolVersion: wire.LastLegacy}).Close()
 		testbed.Eventually(t, "no session is left", func() bool { return len(slices.Collect(f.sdk.Load().Sessions())) == 0 })
 	}, stateful, olderSSE)
 }
 
 func TestAnOversizedResultFailsAlone(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
-		server := connect(t.Context(), t, upstream.Options{URL: f.URL, MaxResultBytes: 20 << 10})
-		if _, err := call(t.Context(), server, "echo", `{"x":"`+strings.Repeat("x", 100<<10)+`"}`); !errors.Is(err, upstream.ErrTooLarge) {
+		server := connect(t.Context(), t, supervise.Options{URL: f.URL, MaxResultBytes: 20 << 10})
+		if _, err := call(t.Context(), server, "echo", `{"x":"`+strings.Repeat("x", 100<<10)+`"}`); !errors.Is(err, supervise.ErrTooLarge) {
 			t.Error(err)
 		}
 		expect(t.Context(), t, server, "echo", `{"n":1}`, `{"n":1}`)
@@ -145,7 +145,7 @@ func TestTheEverythingServerOfNPM(t *testing.T) {
 			t.Parallel()
 			var caller agent
 			ctx := caller.context(t)
-			server := connect(ctx, t, upstream.Options{URL: serveEverything(t, mode) + path})
+			server := connect(ctx, t, supervise.Options{URL: serveEverything(t, mode) + path})
 			expect(ctx, t, server, "echo", `{"message":"hello"}`, "Echo: hello")
 			expect(ctx, t, server, "trigger-long-running-operation", `{"duration":0.1,"steps":2}`, "completed")
 			caller.expect(t, wire.Progress, "progress", "1", "2")
