@@ -11,6 +11,7 @@ import (
 	"contextweaver/internal/artifact"
 	"contextweaver/internal/fault"
 	"contextweaver/internal/glob"
+	"contextweaver/internal/identity"
 	"contextweaver/internal/oneline"
 	"contextweaver/internal/pack"
 	"contextweaver/internal/rawjson"
@@ -72,7 +73,7 @@ func (v *visit) budget(asked int) int {
 
 // storeAndSummarize does both side by side. If the store fails, the summary says so and there is no handle.
 func (v *visit) storeAndSummarize(ctx context.Context, a *attempt, payload []byte) (firewall.Summary, string) {
-	origin := artifact.Origin{Tenant: v.who.Tenant, Owner: a.event.Owner, ToolID: a.ToolID, Args: a.event.Args}
+	origin := artifact.Origin{Tenant: v.who.Tenant, Source: identity.Source{ToolID: a.ToolID, Owner: a.event.Owner}, Args: a.event.Args}
 	handle := artifact.Handle(origin, payload)
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()

@@ -9,7 +9,6 @@ import (
 	"contextweaver/internal/artifact"
 	"contextweaver/internal/event"
 	"contextweaver/internal/fault"
-	"contextweaver/internal/identity"
 	"contextweaver/internal/oneline"
 	"contextweaver/internal/view"
 )
@@ -43,7 +42,7 @@ func (v *visit) view(ctx context.Context, part View) Result {
 			return Result{}, err
 		}
 		// The cost of a view is the cost of the tool whose result it shows.
-		e.Handle, e.Source = stored.Handle, sourceOf(stored.Origin)
+		e.Handle, e.Source = stored.Handle, stored.Origin.Source
 		page, err := view.Render(ctx, stored, view.Selector{
 			Lines: part.Lines, Grep: part.Grep, Search: part.Search, JQ: part.JQ, Offset: part.Offset, MaxTokens: v.budget(part.MaxTokens),
 		})
@@ -62,15 +61,11 @@ func (v *visit) openArtifact(ctx context.Context, handle string) (*artifact.Arti
 	handle = "artifact:" + strings.TrimPrefix(strings.TrimSpace(handle), "artifact:")
 	stored, err := v.artifacts.Open(ctx, v.who.Tenant, handle)
 	expired, isExpired := errors.AsType[*artifact.ExpiredError](err)
-	closed := err == nil && !v.who.MaySee(sourceOf(stored.Origin)) || isExpired && !v.who.MaySee(sourceOf(expired.Origin))
+	closed := err == nil && !v.who.MaySee(stored.Origin.Source) || isExpired && !v.who.MaySee(expired.Origin.Source)
 	if closed || errors.Is(err, artifact.ErrNotFound) {
 		return nil, fault.New(fault.ArtifactNotFound, "there is no %q. Copy the handle from the summary, or repeat the call.", oneline.Clip(handle, 100))
 	}
 	return stored, viewFault(err)
-}
-
-func sourceOf(origin artifact.Origin) identity.Source {
-	return identity.Source{ToolID: origin.ToolID, Owner: origin.Owner}
 }
 
 // viewFault gives a failure to read an artifact its code.

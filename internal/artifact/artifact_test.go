@@ -12,13 +12,14 @@ import (
 	"testing"
 	"time"
 
+	"contextweaver/internal/identity"
 	"contextweaver/internal/store"
 	"contextweaver/internal/store/storetest"
 )
 
 var (
 	must   = storetest.Must
-	origin = Origin{Tenant: "acme", Owner: "ada", ToolID: "files.read", Args: `{"path":"a"}`}
+	origin = Origin{Tenant: "acme", Source: identity.Source{Owner: "ada", ToolID: "files.read"}, Args: `{"path":"a"}`}
 )
 
 func logOf(size int) []byte {
@@ -78,7 +79,7 @@ func TestBytesAndLines(t *testing.T) {
 
 func TestHandle(t *testing.T) {
 	shape, seen := regexp.MustCompile(`^artifact:[a-z0-9]{16}$`), map[string]bool{}
-	for _, o := range []Origin{{}, {Tenant: "x"}, {Owner: "x"}, {ToolID: "x"}, {Args: "x"}} {
+	for _, o := range []Origin{{}, {Tenant: "x"}, {Source: identity.Source{Owner: "x"}}, {Source: identity.Source{ToolID: "x"}}, {Args: "x"}} {
 		for _, data := range []string{"", "x"} {
 			handle := Handle(o, []byte(data))
 			if seen[handle] || !shape.MatchString(handle) || handle != Handle(o, []byte(data)) {

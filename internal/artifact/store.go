@@ -24,6 +24,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"contextweaver/internal/identity"
 	"contextweaver/internal/store"
 )
 
@@ -42,9 +43,8 @@ const (
 // Origin says whose an artifact is and which call made it.
 type Origin struct {
 	Tenant string `json:"tenant"`
-	Owner  string `json:"owner"`
-	ToolID string `json:"tool_id"`
-	Args   string `json:"args"` // bounded, and with secrets already masked
+	identity.Source
+	Args string `json:"args"` // bounded, and with secrets already masked
 }
 
 // Options configure a [Store].

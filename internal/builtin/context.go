@@ -41,7 +41,7 @@ func (s *Services) recordMemory(ctx context.Context, who *identity.Principal, a 
 	if a.Artifact != "" { // the memory is then as closed as its evidence
 		shown, err := s.Packs.Artifacts.Open(ctx, who.Tenant, a.Artifact)
 		if err == nil {
-			m.Source = identity.Source{ToolID: shown.Origin.ToolID, Owner: shown.Origin.Owner}
+			m.Source = shown.Origin.Source
 		}
 		if errors.Is(err, store.ErrUnavailable) {
 			return nil, err
