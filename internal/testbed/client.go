@@ -32,12 +32,18 @@ type Client struct {
 	// Answer answers the server's requests; nil refuses them.
 	Answer func(request wire.Message) json.RawMessage
 
-	tb        testing.TB
+	agent
 	stdout    *os.File
 	lines     *bufio.Reader
 	logFile   string
 	lastID    int
 	responses map[string]wire.Message
+}
+
+func newClient(tb testing.TB) *Client {
+	c := &Client{responses: map[string]wire.Message{}}
+	c.agent = agent{tb, func(method string, params any) wire.Message { return c.Await(c.Send(method, params)) }}
+	return c
 }
 
 // Serve starts contextweaver with a config, on a state folder, and opens a session with it.
@@ -56,18 +62,19 @@ func Command(tb testing.TB, verb, stateDir string, config Object, args ...string
 // Start runs a server until the test ends.
 func Start(tb testing.TB, cmd *exec.Cmd) *Client {
 	tb.Helper()
-	c := &Client{Cmd: cmd, tb: tb, logFile: filepath.Join(tb.TempDir(), "stderr"), responses: map[string]wire.Message{}}
+	c := newClient(tb)
+	c.Cmd, c.logFile = cmd, filepath.Join(tb.TempDir(), "stderr")
 	stderr, err := os.Create(c.logFile)
-	c.check(err)
+	check(c.tb, err)
 	defer stderr.Close()
 	stdout, output, err := os.Pipe()
-	c.check(err)
+	check(c.tb, err)
 	defer output.Close()
 	cmd.Stdout, cmd.Stderr = output, stderr
 	c.stdout, c.lines = stdout, bufio.NewReaderSize(stdout, 64<<10)
 	c.Stdin, err = cmd.StdinPipe()
-	c.check(err)
-	c.check(cmd.Start())
+	check(c.tb, err)
+	check(c.tb, cmd.Start())
 	tb.Cleanup(c.Close)
 	return c
 }
@@ -75,11 +82,11 @@ func Start(tb testing.TB, cmd *exec.Cmd) *Client {
 // Connect runs a server in this process, behind pipes, until the client is closed.
 func Connect(tb testing.TB, serve func(context.Context, io.Reader, io.Writer) error) *Client {
 	tb.Helper()
-	c := &Client{tb: tb, responses: map[string]wire.Message{}}
+	c := newClient(tb)
 	input, stdin, err := os.Pipe()
-	c.check(err)
+	check(c.tb, err)
 	stdout, output, err := os.Pipe()
-	c.check(err)
+	check(c.tb, err)
 	c.Stdin, c.stdout, c.lines = stdin, stdout, bufio.NewReader(stdout)
 	go func() {
 		_ = serve(tb.Context(), input, output) // the client notices the end of its output
@@ -94,9 +101,7 @@ func (c *Client) Unclaimed() int { return len(c.responses) }
 // Initialize opens the session, as a client with those capabilities.
 func (c *Client) Initialize(capabilities Object) *Client {
 	c.tb.Helper()
-	c.Opening = c.Request(wire.Initialize, Object{
-		"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": Object{"name": "testbed", "version": "1"},
-	})
+	c.Opening = c.Request(wire.Initialize, opening(capabilities))
 	c.Write(wire.Message{Method: wire.Initialized})
 	return c
 }
@@ -127,7 +132,7 @@ func (c *Client) Log() string {
 func (c *Client) Write(m wire.Message) {
 	c.tb.Helper()
 	_, err := c.Stdin.Write(append(m.Append(nil), '\n'))
-	c.check(err)
+	check(c.tb, err)
 }
 
 // Send sends a request, and returns its id.
@@ -135,11 +140,7 @@ func (c *Client) Send(method string, params any) json.RawMessage {
 	c.tb.Helper()
 	c.lastID++
 	id := json.RawMessage(strconv.Itoa(c.lastID))
-	raw, ok := params.(json.RawMessage)
-	if !ok {
-		raw = Marshal(c.tb, params)
-	}
-	c.Write(wire.Message{ID: id, Method: method, Params: raw})
+	c.Write(wire.Message{ID: id, Method: method, Params: rawParams(c.tb, params)})
 	return id
 }
 
@@ -152,7 +153,7 @@ func (c *Client) Await(id json.RawMessage) wire.Message {
 			return response
 		}
 		m, err := wire.Parse(c.ReadLine())
-		c.check(err)
+		check(c.tb, err)
 		switch {
 		case m.IsResponse():
 			if _, twice := c.responses[string(m.ID)]; twice {
@@ -161,10 +162,8 @@ func (c *Client) Await(id json.RawMessage) wire.Message {
 			c.responses[string(m.ID)] = m
 		case !m.IsRequest():
 			c.Notifications = append(c.Notifications, m)
-		case c.Answer != nil:
-			c.Write(wire.Reply(m.ID, c.Answer(m), nil))
 		default:
-			c.Write(wire.Reply(m.ID, nil, wire.Errorf(-32601, "not supported")))
+			c.Write(replyTo(m, c.Answer))
 		}
 	}
 }
@@ -174,45 +173,6 @@ func (c *Client) ReadLine() []byte {
 	c.tb.Helper()
 	_ = c.stdout.SetReadDeadline(time.Now().Add(patience))
 	line, err := c.lines.ReadBytes('\n')
-	c.check(err)
+	check(c.tb, err)
 	return line
-}
-
-// Request sends a request that must succeed, and returns its result.
-func (c *Client) Request(method string, params any) json.RawMessage {
-	c.tb.Helper()
-	raw, err := c.Await(c.Send(method, params)).Outcome()
-	c.check(err)
-	return raw
-}
-
-// Call calls a listed tool.
-func (c *Client) Call(name string, args any) Reply {
-	c.tb.Helper()
-	return Reply{tb: c.tb, JSON: c.Request(wire.CallTool, Object{"name": name, "arguments": args})}
-}
-
-// Execute calls tool_execute.
-func (c *Client) Execute(toolID string, args any) Reply {
-	c.tb.Helper()
-	return c.Call("tool_execute", Object{"tool_id": toolID, "args": args})
-}
-
-// Browse calls tool_browse.
-func (c *Client) Browse(query string) Reply {
-	c.tb.Helper()
-	return c.Call("tool_browse", Object{"query": query})
-}
-
-// View calls tool_view with one selector.
-func (c *Client) View(handle, selector string, value any) Reply {
-	c.tb.Helper()
-	return c.Call("tool_view", Object{"handle": handle, selector: value})
-}
-
-func (c *Client) check(err error) {
-	if err != nil {
-		c.tb.Helper()
-		c.tb.Fatal(err)
-	}
 }

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"net"
 	"net/http"
 	"os"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,7 +18,7 @@ import (
 	"contextweaver/internal/wire"
 )
 
-// An HTTPServer is contextweaver serving HTTP on a free loopback port.
+// An HTTPServer is a program serving MCP on a free loopback port.
 type HTTPServer struct {
 	// Base is its address with no path, and URL its Streamable HTTP endpoint.
 	Base, URL string
@@ -27,17 +29,26 @@ type HTTPServer struct {
 // ServeHTTP starts contextweaver with a config and more flags, on a state folder, until the test ends.
 func ServeHTTP(tb testing.TB, stateDir string, config Object, flags ...string) *HTTPServer {
 	tb.Helper()
-	s := &HTTPServer{process: Start(tb, Command(tb, "serve", stateDir, config, append([]string{"--http", "127.0.0.1:0"}, flags...)...))}
+	return StartHTTP(tb, Command(tb, "serve", stateDir, config, append([]string{"--http", "127.0.0.1:0"}, flags...)...))
+}
+
+// StartHTTP runs a server that logs its URL, until the test ends.
+func StartHTTP(tb testing.TB, cmd *exec.Cmd) *HTTPServer {
+	tb.Helper()
+	s := &HTTPServer{process: Start(tb, cmd)}
 	tb.Cleanup(s.Terminate) // before the cleanup that waits for it
-	serving := regexp.MustCompile(`(https?://127\.0\.0\.1:\d+)/mcp`)
-	Eventually(tb, "the gateway logs its URL", func() bool {
+	serving := regexp.MustCompile(`(https?://(127\.0\.0\.1:\d+))/mcp`)
+	Eventually(tb, "the server listens where it says", func() bool {
 		match := serving.FindStringSubmatch(s.Log())
-		if match != nil {
-			s.Base, s.URL = match[1], match[1]+"/mcp"
-		} else if !Alive(s.PID()) {
-			tb.Fatal("the gateway ended without serving")
+		if match == nil {
+			if !Alive(s.PID()) {
+				tb.Fatal("the server ended without serving")
+			}
+			return false
 		}
-		return match != nil
+		s.Base, s.URL = match[1], match[1]+"/mcp"
+		probe, err := net.Dial("tcp", match[2])
+		return err == nil && probe.Close() == nil
 	})
 	return s
 }
@@ -76,7 +87,7 @@ type HTTPClient struct {
 	// Answer answers the server's requests; nil refuses them.
 	Answer func(request wire.Message) json.RawMessage
 
-	tb     testing.TB
+	agent
 	url    string
 	http   *http.Client
 	lastID atomic.Int64
@@ -86,8 +97,9 @@ type HTTPClient struct {
 func (s *HTTPServer) Client(tb testing.TB, token string) *HTTPClient {
 	c := &HTTPClient{
 		Header: http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}},
-		tb:     tb, url: s.URL, http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}, Timeout: patience},
+		url:    s.URL, http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}, Timeout: patience},
 	}
+	c.agent = agent{tb, c.Exchange}
 	if token != "" {
 		c.Header.Set("Authorization", "Bearer "+token)
 	}
@@ -135,7 +147,7 @@ func (c *HTTPClient) Write(m wire.Message) {
 // Exchange sends a request, and returns its response.
 func (c *HTTPClient) Exchange(method string, params any) wire.Message {
 	c.tb.Helper()
-	request := wire.Message{ID: strconv.AppendInt(nil, c.lastID.Add(1), 10), Method: method, Params: Marshal(c.tb, params)}
+	request := wire.Message{ID: strconv.AppendInt(nil, c.lastID.Add(1), 10), Method: method, Params: rawParams(c.tb, params)}
 	response := c.Do(http.MethodPost, bytes.NewReader(request.Append(nil)))
 	defer response.Body.Close()
 	if session := response.Header.Get(wire.HeaderSession); method == wire.Initialize && session != "" {
@@ -173,48 +185,4 @@ func (c *HTTPClient) parse(data []byte) wire.Message {
 		c.tb.Fatalf("%v: %.2000s", err, data)
 	}
 	return m
-}
-
-// Request sends a request that must succeed, and returns its result.
-func (c *HTTPClient) Request(method string, params any) json.RawMessage {
-	c.tb.Helper()
-	raw, err := c.Exchange(method, params).Outcome()
-	check(c.tb, err)
-	return raw
-}
-
-// Call calls a listed tool.
-func (c *HTTPClient) Call(name string, args any) Reply {
-	c.tb.Helper()
-	return NewReply(c.tb, c.Request(wire.CallTool, Object{"name": name, "arguments": args}))
-}
-
-// Execute calls tool_execute.
-func (c *HTTPClient) Execute(toolID string, args any) Reply {
-	c.tb.Helper()
-	return c.Call("tool_execute", Object{"tool_id": toolID, "args": args})
-}
-
-func opening(capabilities Object) Object {
-	return Object{"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": Object{"name": "testbed", "version": "1"}}
-}
-
-func replyTo(request wire.Message, answer func(wire.Message) json.RawMessage) wire.Message {
-	if answer == nil {
-		return wire.Reply(request.ID, nil, wire.Errorf(-32601, "not supported"))
-	}
-	return wire.Reply(request.ID, answer(request), nil)
-}
-
-func check(tb testing.TB, err error) {
-	if err != nil {
-		tb.Helper()
-		tb.Fatal(err)
-	}
-}
-
-// Browse calls tool_browse.
-func (c *HTTPClient) Browse(query string) Reply {
-	c.tb.Helper()
-	return c.Call("tool_browse", Object{"query": query})
 }

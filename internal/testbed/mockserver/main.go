@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"io"
+	"log"
 	"os"
 	"os/signal"
 	"slices"
@@ -31,13 +33,14 @@ type server struct {
 	slowStart time.Duration
 
 	mu      sync.Mutex
+	out     io.Writer
 	tools   [][]byte
 	counter int
 	asked   map[string]json.RawMessage // the id of the call behind each of our requests
 }
 
 func main() {
-	s := &server{tools: definitions(), asked: map[string]json.RawMessage{}}
+	s := &server{out: os.Stdout, tools: definitions(), asked: map[string]json.RawMessage{}}
 	flag.StringVar(&s.journal, "journal", "", "append every message received to this file")
 	flag.StringVar(&s.extra, "extra-tools", "", "a file with a JSON list of more tools")
 	flag.StringVar(&s.unknown, "unknown", "refuse", "on an unknown method: refuse, hang or exit")
@@ -47,6 +50,7 @@ func main() {
 	flag.BoolVar(&s.mute, "mute", false, "never answer")
 	flag.DurationVar(&s.slowStart, "slow-start", 0, "wait before reading")
 	linger := flag.Bool("linger", false, "ignore the end of input and SIGTERM")
+	overHTTP := flag.Bool("http", false, "serve plain requests on a free loopback port, one at a time")
 	flag.Parse()
 
 	if *linger {
@@ -55,6 +59,9 @@ func main() {
 	}
 	extra, _ := os.ReadFile(s.extra)
 	s.tools = slices.AppendSeq(s.tools, rawjson.Elements(extra))
+	if *overHTTP {
+		log.Fatal(s.serveHTTP())
+	}
 	time.Sleep(s.slowStart)
 	for in := bufio.NewReaderSize(os.Stdin, 64<<10); ; {
 		line, err := in.ReadBytes('\n')
@@ -119,5 +126,5 @@ func (s *server) send(m wire.Message) {
 	if s.noisy {
 		fmt.Printf("Listening…\n{\"level\":\"info\",\"id\":%s}\nworking... ", m.ID)
 	}
-	_, _ = os.Stdout.Write(append(m.Append(nil), '\n'))
+	_, _ = s.out.Write(append(m.Append(nil), '\n'))
 }

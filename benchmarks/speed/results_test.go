@@ -1,0 +1,100 @@
+package speed
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"contextweaver/internal/testbed"
+	"contextweaver/internal/wire"
+)
+
+// A payload is a kind of large result, with one thing in it that a summary must keep.
+type payload struct {
+	name     string
+	generate func(bytes int) string
+	finding  string
+}
+
+var (
+	rows    = payload{"rows", shipments, "lost"}
+	logText = payload{"log", func(bytes int) string { return testbed.LogWithOneFailure(bytes / 71) }, "FATAL"}
+)
+
+// shipments returns a JSON array with a row to a line.
+func shipments(bytes int) string {
+	random := rand.New(rand.NewPCG(1, 1))
+	var text strings.Builder
+	for n, separator := 0, "["; text.Len() < bytes; n, separator = n+1, "," {
+		state := []string{"delivered", "delivered", "in transit"}[random.IntN(3)]
+		if n == bytes/200 {
+			state = "lost"
+		}
+		fmt.Fprintf(&text, "%s\n"+`{"id":"shp-%07d","depot":"depot-%d","state":%q,"weight_kg":%.2f,"sent":"2026-%02d-%02d"}`,
+			separator, n, random.IntN(40), state, 30*random.Float64(), 1+random.IntN(12), 1+random.IntN(28))
+	}
+	return text.String() + "\n]\n"
+}
+
+// BenchmarkResult times a large result until the agent has its text: all of it, or from contextweaver
+// the summary of one that has been stored.
+func BenchmarkResult(b *testing.B) {
+	for _, p := range []payload{rows, logText} {
+		for _, mb := range []int{1, 10, 100} {
+			b.Run(fmt.Sprintf("%s/%d-MB", p.name, mb), func(b *testing.B) {
+				file := testbed.WriteFile(b, p.name, p.generate(mb*1e6))
+				var runners []*runner
+				for _, c := range everyone() {
+					client, n := c.open(b, testbed.Object{"s": testbed.Mock(b)}), 0
+					runners = append(runners, &runner{name: c.name, memoryMB: c.peakMB(b, client.Cmd.Process.Pid), work: func() time.Duration {
+						// Under the same arguments, the gateway would find the result stored already.
+						n++
+						path := fmt.Sprint(file, c.name, n)
+						if err := os.Link(file, path); err != nil {
+							b.Fatal(err)
+						}
+						started := time.Now()
+						reply := testbed.NewReply(b, client.Request(wire.CallTool, c.params("load", fmt.Sprintf(`{"path":%q}`, path))))
+						text := reply.Text()
+						took := time.Since(started)
+						if !strings.Contains(text, p.finding) || c.name == contextweaver.name && reply.Handle() == "" {
+							b.Fatalf("%s lost the answer: %.500s", c.name, text)
+						}
+						return took
+					}})
+				}
+				race(b, 7, runners...)
+			})
+		}
+	}
+}
+
+// BenchmarkView compares each view of a stored result with the same view of a 1 MB one.
+func BenchmarkView(b *testing.B) {
+	client := contextweaver.open(b, testbed.Object{"s": testbed.Mock(b)})
+	sizes, handles := []int{1, 10, 100}, map[int]string{}
+	for _, mb := range sizes {
+		handles[mb] = client.Execute("s.load", testbed.Object{"path": testbed.WriteFile(b, "rows", shipments(mb*1e6))}).Handle()
+	}
+	for _, view := range []struct{ selector, value string }{
+		{"lines", ""}, {"grep", `"lost"`}, {"search", "which shipment was lost"}, {"jq", `.[] | select(.state == "lost")`},
+	} {
+		b.Run(view.selector, func(b *testing.B) {
+			var runners []*runner
+			for _, mb := range sizes {
+				args := testbed.Object{"handle": handles[mb], view.selector: view.value}
+				if lost := mb * 1e6 / 200; view.selector == "lines" {
+					args["lines"] = fmt.Sprintf("%d-%d", lost, lost+5)
+				}
+				params := testbed.Marshal(b, testbed.Object{"name": "tool_view", "arguments": args})
+				runners = append(runners, &runner{name: fmt.Sprint(mb, " MB"), work: timed(func() {
+					testbed.NewReply(b, client.Request(wire.CallTool, params)).OK(rows.finding)
+				})})
+			}
+			race(b, 7, runners...)
+		})
+	}
+}
