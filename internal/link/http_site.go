@@ -66,9 +66,10 @@ func (s *site) checkRedirect(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-func (s *site) owns(address *url.URL) bool { return origin(address) == origin(s.url) }
+func (s *site) owns(address *url.URL) bool { return Origin(address) == Origin(s.url) }
 
-func origin(address *url.URL) string {
+// Origin returns the scheme, host and port of an address, spelt one way.
+func Origin(address *url.URL) string {
 	usualPort := ":80"
 	if address.Scheme == "https" {
 		usualPort = ":443"
@@ -110,7 +111,7 @@ func (s *site) readRefusal(response *http.Response) *refusal {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxRefusalBytes)) // the status alone says enough
 	refused := &refusal{status: response.StatusCode, detail: s.quote(string(body))}
 	if to, err := response.Location(); err == nil {
-		refused.detail = fmt.Sprintf("a redirect to an address at %s is not followed; set that address as the url", s.quote(origin(to)))
+		refused.detail = fmt.Sprintf("a redirect to an address at %s is not followed; set that address as the url", s.quote(Origin(to)))
 	}
 	if m, err := wire.Parse(body); err == nil && m.Error != nil && bytes.Contains(body, []byte(`"jsonrpc"`)) {
 		refused.fault = m.Error

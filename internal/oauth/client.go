@@ -6,11 +6,9 @@ package oauth
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -50,7 +48,7 @@ func Client(opts Options) *http.Client {
 	client := plainClient(opts.Headers)
 	// A URL that cannot be parsed fails each request by itself.
 	if server, err := url.Parse(opts.URL); err == nil && !opts.HasAuthorization() {
-		client.Transport = &bearer{next: client.Transport, origin: origin(server), keeper: newKeeper(opts)}
+		client.Transport = &bearer{next: client.Transport, origin: link.Origin(server), keeper: newKeeper(opts)}
 	}
 	return client
 }
@@ -66,7 +64,7 @@ func plainClient(headers map[string]string) *http.Client {
 		if len(via) >= maxRedirects {
 			return fmt.Errorf("stopped after %d redirects", maxRedirects)
 		}
-		if !stayedAt(origin(via[0].URL), req) {
+		if !stayedAt(link.Origin(via[0].URL), req) {
 			for name := range headers {
 				req.Header.Del(name)
 			}
@@ -75,17 +73,9 @@ func plainClient(headers map[string]string) *http.Client {
 	}}
 }
 
-func origin(u *url.URL) string {
-	usual := "80"
-	if u.Scheme == "https" {
-		usual = "443"
-	}
-	return u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), usual))
-}
-
 // stayedAt reports whether a request, and each that was redirected to it, is for that origin.
 func stayedAt(home string, req *http.Request) bool {
-	return origin(req.URL) == home && (req.Response == nil || stayedAt(home, req.Response.Request))
+	return link.Origin(req.URL) == home && (req.Response == nil || stayedAt(home, req.Response.Request))
 }
 
 // bearer adds the stored token to the requests for one origin.

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"contextweaver/internal/link"
+
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 )
@@ -133,7 +135,7 @@ func requestToken(ctx context.Context, g grant) (*oauth2.Token, error) {
 	defer cancel()
 	return request.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{
 		CheckRedirect: func(req *http.Request, via []*http.Request) error {
-			if len(via) >= maxRedirects || !stayedAt(origin(via[0].URL), req) {
+			if len(via) >= maxRedirects || !stayedAt(link.Origin(via[0].URL), req) {
 				return http.ErrUseLastResponse
 			}
 			return nil
