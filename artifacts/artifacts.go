@@ -3,11 +3,20 @@
 // token budget.
 //
 // Begin with [Open]. Any number of programs and gateways may use one state
-// directory at once. Later versions read what this one stores.
+// directory at once.
+//
+// Later releases keep every name here and its meaning, and read what this one
+// stores. They may add fields to structs, and reword notes and errors.
 package artifacts
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
 
 	"contextweaver/internal/artifact"
 	"contextweaver/internal/store"
@@ -16,19 +25,38 @@ import (
 
 // The errors that callers decide on. Test for them with [errors.Is].
 var (
-	// ErrNotFound means that no artifact has the handle.
+	// ErrNotFound means that no artifact has the handle, or none any longer.
 	ErrNotFound = artifact.ErrNotFound
 	// ErrBadSelector means that the selector is at fault; the message says how to mend it.
 	ErrBadSelector = view.ErrBadSelector
-	// ErrUnavailable means that the store cannot be used now, as when the disk
-	// is full. It recovers by itself when the cause is gone.
-	ErrUnavailable = store.ErrUnavailable
 )
+
+// The gateway's own defaults, so that neither removes what the other would keep.
+const (
+	defaultRetention = 7 * 24 * time.Hour
+	defaultMaxBytes  = 2 << 30
+)
+
+// Options configure [Open]. Each user of a directory applies its own Retention
+// and MaxBytes to all that is in it, so give them the same.
+type Options struct {
+	// StateDir holds the store, and is made when first needed. It is required.
+	StateDir string
+	// Retention is how long an artifact lasts after its latest Put; 0 is 7 days.
+	Retention time.Duration
+	// MaxBytes bounds the sum of all artifacts, before compression, and the oldest
+	// make room for a new one; 0 is 2 GiB.
+	MaxBytes int64
+	// Logger hears of upkeep that failed; nil discards it.
+	Logger *slog.Logger
+}
 
 // Store holds artifacts on disk. It is safe for concurrent use.
 type Store struct {
 	kv        store.KV
 	artifacts *artifact.Store
+	stop      context.CancelFunc // ends sweeping
+	sweeping  sync.WaitGroup
 }
 
 // Selector picks a part of an artifact. The zero value shows its beginning.
@@ -63,17 +91,26 @@ type Page struct {
 	Note string
 }
 
-// Open returns the store in stateDir, which is made when first needed. It
-// refuses one that a newer version wrote.
-func Open(stateDir string) (*Store, error) {
-	kv, err := store.Open(context.Background(), store.Options{Dir: stateDir})
+// Open returns a store, which gives back the space of old artifacts in the
+// background until [Store.Close]. It refuses one that a newer version wrote.
+func Open(ctx context.Context, opts Options) (*Store, error) {
+	if opts.StateDir == "" || opts.Retention < 0 || opts.MaxBytes < 0 {
+		return nil, errors.New("artifacts need a StateDir, and no negative Retention or MaxBytes")
+	}
+	kv, err := store.Open(ctx, store.Options{Dir: opts.StateDir, Logger: opts.Logger})
 	if err != nil {
 		return nil, err
 	}
-	return &Store{kv: kv, artifacts: artifact.New(kv, artifact.Options{})}, nil
+	life, stop := context.WithCancel(context.WithoutCancel(ctx))
+	s := &Store{kv: kv, stop: stop, artifacts: artifact.New(kv, artifact.Options{
+		Retention: cmp.Or(opts.Retention, defaultRetention), MaxBytes: cmp.Or(opts.MaxBytes, defaultMaxBytes), Logger: opts.Logger,
+	})}
+	s.sweeping.Go(func() { s.artifacts.Run(life) })
+	return s, nil
 }
 
 // Put stores data and returns its handle, which is the same for the same data.
+// It fails if data is larger than [Options.MaxBytes], or the disk is full.
 func (s *Store) Put(ctx context.Context, data []byte) (handle string, err error) {
 	origin := artifact.Origin{Tenant: store.DefaultTenant}
 	handle = artifact.Handle(origin, data)
@@ -87,11 +124,22 @@ func (s *Store) Put(ctx context.Context, data []byte) (handle string, err error)
 func (s *Store) View(ctx context.Context, handle string, sel Selector) (Page, error) {
 	a, err := s.artifacts.Open(ctx, store.DefaultTenant, handle)
 	if err != nil {
-		return Page{}, err
+		return Page{}, goneIfExpired(err)
 	}
 	page, err := view.Render(ctx, a, view.Selector(sel))
-	return Page(page), err
+	return Page(page), goneIfExpired(err)
+}
+
+func goneIfExpired(err error) error {
+	if _, expired := errors.AsType[*artifact.ExpiredError](err); expired {
+		return fmt.Errorf("%w: %w", ErrNotFound, err)
+	}
+	return err
 }
 
 // Close releases the store. Other users of the directory carry on.
-func (s *Store) Close() error { return s.kv.Close() }
+func (s *Store) Close() error {
+	s.stop()
+	s.sweeping.Wait()
+	return s.kv.Close()
+}

@@ -20,7 +20,7 @@ func Example() {
 	check(err)
 	defer os.RemoveAll(stateDir)
 
-	store, err := artifacts.Open(stateDir)
+	store, err := artifacts.Open(ctx, artifacts.Options{StateDir: stateDir})
 	check(err)
 	defer store.Close()
 

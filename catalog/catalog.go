@@ -1,12 +1,20 @@
 // Package catalog holds an immutable set of MCP tools.
 //
-// Tools come from a live server through [ParseTool], or from a snapshot through
-// [Load]; [New] gathers them. Definitions stay the raw JSON that the server
-// sent. A schema is compiled only when [Tool.Check] first needs it, and can
-// load neither files nor URLs. Everything is safe for concurrent use.
+// Begin with [New], which gathers the tools of servers: live ones from package
+// upstream, snapshots from [Load] or [Parse], or your own from [ParseTool].
+// Definitions stay the raw JSON that the server sent. A schema is compiled only
+// when [Tool.Check] first needs it, and can load neither files nor URLs.
+// Everything is safe for concurrent use.
+//
+// Later releases keep every name here and its meaning, give the same tool ids
+// and read the same snapshots. They may add fields to structs, and reword errors.
 package catalog
 
-import "slices"
+import (
+	"slices"
+
+	"contextweaver/internal/serverid"
+)
 
 // A Server is a named group of tools.
 type Server struct {
@@ -25,8 +33,8 @@ type Catalog struct {
 }
 
 // New returns the catalog of the given servers. It shares their tools, and so
-// their compiled schemas. Servers with the same [ServerID] become one, and of
-// tools with the same id the first is kept: put live servers before snapshots.
+// their compiled schemas. Servers whose names give the same [Tool.Server] become
+// one, and of tools with the same id the first is kept: put live servers before snapshots.
 func New(servers ...Server) *Catalog {
 	total := 0
 	for _, server := range servers {
@@ -35,7 +43,7 @@ func New(servers ...Server) *Catalog {
 	c := &Catalog{tools: make([]*Tool, 0, total), byID: make(map[string]*Tool, total)}
 	positions := make(map[string]int, len(servers))
 	for _, server := range servers {
-		id := ServerID(server.Name)
+		id := serverid.Of(server.Name)
 		if _, known := positions[id]; !known {
 			positions[id] = len(c.servers)
 			c.servers = append(c.servers, Server{Name: id})
@@ -65,8 +73,8 @@ func (c *Catalog) Tool(id string) (*Tool, bool) {
 	return tool, ok
 }
 
-// Servers returns the servers in the order given to [New], each named by its
-// [ServerID]. The caller must not change the slice or those within it.
+// Servers returns the servers in the order given to [New], each named as in
+// [Tool.Server]. The caller must not change the slice or those within it.
 func (c *Catalog) Servers() []Server {
 	return slices.Clip(c.servers)
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -70,28 +69,6 @@ func TestTheFirstDuplicateWins(t *testing.T) {
 	servers := c.Servers()
 	if len(servers) != 2 || servers[0].Name != "git" || ids(servers[0].Tools) != "git.log git.diff git.blame" || len(c.Tools()) != 4 {
 		t.Errorf("got %+v", servers)
-	}
-}
-
-func TestNearest(t *testing.T) {
-	c := New(server(t, "github", "create_issue", "list_issues"), server(t, "gitlab", "create_issue"), server(t, "web", "screenshot", "echo"))
-	for asked, want := range map[string]string{
-		"web.screnshot":             "web.screenshot",
-		"web.ehco":                  "web.echo",
-		"screenshot":                "web.screenshot",
-		"playwright-browser.echo":   "web.echo",
-		"mcp__gitlab__create_issue": "gitlab.create_issue",
-		"GitLab/createIssue":        "gitlab.create_issue",
-		"github_list_issues":        "github.list_issues",
-		"saxophone":                 "",
-		"":                          "",
-	} {
-		if got := strings.Join(c.Nearest(asked, 1, nil), " "); got != want {
-			t.Errorf("Nearest(%q) = %q, want %q", asked, got, want)
-		}
-	}
-	if got := c.Nearest("github.create_issue", 3, func(tool *Tool) bool { return tool.Server != "github" }); !slices.Equal(got, []string{"gitlab.create_issue"}) {
-		t.Errorf("with github hidden, got %q", got)
 	}
 }
 

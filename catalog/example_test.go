@@ -18,16 +18,12 @@ tools:
 	if err != nil {
 		log.Fatal(err)
 	}
-	tools := catalog.New(servers...)
-	fmt.Println(tools.Nearest("travel_bok", 3, nil))
-
-	book, _ := tools.Tool("travel.book")
+	book, _ := catalog.New(servers...).Tool("travel.book")
 	args, _ := book.Check([]byte(`{"city": "Oslo", "seats": "8"}`))
 	fmt.Println(string(args))
 	_, err = book.Check([]byte(`{"seats": "many"}`))
 	fmt.Println(err)
 	// Output:
-	// [travel.book]
 	// {"city": "Oslo", "seats": 8}
 	// city: required, but missing; seats: got string, want integer
 }

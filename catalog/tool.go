@@ -4,18 +4,17 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"strings"
-	"unicode"
 
 	"contextweaver/internal/rawjson"
 	"contextweaver/internal/schema"
+	"contextweaver/internal/serverid"
 )
 
 // A Tool is one tool of one server. [ParseTool] makes one. It must not be
 // changed once it is in a catalog; a copy may be.
 type Tool struct {
 	ID          string          // Server, a dot, and Name
-	Server      string          // the [ServerID] of its server
+	Server      string          // its server's name in lower case, with "-" for all but a-z, 0-9 and "_"
 	Name        string          // the server's own name for it
 	Description string          // whole; empty if the server sent none, or something other than text
 	InputSchema json.RawMessage // exactly as sent; nil if absent
@@ -29,7 +28,7 @@ type Tool struct {
 // ParseTool reads one element of a tools/list result, and keeps a copy of it.
 // Only the name has to be right: any other field that is mistyped counts as absent.
 func ParseTool(server string, raw json.RawMessage) (*Tool, error) {
-	t := &Tool{Server: ServerID(server), Raw: bytes.Clone(raw)}
+	t := &Tool{Server: serverid.Of(server), Raw: bytes.Clone(raw)}
 	isObject := rawjson.EachMember(t.Raw, func(key, value []byte) bool {
 		value = value[:len(value):len(value)] // so that appending to a field cannot overwrite Raw
 		switch string(key) {
@@ -54,17 +53,6 @@ func ParseTool(server string, raw json.RawMessage) (*Tool, error) {
 	t.ReadOnly = string(rawjson.Get(t.Annotations, "readOnlyHint")) == "true"
 	t.schema = schema.New(t.InputSchema)
 	return t, nil
-}
-
-// ServerID returns a server's name as tool ids have it: in lower case, with
-// each character other than a-z, 0-9, "_" and "-" turned into "-".
-func ServerID(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r = unicode.ToLower(r); 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '_' {
-			return r
-		}
-		return '-'
-	}, name)
 }
 
 // Check validates a JSON object of arguments against the tool's schema, and

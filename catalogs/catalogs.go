@@ -1,4 +1,7 @@
 // Package catalogs ships snapshots of tools, for demos and for trying the gateway with no server.
+//
+// Begin by reading a file of [FS]. Later releases keep the files' names, and may
+// add files or bring their tools up to date.
 package catalogs
 
 import "embed"

@@ -13,8 +13,9 @@ import (
 	"contextweaver/internal/fault"
 	"contextweaver/internal/oneline"
 	"contextweaver/internal/rawjson"
-	"contextweaver/router"
+	"contextweaver/internal/serverid"
 	"contextweaver/internal/supervise"
+	"contextweaver/router"
 )
 
 const (
@@ -64,7 +65,7 @@ func (v *visit) cards(ctx context.Context, query Query) ([]string, error) {
 	opts := router.Options{Allow: v.allows}
 	var tools []*catalog.Tool
 	if path != "" {
-		server, ok := findServer(v.servers(dir), catalog.ServerID(path))
+		server, ok := findServer(v.servers(dir), serverid.Of(path))
 		if !ok {
 			return nil, fault.New(fault.ToolNotFound, "there is no server %q. Servers: %s.", oneline.Clip(path, 100), serverNames(v.servers(dir)))
 		}

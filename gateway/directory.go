@@ -6,6 +6,7 @@ import (
 
 	"contextweaver/catalog"
 	"contextweaver/internal/glob"
+	"contextweaver/internal/serverid"
 	"contextweaver/router"
 )
 
@@ -41,7 +42,7 @@ func (f *fleet) rebuild() {
 		return
 	}
 	for _, snapshot := range f.snapshots {
-		if s := f.byID[catalog.ServerID(snapshot.Name)]; s != nil {
+		if s := f.byID[serverid.Of(snapshot.Name)]; s != nil {
 			snapshot = s.filter(snapshot)
 		}
 		offered = append(offered, snapshot)

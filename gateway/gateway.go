@@ -5,6 +5,10 @@
 // [Gateway.Browse], [Gateway.Hydrate], [Gateway.Execute] and [Gateway.View] are
 // the same tools for a Go program. They return what an agent would get, so a
 // failure is a [Result] too.
+//
+// Later releases keep every name here and its meaning, and read the same configs
+// and stores. They may add fields to structs. Of a result's text, error codes and
+// the data of a view stay; cards, summaries and advice may be reworded.
 package gateway
 
 import (

@@ -9,6 +9,7 @@ import (
 	"contextweaver/internal/event"
 	"contextweaver/internal/fault"
 	"contextweaver/internal/oneline"
+	"contextweaver/internal/suggest"
 )
 
 // codeExecution is a tool that agents know from other memory servers, and that will never be here.
@@ -70,7 +71,7 @@ func (v *visit) findTool(ctx context.Context, id, method string) (*catalog.Tool,
 func (v *visit) toolNotFound(ctx context.Context, id string) error {
 	v.fleet.awaitLaunch(ctx)
 	advice := "Use tool_browse to find one."
-	if nearest := v.fleet.directory().Nearest(id, 3, v.allows); len(nearest) > 0 {
+	if nearest := suggest.Tools(v.fleet.directory().Tools(), id, 3, v.allows); len(nearest) > 0 {
 		advice = "Nearest: " + strings.Join(nearest, ", ") + ". Or use tool_browse."
 	}
 	return fault.New(fault.ToolNotFound, "there is no tool %q. %s", oneline.Clip(id, 200), advice)

@@ -16,6 +16,7 @@ import (
 	"contextweaver/internal/pack"
 	"contextweaver/internal/policy"
 	"contextweaver/internal/redact"
+	"contextweaver/internal/serverid"
 )
 
 // A setup is a config and all that follows from it.
@@ -76,7 +77,7 @@ func load(opts Options) (cfg *config.Config, snapshots []catalog.Server, err err
 		snapshots = append(snapshots, servers...)
 	}
 	snapshots = append(snapshots, opts.Catalogs...)
-	if slices.ContainsFunc(snapshots, func(s catalog.Server) bool { return catalog.ServerID(s.Name) == builtin.Server }) {
+	if slices.ContainsFunc(snapshots, func(s catalog.Server) bool { return serverid.Of(s.Name) == builtin.Server }) {
 		return nil, nil, &config.Error{File: cfg.Path, Cause: "catalogs: the server name weaver is reserved for built-in tools; rename it"}
 	}
 	return cfg, snapshots, nil

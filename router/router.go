@@ -1,9 +1,12 @@
 // Package router finds the few tools of a catalog that fit a request, and
 // renders each as a ChoiceCard: one short line in place of a schema.
 //
-// [New] indexes a catalog, [Router.Search] ranks its tools, and [Card] renders
-// one. Ranking is deterministic, and needs no model or network. [Router.Learn]
-// adds earlier queries to it, and [Options.Similarity] a model's opinion.
+// Begin with [New], which indexes a catalog; [Router.Search] ranks its tools, and
+// [Card] renders one. Ranking is deterministic, and needs no model or network.
+// [Router.Learn] adds earlier queries to it, and [Options.Similarity] a model's opinion.
+//
+// Later releases keep every name here and its meaning, and may add fields to
+// structs. The ranking and the wording of a card may improve.
 package router
 
 import (
@@ -57,8 +60,6 @@ type Options struct {
 // A Match is a tool that fits a query.
 type Match struct {
 	Tool *catalog.Tool
-	// Score is above zero, and comparable only within one search.
-	Score float64
 }
 
 // New indexes the names, descriptions and parameters of a catalog's tools, and

@@ -154,7 +154,7 @@ func (r *Router) choose(scores []float32, reserved []int, opts Options) []Match 
 	slices.SortFunc(docs[:min(len(docs), defaultLimit)], r.bestFirst(scores))
 	matches := make([]Match, min(len(docs), opts.Limit))
 	for i := range matches {
-		matches[i] = Match{Tool: r.tools[docs[i]], Score: float64(scores[docs[i]])}
+		matches[i] = Match{Tool: r.tools[docs[i]]}
 	}
 	return matches
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -9,7 +10,9 @@ import (
 
 	"contextweaver/catalog"
 	"contextweaver/gateway"
+	"contextweaver/internal/config"
 	"contextweaver/internal/oneline"
+	"contextweaver/internal/redact"
 	"contextweaver/internal/snapshot"
 )
 
@@ -35,15 +38,25 @@ func (a *app) catalogSnapshot() *cobra.Command {
 		Example: "  contextweaver catalog snapshot > tools.json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.withGateway(cmd, func(g *gateway.Gateway) error {
-				data, err := g.Snapshot(cmd.Context())
-				if err != nil {
-					return err
-				}
-				return show(os.Stdout, string(data))
-			})
+			return a.withGateway(cmd, func(g *gateway.Gateway) error { return a.printSnapshot(cmd.Context(), g) })
 		},
 	})
+}
+
+func (a *app) printSnapshot(ctx context.Context, g *gateway.Gateway) error {
+	cfg, err := config.Load(a.configFile) // for its secrets, which a server may repeat in a description
+	if err != nil {
+		return err
+	}
+	servers, err := snapshot.Live(ctx, g)
+	if err != nil {
+		return err
+	}
+	data, err := snapshot.Marshal(servers)
+	if err != nil {
+		return err
+	}
+	return show(os.Stdout, redact.New(cfg.Secrets).Hide(string(data)))
 }
 
 func (a *app) catalogDiff() *cobra.Command {

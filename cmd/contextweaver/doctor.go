@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"contextweaver/gateway"
-	"contextweaver/internal/config"
+	"contextweaver/internal/doctor"
 )
 
 func (a *app) doctor() *cobra.Command {
@@ -27,11 +27,11 @@ func (a *app) doctor() *cobra.Command {
 			if patience <= 0 {
 				return usagef("--timeout must be above zero, such as 30s")
 			}
-			findings := a.diagnose(cmd, patience)
+			findings := a.diagnose(cmd.Context(), patience)
 			if cmd.Context().Err() != nil {
 				return errors.New("interrupted")
 			}
-			healthy := !slices.ContainsFunc(findings, func(f gateway.Finding) bool { return !f.OK })
+			healthy := !slices.ContainsFunc(findings, func(f doctor.Finding) bool { return !f.OK })
 			if err := a.printFindings(findings, healthy); err != nil || healthy {
 				return err
 			}
@@ -42,36 +42,26 @@ func (a *app) doctor() *cobra.Command {
 	return a.withJSON(cmd)
 }
 
-// diagnose reports a gateway that cannot open as findings too.
-func (a *app) diagnose(cmd *cobra.Command, patience time.Duration) (findings []gateway.Finding) {
-	err := a.withGateway(cmd, func(g *gateway.Gateway) error {
-		ctx, cancel := context.WithTimeout(cmd.Context(), patience)
-		defer cancel()
-		began := time.Now()
-		fmt.Fprintf(os.Stderr, "Starting the servers, for up to %s...\n", patience)
-		findings = g.Diagnose(ctx, func(f gateway.Finding) {
+func (a *app) diagnose(ctx context.Context, patience time.Duration) []doctor.Finding {
+	began := time.Now()
+	fmt.Fprintf(os.Stderr, "Starting the servers, for up to %s...\n", patience)
+	return doctor.Examine(ctx, doctor.Options{
+		Gateway:  gateway.Options{ConfigFile: a.configFile, StateDir: a.stateDir, Logger: a.log},
+		Patience: patience,
+		Progress: func(f doctor.Finding) {
 			fmt.Fprintf(os.Stderr, "  %s: %s after %.1fs\n", f.Name, verdict(f), time.Since(began).Seconds())
-		})
-		return nil
+		},
 	})
-	if wrong, ok := errors.AsType[*config.Error](err); ok {
-		for mistake := range strings.SplitSeq(wrong.Error(), "\n") {
-			findings = append(findings, gateway.Finding{Check: "config", Detail: mistake, Fix: "correct the file; the other checks need it"})
-		}
-	} else if err != nil {
-		findings = append(findings, gateway.Finding{Check: "store", Detail: err.Error(), Fix: "check --state-dir, or store.url in the config"})
-	}
-	return findings
 }
 
-func verdict(f gateway.Finding) string {
+func verdict(f doctor.Finding) string {
 	if f.OK {
 		return "ok"
 	}
 	return "FAIL"
 }
 
-func (a *app) printFindings(findings []gateway.Finding, healthy bool) error {
+func (a *app) printFindings(findings []doctor.Finding, healthy bool) error {
 	if a.json {
 		return printJSON(map[string]any{"ok": healthy, "checks": findings})
 	}

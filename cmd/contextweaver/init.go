@@ -21,6 +21,7 @@ import (
 	"contextweaver/internal/config"
 	"contextweaver/internal/install"
 	"contextweaver/internal/rawjson"
+	"contextweaver/internal/snapshot"
 	"contextweaver/internal/tokens"
 )
 
@@ -142,7 +143,7 @@ func (a app) listedTools(cmd *cobra.Command, mode string, wait bool) (tools []js
 		if wait {
 			ctx, cancel := context.WithTimeout(cmd.Context(), measureTimeout)
 			defer cancel()
-			if _, err := g.Snapshot(ctx); err != nil {
+			if _, err := snapshot.Live(ctx, g); err != nil {
 				down = err.Error()
 			}
 		}

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"contextweaver/catalog"
+	"contextweaver/internal/serverid"
 )
 
 // Parse checks a config that a program gives as text. Relative paths in it are
@@ -25,7 +25,7 @@ func Parse(text string) (*Config, error) {
 
 // NewServer returns a server with the default settings, and no command or URL.
 func NewServer(name string) Server {
-	id := catalog.ServerID(name)
+	id := serverid.Of(name)
 	return Server{
 		Name: name, ID: id, Prefix: id + "__",
 		IncludeTools: []string{"*"}, TrustAnnotations: true, CallTimeout: time.Minute,

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"contextweaver/catalog"
+	"contextweaver/internal/serverid"
 )
 
 const (
@@ -45,7 +45,7 @@ func (c *Config) readServers(root value) {
 		case s.ID == reservedID:
 			entry.fail("has the name that is reserved for built-in tools; rename it")
 		case taken:
-			entry.fail("has the same id, %q, as %s on line %d; rename one", catalog.ServerID(shown(s.Name)), owner.path, owner.line)
+			entry.fail("has the same id, %q, as %s on line %d; rename one", serverid.Of(shown(s.Name)), owner.path, owner.line)
 		}
 		owners[s.ID] = entry
 		c.Servers = append(c.Servers, s)

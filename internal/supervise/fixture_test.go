@@ -15,8 +15,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"contextweaver/internal/rawjson"
-	"contextweaver/internal/wire"
 	"contextweaver/internal/supervise"
+	"contextweaver/internal/wire"
 )
 
 // A flavour is one way of serving MCP over HTTP.
@@ -181,7 +181,7 @@ func (a *agent) values(method, key string) (values []string) {
 }
 
 func start(ctx context.Context, t *testing.T, opts supervise.Options) *supervise.Server {
-	if opts.HTTPClient == nil { // any httptest server that closes cancels the default transport's dials
+	if opts.HTTPClient == nil { // closing any httptest server closes the default transport's idle connections, under parallel tests
 		opts.HTTPClient = &http.Client{Transport: &http.Transport{}}
 		t.Cleanup(opts.HTTPClient.CloseIdleConnections)
 	}

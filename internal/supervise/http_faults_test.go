@@ -13,8 +13,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"contextweaver/internal/wire"
 	"contextweaver/internal/supervise"
+	"contextweaver/internal/wire"
 )
 
 func TestCallsThatMeetALostSessionRunOnce(t *testing.T) {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"contextweaver/internal/supervise"
 	"contextweaver/internal/testbed"
 	"contextweaver/internal/wire"
-	"contextweaver/internal/supervise"
 )
 
 func TestJSONPassesUntouchedInEveryVersion(t *testing.T) {

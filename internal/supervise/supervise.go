@@ -1,188 +1,193 @@
+// Package supervise keeps one MCP server running, for the gateway and for package upstream.
+//
+// A [Server] opens a new link when the old one breaks, keeps its list of tools
+// current, and passes JSON through without decoding it. It never repeats a
+// request that may have arrived.
 package supervise
 
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
+	"io"
+	"log/slog"
+	"net/http"
+	"sync"
+	"sync/atomic"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"contextweaver/catalog"
 	"contextweaver/internal/link"
-	"contextweaver/internal/process"
+	"contextweaver/internal/rawjson"
 	"contextweaver/internal/wire"
 )
 
-const (
-	// startTimeout leaves a launcher such as npx time to install its server.
-	startTimeout = 2 * time.Minute
-	// A server that stayed up for stableAfter is restarted at once. Otherwise the
-	// delay doubles from minBackoff to maxBackoff.
-	stableAfter = 10 * time.Second
-	minBackoff  = 100 * time.Millisecond
-	maxBackoff  = 5 * time.Minute
-	// A call cuts that delay short, unless a start failed within retryAfter.
-	retryAfter = time.Second
-	// Tools are listed again every relistEvery, since a notice of change can be
-	// lost; and never within relistPause, however many notices come.
-	relistEvery = 5 * time.Minute
-	relistPause = 100 * time.Millisecond
+// Why a call has no result. Any other error came from the server: a
+// *jsonrpc.Error of the MCP SDK, or an answer that could not be read.
+var (
+	// ErrUnavailable means that the request never reached the server.
+	ErrUnavailable = link.ErrNotSent
+	// ErrLost means that the server went away during the call, which may have run.
+	ErrLost = link.ErrLost
+	// ErrTimeout means that the server fell silent during the call, which may have run.
+	ErrTimeout = link.ErrTimeout
+	// ErrTooLarge means that the call ran, but its result was over the limit.
+	ErrTooLarge = link.ErrTooLarge
+	// ErrStarting is the state of a server that is neither up nor known to be down.
+	ErrStarting = errors.New("it is still starting")
 )
 
-// A state is what is known of a server at one time. It is never modified.
-type state struct {
-	conn        *link.Conn // nil unless it is up
-	err         error      // nil if it is up
-	failedAt    time.Time  // zero unless it is down because a start failed
-	version     string     // the version to ask for, once the newest has proved a bad question
-	description string
-	tools       []*catalog.Tool
-	replaced    chan struct{} // closed when a newer state exists
+// Options describe a server. Set Command, Dial or URL.
+type Options struct {
+	// Name is the first part of its tools' ids.
+	Name string
+
+	// Command and Args start a program that speaks MCP on standard input and output.
+	Command string
+	Args    []string
+	// Env is the program's whole environment; nil inherits this process's.
+	Env []string
+	// Dir is the program's working directory; "" inherits this process's.
+	Dir string
+	// Dial opens a stream of newline-delimited messages, such as a pipe to a server in this process.
+	Dial func(context.Context) (io.ReadWriteCloser, error)
+	// URL is the endpoint of a remote server, and Headers go with each request to it.
+	URL     string
+	Headers map[string]string
+	// Transport is "http" for Streamable HTTP, "sse" for the older transport, or "" to find out.
+	Transport string
+	// HTTPClient reaches URL; nil is [http.DefaultClient].
+	HTTPClient *http.Client
+
+	// Memory is what [Server.Memory] returned in an earlier run with the same options.
+	// With it, the tools are known before the server is up.
+	Memory []byte
+	// ProtocolVersion pins a version of MCP; "" negotiates the newest.
+	ProtocolVersion string
+	// CallTimeout is how long a call may go without an answer or progress; 0 is a minute.
+	CallTimeout time.Duration
+	// MaxResultBytes bounds one message from the server; 0 is 256 MiB.
+	MaxResultBytes int64
+	// Logger gets the server's comings and goings; nil discards them.
+	Logger *slog.Logger
+	// OnChange is called after the server's tools or state changed.
+	OnChange func()
 }
 
-func (st *state) usable() bool { return st.conn != nil && st.conn.Err() == nil }
+// A Server is one supervised MCP server. It is safe for concurrent use.
+type Server struct {
+	opts    Options
+	state   atomic.Pointer[state]
+	stale   chan struct{} // its tools changed
+	needed  chan struct{} // a call waits: retry now
+	stop    context.CancelFunc
+	stopped chan struct{}
 
-func (st *state) justFailed() bool { return time.Since(st.failedAt) < retryAfter }
+	standing      *wire.Caller
+	subscriptions sync.Map // the URIs to subscribe to again after a restart
+}
 
-// update publishes a changed copy of the state. Only supervise's goroutine calls it.
-func (s *Server) update(change func(*state)) {
-	old := s.state.Load()
-	next := *old
-	next.replaced = make(chan struct{})
-	change(&next)
-	s.state.Store(&next)
-	if s.opts.OnChange != nil {
-		s.opts.OnChange()
+// Start starts a server in the background, and keeps it running until [Server.Close]
+// is called or ctx ends.
+func Start(ctx context.Context, opts Options) *Server {
+	opts.CallTimeout = cmp.Or(opts.CallTimeout, time.Minute)
+	opts.MaxResultBytes = cmp.Or(opts.MaxResultBytes, 256<<20)
+	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)).With("server", opts.Name)
+	ctx, stop := context.WithCancel(ctx)
+	s := &Server{
+		opts:    opts,
+		stale:   make(chan struct{}, 1),
+		needed:  make(chan struct{}, 1),
+		stop:    stop,
+		stopped: make(chan struct{}),
 	}
-	close(old.replaced)
+	s.standing = s.standIn(wire.CallerFrom(ctx))
+	s.state.Store(s.recall())
+	go s.supervise(ctx)
+	return s
 }
 
-func (s *Server) supervise(ctx context.Context) {
-	defer close(s.stopped)
-	for delay := time.Duration(0); ctx.Err() == nil; delay = min(max(2*delay, minBackoff), maxBackoff) {
-		if conn, err := s.start(ctx); err != nil {
-			s.markDown(ctx, err, time.Now())
-		} else {
-			started := time.Now()
-			s.watch(ctx, conn)
-			s.markDown(ctx, conn.Err(), time.Time{})
-			conn.Close()
-			if time.Since(started) > stableAfter {
-				delay = 0
-			}
+// Close ends the server and everything that it started.
+func (s *Server) Close() {
+	s.stop()
+	<-s.stopped
+}
+
+// Catalog returns the server's description and tools as last listed, also while it is down.
+func (s *Server) Catalog() catalog.Server {
+	now := s.state.Load()
+	return catalog.Server{Name: s.opts.Name, Description: now.description, Tools: now.tools}
+}
+
+// Err is nil while the server is up, [ErrStarting], or the reason why it is down.
+func (s *Server) Err() error { return s.state.Load().err }
+
+// Wait waits for a server that is starting or restarting, and fails with
+// [ErrUnavailable] if it is down.
+func (s *Server) Wait(ctx context.Context) error {
+	_, err := s.connection(ctx)
+	return err
+}
+
+// Call sends a request, such as tools/call, whose params are a JSON object, and
+// returns the result as the server wrote it. It first waits like [Server.Wait].
+func (s *Server) Call(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+	if method == wire.Unsubscribe { // even if the server is down now
+		s.subscriptions.Delete(rawjson.GetString(params, "uri"))
+	}
+	for retried := false; ; retried = true {
+		conn, err := s.connection(ctx)
+		if err != nil {
+			return nil, err
 		}
-		select {
-		case <-time.After(delay):
-		case <-s.needed:
-		case <-ctx.Done():
+		result, err := s.send(ctx, conn, method, params)
+		if retried || conn.Err() == nil || !errors.Is(err, link.ErrNotSent) {
+			return result, err
 		}
 	}
 }
 
-func (s *Server) markDown(ctx context.Context, reason error, failedAt time.Time) {
-	if ctx.Err() != nil {
-		return
+// List returns the items under key from every page of a list, such as
+// prompts/list. It does not wait: a server that is not up has none.
+func (s *Server) List(ctx context.Context, method, key string) ([]json.RawMessage, error) {
+	if now := s.state.Load(); now.usable() && now.conn.Offers(method) {
+		return now.conn.List(ctx, method, key)
 	}
-	if known := s.Err(); known == nil || known.Error() != reason.Error() {
-		s.opts.Logger.Warn("server is down", "reason", reason)
-	}
-	if !failedAt.IsZero() {
-		select {
-		case <-s.needed: // those who asked for this attempt are about to hear of it
-		default:
-		}
-	}
-	s.update(func(st *state) { st.conn, st.err, st.failedAt = nil, reason, failedAt })
+	return nil, nil
 }
 
-// start opens a connection, lists its tools and publishes both.
-func (s *Server) start(ctx context.Context) (*link.Conn, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("it did not answer within %s of starting", startTimeout))
+// connection returns the live connection, waiting for one that is on its way.
+func (s *Server) connection(ctx context.Context) (*link.Conn, error) {
+	now := s.state.Load()
+	if now.usable() {
+		return now.conn, nil
+	}
+	// Clients give up after a minute or less, and should hear the reason first.
+	patience := min(max(s.opts.CallTimeout, 5*time.Second), 25*time.Second)
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, ErrStarting)
 	defer cancel()
-	opts := s.linkOptions()
-	conn, err := s.open(ctx, &opts)
-	if err != nil {
-		return nil, err
-	}
-	tools, err := s.listTools(ctx, conn)
-	if err != nil {
-		conn.Close()
-		return nil, fmt.Errorf("listing its tools: %w", err)
-	}
-	s.opts.Logger.Info("server is up", "tools", len(tools), "protocol", conn.Server.ProtocolVersion)
-	s.update(func(st *state) {
-		st.conn, st.err, st.failedAt = conn, nil, time.Time{}
-		st.version, st.description, st.tools = opts.ProtocolVersion, describe(conn.Server), tools
-	})
-	s.resubscribe(ctx, conn)
-	return conn, nil
-}
-
-// open finds the era that the server speaks. Asking for the newest is fatal to
-// some old servers, and a new one may merely have been slow to answer.
-func (s *Server) open(ctx context.Context, opts *link.Options) (*link.Conn, error) {
-	conn, err := link.Open(ctx, *opts)
-	if s.opts.ProtocolVersion != "" {
-		return conn, err
-	}
-	if errors.Is(err, link.ErrChoked) {
-		opts.ProtocolVersion = wire.LastLegacy
-		conn, err = link.Open(ctx, *opts)
-	}
-	if _, refused := errors.AsType[*jsonrpc.Error](err); refused && opts.ProtocolVersion != "" {
-		opts.ProtocolVersion, opts.Patient = wire.FirstModern, true
-		conn, err = link.Open(ctx, *opts)
-	}
-	return conn, err
-}
-
-func (s *Server) linkOptions() link.Options {
-	version := cmp.Or(s.opts.ProtocolVersion, s.state.Load().version)
-	return link.Options{
-		Process: process.Options{
-			Command: s.opts.Command, Args: s.opts.Args, Env: s.opts.Env, Dir: s.opts.Dir,
-			OnStderr: func(line string) { s.opts.Logger.Debug("stderr", "line", line) },
-		},
-		Dial:            s.opts.Dial,
-		URL:             s.opts.URL,
-		Headers:         s.opts.Headers,
-		Transport:       s.opts.Transport,
-		HTTPClient:      s.opts.HTTPClient,
-		InputSchema:     s.inputSchema,
-		ProtocolVersion: version,
-		Patient:         version != "",
-		CallTimeout:     s.opts.CallTimeout,
-		MaxMessageBytes: s.opts.MaxResultBytes,
-		Logger:          s.opts.Logger,
-		Standing:        s.standing,
-	}
-}
-
-// watch keeps the tools current until the connection or the context ends.
-func (s *Server) watch(ctx context.Context, conn *link.Conn) {
-	for {
+	for ; !now.usable(); now = s.state.Load() {
+		if now.justFailed() {
+			return nil, fmt.Errorf("%w: %w", ErrUnavailable, now.err)
+		}
+		signal(s.needed)
 		select {
-		case <-s.stale:
-		case <-time.After(relistEvery):
-		case <-conn.Done():
-			return
+		case <-now.replaced:
+		case <-s.stopped:
+			return nil, fmt.Errorf("%w: the server was closed", ErrUnavailable)
 		case <-ctx.Done():
-			return
+			return nil, fmt.Errorf("%w: %w", ErrUnavailable, cmp.Or(now.err, context.Cause(ctx)))
 		}
-		tools, err := s.listTools(ctx, conn)
-		switch {
-		case err != nil && ctx.Err() == nil && conn.Err() == nil:
-			s.opts.Logger.Warn("keeping the old list of tools", "error", err)
-		case err == nil && !slices.Equal(tools, s.state.Load().tools):
-			s.update(func(st *state) { st.tools = tools })
-		}
-		select {
-		case <-time.After(relistPause):
-		case <-conn.Done():
-		case <-ctx.Done():
-		}
+	}
+	return now.conn, nil
+}
+
+// signal leaves a note in a channel of capacity one, unless one is there.
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
 	}
 }

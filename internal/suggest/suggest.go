@@ -1,10 +1,13 @@
-package catalog
+// Package suggest finds the tools that a wrong id may have meant.
+package suggest
 
 import (
 	"cmp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"contextweaver/catalog"
 )
 
 const (
@@ -12,11 +15,11 @@ const (
 	minLikeness      = 0.5
 )
 
-// Nearest returns up to n ids that a caller who asked for id may have meant,
+// Tools returns the ids of up to n tools that a caller who asked for id may have meant,
 // likeliest first. It sees through typos, letter case, other separators, and a
 // missing or wrong server; it offers nothing that is quite unlike id. If allow
 // is not nil, only tools that it accepts are offered.
-func (c *Catalog) Nearest(id string, n int, allow func(*Tool) bool) []string {
+func Tools(tools []*catalog.Tool, id string, n int, allow func(*catalog.Tool) bool) []string {
 	type candidate struct {
 		id       string
 		likeness float64
@@ -24,7 +27,7 @@ func (c *Catalog) Nearest(id string, n int, allow func(*Tool) bool) []string {
 	var candidates []candidate
 	whole, name := appendPairs(nil, id), appendPairs(nil, withoutServer(id))
 	var toolID, toolName []pair
-	for _, tool := range c.tools {
+	for _, tool := range tools {
 		toolID, toolName = appendPairs(toolID[:0], tool.ID), appendPairs(toolName[:0], tool.Name)
 		byID, byName := likeness(whole, toolID), max(likeness(whole, toolName), likeness(name, toolName))
 		if best := max(byID, byName); best >= minLikeness && (allow == nil || allow(tool)) {
@@ -35,7 +38,7 @@ func (c *Catalog) Nearest(id string, n int, allow func(*Tool) bool) []string {
 		return cmp.Or(cmp.Compare(b.likeness, a.likeness), cmp.Compare(a.id, b.id))
 	})
 	var ids []string
-	for _, best := range candidates[:max(0, min(n, len(candidates)))] {
+	for _, best := range candidates[:min(n, len(candidates))] {
 		ids = append(ids, best.id)
 	}
 	return ids

@@ -1,0 +1,114 @@
+// Package upstream starts one MCP server, keeps it running, and calls its tools.
+//
+// Begin with [Start]. A [Server] is restarted when it crashes, and its list of
+// tools is kept current. Arguments and results pass as raw JSON, so no number is
+// rounded and no field dropped. A call that may have run is never sent again.
+//
+// Later releases keep every name here and its meaning, and may add fields to
+// structs. The wording of errors may change.
+package upstream
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"contextweaver/catalog"
+	"contextweaver/internal/rawjson"
+	"contextweaver/internal/result"
+	"contextweaver/internal/supervise"
+	"contextweaver/internal/wire"
+)
+
+// ErrUnavailable means that a call never reached the server, so it is safe to
+// repeat. After any other error of a call that was sent, the tool may have run.
+var ErrUnavailable = supervise.ErrUnavailable
+
+// Options describe a server. Set Name, and either Command or URL.
+type Options struct {
+	// Name is the first part of its tools' ids.
+	Name string
+
+	// Command and Args start a program that speaks MCP on standard input and output.
+	Command string
+	Args    []string
+	// Env is added to this process's environment for the program.
+	Env map[string]string
+
+	// URL is the endpoint of a remote server, and Headers go with each request to it.
+	URL     string
+	Headers map[string]string
+
+	// CallTimeout is how long a call may go without an answer or progress; 0 is a minute.
+	CallTimeout time.Duration
+	// Logger hears of the server's comings and goings; nil discards them.
+	Logger *slog.Logger
+}
+
+// A Server is one running MCP server. It is safe for concurrent use.
+type Server struct{ supervised *supervise.Server }
+
+// Start returns once the server has listed its tools, and fails if it cannot or
+// ctx ends first. The server then runs until [Server.Close], whatever becomes of ctx.
+func Start(ctx context.Context, opts Options) (*Server, error) {
+	if opts.Name == "" || (opts.Command == "") == (opts.URL == "") || opts.CallTimeout < 0 {
+		return nil, errors.New("a server needs a Name, either a Command or a URL, and no negative CallTimeout")
+	}
+	env := os.Environ()
+	for name, value := range opts.Env {
+		env = append(env, name+"="+value)
+	}
+	s := supervise.Start(context.WithoutCancel(ctx), supervise.Options{
+		Name: opts.Name, Command: opts.Command, Args: opts.Args, Env: env, URL: opts.URL, Headers: opts.Headers,
+		CallTimeout: opts.CallTimeout, Logger: opts.Logger,
+	})
+	err := s.Wait(ctx)
+	for errors.Is(err, supervise.ErrStarting) && ctx.Err() == nil { // Wait is only as patient as an agent
+		err = s.Wait(ctx)
+	}
+	if err != nil {
+		err = cmp.Or(ctx.Err(), s.Err(), err)
+		s.Close()
+		return nil, fmt.Errorf("starting server %s: %w", opts.Name, err)
+	}
+	return &Server{s}, nil
+}
+
+// Tools returns the server's tools as it last listed them, ready for [catalog.New].
+func (s *Server) Tools() catalog.Server { return s.supervised.Catalog() }
+
+// Call runs the tool that the server calls name. args is a JSON object, or empty.
+// A result may take 256 MiB. A tool that reports its own failure gives a [Result], not an error.
+func (s *Server) Call(ctx context.Context, name string, args json.RawMessage) (Result, error) {
+	if len(args) == 0 {
+		args = wire.Empty
+	}
+	if args = rawjson.Compact(args); !json.Valid(args) || rawjson.Kind(args) != '{' {
+		return Result{}, fmt.Errorf("the arguments of %s must be a JSON object", name)
+	}
+	raw, err := s.supervised.Call(ctx, wire.CallTool, rawjson.Object{}.String("name", name).Raw("arguments", args).Bytes())
+	return Result{JSON: raw}, err
+}
+
+// Close ends the server and everything that it started.
+func (s *Server) Close() error {
+	s.supervised.Close()
+	return nil
+}
+
+// A Result is what a tool returned.
+type Result struct {
+	// JSON is the result of tools/call, exactly as the server wrote it.
+	JSON json.RawMessage
+}
+
+// Text returns what a model would read of the result.
+func (r Result) Text() string { return string(result.Split(r.JSON).Payload) }
+
+// IsError reports whether the tool says that it failed.
+func (r Result) IsError() bool { return result.IsError(r.JSON) }
