@@ -68,19 +68,17 @@ type held struct {
 
 // Store keeps approvals where every process of the gateway finds them.
 type Store struct {
-	kv      store.KV
-	events  *event.Log
-	queues  *store.Table[queue]    // by principal
-	tenants *store.Table[struct{}] // those that have had a queue, under the default tenant
-	now     func() time.Time
+	kv     store.KV
+	events *event.Log
+	queues *store.Table[queue] // by principal
+	now    func() time.Time
 }
 
 // New returns the approvals in kv. Decisions are recorded in events.
 func New(kv store.KV, events *event.Log) *Store {
 	return &Store{
 		kv: kv, events: events, now: time.Now,
-		queues:  store.NewTable(kv, store.TableOptions[queue]{Name: "approvals", Format: 1}),
-		tenants: store.NewTable(kv, store.TableOptions[struct{}]{Name: "approval_tenants", Format: 1}),
+		queues: store.NewTable(kv, store.TableOptions[queue]{Name: "approvals", Format: 1}),
 	}
 }
 
@@ -91,9 +89,6 @@ var errUnchanged = errors.New("unchanged")
 // may then run it. A call that is not known becomes Pending, or fails with [ErrTooMany].
 func (s *Store) Use(ctx context.Context, c Call) (id string, state State, err error) {
 	digest := c.digest()
-	if err := s.noteTenant(ctx, c.Who.Tenant); err != nil {
-		return "", "", err
-	}
 	err = s.queues.Update(ctx, c.Who.Tenant, c.Who.Name, func(q *queue, _ bool) error {
 		q.Calls = s.live(q.Calls)
 		i := slices.IndexFunc(q.Calls, func(h held) bool { return h.Digest == digest })
@@ -125,14 +120,6 @@ func (q *queue) add(call held) error {
 	}
 	q.Calls = append(q.Calls, call)
 	return nil
-}
-
-func (s *Store) noteTenant(ctx context.Context, tenant string) error {
-	_, err := s.tenants.Get(ctx, store.DefaultTenant, tenant)
-	if errors.Is(err, store.ErrNotFound) {
-		return s.tenants.Update(ctx, store.DefaultTenant, tenant, func(*struct{}, bool) error { return nil })
-	}
-	return err
 }
 
 func (s *Store) live(calls []held) []held {

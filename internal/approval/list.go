@@ -29,12 +29,13 @@ func (s *Store) List(ctx context.Context, tenant string) ([]Approval, error) {
 
 // All is List for every tenant in turn. It is for whoever owns the store.
 func (s *Store) All(ctx context.Context) ([]Approval, error) {
+	tenants, err := s.queues.Tenants(ctx)
+	if err != nil {
+		return nil, err
+	}
 	all := []Approval{}
-	for tenant, err := range s.tenants.Scan(ctx, store.DefaultTenant, store.Query{}) {
-		if err != nil {
-			return nil, err
-		}
-		approvals, err := s.List(ctx, tenant.Key)
+	for _, tenant := range tenants {
+		approvals, err := s.List(ctx, tenant)
 		if err != nil {
 			return nil, err
 		}

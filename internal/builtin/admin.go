@@ -2,7 +2,6 @@ package builtin
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"contextweaver/internal/episode"
@@ -12,8 +11,8 @@ import (
 	"contextweaver/internal/oneline"
 )
 
-func (s *Services) adminTools() []Tool {
-	return []Tool{
+func (s *Services) adminTools() []row {
+	return []row{
 		tool("get_recent_traces", adminReads, "List the latest traces of the gateway: which agent called which tool, how long it took and the tokens saved.", s.recentTraces),
 		tool("get_trace_stats", adminReads, "Get the gateway's usage statistics: calls, error rate, latency percentiles, tokens and net savings.", s.traceStats),
 		tool("get_episode_stats", adminReads, "Count the organization's episodes by outcome.", s.episodeStats),
@@ -75,9 +74,6 @@ type trace struct {
 func (s *Services) traces(ctx context.Context, who *identity.Principal, query event.Query) (list[trace], error) {
 	query.Types = []string{event.ToolCall, event.PolicyEvaluation, event.ExecutionBlocked}
 	events, next, err := s.Events.Find(ctx, who, query)
-	if errors.Is(err, event.ErrBadCursor) {
-		err = fault.New(fault.ArgsInvalid, "cursor is %w.", err)
-	}
 	traces := make([]trace, len(events))
 	for i, e := range events {
 		traces[i] = trace{

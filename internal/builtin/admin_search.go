@@ -111,7 +111,7 @@ func (s *Services) summaryFindings(ctx context.Context, who *identity.Principal,
 	terms, seen := slices.Compact(slices.Sorted(slices.Values(search.Terms(words)))), map[string]bool{}
 	for _, e := range events {
 		// A result of a built-in tool only repeats what is searched here, or what was since withdrawn.
-		if seen[e.Handle] || !who.MaySee(e.Source) || strings.HasPrefix(e.ToolID, Server+".") {
+		if seen[e.Handle] || !who.MaySee(e.Source) || e.Builtin() {
 			continue
 		}
 		seen[e.Handle] = true

@@ -20,7 +20,7 @@ import (
 )
 
 // Server is the server name of the built-in tools.
-const Server = "weaver"
+const Server = identity.BuiltinServer
 
 // An access says what a tool does and who may call it.
 type access struct {
@@ -35,20 +35,20 @@ var (
 	adminWrites = access{permission: identity.AdminWrite}
 )
 
-// A Tool is one row of the table.
-type Tool struct {
+// A row is one tool of the table.
+type row struct {
 	access
 	name, description string
 	args              reflect.Type
 	run               func(ctx context.Context, who *identity.Principal, args json.RawMessage) (any, error)
 }
 
-// Text is a reply that is sent as it is, already within its budget. Any other is sent as JSON.
-type Text string
+// A budgeted reply is text that is sent as it is. Any other is sent as JSON.
+type budgeted string
 
 // tool makes a row. The tool's schema is that of Args, as [schemaOf] reads it.
-func tool[Args any](name string, access access, description string, run func(context.Context, *identity.Principal, Args) (any, error)) Tool {
-	return Tool{
+func tool[Args any](name string, access access, description string, run func(context.Context, *identity.Principal, Args) (any, error)) row {
+	return row{
 		access: access, name: name, description: description, args: reflect.TypeFor[Args](),
 		run: func(ctx context.Context, who *identity.Principal, raw json.RawMessage) (any, error) {
 			var args Args
@@ -64,14 +64,14 @@ func tool[Args any](name string, access access, description string, run func(con
 type Set struct {
 	// Catalog has their definitions.
 	Catalog catalog.Server
-	byName  map[string]Tool
+	byName  map[string]row
 }
 
 // New returns the tools of the named groups.
 func New(services *Services, groups []string) *Set {
 	set := &Set{
 		Catalog: catalog.Server{Name: Server, Description: "The gateway's own memory, policies and audit trail"},
-		byName:  map[string]Tool{},
+		byName:  map[string]row{},
 	}
 	for _, group := range services.groups() {
 		if !slices.Contains(groups, group.name) {
@@ -95,8 +95,8 @@ func New(services *Services, groups []string) *Set {
 // Permission returns the permission that a tool needs, or "".
 func (s *Set) Permission(name string) string { return s.byName[name].permission }
 
-// Run runs a tool with valid arguments. Budgeted is set if the reply needs no firewall.
-func (s *Set) Run(ctx context.Context, who *identity.Principal, name string, args json.RawMessage) (reply string, budgeted bool, err error) {
+// Run runs a tool with valid arguments. Fits is set if the reply is within its budget, and needs no firewall.
+func (s *Set) Run(ctx context.Context, who *identity.Principal, name string, args json.RawMessage) (reply string, fits bool, err error) {
 	if who, err = scoped(who, args); err != nil {
 		return "", false, err
 	}
@@ -104,7 +104,7 @@ func (s *Set) Run(ctx context.Context, who *identity.Principal, name string, arg
 	if err != nil {
 		return "", false, coded(err)
 	}
-	if text, ok := value.(Text); ok {
+	if text, ok := value.(budgeted); ok {
 		return string(text), true, nil
 	}
 	var encoded bytes.Buffer

@@ -16,8 +16,8 @@ import (
 	"contextweaver/internal/store"
 )
 
-func (s *Services) contextTools() []Tool {
-	return []Tool{
+func (s *Services) contextTools() []row {
+	return []row{
 		tool("record_memory", writes, "Remember a fact, decision or way of working for later sessions.", s.recordMemory),
 		tool("query_memory_events", reads, "Search remembered facts and decisions by words, kind and trust.", s.queryMemories),
 		tool("query_policies", reads, "List the organization's policies: the rules that pass, hold or block tool calls.", s.queryPolicies),
@@ -126,7 +126,7 @@ type contextPackArgs struct {
 }
 
 func (s *Services) contextPack(ctx context.Context, who *identity.Principal, a contextPackArgs) (any, error) {
-	return Text(s.Packs.Build(ctx, who, pack.Request{Purpose: a.Purpose, Topic: s.Hide(a.Topic), Episode: a.Episode, MaxTokens: a.MaxTokens})), nil
+	return budgeted(s.Packs.Build(ctx, who, pack.Request{Purpose: a.Purpose, Topic: s.Hide(a.Topic), Episode: a.Episode, MaxTokens: a.MaxTokens})), nil
 }
 
 type batchArgs struct {

@@ -13,8 +13,8 @@ import (
 	"contextweaver/internal/oneline"
 )
 
-func (s *Services) episodeTools() []Tool {
-	return []Tool{
+func (s *Services) episodeTools() []row {
+	return []row{
 		tool("create_episode", writes, "Start an episode for a task. Calls that pass its id as episode become its steps.", s.createEpisode),
 		tool("add_episode_step", writes, "Report a step of an open episode that did not go through the gateway.", s.addEpisodeStep),
 		tool("complete_episode", writes, "Finish an episode with its outcome, so that later tasks learn from it.", s.completeEpisode),

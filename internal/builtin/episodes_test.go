@@ -18,9 +18,9 @@ func TestEpisodeLinkAndTagTools(t *testing.T) {
 	kv := storetest.Open(t, t.TempDir())
 	events := event.NewLog(kv, event.Options{})
 	s := &Services{Events: events, Episodes: episode.New(kv, events, episode.Options{}), Hide: strings.NewReplacer("hunter2", "***").Replace}
-	set := &Set{byName: map[string]Tool{}}
-	for _, row := range slices.Concat(s.episodeTools(), s.linkTools(), s.tagTools()) {
-		set.byName[row.name] = row
+	set := &Set{byName: map[string]row{}}
+	for _, r := range slices.Concat(s.episodeTools(), s.linkTools(), s.tagTools()) {
+		set.byName[r.name] = r
 	}
 	call := func(name, args string) string {
 		reply, _, err := set.Run(t.Context(), identity.Local("shop"), name, json.RawMessage(args))

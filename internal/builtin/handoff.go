@@ -9,8 +9,8 @@ import (
 	"contextweaver/internal/pack"
 )
 
-func (s *Services) handoffTools() []Tool {
-	return []Tool{
+func (s *Services) handoffTools() []row {
+	return []row{
 		tool("checkpoint_episode", writes, "Mark where a task stands, with a note for whoever takes it over.", s.checkpoint),
 		tool("get_handoff_pack", reads, "Get what another agent needs to take over a task: what was tried, what failed, the facts and their handles.", s.handoffPack),
 		tool("resume_from_handoff", writes, "Take over an open task from another agent, and get its handoff pack.", s.resume),
@@ -59,7 +59,7 @@ func (s *Services) handoffPack(ctx context.Context, who *identity.Principal, a h
 	if e.Outcome != "" {
 		task = fmt.Sprintf("Task (episode %s, which ended in %s): %s", e.ID, e.Outcome, e.Task)
 	}
-	return Text(s.Packs.Handoff(ctx, who, task, pack.Request{Episode: e.ID, MaxTokens: a.MaxTokens})), nil
+	return budgeted(s.Packs.Handoff(ctx, who, task, pack.Request{Episode: e.ID, MaxTokens: a.MaxTokens})), nil
 }
 
 func (s *Services) resume(ctx context.Context, who *identity.Principal, a handoffArgs) (any, error) {

@@ -8,8 +8,8 @@ import (
 	"contextweaver/internal/identity"
 )
 
-func (s *Services) linkTools() []Tool {
-	return []Tool{
+func (s *Services) linkTools() []row {
+	return []row{
 		tool("add_episode_relationship", writes, "Link two episodes. A dependency, parent or duplicate that would close a cycle is refused.", s.addLink),
 		tool("get_episode_relationships", reads, "List the links to and from an episode.", s.episodeLinks),
 		tool("remove_episode_relationship", writes, "Remove a link between two episodes.", s.removeLink),

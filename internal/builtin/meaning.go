@@ -24,8 +24,8 @@ const (
 	wordsWeight = 0.25
 )
 
-func (s *Services) meaningTools() []Tool {
-	return []Tool{
+func (s *Services) meaningTools() []row {
+	return []row{
 		tool("query_semantic_memory", reads, "Recall past episodes by meaning, even where their words differ.", s.querySemantic),
 		tool("search_by_embedding", reads, "Find the past episodes nearest to an embedding vector.", s.searchByEmbedding),
 		tool("generate_embedding", reads, "Turn a text into an embedding vector.", s.generateEmbedding),

@@ -7,8 +7,8 @@ import (
 	"contextweaver/internal/pattern"
 )
 
-func (s *Services) patternTools() []Tool {
-	return []Tool{
+func (s *Services) patternTools() []row {
+	return []row{
 		tool("analyze_patterns", reads, "List the tool sequences and error recoveries that recur in recent episodes, with their success rates.", s.analyzePatterns),
 		tool("search_patterns", reads, "Search learned patterns by the words of the tasks that they were used for.", s.searchPatterns),
 		tool("explain_pattern", reads, "Explain a learned pattern: its steps, confidence, feedback and the episodes behind it.", s.explainPattern),

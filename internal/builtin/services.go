@@ -50,7 +50,7 @@ type ServerHealth struct {
 
 type group struct {
 	name  string
-	tools func() []Tool
+	tools func() []row
 }
 
 func (s *Services) groups() []group {

@@ -9,8 +9,8 @@ import (
 	"contextweaver/internal/identity"
 )
 
-func (s *Services) tagTools() []Tool {
-	return []Tool{
+func (s *Services) tagTools() []row {
+	return []row{
 		tool("add_episode_tags", writes, "Add tags to an episode, keeping those it has.", s.retag(func(has, given []string) []string { return append(has, given...) })),
 		tool("get_episode_tags", reads, "Get an episode's tags.", s.episodeTags),
 		tool("set_episode_tags", writes, "Replace all of an episode's tags.", s.retag(func(_, given []string) []string { return given })),

@@ -3,11 +3,11 @@ package episode
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 
 	"contextweaver/internal/identity"
 	"contextweaver/internal/store"
+	"contextweaver/internal/transact"
 )
 
 // Counts are numbers of episodes by outcome, or [Open].
@@ -32,17 +32,13 @@ func (e Episode) state() string { return cmp.Or(e.Outcome, Open) }
 // recount adds to b a change that an episode makes to the counts. These are
 // spread over rows by the last digit of the id, so that writers seldom meet.
 func (s *Store) recount(ctx context.Context, b *store.Batch, tenant, id string, change Counts) error {
-	key, sum := id[len(id)-1:], maps.Clone(change)
-	row, err := s.counts.Get(ctx, tenant, key)
-	if errors.Is(err, store.ErrNotFound) {
-		return s.counts.Insert(b, tenant, key, sum)
-	} else if err != nil {
-		return err
-	}
-	for outcome, n := range row.Value {
-		sum[outcome] += n
-	}
-	return s.counts.Replace(b, row, sum)
+	return transact.Edit(ctx, b, s.counts, tenant, id[len(id)-1:], func(counts *Counts) {
+		sum := maps.Clone(change)
+		for outcome, n := range *counts {
+			sum[outcome] += n
+		}
+		*counts = sum
+	})
 }
 
 // insert adds a new episode to b.

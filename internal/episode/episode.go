@@ -30,9 +30,9 @@ const (
 
 // The limits of one episode. Lengths are in characters.
 const (
-	MaxTask = 8000
-	MaxName = 100 // a domain, a type or a tag
-	MaxTags = 32
+	maxTask = 8000
+	maxName = 100 // a domain, a type or a tag
+	maxTags = 32
 )
 
 // An Episode is one task.
@@ -77,12 +77,12 @@ func (e *Episode) tidy() error {
 	if e.Task == "" && !e.Implicit {
 		return fault.New(fault.ArgsInvalid, "task_description is empty. Say what the task is.")
 	}
-	if len(e.Tags) > MaxTags {
-		return fault.New(fault.ArgsInvalid, "that makes %d tags, and an episode has at most %d. Remove some.", len(e.Tags), MaxTags)
+	if len(e.Tags) > maxTags {
+		return fault.New(fault.ArgsInvalid, "that makes %d tags, and an episode has at most %d. Remove some.", len(e.Tags), maxTags)
 	}
-	problems := []error{atMost("task_description", e.Task, MaxTask), atMost("domain", e.Domain, MaxName), atMost("task_type", e.Type, MaxName)}
+	problems := []error{atMost("task_description", e.Task, maxTask), atMost("domain", e.Domain, maxName), atMost("task_type", e.Type, maxName)}
 	for _, tag := range e.Tags {
-		problems = append(problems, atMost("a tag", tag, MaxName))
+		problems = append(problems, atMost("a tag", tag, maxName))
 	}
 	return errors.Join(problems...)
 }

@@ -169,9 +169,9 @@ func TestLimitsAndScope(t *testing.T) {
 		}
 		return all
 	}
-	id := g.create(strings.Join(words("old", 500), " "), words("a", MaxTags)...)
+	id := g.create(strings.Join(words("old", 500), " "), words("a", maxTags)...)
 	g.ok(g.Update(ctx, g.who, id, func(e *Episode) {
-		e.Task, e.Tags, e.Domain, e.Type = "refund "+strings.Join(words("new", 500), " "), words(strings.Repeat("😀", 98), MaxTags), "d", "t"
+		e.Task, e.Tags, e.Domain, e.Type = "refund "+strings.Join(words("new", 500), " "), words(strings.Repeat("😀", 98), maxTags), "d", "t"
 	}))
 	_, err := g.Update(ctx, g.who, id, func(e *Episode) { e.Tags = append(e.Tags, "more") })
 	wantFault(t, err, fault.ArgsInvalid, "at most 32")

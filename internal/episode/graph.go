@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// MaxNodes is the most episodes in a Graph.
-	MaxNodes = 500
+	// maxNodes is the most episodes in a Graph.
+	maxNodes = 500
 	// maxWalk is the most episodes that a search for cycles, or for an order, passes.
 	maxWalk = 20_000
 )
@@ -27,7 +27,7 @@ type Node struct {
 type Graph struct {
 	Nodes []Node
 	Links []Link
-	// Truncated is set if there were more than MaxNodes.
+	// Truncated is set if there were more than 500.
 	Truncated bool
 }
 
@@ -50,7 +50,7 @@ func (s *Store) Around(ctx context.Context, who *identity.Principal, id string, 
 				continue
 			}
 			if other := l.Other(at.ID); !seen[other] {
-				if g.Truncated = len(g.Nodes) == MaxNodes; g.Truncated {
+				if g.Truncated = len(g.Nodes) == maxNodes; g.Truncated {
 					return g, nil
 				}
 				e, err := s.Get(ctx, who, other)

@@ -11,6 +11,7 @@ import (
 	"contextweaver/internal/identity"
 	"contextweaver/internal/oneline"
 	"contextweaver/internal/store"
+	"contextweaver/internal/transact"
 )
 
 const (
@@ -105,7 +106,7 @@ func (s *Store) saveSessions(ctx context.Context, stopping bool) (err error) {
 // save writes a session's row, and the chore that ends it at due unless it is saved again.
 func (s *Store) save(ctx context.Context, n session, due time.Time) error {
 	e := Episode{ID: n.id, Task: n.task, Workspace: n.who.Workspace, Principal: n.who.Name, Implicit: true, Created: n.first.UTC()}
-	return s.commit(ctx, func(b *store.Batch) error {
+	return transact.Commit(ctx, s.kv, func(b *store.Batch) error {
 		row, err := s.rows.Get(ctx, n.who.Tenant, n.id)
 		missing := errors.Is(err, store.ErrNotFound)
 		switch {

@@ -13,6 +13,7 @@ import (
 	"contextweaver/internal/identity"
 	"contextweaver/internal/oneline"
 	"contextweaver/internal/store"
+	"contextweaver/internal/transact"
 )
 
 // The types of link. Each reads "From depends on To", and so on; From is the parent.
@@ -28,8 +29,8 @@ const (
 
 // The limits of links.
 const (
-	MaxLinks  = 1000 // of one episode
-	MaxReason = 1000 // characters
+	maxLinks  = 1000 // of one episode
+	maxReason = 1000 // characters
 )
 
 // A Link says how one episode bears on another.
@@ -88,7 +89,7 @@ func (l Link) check() error {
 	if l.From == l.To {
 		return fault.New(fault.Conflict, "a link from episode %q to itself would be a cycle. Name two episodes.", oneline.Clip(l.From, 60))
 	}
-	return atMost("reason", l.Reason, MaxReason)
+	return atMost("reason", l.Reason, maxReason)
 }
 
 func linksAt(id string) store.Query { return store.Query{Index: byEnd, Start: id, End: id + "\x00"} }
@@ -99,7 +100,7 @@ func (s *Store) Link(ctx context.Context, who *identity.Principal, l Link) (Link
 		return Link{}, err
 	}
 	l.ID, l.Created = l.key(), s.opts.Now().UTC()
-	err := s.commit(ctx, func(b *store.Batch) error {
+	err := transact.Commit(ctx, s.kv, func(b *store.Batch) error {
 		if err := s.holdEnds(ctx, b, who, l); err != nil {
 			return err
 		}
@@ -110,8 +111,8 @@ func (s *Store) Link(ctx context.Context, who *identity.Principal, l Link) (Link
 		for _, id := range []string{l.From, l.To} {
 			if entries, err := s.links.Entries(ctx, who.Tenant, linksAt(id)); err != nil {
 				return err
-			} else if len(entries) >= MaxLinks {
-				return fault.New(fault.Conflict, "episode %s has %d links, which is the most. Remove some first.", id, MaxLinks)
+			} else if len(entries) >= maxLinks {
+				return fault.New(fault.Conflict, "episode %s has %d links, which is the most. Remove some first.", id, maxLinks)
 			}
 		}
 		if err := s.refuseCycle(ctx, b, who, l); err != nil {

@@ -3,23 +3,20 @@ package episode
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
 	"slices"
 	"strings"
 	"time"
 
-	"contextweaver/internal/fault"
 	"contextweaver/internal/identity"
 	"contextweaver/internal/recall"
-	"contextweaver/internal/store"
 )
 
 // Open is the Query.Outcome of the episodes that have none yet.
 const Open = "open"
 
-// MaxLimit is the most episodes in a page.
-const MaxLimit = 200
+// maxLimit is the most episodes in a page.
+const maxLimit = 200
 
 // A Query selects the episodes that satisfy all of its fields. Its zero value is the workspace's ten newest.
 type Query struct {
@@ -31,7 +28,7 @@ type Query struct {
 	Tags []string
 	// Since is the earliest time of creation.
 	Since time.Time
-	// Limit is the size of a page, up to MaxLimit. Zero is 10.
+	// Limit is the size of a page, up to 200. Zero is 10.
 	Limit int
 	// Cursor is the next of the same query's previous page.
 	Cursor        string
@@ -72,39 +69,20 @@ func facets(tags []string, domain, kind, outcome string) (names []string) {
 // Search returns a page of episodes, and a cursor if there may be more.
 func (s *Store) Search(ctx context.Context, who *identity.Principal, q Query) (found []Match, next string, err error) {
 	filter := Episode{Task: q.Words, Domain: q.Domain, Type: q.Type, Tags: q.Tags, Implicit: true}
-	if err := cmp.Or(atMost("query", q.Words, MaxTask), filter.tidy()); err != nil {
+	if err := cmp.Or(atMost("query", q.Words, maxTask), filter.tidy()); err != nil {
 		return nil, "", err
 	}
 	wanted := facets(q.Tags, q.Domain, q.Type, q.Outcome)
-	query := recall.Query[Episode]{
-		Scopes: []string{who.Workspace}, Words: q.Words, Tag: cmp.Or(wanted...), Since: q.Since, Limit: min(q.Limit, MaxLimit), Cursor: q.Cursor,
+	hits, next, err := s.words.Search(ctx, s.rows, who.Tenant, recall.Query[Episode]{
+		Scopes: []string{who.Workspace}, AllScopes: q.AllWorkspaces,
+		Words: q.Words, Tag: cmp.Or(wanted...), Since: q.Since, Limit: min(q.Limit, maxLimit), Cursor: q.Cursor,
 		Keep: func(e Episode) bool {
 			has := document(e).Tags
 			return e.visibleTo(who) && !slices.ContainsFunc(wanted, func(facet string) bool { return !slices.Contains(has, facet) })
 		},
-	}
-	if q.AllWorkspaces {
-		if query.Scopes, err = s.workspaces(ctx, who.Tenant); err != nil {
-			return nil, "", err
-		}
-	}
-	hits, next, err := s.words.Search(ctx, s.rows, who.Tenant, query)
-	if errors.Is(err, recall.ErrCursor) {
-		return nil, "", fault.New(fault.ArgsInvalid, "cursor is %w. Leave it out to start again.", err)
-	}
+	})
 	for _, hit := range hits {
 		found = append(found, Match{hit.Value, math.Round(hit.Score*1000) / 1000})
 	}
 	return found, next, err
-}
-
-// workspaces returns those of a tenant that have episodes.
-func (s *Store) workspaces(ctx context.Context, tenant string) (names []string, err error) {
-	for from := ""; ; from = names[len(names)-1] + "\x00" {
-		first, err := s.rows.Entries(ctx, tenant, store.Query{Index: byWorkspace, Start: from, Limit: 1})
-		if len(first) == 0 {
-			return names, err
-		}
-		names = append(names, first[0].Term)
-	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"math/rand/v2"
 	"sync"
 	"time"
 
@@ -15,14 +14,17 @@ import (
 	"contextweaver/internal/oneline"
 	"contextweaver/internal/recall"
 	"contextweaver/internal/store"
+	"contextweaver/internal/transact"
 )
 
 // The indexes.
 const (
-	byWords     = "words"
-	byWorkspace = "workspace"
-	byEnd       = "end" // of a link
+	byWords = "words"
+	byEnd   = "end" // of a link
 )
+
+// indexedWords leaves a batch room for the old and the new entries of an episode's words and tags.
+const indexedWords = 80
 
 // Options configure a [Store].
 type Options struct {
@@ -62,14 +64,12 @@ func New(kv store.KV, events *event.Log, opts Options) *Store {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	// A batch must hold the old and the new entries of all words and tags.
-	words := recall.Index[Episode]{Name: byWords, Doc: document, Words: recall.DefaultWords - MaxTags + 12}
+	words := recall.Index[Episode]{Name: byWords, Doc: document, Words: indexedWords}
 	return &Store{
 		kv: kv, events: events, opts: opts, words: words,
 		wake: make(chan struct{}, 1), sessions: map[caller]*session{},
 		rows: store.NewTable(kv, store.TableOptions[Episode]{Name: "episodes", Format: 1, Indexes: map[string]func(Episode) []string{
-			byWords:     words.Terms,
-			byWorkspace: func(e Episode) []string { return []string{e.Workspace} },
+			byWords: words.Terms,
 		}}),
 		links: store.NewTable(kv, store.TableOptions[Link]{Name: "episode_links", Format: 1, Indexes: map[string]func(Link) []string{
 			byEnd: func(l Link) []string { return []string{l.From, l.To} },
@@ -88,7 +88,7 @@ func (s *Store) Create(ctx context.Context, who *identity.Principal, draft Episo
 	if err := e.tidy(); err != nil {
 		return Episode{}, err
 	}
-	return e, s.commit(ctx, func(b *store.Batch) error {
+	return e, transact.Commit(ctx, s.kv, func(b *store.Batch) error {
 		if _, err := s.rows.Get(ctx, who.Tenant, e.ID); !errors.Is(err, store.ErrNotFound) {
 			return err // nil if an earlier try was applied after all
 		}
@@ -125,13 +125,12 @@ func (s *Store) CheckOpen(ctx context.Context, who *identity.Principal, id strin
 
 // Update lets change edit the task, domain, type and tags. It may run several times.
 func (s *Store) Update(ctx context.Context, who *identity.Principal, id string, change func(*Episode)) (e Episode, err error) {
-	err = s.commit(ctx, func(b *store.Batch) error {
+	err = transact.Commit(ctx, s.kv, func(b *store.Batch) error {
 		row, err := s.row(ctx, who, id)
 		if err != nil {
 			return err
 		}
 		e = row.Value
-		e.Tags = TidyTags(e.Tags) // a copy, since the old tags name the entries to drop
 		change(&e)
 		if err := e.tidy(); err != nil {
 			return err
@@ -171,7 +170,7 @@ func (s *Store) Delete(ctx context.Context, who *identity.Principal, id string) 
 // end commits an episode's end together with the chore that follows from it, and does that chore.
 func (s *Store) end(ctx context.Context, who *identity.Principal, id, job string, plan func(*store.Batch, store.Row[Episode]) (Episode, error)) (Episode, error) {
 	next := chore{Job: job, Who: *who}
-	err := s.commit(ctx, func(b *store.Batch) error {
+	err := transact.Commit(ctx, s.kv, func(b *store.Batch) error {
 		row, err := s.row(ctx, who, id)
 		if err != nil {
 			return err
@@ -232,18 +231,3 @@ func absent(err error) bool {
 }
 
 func isNotFound(err error) bool { return err != nil && fault.From(err).Code == fault.NotFound }
-
-// commit applies the batch that plan fills, and starts again if another writer came between.
-func (s *Store) commit(ctx context.Context, plan func(b *store.Batch) error) error {
-	for patience := time.Millisecond; ; patience += time.Millisecond {
-		var b store.Batch
-		err := plan(&b)
-		if err == nil && len(b.Ops) > 0 {
-			err = s.kv.Commit(ctx, b)
-		}
-		if !errors.Is(err, store.ErrConflict) || patience > 100*time.Millisecond || ctx.Err() != nil {
-			return err
-		}
-		time.Sleep(rand.N(patience))
-	}
-}

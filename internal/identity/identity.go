@@ -21,19 +21,20 @@ const (
 // LocalName is the name of the owner of this machine's gateway, and of nobody else.
 const LocalName = "local"
 
-// A Principal is a caller. It is never modified.
+// A Principal is a caller. It is never modified. Work that is done later on its
+// behalf stores it, so its JSON is a stored format.
 type Principal struct {
 	// Name is unique within the tenant.
-	Name string
+	Name string `json:"name"`
 	// Tenant is part of every key that is stored for the principal.
-	Tenant string
+	Tenant string `json:"tenant"`
 	// Workspace scopes memories, episodes and packs within the tenant.
-	Workspace string
+	Workspace string `json:"workspace"`
 	// Tools are globs over the ids of the tools that it may call; nil allows all.
-	Tools       []string
-	Permissions []string
+	Tools       []string `json:"tools"`
+	Permissions []string `json:"permissions,omitempty"`
 	// CallsPerMinute limits its calls on each replica; 0 is no limit.
-	CallsPerMinute int
+	CallsPerMinute int `json:"calls_per_minute,omitempty"`
 }
 
 // Local returns the owner of this machine's gateway, who may do everything.
@@ -56,6 +57,12 @@ type Source struct {
 	// Owner is the principal's name if that tool's server is per_principal.
 	Owner string `json:"owner,omitempty"`
 }
+
+// BuiltinServer is the server name of the gateway's own tools.
+const BuiltinServer = "weaver"
+
+// Builtin reports whether the tool is one of the gateway's own.
+func (s Source) Builtin() bool { return strings.HasPrefix(s.ToolID, BuiltinServer+".") }
 
 // MaySee reports whether data from all of those sources is open to the principal.
 func (p *Principal) MaySee(sources ...Source) bool {

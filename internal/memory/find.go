@@ -45,19 +45,11 @@ func (s *Store) Find(ctx context.Context, who *identity.Principal, q Query) (fou
 	if err := q.normalize(); err != nil {
 		return nil, "", err
 	}
-	scopes := []string{who.Workspace}
-	if q.AllWorkspaces {
-		if scopes, err = s.workspaces(ctx, who.Tenant); err != nil {
-			return nil, "", err
-		}
-	}
 	hits, next, err := s.words.Search(ctx, s.rows, who.Tenant, recall.Query[Memory]{
-		Scopes: scopes, Words: q.Words, Tag: q.tag(), Since: q.Since, Limit: min(q.Limit, MaxLimit), Cursor: q.Cursor,
+		Scopes: []string{who.Workspace}, AllScopes: q.AllWorkspaces,
+		Words: q.Words, Tag: q.tag(), Since: q.Since, Limit: min(q.Limit, MaxLimit), Cursor: q.Cursor,
 		Keep: func(m Memory) bool { return q.selects(m) && s.visible(who, m) },
 	})
-	if errors.Is(err, recall.ErrCursor) {
-		return nil, "", fault.New(fault.ArgsInvalid, "cursor is not the next_cursor of this query. Leave it out to start again.")
-	}
 	found = make([]Match, len(hits))
 	for i, hit := range hits {
 		found[i] = Match{hit.Value, math.Round(hit.Score*1000) / 1000}
@@ -85,8 +77,8 @@ func (q *Query) normalize() error {
 	if len(q.Statuses) == 0 {
 		q.Statuses = []string{Active, Stale, Conflicted}
 	}
-	if len(q.Words) > 4*MaxTextBytes {
-		return fault.New(fault.ArgsInvalid, "query has %d bytes, and at most %d are searched for. Use a few telling words.", len(q.Words), 4*MaxTextBytes)
+	if len(q.Words) > 4*maxTextBytes {
+		return fault.New(fault.ArgsInvalid, "query has %d bytes, and at most %d are searched for. Use a few telling words.", len(q.Words), 4*maxTextBytes)
 	}
 	return nil
 }
@@ -105,19 +97,6 @@ func (q *Query) selects(m Memory) bool {
 
 func (s *Store) visible(who *identity.Principal, m Memory) bool {
 	return who.MaySee(m.Source) && !s.expired(m)
-}
-
-// workspaces returns those of a tenant that have memories, skipping from each to the next.
-func (s *Store) workspaces(ctx context.Context, tenant string) (names []string, err error) {
-	q := store.Query{Index: byWorkspace, Limit: 1}
-	for {
-		entries, err := s.rows.Entries(ctx, tenant, q)
-		if err != nil || len(entries) == 0 {
-			return names, err
-		}
-		names = append(names, entries[0].Term)
-		q.Start = entries[0].Term + "\x00"
-	}
 }
 
 // Get returns a memory of any status, from any workspace of who's tenant.

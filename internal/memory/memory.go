@@ -46,7 +46,7 @@ const (
 
 // The limits of one memory.
 const (
-	MaxTextBytes = 4000
+	maxTextBytes = 4000
 	MaxKeyBytes  = 200
 )
 

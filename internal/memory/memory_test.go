@@ -109,7 +109,7 @@ func TestTwoGatewaysLeaveOneActiveValue(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	f := open(t)
 	for says, m := range map[string]Memory{
-		"empty": {Text: " "}, "at most 4000": {Text: strings.Repeat("x", MaxTextBytes+1)}, "policy, decision": {Text: "x", Kind: "rumour"},
+		"empty": {Text: " "}, "at most 4000": {Text: strings.Repeat("x", maxTextBytes+1)}, "policy, decision": {Text: "x", Kind: "rumour"},
 		"not an agent's": {Text: "x", Trust: Verified}, "system_generated, user_supplied": {Text: "x", Trust: "high"},
 		"at most 200": {Text: "x", Key: strings.Repeat("k", 201)},
 	} {
@@ -197,7 +197,7 @@ func TestObservedFactsAreFewAndPass(t *testing.T) {
 	for i := range 40 {
 		f.observe(fmt.Sprint(i), "fact1")
 	}
-	f.opts.Now = func() time.Time { return time.Now().Add(DefaultObservedRetention + time.Minute) }
+	f.opts.Now = func() time.Time { return time.Now().Add(defaultObservedRetention + time.Minute) }
 	f.observe("b", "fresh")
 	f.want(Query{}, "kept:active", "fresh:active")
 	storetest.Must(t, f.sweep(t.Context()))

@@ -9,6 +9,7 @@ import (
 	"contextweaver/internal/identity"
 	"contextweaver/internal/recall"
 	"contextweaver/internal/store"
+	"contextweaver/internal/transact"
 )
 
 const (
@@ -24,7 +25,7 @@ func (s *Store) Observe(ctx context.Context, who *identity.Principal, source ide
 	for _, fact := range facts {
 		m := Memory{Text: tidy(fact), Kind: Evidence, Trust: Observed, Artifact: artifact, EventID: eventID, Source: source}
 		m = s.complete(who, m, store.Key(who.Workspace, source.ToolID, source.Owner, artifact, m.Text))
-		if m.Text != "" && len(m.Text) <= MaxTextBytes && !slices.ContainsFunc(memories, func(o Memory) bool { return o.ID == m.ID }) {
+		if m.Text != "" && len(m.Text) <= maxTextBytes && !slices.ContainsFunc(memories, func(o Memory) bool { return o.ID == m.ID }) {
 			memories = append(memories, m)
 		}
 	}
@@ -32,7 +33,7 @@ func (s *Store) Observe(ctx context.Context, who *identity.Principal, source ide
 		return nil
 	}
 	retry := false
-	return s.commit(ctx, func(b *store.Batch) error {
+	return transact.Commit(ctx, s.kv, func(b *store.Batch) error {
 		allowed, err := s.unbanned(ctx, who.Tenant, memories)
 		if err != nil {
 			return err
@@ -40,7 +41,6 @@ func (s *Store) Observe(ctx context.Context, who *identity.Principal, source ide
 		if len(allowed) < len(memories) {
 			b.Put(mark(withheldArtifact, who.Tenant, artifact), nil)
 		}
-		b.Put(mark(observingTenant, who.Tenant), []byte(who.Tenant))
 		for _, m := range allowed[:min(len(allowed), maxObserved)] {
 			// An artifact is nearly always new, so only a conflict is worth the reads.
 			if retry {
@@ -102,9 +102,9 @@ func (s *Store) horizon() time.Time { return s.opts.Now().Add(-s.opts.ObservedRe
 func (s *Store) expired(m Memory) bool { return m.passing() && m.Created.Before(s.horizon()) }
 
 func (s *Store) sweep(ctx context.Context) error {
-	tenants, err := s.kv.Scan(ctx, store.Range{Prefix: mark(observingTenant)})
+	tenants, err := s.rows.Tenants(ctx)
 	for _, tenant := range tenants {
-		err = errors.Join(err, s.sweepTenant(ctx, string(tenant.Value)))
+		err = errors.Join(err, s.sweepTenant(ctx, tenant))
 	}
 	return err
 }
@@ -112,7 +112,7 @@ func (s *Store) sweep(ctx context.Context) error {
 func (s *Store) sweepTenant(ctx context.Context, tenant string) error {
 	q := store.Query{Index: byAge, End: recall.Stamp(s.horizon())}
 	for more := true; more; {
-		err := s.commit(ctx, func(b *store.Batch) error {
+		err := transact.Commit(ctx, s.kv, func(b *store.Batch) error {
 			b.Upkeep, more = true, false
 			for row, err := range s.rows.Scan(ctx, tenant, q) {
 				if err != nil {

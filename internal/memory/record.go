@@ -9,6 +9,7 @@ import (
 	"contextweaver/internal/fault"
 	"contextweaver/internal/identity"
 	"contextweaver/internal/store"
+	"contextweaver/internal/transact"
 )
 
 // Record keeps an agent's words, and returns them as stored. Of m it takes the
@@ -22,7 +23,7 @@ func (s *Store) Record(ctx context.Context, who *identity.Principal, m Memory) (
 	}
 	m = s.complete(who, m, rand.Text())
 	var stored Memory
-	err := s.commit(ctx, func(b *store.Batch) error {
+	err := transact.Commit(ctx, s.kv, func(b *store.Batch) error {
 		banned, err := s.marked(ctx, bannedText, who.Tenant, m.SHA256)
 		if err != nil {
 			return err
@@ -60,8 +61,8 @@ func checkClaim(m Memory) error {
 	switch {
 	case m.Text == "":
 		return fault.New(fault.ArgsInvalid, "text is empty. Say what to remember.")
-	case len(m.Text) > MaxTextBytes:
-		return fault.New(fault.ArgsInvalid, "text has %d bytes, and a memory holds at most %d. Record the conclusion, or split it into several.", len(m.Text), MaxTextBytes)
+	case len(m.Text) > maxTextBytes:
+		return fault.New(fault.ArgsInvalid, "text has %d bytes, and a memory holds at most %d. Record the conclusion, or split it into several.", len(m.Text), maxTextBytes)
 	case max(len(m.Key), len(m.Artifact), len(m.Episode)) > MaxKeyBytes:
 		return fault.New(fault.ArgsInvalid, "key, artifact and episode hold at most %d bytes each.", MaxKeyBytes)
 	case m.Trust == Observed || m.Trust == Verified:

@@ -5,29 +5,25 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"math/rand/v2"
 	"time"
 
-	"contextweaver/internal/fault"
 	"contextweaver/internal/recall"
 	"contextweaver/internal/store"
 )
 
-// DefaultObservedRetention is how long the firewall's facts are kept.
-const DefaultObservedRetention = 7 * 24 * time.Hour
+const defaultObservedRetention = 7 * 24 * time.Hour
 
 // The indexes.
 const (
-	byWords     = "words"
-	byWorkspace = "workspace"
-	byHash      = "hash"
-	byAge       = "age" // only memories that are forgotten in time
+	byWords = "words"
+	byHash  = "hash"
+	byAge   = "age" // only memories that are forgotten in time
 )
 
 // Options configure a [Store].
 type Options struct {
 	// ObservedRetention is how long an observed memory lasts unless it is
-	// verified. Zero is DefaultObservedRetention.
+	// verified. Zero is a week.
 	ObservedRetention time.Duration
 	// Now is the clock. Nil is time.Now.
 	Now func() time.Time
@@ -49,7 +45,7 @@ type Store struct {
 
 // New returns the memories in kv.
 func New(kv store.KV, opts Options) *Store {
-	opts.ObservedRetention = cmp.Or(opts.ObservedRetention, DefaultObservedRetention)
+	opts.ObservedRetention = cmp.Or(opts.ObservedRetention, defaultObservedRetention)
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	if opts.Now == nil {
 		opts.Now = time.Now
@@ -60,9 +56,8 @@ func New(kv store.KV, opts Options) *Store {
 		kv: kv, opts: opts, words: words,
 		holders: store.NewTable(kv, store.TableOptions[string]{Name: "memory_keys", Format: 1}),
 		rows: store.NewTable(kv, store.TableOptions[Memory]{Name: "memories", Format: 1, Indexes: map[string]func(Memory) []string{
-			byWords:     words.Terms,
-			byWorkspace: func(m Memory) []string { return []string{m.Workspace} },
-			byHash:      func(m Memory) []string { return []string{m.SHA256} },
+			byWords: words.Terms,
+			byHash:  func(m Memory) []string { return []string{m.SHA256} },
 			byAge: func(m Memory) []string {
 				if !m.passing() {
 					return nil
@@ -91,7 +86,6 @@ func tag(kind, trust string) string { return kind + trust }
 const (
 	bannedText       = "banned"   // then the tenant and a hash
 	withheldArtifact = "withheld" // then the tenant and a handle
-	observingTenant  = "tenant"   // then the tenant, which is also its value
 )
 
 func mark(parts ...string) string { return store.Key("memory_marks", "1") + store.Key(parts...) }
@@ -102,26 +96,6 @@ func (s *Store) marked(ctx context.Context, parts ...string) (bool, error) {
 		return false, nil
 	}
 	return err == nil, err
-}
-
-// commit applies the batch that plan fills, and starts again if another writer came between.
-func (s *Store) commit(ctx context.Context, plan func(b *store.Batch) error) error {
-	const maxTries = 100
-	for try := 1; try <= maxTries; try++ {
-		var b store.Batch
-		if err := plan(&b); err != nil || len(b.Ops) == 0 {
-			return err
-		}
-		if err := s.kv.Commit(ctx, b); !errors.Is(err, store.ErrConflict) {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(rand.N(time.Duration(try) * time.Millisecond)):
-		}
-	}
-	return fault.New(fault.Conflict, "Others keep changing this memory. Try again.")
 }
 
 // addIfFits adds the operations of part to b unless b would be too large.

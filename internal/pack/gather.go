@@ -146,7 +146,7 @@ func (g *gathering) history(ctx context.Context) {
 // callItems returns a call, its result and that result's facts as items of a
 // prompt, or nothing for the gateway's own tools and for calls that did not run.
 func callItems(e event.Event) []prompt.Item {
-	if strings.HasPrefix(e.ToolID, "weaver.") || e.Status == event.Refused {
+	if e.Builtin() || e.Status == event.Refused {
 		return nil
 	}
 	items := []prompt.Item{

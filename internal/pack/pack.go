@@ -140,7 +140,7 @@ func (b *Builder) save(ctx context.Context, who *identity.Principal, pack saved)
 	if err != nil {
 		return "", err
 	}
-	origin := artifact.Origin{Tenant: who.Tenant, Source: identity.Source{ToolID: "weaver.get_context_pack", Owner: who.Name}, Args: fmt.Sprintf(`{"purpose":%q}`, pack.Purpose)}
+	origin := artifact.Origin{Tenant: who.Tenant, Source: identity.Source{ToolID: identity.BuiltinServer + ".get_context_pack", Owner: who.Name}, Args: fmt.Sprintf(`{"purpose":%q}`, pack.Purpose)}
 	handle := artifact.Handle(origin, data)
 	return handle, b.Artifacts.Put(ctx, handle, origin, data)
 }

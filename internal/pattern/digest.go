@@ -78,7 +78,7 @@ func digestOf(e episode.Episode, steps []event.Event) digest {
 
 // isWork reports whether a step ran a tool for the task, as opposed to finding one or keeping notes.
 func isWork(e event.Event) bool {
-	return e.ToolID != "" && !strings.HasPrefix(e.ToolID, "weaver.") && e.Type != event.Lookup && e.Type != event.Approval &&
+	return e.ToolID != "" && !e.Builtin() && e.Type != event.Lookup && e.Type != event.Approval &&
 		(e.Status == event.OK || e.Status == event.Failed)
 }
 

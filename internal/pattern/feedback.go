@@ -11,6 +11,7 @@ import (
 	"contextweaver/internal/fault"
 	"contextweaver/internal/identity"
 	"contextweaver/internal/store"
+	"contextweaver/internal/transact"
 )
 
 // maxSessions are kept of a workspace. They fill a ring, so a new one takes the oldest's place.
@@ -54,24 +55,11 @@ func (s *Store) tally(ctx context.Context, who *identity.Principal, id string) (
 // count adds to b a change to the tallies of some patterns, and to the workspace's.
 func (s *Store) count(ctx context.Context, b *store.Batch, who *identity.Principal, ids []string, change func(id string, t *Tally)) error {
 	for _, id := range append([]string{everyPattern}, ids...) {
-		if err := put(ctx, b, s.tallies, who.Tenant, tallyKey(who, id), func(t *Tally) { change(id, t) }); err != nil {
+		if err := transact.Edit(ctx, b, s.tallies, who.Tenant, tallyKey(who, id), func(t *Tally) { change(id, t) }); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// put adds to b a change to a row, or to a zero value if there is none.
-func put[T any](ctx context.Context, b *store.Batch, table *store.Table[T], tenant, key string, change func(*T)) error {
-	row, err := table.Get(ctx, tenant, key)
-	value := row.Value
-	change(&value)
-	if errors.Is(err, store.ErrNotFound) {
-		return table.Insert(b, tenant, key, value)
-	} else if err != nil {
-		return err
-	}
-	return table.Replace(b, row, value)
 }
 
 // RecordSession notes that patterns were recommended to who, and returns the id for [Store.RecordFeedback].
@@ -86,7 +74,7 @@ func (s *Store) RecordSession(ctx context.Context, who *identity.Principal, patt
 			offered.Patterns = append(offered.Patterns, p.ID)
 		}
 	}
-	err := s.commit(ctx, func(b *store.Batch) error {
+	err := transact.Commit(ctx, s.kv, func(b *store.Batch) error {
 		err := s.count(ctx, b, who, offered.Patterns, func(id string, t *Tally) {
 			if id == everyPattern {
 				offered.ID = fmt.Sprintf("rec_%d_%s", t.Sessions%s.maxSessions, strings.ToLower(rand.Text()))
@@ -96,7 +84,7 @@ func (s *Store) RecordSession(ctx context.Context, who *identity.Principal, patt
 		if err != nil {
 			return err
 		}
-		return put(ctx, b, s.sessions, who.Tenant, sessionKey(who, offered.ID), func(old *session) { *old = offered })
+		return transact.Edit(ctx, b, s.sessions, who.Tenant, sessionKey(who, offered.ID), func(old *session) { *old = offered })
 	})
 	return offered.ID, err
 }
@@ -110,7 +98,7 @@ func sessionKey(who *identity.Principal, id string) string {
 // RecordFeedback records, once, the outcome of following some of a session's patterns. Nil stands for its first.
 func (s *Store) RecordFeedback(ctx context.Context, who *identity.Principal, sessionID string, applied []string, outcome string) error {
 	success := (&digest{Outcome: outcome}).success()
-	return s.commit(ctx, func(b *store.Batch) error {
+	return transact.Commit(ctx, s.kv, func(b *store.Batch) error {
 		row, err := s.unanswered(ctx, who, sessionID)
 		if err != nil {
 			return err

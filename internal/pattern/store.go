@@ -17,12 +17,12 @@ import (
 	"contextweaver/internal/identity"
 	"contextweaver/internal/recall"
 	"contextweaver/internal/store"
+	"contextweaver/internal/transact"
 )
 
 const (
 	minSupport = 3   // episodes that make a pattern
 	window     = 200 // episodes that one question mines
-	maxTries   = 50  // of a write that others keep overtaking
 )
 
 // A Store keeps what was learned. It is safe for concurrent use, and several may share a KV.
@@ -60,7 +60,7 @@ func (s *Store) Learn(ctx context.Context, who *identity.Principal, e episode.Ep
 
 // Forget takes an episode out of every pattern. One that was never learned is no error.
 func (s *Store) Forget(ctx context.Context, who *identity.Principal, e episode.Episode) error {
-	return s.commit(ctx, func(b *store.Batch) error {
+	return transact.Commit(ctx, s.kv, func(b *store.Batch) error {
 		row, err := s.digests.Get(ctx, who.Tenant, store.Key(e.Workspace, e.ID))
 		if errors.Is(err, store.ErrNotFound) {
 			return nil
@@ -69,20 +69,6 @@ func (s *Store) Forget(ctx context.Context, who *identity.Principal, e episode.E
 		}
 		return s.digests.Delete(b, row)
 	})
-}
-
-// commit commits the batch that fill makes, and starts again if another writer came between.
-func (s *Store) commit(ctx context.Context, fill func(*store.Batch) error) error {
-	for range maxTries {
-		var b store.Batch
-		if err := fill(&b); err != nil || len(b.Ops) == 0 {
-			return err
-		}
-		if err := s.kv.Commit(ctx, b); !errors.Is(err, store.ErrConflict) {
-			return err
-		}
-	}
-	return store.ErrConflict
 }
 
 // A Query selects the episodes to learn from. A zero field allows any.

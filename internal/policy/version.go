@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"contextweaver/internal/store"
+	"contextweaver/internal/transact"
 )
 
 // maxRevisions is how many of a policy's contents are remembered.
@@ -46,11 +47,7 @@ func (s *Set) Register(ctx context.Context, kv store.KV) error {
 	}
 	table := store.NewTable(kv, store.TableOptions[history]{Name: "policies", Format: 1})
 	for rules := range slices.Chunk(s.rules, store.MaxBatchOps/2) { // a row takes a precondition and a write
-		err := store.ErrConflict
-		for errors.Is(err, store.ErrConflict) {
-			err = register(ctx, kv, table, rules)
-		}
-		if err != nil {
+		if err := register(ctx, kv, table, rules); err != nil {
 			return fmt.Errorf("recording the policies' versions: %w", err)
 		}
 	}
@@ -59,18 +56,17 @@ func (s *Set) Register(ctx context.Context, kv store.KV) error {
 }
 
 func register(ctx context.Context, kv store.KV, table *store.Table[history], rules []*Rule) error {
-	var batch store.Batch
 	versions := make([]int, len(rules))
-	for i, r := range rules {
-		var err error
-		if versions[i], err = stage(ctx, table, &batch, r.policy); err != nil {
-			return err
+	err := transact.Commit(ctx, kv, func(b *store.Batch) (err error) {
+		for i, r := range rules {
+			if versions[i], err = stage(ctx, table, b, r.policy); err != nil {
+				return err
+			}
 		}
-	}
-	if len(batch.Ops) > 0 {
-		if err := kv.Commit(ctx, batch); err != nil {
-			return err
-		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	for i, r := range rules {
 		r.version.Store(int64(versions[i]))

@@ -43,7 +43,7 @@ type survey struct {
 func (s *searcher[T]) best(ctx context.Context) (hits []Hit[T], next string, err error) {
 	skip, err := strconv.Atoi(cmp.Or(s.Cursor, "0"))
 	if err != nil || skip < 0 || skip > maxRowsRead {
-		return nil, "", ErrCursor
+		return nil, "", errCursor
 	}
 	words := distinctWords(s.Words, maxQueryWords)
 	if len(words) == 0 {

@@ -9,7 +9,7 @@ import (
 func (s *searcher[T]) newest(ctx context.Context) (hits []Hit[T], next string, err error) {
 	last := posting(s.Cursor)
 	if last != "" && len(last) <= stampBytes {
-		return nil, "", ErrCursor
+		return nil, "", errCursor
 	}
 	// One row more than the page holds tells whether there is another page.
 	for read, size := 0, s.Limit+1; read < maxRowsRead; read, size = read+size, 2*size {

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"contextweaver/internal/fault"
 	"contextweaver/internal/search"
 	"contextweaver/internal/store"
 )
@@ -30,8 +31,7 @@ const (
 	stampBytes   = 16
 )
 
-// ErrCursor means that a cursor is not one that the same query returned.
-var ErrCursor = errors.New("not a cursor of this query")
+var errCursor = fault.New(fault.ArgsInvalid, "cursor is not the next_cursor of this query. Leave it out to start again.")
 
 // A Doc is what is searched of a row.
 type Doc struct {
@@ -60,6 +60,8 @@ type Index[T any] struct {
 type Query[T any] struct {
 	// Scopes are searched together, each at its own cost. None finds nothing.
 	Scopes []string
+	// AllScopes stands for every scope that has a row.
+	AllScopes bool
 	// Words ranks the rows that have any of them. Blank lists the newest first.
 	Words string
 	// Tag, if set, is one that a row must have. Unlike Keep, it is quick however rare.
@@ -97,15 +99,35 @@ func (x Index[T]) Terms(value T) []string {
 
 // Search returns a page of a tenant's rows, and the cursor of the next page if
 // there may be one. A page can be short when Keep refuses hundreds of rows.
+// A cursor of another query is a fault.
 func (x Index[T]) Search(ctx context.Context, table *store.Table[T], tenant string, q Query[T]) (hits []Hit[T], next string, err error) {
 	if q.Limit <= 0 {
 		q.Limit = 10
+	}
+	if q.AllScopes {
+		if q.Scopes, err = x.scopes(ctx, table, tenant); err != nil {
+			return nil, "", err
+		}
 	}
 	s := searcher[T]{index: x, table: table, tenant: tenant, Query: q}
 	if strings.TrimSpace(q.Words) == "" {
 		return s.newest(ctx)
 	}
 	return s.best(ctx)
+}
+
+// scopes reads one row of each scope, and skips from there to the next.
+func (x Index[T]) scopes(ctx context.Context, table *store.Table[T], tenant string) (scopes []string, err error) {
+	const pastTerms = "\xff" // no UTF-8 starts with it
+	q := store.Query{Index: x.Name, Limit: 1}
+	for {
+		rows, err := store.Collect(table.Scan(ctx, tenant, q))
+		if len(rows) == 0 {
+			return scopes, err
+		}
+		scope := x.Doc(rows[0].Value).Scope
+		scopes, q.Start = append(scopes, scope), store.Key(scope)+pastTerms
+	}
 }
 
 // Stamp spells a time so that later ones sort later. Those before 1970 are all alike.

@@ -65,9 +65,10 @@ func TestPagesAgreeWithBruteForce(t *testing.T) {
 			Scopes: []string{"a", pick("", "a\x00b")}, Words: pick("", word()), Tag: pick("", "x"), Limit: 3 + r.IntN(30),
 			Since: time.Unix(int64(1000+from), 0), Keep: func(d recall.Doc) bool { return !strings.HasPrefix(d.Text, unwanted) },
 		}
+		q.AllScopes = r.IntN(3) == 0
 		var want []string
 		for i, d := range slices.Backward(docs) {
-			if i/3 >= from && slices.Contains(q.Scopes, d.Scope) && strings.Contains(d.Text, q.Words) && (q.Tag == "" || d.Tags[0] == q.Tag) && q.Keep(d) {
+			if i/3 >= from && (q.AllScopes || slices.Contains(q.Scopes, d.Scope)) && strings.Contains(d.Text, q.Words) && (q.Tag == "" || d.Tags[0] == q.Tag) && q.Keep(d) {
 				want = append(want, fmt.Sprintf("%04d", i))
 			}
 		}
