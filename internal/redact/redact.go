@@ -2,31 +2,56 @@
 package redact
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 
 	"contextweaver/internal/rawjson"
 )
 
-// Mask stands where a secret was.
-const Mask = "[redacted]"
+const (
+	mask = "[redacted]"
+	// minLineBytes keeps a secret's short lines, such as a lone brace, from being masked everywhere.
+	minLineBytes = 16
+)
 
 // Secrets masks a set of values. The nil *Secrets masks nothing.
 type Secrets struct{ replacer *strings.Replacer }
 
-// New masks values, which must come longest first, also where they are quoted in JSON or a URL.
+// New masks values, also where they are quoted in JSON, Go or a URL.
 func New(values []string) *Secrets {
-	var pairs []string
+	var forms []string
 	for _, value := range values {
-		quoted := rawjson.Quote(value)
-		pairs = append(pairs, value, Mask, string(quoted[1:len(quoted)-1]), Mask, url.QueryEscape(value), Mask)
+		if value != "" {
+			forms = append(forms, spellings(value)...)
+		}
 	}
-	if pairs == nil {
+	if forms == nil {
 		return nil
 	}
+	// The first that fits wins, and a secret that starts with another must be masked whole.
+	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	var pairs []string
+	for _, form := range slices.Compact(forms) {
+		pairs = append(pairs, form, mask)
+	}
 	return &Secrets{replacer: strings.NewReplacer(pairs...)}
+}
+
+// spellings includes the lines of a secret such as a private key, since a server's output is logged a line at a time.
+func spellings(secret string) []string {
+	inJSON, inGo := string(rawjson.Quote(secret)), strconv.Quote(secret)
+	forms := []string{secret, inJSON[1 : len(inJSON)-1], inGo[1 : len(inGo)-1], url.QueryEscape(secret), url.PathEscape(secret)}
+	for line := range strings.Lines(secret) {
+		if line = strings.TrimSpace(line); len(line) >= minLineBytes {
+			forms = append(forms, line)
+		}
+	}
+	return forms
 }
 
 // Hide returns text with the secrets masked.
@@ -55,7 +80,7 @@ type handler struct {
 func (h handler) Handle(ctx context.Context, record slog.Record) error {
 	masked := slog.NewRecord(record.Time, record.Level, h.hide(record.Message), record.PC)
 	for attr := range record.Attrs {
-		masked.AddAttrs(h.mask(attr))
+		masked.AddAttrs(h.masked(attr))
 	}
 	return h.Handler.Handle(ctx, masked)
 }
@@ -63,7 +88,7 @@ func (h handler) Handle(ctx context.Context, record slog.Record) error {
 func (h handler) WithAttrs(attrs []slog.Attr) slog.Handler {
 	masked := make([]slog.Attr, len(attrs))
 	for i, attr := range attrs {
-		masked[i] = h.mask(attr)
+		masked[i] = h.masked(attr)
 	}
 	return handler{Handler: h.Handler.WithAttrs(masked), hide: h.hide}
 }
@@ -72,7 +97,7 @@ func (h handler) WithGroup(name string) slog.Handler {
 	return handler{Handler: h.Handler.WithGroup(name), hide: h.hide}
 }
 
-func (h handler) mask(attr slog.Attr) slog.Attr {
+func (h handler) masked(attr slog.Attr) slog.Attr {
 	text := attr.Value.Resolve().String()
 	if hidden := h.hide(text); hidden != text {
 		return slog.String(attr.Key, hidden)

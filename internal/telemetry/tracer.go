@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-logr/logr"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
@@ -20,11 +21,16 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"contextweaver/internal/rawjson"
+	"contextweaver/internal/redact"
 	"contextweaver/internal/version"
 )
 
-// flushTimeout bounds how long a collector can delay the gateway's exit.
-const flushTimeout = 2 * time.Second
+const (
+	// flushTimeout bounds how long a collector can delay the gateway's exit.
+	flushTimeout = 2 * time.Second
+	// minSecretBytes tells a key from a header such as "tenant=1".
+	minSecretBytes = 8
+)
 
 // A Tracer sends a span for each call to an OTLP/HTTP collector. Spans queue in
 // the background and are dropped when the queue is full, so no call waits for
@@ -50,7 +56,10 @@ func NewTracer(ctx context.Context, log *slog.Logger) *Tracer {
 	if strings.EqualFold(exporterSetting("PROTOCOL"), "grpc") {
 		log.Warn("the OTLP protocol is set to grpc, but traces are sent over HTTP; point the endpoint at the collector's HTTP port, usually 4318")
 	}
-	// The SDK has no other way to report a failed export.
+	// A collector's refusal is logged, and may echo the request's headers.
+	log = redact.New(headerSecrets()).Logger(log)
+	// The SDK reports bad settings and failed exports only through these globals.
+	otel.SetLogger(logr.FromSlogHandler(log.Handler()))
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("tracing failed", "error", err) }))
 	exporter, err := otlptracehttp.New(ctx)
 	if err != nil {
@@ -69,6 +78,18 @@ func NewTracer(ctx context.Context, log *slog.Logger) *Tracer {
 
 func exporterSetting(name string) string {
 	return cmp.Or(env("OTEL_EXPORTER_OTLP_TRACES_"+name), env("OTEL_EXPORTER_OTLP_"+name))
+}
+
+// headerSecrets returns the last word of each header that goes to the collector, as in "Authorization=Bearer%20TOKEN".
+func headerSecrets() (secrets []string) {
+	for header := range strings.SplitSeq(exporterSetting("HEADERS"), ",") {
+		_, value, _ := strings.Cut(header, "=")
+		value, _ = url.PathUnescape(strings.TrimSpace(value)) // the exporter leaves out what does not decode
+		if word := value[strings.LastIndex(value, " ")+1:]; len(word) >= minSecretBytes {
+			secrets = append(secrets, word)
+		}
+	}
+	return secrets
 }
 
 func env(name string) string { return strings.TrimSpace(os.Getenv(name)) }

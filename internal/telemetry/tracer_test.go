@@ -106,3 +106,21 @@ func TestTracingIsOffUnlessAskedFor(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCollectorsHeadersStayOutOfTheLog(t *testing.T) {
+	receiver(t)
+	echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.Error(w, "refused "+r.Header.Get("Authorization"), http.StatusUnauthorized)
+	}))
+	defer echo.Close()
+	t.Setenv(endpointVariable, echo.URL)
+	t.Setenv("OTEL_EXPORTER_OTLP_HEADERS", "Authorization=Bearer%20s3cret-one,Key: s3cret-two,Key=%zzs3cret")
+	var log strings.Builder
+	tracer := NewTracer(t.Context(), slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})))
+	_, span := tracer.Start(t.Context(), nil)
+	span.End(call("acme", "git.log"))
+	tracer.Close()
+	if got := log.String(); strings.Contains(got, "s3cret") || !strings.Contains(got, "refused Bearer") || !strings.Contains(got, "parse headers") {
+		t.Errorf("logged %s", got)
+	}
+}
