@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"os/user"
-	"strconv"
 	"strings"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"contextweaver/internal/approval"
 	"contextweaver/internal/config"
 	"contextweaver/internal/event"
+	"contextweaver/internal/oneline"
 	"contextweaver/internal/store"
 )
 
@@ -112,22 +112,8 @@ func describeApproval(held approval.Approval) string {
 		{"Reason", held.Reason},
 	} {
 		if field[1] != "" {
-			fmt.Fprintf(&text, "  %-10s %s\n", field[0], spellOut(field[1]))
+			fmt.Fprintf(&text, "  %-10s %s\n", field[0], oneline.SpellOut(field[1]))
 		}
 	}
 	return text.String()
-}
-
-// spellOut escapes line breaks and all that cannot be seen, so that an argument can neither pose
-// as another field nor hide a part of itself from the person who approves it.
-func spellOut(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if strconv.IsPrint(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return out.String()
 }

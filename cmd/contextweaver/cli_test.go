@@ -30,14 +30,6 @@ func TestColourLeavesColumnsInLine(t *testing.T) {
 	}
 }
 
-func TestWithCommas(t *testing.T) {
-	for n, want := range map[int64]string{0: "0", -123: "-123", 1000: "1,000", -123456: "-123,456", 1234567: "1,234,567"} {
-		if got := withCommas(n); got != want {
-			t.Errorf("%s, want %s", got, want)
-		}
-	}
-}
-
 func TestFetchedWhole(t *testing.T) {
 	tool := func(name string, results, viewed int64) event.NamedUsage {
 		return event.NamedUsage{Name: name, Usage: event.Usage{Summarized: results, SummarizedRawTokens: 1000, ViewTokens: viewed}}

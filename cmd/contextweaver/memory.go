@@ -132,5 +132,5 @@ func describeMemory(m memory.Memory) string {
 			head = append(head, field[0]+"="+oneline.Clip(field[1], memory.MaxKeyBytes))
 		}
 	}
-	return strings.Join(head, "  ") + "\n    " + spellOut(cmp.Or(m.Text, "(erased)")) + "\n"
+	return strings.Join(head, "  ") + "\n    " + oneline.SpellOut(cmp.Or(m.Text, "(erased)")) + "\n"
 }

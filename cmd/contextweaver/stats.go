@@ -3,10 +3,10 @@ package main
 import (
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"contextweaver/internal/config"
@@ -33,9 +33,9 @@ func (a *app) stats() *cobra.Command {
 		Example: "  contextweaver stats\n  contextweaver stats --since 24h --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			span, err := parseSpan(since)
-			if err != nil {
-				return err
+			span, ok := config.ParseDuration(since)
+			if !ok {
+				return usagef("--since %q is not a duration above zero, such as 12h or 30d", since)
 			}
 			return a.withStore(cmd, func(cfg *config.Config, kv store.KV) error {
 				log := event.NewLog(kv, event.Options{Retention: cfg.Store.EventRetention})
@@ -56,20 +56,6 @@ func (a *app) stats() *cobra.Command {
 	return a.withJSON(cmd)
 }
 
-func parseSpan(text string) (time.Duration, error) {
-	spelt := text
-	if days, ok := strings.CutSuffix(text, "d"); ok {
-		if n, err := strconv.ParseUint(days, 10, 32); err == nil {
-			spelt = fmt.Sprintf("%dh", 24*n)
-		}
-	}
-	span, err := time.ParseDuration(spelt)
-	if err != nil || span <= 0 {
-		return 0, usagef("--since %q is not a duration above zero, such as 12h or 30d", text)
-	}
-	return span, nil
-}
-
 // fetchedWhole names the tools of whose summarized results agents read most anyway. One result is no habit.
 func fetchedWhole(tools []event.NamedUsage, exempt []string) []string {
 	names := []string{}
@@ -87,7 +73,7 @@ func (r report) print(scope string) error {
 			"`contextweaver init` puts your client's servers behind the gateway, and `contextweaver doctor` checks them.\n"+
 			"If they are in use, try a longer --since, or the --config and --state-dir that the gateway runs with.")
 	}
-	if err := show(os.Stdout, fmt.Sprintf("In %s: %s tokens saved, net.\n\n", scope, withCommas(r.NetSavedTokens))); err != nil {
+	if err := show(os.Stdout, fmt.Sprintf("In %s: %s tokens saved, net.\n\n", scope, humanize.Comma(r.NetSavedTokens))); err != nil {
 		return err
 	}
 	rows := [][]string{{"", "CALLS", "ERRORS", "REFUSED", "P50 MS", "P95 MS", "RAW", "SENT", "NET SAVED"}, usageRow("all", r.Usage)}
@@ -110,16 +96,8 @@ func (r report) print(scope string) error {
 
 func usageRow(name string, u event.Usage) []string {
 	return []string{
-		name, withCommas(u.Calls), withCommas(u.Errors), withCommas(u.Refusals),
+		name, humanize.Comma(u.Calls), humanize.Comma(u.Errors), humanize.Comma(u.Refusals),
 		fmt.Sprintf("%.1f", u.Latency.P50), fmt.Sprintf("%.1f", u.Latency.P95),
-		withCommas(u.RawTokens), withCommas(u.SentTokens + u.LookupTokens), withCommas(u.NetSavedTokens),
+		humanize.Comma(u.RawTokens), humanize.Comma(u.SentTokens + u.LookupTokens), humanize.Comma(u.NetSavedTokens),
 	}
-}
-
-func withCommas(n int64) string {
-	text := strconv.FormatInt(n, 10)
-	for i := len(text) - 3; i > 0 && text[i-1] != '-'; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	return text
 }

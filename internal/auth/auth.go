@@ -16,11 +16,12 @@ import (
 	"contextweaver/internal/identity"
 )
 
-// The kinds of error that [Authenticator.Identify] returns.
+// ErrUnavailable means that a token could not be checked, and so may be good.
+var ErrUnavailable = errors.New("the OIDC issuer cannot be reached to check the token; try again shortly")
+
 var (
-	ErrInvalidToken = errors.New("the bearer token is not valid")
-	ErrForbidden    = errors.New("the bearer token is valid, but gives no access here")
-	ErrUnavailable  = errors.New("the OIDC issuer cannot be reached to check the token; try again shortly")
+	errInvalidToken = errors.New("the bearer token is not valid")
+	errForbidden    = errors.New("the bearer token is valid, but gives no access here")
 )
 
 // An Authenticator knows the callers of one config. It is safe for concurrent use.
@@ -54,13 +55,13 @@ func (a *Authenticator) Principals() []*identity.Principal {
 // Identify returns whom a bearer token names. Its errors are fit to show to the caller.
 func (a *Authenticator) Identify(ctx context.Context, token string) (*identity.Principal, error) {
 	if token == "" || len(token) > config.MaxTokenBytes {
-		return nil, fmt.Errorf("%w: it must have 1 to %d bytes", ErrInvalidToken, config.MaxTokenBytes)
+		return nil, fmt.Errorf("%w: it must have 1 to %d bytes", errInvalidToken, config.MaxTokenBytes)
 	}
 	if who := a.holder(token); who != nil {
 		return who, nil
 	}
 	if a.issuer == nil {
-		return nil, ErrInvalidToken
+		return nil, errInvalidToken
 	}
 	claims, err := a.issuer.verify(ctx, token)
 	if err != nil {

@@ -118,7 +118,7 @@ func TestSubjectAndTenant(t *testing.T) {
 		t.Errorf("the entry became %+v", entry)
 	}
 	for _, tenant := range []any{nil, "", "a\x00b", []string{"acme"}, object{}, strings.Repeat("x", 256)} {
-		if _, err := a.Identify(t.Context(), staffToken(issuer, "org", tenant)); !errors.Is(err, ErrForbidden) {
+		if _, err := a.Identify(t.Context(), staffToken(issuer, "org", tenant)); !errors.Is(err, errForbidden) {
 			t.Errorf("%q: got %v", tenant, err)
 		}
 	}

@@ -17,18 +17,18 @@ type claims map[string]json.RawMessage
 func (a *Authenticator) subject(c claims) (*identity.Principal, error) {
 	subject := text(c["sub"])
 	if !identity.ValidName(subject) {
-		return nil, fmt.Errorf("%w: its sub claim is absent or malformed", ErrInvalidToken)
+		return nil, fmt.Errorf("%w: its sub claim is absent or malformed", errInvalidToken)
 	}
 	i := slices.IndexFunc(a.principals, c.match)
 	if i < 0 {
-		return nil, fmt.Errorf("%w: its claims match no principal; ask the gateway's operator", ErrForbidden)
+		return nil, fmt.Errorf("%w: its claims match no principal; ask the gateway's operator", errForbidden)
 	}
 	who := a.principals[i].Principal
 	// Neither an issuer nor a configured name may hold #, so this name is nobody else's.
 	who.Name = a.oidc.Issuer + "#" + subject
 	if claim := a.oidc.TenantClaim; claim != "" {
 		if who.Tenant = text(c.find(claim)); !identity.ValidName(who.Tenant) {
-			return nil, fmt.Errorf("%w: its claim %q must be the name of one tenant", ErrForbidden, claim)
+			return nil, fmt.Errorf("%w: its claim %q must be the name of one tenant", errForbidden, claim)
 		}
 	}
 	return &who, nil

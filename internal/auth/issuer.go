@@ -44,7 +44,7 @@ func newIssuer(cfg config.OIDC, log *slog.Logger) *issuer {
 func (i *issuer) verify(ctx context.Context, token string) (claims, error) {
 	signed, err := jose.ParseSignedCompact(token, algorithms[jose.SignatureAlgorithm]())
 	if err != nil {
-		return nil, ErrInvalidToken
+		return nil, errInvalidToken
 	}
 	keys, err := i.keysFor(ctx, signed.Signatures[0].Header.KeyID)
 	if err != nil {
@@ -53,11 +53,11 @@ func (i *issuer) verify(ctx context.Context, token string) (claims, error) {
 	rules := &oidc.Config{ClientID: i.Audience, SupportedSigningAlgs: algorithms[string](), Now: i.now}
 	verified, err := oidc.NewVerifier(i.Issuer, &oidc.StaticKeySet{PublicKeys: keys.public()}, rules).Verify(ctx, token)
 	if _, expired := errors.AsType[*oidc.TokenExpiredError](err); expired {
-		return nil, fmt.Errorf("%w: it has expired; get a new one", ErrInvalidToken)
+		return nil, fmt.Errorf("%w: it has expired; get a new one", errInvalidToken)
 	}
 	var c claims
 	if err != nil || verified.Claims(&c) != nil {
-		return nil, fmt.Errorf("%w: its signature, issuer, audience or start time is wrong", ErrInvalidToken)
+		return nil, fmt.Errorf("%w: its signature, issuer, audience or start time is wrong", errInvalidToken)
 	}
 	return c, nil
 }

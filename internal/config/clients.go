@@ -43,6 +43,14 @@ func entries(root value) []value {
 	})
 }
 
+// sharedTimeout returns the call timeout that Zed gives all its servers, or zero.
+func sharedTimeout(root value) time.Duration {
+	if seconds := root.at("context_server_timeout"); seconds.kind != kindNull {
+		return seconds.count(time.Second)
+	}
+	return 0
+}
+
 // switchedOff reports whether a server's entry has a client's flag against it.
 func switchedOff(entry value) bool {
 	disabled, enabled := entry.at("disabled"), entry.at("enabled")

@@ -2,6 +2,7 @@ package config
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 )
 
@@ -15,25 +16,39 @@ type decoder struct {
 	trial    *trial // nil unless the file is read only to be compared
 }
 
-func decode(path string, root *node) (*Config, []*Error) {
-	return (&decoder{dialect: dialectOf(path, root)}).decode(path, root)
+func newDecoder(path string, root *node, t *trial) *decoder {
+	c := Default()
+	c.Path, c.users = path, map[string][]string{}
+	return &decoder{config: c, dialect: dialectOf(path, root), secrets: secrets{}, trial: t}
 }
 
-func (d *decoder) decode(path string, root *node) (*Config, []*Error) {
-	d.config, d.secrets = Default(), secrets{}
-	c := d.config
-	c.Path, c.users = path, map[string][]string{}
-	top := value{node: root, decoder: d}
+// decode checks the content of the file that errors will call name. t may be nil.
+func decode(name string, data []byte, t *trial) (*Config, error) {
+	root, mistake := parse(name, data)
+	if mistake != nil {
+		return nil, report(name, mistake)
+	}
+	path, err := filepath.Abs(name)
+	if err != nil {
+		path = name // with no working directory, paths stay relative
+	}
+	d := newDecoder(path, root, t)
+	if d.config.read(value{node: root, decoder: d}); len(d.mistakes) > 0 {
+		return nil, report(name, d.mistakes...)
+	}
+	return d.config, nil
+}
+
+func (c *Config) read(top value) {
 	top.sharedSection(c.keys(), keys{codexKey: skip, "model": skip}, map[string]string{
 		"firewall": "threshold_bytes code_bytes budget_tokens max_result_bytes exempt",
 		"store":    "retention max_bytes",
 		"a server": "include_tools exclude_tools read_only_tools trust_annotations call_timeout per_principal",
 	})
-	top.project = projectOf(path)
+	top.project = projectOf(c.Path)
 	c.readServers(top)
 	c.readPrincipals(top.at("principals"))
-	c.Secrets = slices.SortedFunc(maps.Keys(d.secrets), longestFirst)
-	return c, d.mistakes
+	c.Secrets = slices.SortedFunc(maps.Keys(top.secrets), longestFirst)
 }
 
 // keys lists the top level of a config. A new section is a line here and a file of its own.

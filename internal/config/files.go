@@ -45,7 +45,7 @@ func readSmall(path string) ([]byte, error) {
 	if !info.Mode().IsRegular() || info.Size() > maxWrittenBytes { // opening a pipe could wait for ever
 		return nil, fmt.Errorf("it is not a plain file of at most %d MiB", maxWrittenBytes>>20)
 	}
-	_, data, err := read(path)
+	data, err := read(path)
 	if data = toUTF8(data); bytes.IndexByte(data, 0) >= 0 {
 		return nil, errors.New("it is not text")
 	}

@@ -121,6 +121,7 @@ func TestMistakes(t *testing.T) {
 		{"yaml", "policy: [a]", 1, `did you mean "policies"`},
 		{"yaml", "firewall:\n  threshold: 1", 2, `"threshold_bytes"`},
 		{"yaml", "store:\n  colour: 1", 2, "max_bytes, retention, url"},
+		{"yaml", server + "    disable: true", 4, `did you mean "disabled"`},
 		{"yaml", server + "    agrs: []", 4, `did you mean "args"`},
 		{"yaml", server + "    policies: [a]", 4, "move it to the top level"},
 		{"yaml", "budget_tokens: 100", 1, "move it to firewall"},
@@ -280,12 +281,12 @@ func FuzzLoad(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for name := range formats {
-			root, mistake := parse(name, data)
-			mistakes := []*Error{mistake}
-			if mistake == nil {
-				_, mistakes = decode(name, root)
+			_, err := decode(name, data, nil)
+			if err == nil {
+				continue
 			}
-			for _, m := range mistakes {
+			first, _ := errors.AsType[*Error](err)
+			for _, m := range append(first.More, first) {
 				if m.Line < 1 || m.Cause == "" {
 					t.Errorf("%s: a mistake with no line or cause: %+v", name, m)
 				}

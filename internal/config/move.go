@@ -2,11 +2,11 @@ package config
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"gopkg.in/yaml.v3"
 )
@@ -25,16 +25,9 @@ func (t *trial) lookup(name string) string {
 // Try reads a config to compare it, never to run it: unset variables get stand-ins. It also
 // returns the names of the variables that the config uses.
 func Try(path string, data []byte) (c *Config, variables []string, err error) {
-	root, mistake := parse(path, data)
-	if mistake != nil {
-		return nil, nil, report(path, mistake)
-	}
-	d := &decoder{dialect: dialectOf(path, root), trial: &trial{}}
-	c, mistakes := d.decode(path, root)
-	if len(mistakes) > 0 {
-		return nil, nil, report(path, mistakes...)
-	}
-	return c, slices.Compact(slices.Sorted(slices.Values(d.trial.variables))), nil
+	var t trial
+	c, err = decode(path, data, &t)
+	return c, slices.Compact(slices.Sorted(slices.Values(t.variables))), err
 }
 
 // A Move is an entry of a client's file, and its translation for a config of ours.
@@ -56,7 +49,7 @@ func Moves(path string, data []byte, key string) ([]Move, error) {
 	if mistake != nil {
 		return nil, report(path, mistake)
 	}
-	file := &decoder{dialect: dialectOf(path, root)}
+	file := newDecoder(path, root, nil)
 	top := value{node: root, decoder: file, syntax: file.dialect.syntax}
 	top.members() // finds a file that is no map, and repeated keys
 	list := top.at(key).members()
@@ -65,22 +58,28 @@ func Moves(path string, data []byte, key string) ([]Move, error) {
 	}
 	var moves []Move
 	for _, entry := range list {
-		entry.decoder = &decoder{dialect: file.dialect, secrets: secrets{}, trial: &trial{}, config: &Config{Path: path, users: map[string][]string{}}}
+		entry.decoder = newDecoder(path, root, &trial{})
 		moves = append(moves, move(root, entry))
 	}
-	return moves, nil
+	return append(moves, projectServers(root)...), nil
+}
+
+// projectServers lists what Claude Code keeps for single projects, where it adds a server by default.
+// None of them moves, since all projects would then get it.
+func projectServers(root *node) (moves []Move) {
+	for _, project := range root.member("projects").children {
+		for _, entry := range project.member(commonKey).children {
+			if entry.key != program {
+				moves = append(moves, Move{Server: NewServer(entry.key), Stays: "it is only for the project " + project.key})
+			}
+		}
+	}
+	return moves
 }
 
 func move(root *node, v value) Move {
-	timeout := NewServer("").CallTimeout
-	if zeds := v.child(root.member("context_server_timeout"), ""); zeds.kind != kindNull {
-		timeout = zeds.count(time.Second)
-	}
-	s, wanted := readServer(v, timeout)
-	m := Move{Server: s, Variables: v.trial.variables, Gateway: s.isGateway()}
-	for secret := range v.secrets {
-		m.Secrets = append(m.Secrets, secret)
-	}
+	s, wanted := readServer(v, sharedTimeout(value{node: root, decoder: v.decoder}))
+	m := Move{Server: s, Variables: v.trial.variables, Secrets: slices.Collect(maps.Keys(v.secrets)), Gateway: s.isGateway()}
 	m.Entry = v.translated(v.node, &m)
 	if s.CallTimeout != NewServer("").CallTimeout && !v.has("call_timeout") {
 		m.Entry.Content = append(m.Entry.Content, yamlText("call_timeout"), yamlText(s.CallTimeout.String()))
@@ -126,6 +125,7 @@ func yamlText(text string) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
 }
 
+// translated returns a part of a server's entry in our syntax.
 func (v value) translated(n *node, m *Move) *yaml.Node {
 	switch n.kind {
 	case kindText:

@@ -32,15 +32,15 @@ func (c *Config) readOIDC(v value) {
 
 func issuerURL(v value) string {
 	issuer := v.text()
-	if issuer != "" && (!Tamperproof(issuer) || strings.ContainsAny(issuer, "?#")) {
+	if issuer != "" && (!SecureURL(issuer) || strings.ContainsAny(issuer, "?#")) {
 		v.fail("must be an https:// URL (or http:// on loopback) with no user, query or fragment")
 	}
 	return issuer
 }
 
-// Tamperproof reports whether signing keys may be fetched from a URL: it is https or on loopback,
+// SecureURL reports whether signing keys may be fetched from a URL: it is https or on loopback,
 // and holds no credentials.
-func Tamperproof(address string) bool {
+func SecureURL(address string) bool {
 	u, err := url.Parse(address)
 	if err != nil || u.Host == "" || u.User != nil {
 		return false

@@ -39,7 +39,7 @@ func TestSchemaKnowsTheLoadersKeys(t *testing.T) {
 	}
 	sections := map[string][]string{
 		"":                              Default().keys().names(),
-		"$defs server":                  append((&Server{}).keys().names(), "disabled"), // which is read before the others
+		"$defs server":                  (&Server{}).keys().names(),
 		"$defs server properties oauth": keysOfOAuth(t),
 		"properties policies items":     keysOfSection(t, "policies: [%s]"),
 		"properties principals items":   keysOfSection(t, "principals: [%s]"),

@@ -23,16 +23,22 @@ func isNameRune(r rune) bool {
 	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '_' || r == '-'
 }
 
+// NewServer returns a server with the default settings, and no command or URL.
+func NewServer(name string) Server {
+	id := serverid.Of(name)
+	return Server{
+		Name: name, ID: id, Prefix: id + "__",
+		IncludeTools: []string{"*"}, TrustAnnotations: true, CallTimeout: time.Minute,
+	}
+}
+
 func (c *Config) readServers(root value) {
 	all := entries(root)
 	if len(all) > maxServers {
 		root.fail("has more than the limit of %d servers; remove some", maxServers)
 		return
 	}
-	timeout := time.Duration(0)
-	if zeds := root.at("context_server_timeout"); zeds.kind != kindNull {
-		timeout = zeds.count(time.Second)
-	}
+	timeout := sharedTimeout(root)
 	owners := map[string]value{}
 	for _, entry := range all {
 		s, wanted := readServer(entry, timeout)
@@ -86,6 +92,7 @@ func (s *Server) keys() keys {
 		"cwd":               func(v value) { s.Dir = v.resolve(v.text()) },
 		"url":               func(v value) { s.URL = cmp.Or(s.URL, webURL(v)) },
 		"headers":           s.readHeaders,
+		"disabled":          skip, // read before the others
 		"transport":         s.readTransport,
 		"oauth":             s.OAuth.read,
 		"include_tools":     func(v value) { s.IncludeTools = listOf(v, value.text) },

@@ -134,17 +134,22 @@ func (v value) integer(least, most int64) int64 {
 }
 
 func (v value) duration() time.Duration {
-	word := v.expand(v.scalar)
+	d, ok := ParseDuration(v.expand(v.scalar))
+	if !ok {
+		v.reject("must be a duration above zero with its unit, such as 500ms, 60s, 12h or 7d")
+	}
+	return d
+}
+
+// ParseDuration reads a duration above zero, in Go's units or in whole days.
+func ParseDuration(word string) (d time.Duration, ok bool) {
 	if days, ok := strings.CutSuffix(word, "d"); ok {
 		if n, err := strconv.ParseUint(days, 10, 32); err == nil {
 			word = fmt.Sprintf("%dh", 24*n)
 		}
 	}
 	d, err := time.ParseDuration(word)
-	if err != nil || d <= 0 {
-		v.reject("must be a duration above zero with its unit, such as 500ms, 60s, 12h or 7d")
-	}
-	return d
+	return d, err == nil && d > 0
 }
 
 // count reads a duration that is written as a bare number of units.

@@ -81,8 +81,8 @@ func (*dashboard) signOut(w http.ResponseWriter, r *http.Request) {
 }
 
 func tokenOf(r *http.Request) string {
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return strings.TrimSpace(token)
+	if token, given := auth.BearerToken(r); given {
+		return token
 	}
 	cookie, err := r.Cookie(newCookie(r).Name)
 	if err != nil {
@@ -96,6 +96,6 @@ func tokenOf(r *http.Request) string {
 func newCookie(r *http.Request) *http.Cookie {
 	return &http.Cookie{
 		Name: "contextweaver" + (&url.URL{Host: r.Host}).Port(), Path: Path,
-		HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https",
+		HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: auth.OverTLS(r),
 	}
 }

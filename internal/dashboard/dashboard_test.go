@@ -2,10 +2,14 @@ package dashboard
 
 import (
 	"math"
+	"net/http"
+	"strings"
 	"testing"
 	"time"
 
 	"contextweaver/internal/event"
+	"contextweaver/internal/identity"
+	"contextweaver/internal/memory"
 )
 
 func TestLossesHangBelowTheChartsZeroLine(t *testing.T) {
@@ -20,21 +24,27 @@ func TestLossesHangBelowTheChartsZeroLine(t *testing.T) {
 	}
 }
 
-func TestTextForPeople(t *testing.T) {
-	for _, c := range [][2]string{
-		{number(0), "0"}, {number(-100), "-100"}, {number(int64(-1234567)), "-1,234,567"}, {number(100000), "100,000"},
-		{visible("é\u202e\n\U000E0041"), `é\u202e\u000a\udb40\udc41`},
-	} {
-		if c[0] != c[1] {
-			t.Errorf("got %s, want %s", c[0], c[1])
-		}
-	}
-}
-
 func TestAPageEndsBetweenCharacters(t *testing.T) {
 	for cut, want := range []int{0, 1, 5, 5, 5, 5, 6} {
 		if got := nextRune([]byte("a😀b"), cut); got != want {
 			t.Errorf("a cut at %d moved to %d, want %d", cut, got, want)
+		}
+	}
+}
+
+func TestNothingInAMemoryHidesFromWhoeverVerifiesIt(t *testing.T) {
+	found := []memory.Match{{Memory: memory.Memory{Key: "day\u200b", Text: "<b>Friday\U000E0041"}}}
+	var page strings.Builder
+	err := templates().ExecuteTemplate(&page, "memories", frame{Who: identity.Local(""), Data: listing{Items: found}})
+	if want := `day\u200b: &lt;b&gt;Friday\udb40\udc41`; err != nil || !strings.Contains(page.String(), want) {
+		t.Errorf("want %s in %s (%v)", want, &page, err)
+	}
+}
+
+func TestTheCookieIsSecureBehindAChainOfProxies(t *testing.T) {
+	for proto, want := range map[string]bool{"": false, "http": false, "https": true, "https, http": true} {
+		if got := newCookie(&http.Request{Header: http.Header{"X-Forwarded-Proto": {proto}}}).Secure; got != want {
+			t.Errorf("with %q, Secure is %v", proto, got)
 		}
 	}
 }

@@ -3,16 +3,17 @@ package dashboard
 import (
 	"bytes"
 	"embed"
-	"fmt"
 	"html/template"
 	"net/http"
-	"strconv"
+	"reflect"
 	"strings"
 	"sync"
 	"time"
-	"unicode/utf16"
+
+	"github.com/dustin/go-humanize"
 
 	"contextweaver/internal/identity"
+	"contextweaver/internal/oneline"
 )
 
 //go:embed pages
@@ -20,10 +21,12 @@ var files embed.FS
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"number": number, "visible": visible, "lower": strings.ToLower,
-		"words": func(name string) string { return strings.ReplaceAll(name, "_", " ") },
-		"when":  func(t time.Time) string { return t.UTC().Format("Jan 2, 15:04:05 UTC") },
-		"list":  func(items ...string) []string { return items },
+		"visible": oneline.SpellOut,
+		"lower":   strings.ToLower,
+		"number":  func(integer reflect.Value) string { return humanize.Comma(integer.Int()) },
+		"words":   func(name string) string { return strings.ReplaceAll(name, "_", " ") },
+		"when":    func(t time.Time) string { return t.UTC().Format("Jan 2, 15:04:05 UTC") },
+		"list":    func(items ...string) []string { return items },
 	}).ParseFS(files, "pages/*.html"))
 })
 
@@ -58,28 +61,4 @@ func (d *dashboard) render(w http.ResponseWriter, status int, name string, f fra
 func serveStyle(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/css; charset=utf-8")
 	http.ServeFileFS(w, r, files, "pages/style.css")
-}
-
-// number writes an integer of any type with commas between its thousands.
-func number(n any) string {
-	text := fmt.Sprint(n)
-	for i := len(text) - 3; i > 0 && text[i-1] != '-'; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	return text
-}
-
-// visible gives what cannot be seen as JSON escapes, so that no part of a call hides from whoever approves it.
-func visible(text string) string {
-	var out []byte
-	for _, r := range text {
-		if strconv.IsPrint(r) {
-			out = append(out, string(r)...)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			out = fmt.Appendf(out, `\u%04x`, unit)
-		}
-	}
-	return string(out)
 }
