@@ -174,29 +174,3 @@ func FuzzSummarize(f *testing.F) {
 		summarize(t, payload, Options{Intent: intent, Budget: int(budget), Handle: handle})
 	})
 }
-
-func BenchmarkSummarize(b *testing.B) {
-	formats := []struct {
-		name string
-		make func(megabytes int) string
-	}{
-		{"json", func(mb int) string { return array(orders(mb * 8500)) }},
-		{"jsonl", func(mb int) string { return strings.Join(orders(mb*8500), "\n") }},
-		{"log", func(mb int) string { return serviceLog(mb * 17000) }},
-	}
-	tokens.Count("load the tokenizer")
-	for _, format := range formats {
-		for _, mb := range []int{1, 10, 100} {
-			for _, intent := range []string{"", "what happened to order 7777?"} {
-				b.Run(fmt.Sprintf("%s/%dMB/intent=%t", format.name, mb, intent != ""), func(b *testing.B) {
-					data := []byte(format.make(mb))
-					b.SetBytes(int64(len(data)))
-					b.ReportAllocs()
-					for b.Loop() {
-						Summarize(data, Options{Intent: intent, Handle: handle})
-					}
-				})
-			}
-		}
-	}
-}

@@ -33,10 +33,14 @@ func orders(count int) []string {
 		if n == count*3/5 {
 			state, cents = "chargeback", -73100
 		}
-		rows[n] = fmt.Sprintf(`{"id": %d, "ref": "ord-%d", "state": %q, "cents": %d, "buyer": {"city": "Porto", "tier": %d}}`,
-			9007199254740993+2*int64(n), n, state, cents, n%3)
+		rows[n] = order(n, state, cents)
 	}
 	return rows
+}
+
+func order(n int, state string, cents int) string {
+	return fmt.Sprintf(`{"id": %d, "ref": "ord-%d", "state": %q, "cents": %d, "buyer": {"city": "Porto", "tier": %d}}`,
+		9007199254740993+2*int64(n), n, state, cents, n%3)
 }
 
 func array(rows []string) string { return "[" + strings.Join(rows, ",") + "]" }
@@ -45,16 +49,24 @@ func array(rows []string) string { return "[" + strings.Join(rows, ",") + "]" }
 func serviceLog(lines int, middle ...string) string {
 	var text strings.Builder
 	for n := range lines {
-		entry := fmt.Sprintf("INFO served /orders/%d in %d ms", n, n%37+3)
-		if n%10 == 9 {
-			entry = fmt.Sprintf("ERROR cache miss for key %d", n)
-		}
+		entry := routineEntry(n)
 		if i := n - lines/2; i >= 0 && i < len(middle) {
 			entry = middle[i]
 		}
-		fmt.Fprintf(&text, "2026-03-01T10:%02d:%02dZ %s\r\n", n/60%60, n%60, entry)
+		text.WriteString(logLine(n, entry))
 	}
 	return text.String()
+}
+
+func routineEntry(n int) string {
+	if n%10 == 9 {
+		return fmt.Sprintf("ERROR cache miss for key %d", n)
+	}
+	return fmt.Sprintf("INFO served /orders/%d in %d ms", n, n%37+3)
+}
+
+func logLine(n int, entry string) string {
+	return fmt.Sprintf("2026-03-01T10:%02d:%02dZ %s\r\n", n/60%60, n%60, entry)
 }
 
 // tickets are titled objects, each with a nested note that does not name it.
