@@ -45,7 +45,7 @@ func (r *entryReader) line(at int) *outputLine {
 		return l
 	}
 	raw, next := lineAt(r.data, at)
-	*l = outputLine{start: at, end: at + len(raw), next: next}
+	l.start, l.end, l.next, l.kind, l.subject = at, at+len(raw), next, plainLine, nil
 	l.text, l.indent = unindent(withoutCollector(r.uncoloured(raw[:min(len(raw), maxEntryBytes)])))
 	if l.stamped = l.indent < 2 && hasTime(l.text) && !isException(l.text); !l.stamped {
 		l.kind, l.subject = markOf(l.text[:min(len(l.text), pieceBytes)], l.indent)
@@ -78,7 +78,7 @@ func withoutCollector(line []byte) []byte {
 
 // read fills in the entry that starts at an offset.
 func (r *entryReader) read(at int, e *entry) {
-	*e = entry{head: *r.line(at), lines: 1}
+	e.head, e.lines, e.hasStack = *r.line(at), 1, false
 	r.place(&e.head)
 	e.last, e.failed = e.head, e.head.kind == failLine || e.head.kind == crashLine || r.isReportBanner(&e.head)
 	e.inTrace = startsAny(e.head.text, "Traceback (")

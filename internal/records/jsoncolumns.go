@@ -57,7 +57,7 @@ func (w *jsonWalker) zip(columns []child, parent place) bool {
 			}
 			if r.Fields = append(r.Fields, Field{c.name[len(prefix):], value}); i == 0 {
 				span := c.at(start).span(c.start)
-				r.Start, r.End, r.Line = span[0], span[1], w.lines.at(span[0])
+				r.Start, r.End, r.Line = span.start, span.end, w.lines.at(span.start)
 			}
 		}
 		r.Row++

@@ -22,8 +22,11 @@ type node struct {
 	start int
 	// within is the range of the payload's string from which data was
 	// unwrapped. It is zero when data is the payload itself.
-	within [2]int
+	within extent
 }
+
+// An extent is a range of bytes.
+type extent struct{ start, end int }
 
 func (n node) at(i int) node {
 	n.start = i
@@ -31,11 +34,11 @@ func (n node) at(i int) node {
 }
 
 // span returns the range in the payload of the value, which ends at data[end].
-func (n node) span(end int) [2]int {
-	if n.within[1] > 0 {
+func (n node) span(end int) extent {
+	if n.within.end > 0 {
 		return n.within
 	}
-	return [2]int{n.start, end}
+	return extent{n.start, end}
 }
 
 // A place is where in the document a record stands.
@@ -51,6 +54,7 @@ type place struct {
 // A jsonWalker turns valid JSON into records: one for each element of an array
 // and each entry of a map, with nested objects flattened into dotted names.
 type jsonWalker struct {
+	textArena
 	yield   func(*Record) bool
 	lines   lineCounter
 	unwraps int
@@ -98,7 +102,7 @@ func (w *jsonWalker) record(n node, at place, key []byte) (end int, more bool) {
 
 	span := n.span(end)
 	r.Set, r.Unit, r.Row, r.Context = at.set, "rows", at.row, at.context
-	r.Start, r.End, r.Line, r.Array = span[0], span[1], w.lines.at(span[0]), at.array
+	r.Start, r.End, r.Line, r.Array = span.start, span.end, w.lines.at(span.start), at.array
 	if len(r.Fields) > 0 && !w.yield(r) {
 		return end, false
 	}
@@ -106,7 +110,7 @@ func (w *jsonWalker) record(n node, at place, key []byte) (end int, more bool) {
 		return end, true
 	}
 	if at.role != Lead {
-		at.context = contextUnder(at.context, r.Fields)
+		at.context = w.contextUnder(at.context, r.Fields)
 	}
 	for i, last := first, len(w.children); i < last; i++ {
 		if n := parallelArrays(w.children[i:last]); n > 1 {
@@ -141,7 +145,7 @@ func (w *jsonWalker) child(c child, parent place) bool {
 // arrayPath returns the jq path of a value under the root, if it is an array
 // that jq reaches by that dotted name.
 func (w *jsonWalker) arrayPath(n node, name string) string {
-	if w.hasRoots || n.within[1] > 0 || n.data[n.start] != '[' || w.hasOddKey && name != "" {
+	if w.hasRoots || n.within.end > 0 || n.data[n.start] != '[' || w.hasOddKey && name != "" {
 		return ""
 	}
 	return "." + name
@@ -180,7 +184,7 @@ func (w *jsonWalker) text(n node, path string) bool {
 		outer = *r
 		w.path = append(append(w.path[:0], path...), r.Set...)
 		outer.Array = ""
-		outer.Set, outer.Start, outer.End, outer.Line = w.intern(w.path), span[0], span[1], w.lines.at(span[0])
+		outer.Set, outer.Start, outer.End, outer.Line = w.intern(w.path), span.start, span.end, w.lines.at(span.start)
 		if !w.yield(&outer) {
 			return false
 		}
@@ -231,7 +235,7 @@ func stringAt(data []byte, i int) (text []byte, end int) {
 }
 
 // contextUnder extends a context with the value that best names a record.
-func contextUnder(context []byte, fields []Field) []byte {
+func (w *jsonWalker) contextUnder(context []byte, fields []Field) []byte {
 	var label []byte
 	best := 0
 	for _, f := range fields {
@@ -248,7 +252,7 @@ func contextUnder(context []byte, fields []Field) []byte {
 	if len(context) == 0 || len(context)+len(label) > maxContext {
 		return label
 	}
-	return bytes.Join([][]byte{context, label}, []byte(" > "))
+	return w.join(context, []byte(" > "), label)
 }
 
 // NameRank says how well a field of this name tells a person which record is

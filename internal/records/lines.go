@@ -87,15 +87,19 @@ func FirstPiece(text []byte, size int) []byte {
 	if len(text) <= size {
 		return text
 	}
+	return text[:pieceEnd(text, size)]
+}
+
+func pieceEnd(text []byte, size int) int {
 	for _, mark := range []string{"},", ". ", "。", " ", ","} {
-		if i := bytes.LastIndex(text[size/2:size], []byte(mark)); i >= 0 {
-			return text[:size/2+i+len(mark)]
+		if i := lastIndex(text[size/2:size], mark); i >= 0 {
+			return size/2 + i + len(mark)
 		}
 	}
 	for back := 0; back < utf8.UTFMax && back <= size; back++ {
 		if utf8.RuneStart(text[size-back]) {
-			return text[:size-back]
+			return size - back
 		}
 	}
-	return text[:size]
+	return size
 }

@@ -22,9 +22,38 @@ const (
 // markOf classifies a line without its indentation. With a verdict or a banner
 // it returns the subject, which usually names a test.
 func markOf(text []byte, indent int) (kind lineKind, subject []byte) {
-	switch {
-	case len(text) == 0:
+	if len(text) == 0 {
 		return blankLine, nil
+	}
+	if kind, subject = signOf(text); kind != plainLine {
+		return kind, subject
+	}
+	if indent > 0 && endsAny(text, ")") && holdsAny(text, " (FAILED") {
+		subject, _, _ = bytes.Cut(text, []byte(" (FAILED"))
+		return failLine, subject
+	}
+	bare := text
+	if !isAlphanumeric(text[0]) || !isAlphanumeric(text[len(text)-1]) {
+		bare = bytes.TrimFunc(text, isOrnament)
+	}
+	kind, subject = verdictOf(bare, indent)
+	switch {
+	case kind != startLine && isTotals(bare) && (kind != passLine || len(subject) > 0 && !isDigit(subject[0])):
+		return totalsLine, nil
+	case kind != plainLine:
+		return kind, subject
+	case 0 < len(bare) && len(bare) < len(text) && isBanner(text):
+		return bannerLine, bare
+	}
+	return diagnosisOf(text, indent), nil
+}
+
+// signOf classifies a line by the sign that it starts with, if any.
+func signOf(text []byte) (lineKind, []byte) {
+	switch {
+	case text[0] == 'n' && startsAny(text, "not ok "):
+		return failureOf(bytes.TrimLeft(text[len("not ok "):], "0123456789- "))
+	case isAlphanumeric(text[0]):
 	case isRuler(text):
 		return rulerLine, nil
 	case startsAny(text, "✓", "✔", "√", "✅"):
@@ -33,26 +62,23 @@ func markOf(text []byte, indent int) (kind lineKind, subject []byte) {
 		return failureOf(bytes.TrimLeft(text, "✗✘✕✖❌●× "))
 	case startsAny(text, "○", "↓", "﹣"):
 		return skipLine, text[len("○"):]
-	case startsAny(text, "not ok "):
-		return failureOf(bytes.TrimLeft(text[len("not ok "):], "0123456789- "))
 	case startsAny(text, "#   Failed test"):
 		return failLine, text
-	case indent > 0 && endsAny(text, ")") && holdsAny(text, " (FAILED"):
-		subject, _, _ = bytes.Cut(text, []byte(" (FAILED"))
-		return failLine, subject
 	}
-	bare := bytes.Trim(text, "-=_*#>[]⎯─━ \t")
-	kind, subject = verdictOf(bare, indent)
-	switch {
-	case kind != startLine && isTotals(bare) && (kind != passLine || len(subject) > 0 && !isDigit(subject[0])):
-		return totalsLine, nil
-	case kind != plainLine:
-		return kind, subject
-	case len(bare) > 0 && (startsAny(text, "___", "---", "===", "***", "⎯", "──") && endsAny(text, "__", "--", "==", "**", "⎯", "─") ||
-		startsAny(text, "_ ") && endsAny(text, " _")):
-		return bannerLine, bare
+	return plainLine, nil
+}
+
+func isOrnament(r rune) bool {
+	switch r {
+	case '-', '=', '_', '*', '#', '>', '[', ']', '⎯', '─', '━', ' ', '\t':
+		return true
 	}
-	return diagnosisOf(text, indent), nil
+	return false
+}
+
+func isBanner(text []byte) bool {
+	return startsAny(text, "___", "---", "===", "***", "⎯", "──") && endsAny(text, "__", "--", "==", "**", "⎯", "─") ||
+		startsAny(text, "_ ") && endsAny(text, " _")
 }
 
 // failureOf classifies what follows a mark of failure, which runners also put
@@ -70,10 +96,9 @@ func failureOf(subject []byte) (lineKind, []byte) {
 // verdictOf looks for a verdict as the first or the last word of a line.
 func verdictOf(text []byte, indent int) (lineKind, []byte) {
 	word, rest := cutWhile(text, isAlpha)
-	if len(rest) == 0 || oneOf(rest[0], " \t:]!") {
-		kind := verdictWord(word)
-		isTimed := kind != plainLine && indent > 0 && word[0] <= 'Z' && len(withoutTiming(text)) < len(text)
-		if isTimed || kind != plainLine && (word[1] <= 'Z' || string(word) == "ok" && len(rest) > 0 && rest[0] != ':' || kind == startLine) {
+	if kind := verdictWord(word); kind != plainLine && (len(rest) == 0 || oneOf(rest[0], " \t:]!")) {
+		isTimed := indent > 0 && word[0] <= 'Z' && len(withoutTiming(text)) < len(text)
+		if isTimed || word[1] <= 'Z' || string(word) == "ok" && len(rest) > 0 && rest[0] != ':' || kind == startLine {
 			return kind, withoutTiming(bytes.TrimLeft(rest, " \t:]!"))
 		}
 	}
@@ -113,11 +138,17 @@ func verdictWord(word []byte) lineKind {
 
 // withoutTiming cuts off endings such as "(0.01s)", "[ 40%]" and "0.2 sec".
 func withoutTiming(text []byte) []byte {
-	rest := bytes.TrimRight(text, ")] ")
+	if len(text) == 0 || isDigit(text[len(text)-1]) {
+		return text
+	}
+	rest := trimEnd(text, func(c byte) bool { return c == ')' || c == ']' || c == ' ' })
+	if !endsAny(rest, "s", "sec", "%") {
+		return text
+	}
 	for _, unit := range []string{"ms", "sec", "s", "%"} {
 		if number, found := bytes.CutSuffix(rest, []byte(unit)); found {
 			number = bytes.TrimRight(number, " ")
-			if before := bytes.TrimRight(number, "0123456789."); len(before) < len(number) && endsAny(before, " ", "(", "[", "\t") {
+			if before := trimEnd(number, func(c byte) bool { return isDigit(c) || c == '.' }); len(before) < len(number) && endsAny(before, " ", "(", "[", "\t") {
 				return bytes.TrimRight(before, "([ \t")
 			}
 		}
@@ -147,15 +178,18 @@ func isTotals(text []byte) bool {
 			}
 		}
 		// Neither "case-3 failed" nor "error 404" is a count.
-		afterNumber, afterNoun = isNumber && !endsAny(gap, "-", "#", "."), isNoun && string(word) != "error"
+		afterNumber, afterNoun = isNumber && len(rest) > 0 && !endsAny(gap, "-", "#", "."), isNoun && string(word) != "error"
+	}
+	if counts == 0 || others > 1+2*counts {
+		return false
 	}
 	_, located := afterLocation(text)
-	return counts > 0 && others <= 1+2*counts && !located
+	return !located
 }
 
 func isCounted(word []byte) bool {
 	var lower [len("assertions")]byte
-	if len(word) > len(lower) {
+	if len(word) < len("pass") || len(word) > len(lower) {
 		return false
 	}
 	for i, c := range word {
@@ -175,21 +209,45 @@ func diagnosisOf(text []byte, indent int) lineKind {
 	switch {
 	case indent > 0 && located:
 		return plainLine
-	case startsAny(message, "warning:", "warning[", "warning ", "Warning:") || located && holdsAny(message, "Warning: "):
+	case located && holdsAny(message, "Warning: "):
 		return adviceLine
-	case startsAny(message, "error:", "error[", "fatal error:", "fatal:", "panic:", "Traceback (", "Exception in ", "Unhandled exception"),
-		startsAny(text, "thread '") && holdsAny(text, " panicked"), isException(message):
+	}
+	if kind := openingOf(message); kind != plainLine {
+		return kind
+	}
+	location := text[:len(text)-len(message)]
+	switch {
+	case isException(message), text[0] == 't' && startsAny(text, "thread '") && holdsAny(text, " panicked"):
 		return crashLine
-	case located && startsAny(message, "error ", "- error", "Error", "Failure"):
+	case !located:
+	case startsAny(message, "error ", "- error", "Error", "Failure"):
 		return crashLine
-	case located && bytes.Count(text[:len(text)-len(message)], []byte{':'}) == 3 && endsAny(text[:len(text)-len(message)], ": ") && !startsAny(message, "note:"):
+	case bytes.Count(location, []byte{':'}) == 3 && endsAny(location, ": ") && !startsAny(message, "note:"):
 		return adviceLine
+	}
+	return plainLine
+}
+
+// openingOf recognises the words with which a warning or a crash begins.
+func openingOf(message []byte) lineKind {
+	switch word, _ := cutWhile(message, isAlpha); string(word) {
+	case "warning", "Warning":
+		if startsAny(message, "warning:", "warning[", "warning ", "Warning:") {
+			return adviceLine
+		}
+	case "error", "fatal", "panic", "Traceback", "Exception", "Unhandled":
+		if startsAny(message, "error:", "error[", "fatal error:", "fatal:", "panic:", "Traceback (", "Exception in ", "Unhandled exception") {
+			return crashLine
+		}
 	}
 	return plainLine
 }
 
 // afterLocation returns what follows a leading "file.c:12:3:" or "file.ts(12,3):".
 func afterLocation(text []byte) (message []byte, found bool) {
+	if bytes.IndexByte(text, ':') < 0 {
+		return text, false
+	}
 	path, rest := cutWhile(text, func(c byte) bool { return c > ' ' && c != ':' && c != '(' && c != '"' })
 	if len(rest) < 2 || !isDigit(rest[1]) || rest[0] == ' ' || rest[0] == '"' || !holdsAny(path, ".") || !isAlpha(path[len(path)-1]) {
 		return text, false
@@ -204,7 +262,7 @@ func afterLocation(text []byte) (message []byte, found bool) {
 // isException recognises "KeyError: 'id'" and "java.io.IOException".
 func isException(text []byte) bool {
 	name, rest := cutWhile(text, func(c byte) bool { return inIdentifier(c) || c == '.' || c == '$' })
-	return endsAny(name, "Error", "Exception") && (len(rest) == 0 && len(name) > len("Exception") || startsAny(rest, ":", " ["))
+	return len(name) >= len("Error") && endsAny(name, "Error", "Exception") && (len(rest) == 0 && len(name) > len("Exception") || startsAny(rest, ":", " ["))
 }
 
 // isFrame recognises a line of a stack trace.

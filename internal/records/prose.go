@@ -120,7 +120,7 @@ func firstSentences(text []byte) []byte {
 	}
 	end := 0
 	for _, stop := range sentenceStops() {
-		if i := bytes.LastIndex(text[:passageBytes], []byte(stop)); i > passageBytes/4 {
+		if i := lastIndex(text[:passageBytes], stop); i > passageBytes/4 {
 			end = max(end, i+len(stop))
 		}
 	}

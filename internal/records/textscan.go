@@ -42,7 +42,7 @@ func startsAny(text []byte, prefixes ...string) bool {
 
 func endsAny(text []byte, suffixes ...string) bool {
 	for _, s := range suffixes {
-		if n := len(text) - len(s); n >= 0 && string(text[n:]) == s {
+		if n := len(text) - len(s); n >= 0 && text[n] == s[0] && string(text[n:]) == s {
 			return true
 		}
 	}
@@ -58,9 +58,19 @@ func holdsAny(text []byte, parts ...string) bool {
 	return false
 }
 
+// lastIndex is [bytes.LastIndex] for a mark that is often absent, which a search
+// forwards finds out many times faster.
+func lastIndex(text []byte, mark string) int {
+	if !holdsAny(text, mark) {
+		return -1
+	}
+	return bytes.LastIndex(text, []byte(mark))
+}
+
 func oneOf(c byte, set string) bool { return strings.IndexByte(set, c) >= 0 }
-func isAlpha(c byte) bool           { return 'a' <= c|0x20 && c|0x20 <= 'z' }
-func inIdentifier(c byte) bool      { return isAlpha(c) || isDigit(c) || c == '_' }
+func isAlpha(c byte) bool           { return c|0x20-'a' < 26 }
+func isAlphanumeric(c byte) bool    { return isAlpha(c) || isDigit(c) }
+func inIdentifier(c byte) bool      { return isAlphanumeric(c) || c == '_' }
 
 // cutWhile cuts text after the leading bytes that are in a class.
 func cutWhile(text []byte, in func(byte) bool) (run, rest []byte) {
@@ -69,6 +79,14 @@ func cutWhile(text []byte, in func(byte) bool) (run, rest []byte) {
 		i++
 	}
 	return text[:i], text[i:]
+}
+
+// trimEnd removes the trailing bytes that are in a class.
+func trimEnd(text []byte, in func(byte) bool) []byte {
+	for len(text) > 0 && in(text[len(text)-1]) {
+		text = text[:len(text)-1]
+	}
+	return text
 }
 
 // identifiers yields the runs of ASCII letters, digits and underscores.
@@ -85,7 +103,7 @@ func identifiers(text []byte) iter.Seq[[]byte] {
 
 // isRuler reports whether text only repeats one mark, as "-----" does.
 func isRuler(text []byte) bool {
-	return len(text) >= 3 && oneOf(text[0], "-=_*~#^") && len(bytes.TrimLeft(text, string(text[:1]))) == 0
+	return len(text) >= 3 && text[1] == text[0] && oneOf(text[0], "-=_*~#^") && len(bytes.TrimLeft(text, string(text[:1]))) == 0
 }
 
 // A textArena holds text that is not a slice of the payload. What it has handed

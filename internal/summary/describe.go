@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -89,7 +88,7 @@ func (s *survey) describe(t *set, limit int) string {
 }
 
 func (s *survey) describeValues(col *column) string {
-	distinct := len(col.tallies)
+	distinct := col.tallies.len()
 	isTallied := !col.isOpen && col.values.total == col.filled
 	switch {
 	case col.filled == 0 || col.mostly(col.links):
@@ -107,7 +106,7 @@ func (s *survey) describeValues(col *column) string {
 	case distinct > 2*listedValues:
 		return fmt.Sprintf(" (%d values)", distinct)
 	}
-	tallies := slices.SortedFunc(maps.Values(col.tallies), func(a, b *tally) int {
+	tallies := slices.SortedFunc(col.tallies.values(), func(a, b *tally) int {
 		return cmp.Or(b.count-a.count, bytes.Compare(a.value, b.value))
 	})
 	var parts []string
@@ -119,14 +118,16 @@ func (s *survey) describeValues(col *column) string {
 
 // describePatterns shows one example of each of the commonest kinds of entry.
 func (s *survey) describePatterns(t *set, limit int) string {
-	patterns := slices.SortedFunc(maps.Values(t.patterns), func(a, b *pattern) int {
-		return cmp.Or(b.count-a.count, a.ordinal-b.ordinal)
-	})
-	var lines []string
-	for _, p := range patterns[:min(len(patterns), 4)] {
+	var common []*pattern
+	for _, p := range t.patterns {
 		if p.count > 2 && p.count*50 >= t.rows {
-			lines = append(lines, fmt.Sprintf("×%d like: %s", p.count, inline(s.excerpt(p.example, min(limit*2/3, 160)))))
+			common = append(common, p)
 		}
+	}
+	slices.SortFunc(common, func(a, b *pattern) int { return cmp.Or(b.count-a.count, a.ordinal-b.ordinal) })
+	var lines []string
+	for _, p := range common[:min(len(common), 4)] {
+		lines = append(lines, fmt.Sprintf("×%d like: %s", p.count, inline(s.excerpt(p.example, min(limit*2/3, 160)))))
 	}
 	if lines == nil {
 		return ""

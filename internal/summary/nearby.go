@@ -26,9 +26,9 @@ func (t *trail) advance(r *records.Record, in *set) *item {
 	t.count++
 	it := t.back(0)
 	fields, cells := it.Fields[:0], it.cells[:0]
-	*it = item{Record: *r, ordinal: t.count - 1, set: in, cells: cells}
-	fields = append(fields, r.Fields...)
-	it.Fields = fields
+	*it = item{} // Filled in place, which a literal would not be.
+	it.Record, it.ordinal, it.set = *r, t.count-1, in
+	it.Fields, it.cells = append(fields, r.Fields...), cells
 	return it
 }
 

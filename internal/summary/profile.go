@@ -1,17 +1,14 @@
 package summary
 
 import (
-	"bytes"
-	"strings"
+	"slices"
 
 	"contextweaver/internal/records"
 )
 
 const (
 	maxColumns  = 2048 // in all sets; further ones have no statistics
-	maxTallies  = 128  // a column with more values has no rare ones
 	maxPatterns = 1 << 16
-	maxCategory = 80 // bytes; a longer value is not tallied
 )
 
 // A set holds the statistics of records that are alike.
@@ -56,55 +53,14 @@ func (s *spread) add(count *int) {
 	}
 }
 
-// A column holds the statistics of one field of a set.
-type column struct {
-	name  string
-	set   *set
-	named termSet
-
-	isTitle, isMessage, isError, isStatus, isCPU bool // by its name
-
-	filled, links, wordy int // how many values are not empty, URLs, or read like names
-	tallies              map[string]*tally
-	isOpen               bool // it has too many values to tally
-	values               spread
-
-	last      []byte
-	lastTally *tally
-	changes   int
-
-	numbers          numbers
-	times            int
-	earliest, latest []byte
-}
-
-// A tally counts one value of a column.
-type tally struct {
-	value    []byte
-	count    int
-	match    match
-	severity severity
-}
-
-// A cell is one field of an item.
-type cell struct {
-	match
-	column   *column
-	tally    *tally
-	number   float64
-	was      []byte // the value in the row before, if it was another
-	isNumber bool
-	isEmpty  bool
-	severity severity
-}
-
 // observeFields fills in the item's cells, and returns the terms in their values.
 func (s *survey) observeFields(it *item) (matched termSet) {
-	for i, f := range it.Fields {
+	it.cells = slices.Grow(it.cells, len(it.Fields))[:len(it.Fields)]
+	for i := range it.Fields {
+		f, c := &it.Fields[i], &it.cells[i]
 		col := s.columnAt(it.set, i, f.Name)
-		it.cells = append(it.cells, cell{column: col, isEmpty: isEmpty(f.Value)})
-		c := &it.cells[i]
-		if c.isEmpty {
+		if isEmpty(f.Value) {
+			*c = cell{column: col, isEmpty: true}
 			continue
 		}
 		it.named |= col.named
@@ -172,91 +128,3 @@ func (s *survey) columnAt(t *set, position int, name string) *column {
 	t.recent[position] = col
 	return col
 }
-
-func newColumn(t *set, name string, named termSet) *column {
-	col := &column{name: name, set: t, named: named, tallies: map[string]*tally{}}
-	col.isTitle = records.NameRank(name) > 3
-	name = strings.ToLower(name)
-	leaf := name[strings.LastIndexByte(name, '.')+1:]
-	switch leaf {
-	case "msg", "message", "log", "textpayload", "output", "text":
-		col.isMessage, t.hasMessages = true, true
-	case "error", "errors", "err", "exception", "failure", "failed", "error_message", "errormessage":
-		col.isError = true
-	}
-	col.isError = col.isError || strings.HasPrefix(name, "error.")
-	col.isStatus = strings.Contains(leaf, "status")
-	col.isCPU = strings.Contains(leaf, "cpu")
-	return col
-}
-
-func (col *column) observe(c *cell, value []byte, words *vocabulary) {
-	isSame := bytes.Equal(value, col.last)
-	if !isSame && col.filled > 0 {
-		col.changes++
-		c.was = col.last
-	}
-	col.filled++
-	col.last = value
-	if !isSame {
-		col.lastTally = col.tallyOf(value, words)
-	}
-	if c.tally = col.lastTally; c.tally != nil {
-		col.values.add(&c.tally.count)
-		c.match, c.severity = c.tally.match, c.tally.severity
-	} else {
-		c.match = words.match(value)
-	}
-	if col.isError && !isDenial(value) {
-		c.severity = max(c.severity, failed)
-	}
-
-	if c.number, c.isNumber = parseNumber(value); !c.isNumber {
-		c.number, c.isNumber = parseQuantity(value, col.isCPU)
-	}
-	switch {
-	case c.isNumber:
-		col.numbers.add(c.number, value)
-	case isTime(value):
-		if col.times++; col.times == 1 || bytes.Compare(value, col.earliest) < 0 {
-			col.earliest = value
-		}
-		if bytes.Compare(value, col.latest) > 0 {
-			col.latest = value
-		}
-	case isLink(value):
-		col.links++
-	case len(value) <= maxCategory && !hasDigit(value):
-		col.wordy++
-	}
-}
-
-// tallyOf returns nil for a value that is not, or no longer, worth counting.
-func (col *column) tallyOf(value []byte, words *vocabulary) *tally {
-	if col.isOpen || len(value) > maxCategory {
-		return nil
-	}
-	if t := col.tallies[string(value)]; t != nil {
-		return t
-	}
-	if col.isOpen = len(col.tallies) == maxTallies; col.isOpen {
-		return nil
-	}
-	t := &tally{value: value, match: words.match(value)}
-	if col.isStatus {
-		t.severity = statusSeverity(value)
-	}
-	// A state such as TIMED_OUT is a failure; a title or a file about one is not.
-	if records.NameRank(col.name) == 0 && !bytes.ContainsAny(value, " ./") {
-		var r reading
-		words.read(value, &r)
-		t.severity = max(t.severity, r.severity)
-	}
-	col.tallies[string(value)] = t
-	return t
-}
-
-func (col *column) isConstant() bool { return col.changes == 0 && col.filled > 1 }
-
-// mostly reports whether count covers most of the column's values.
-func (col *column) mostly(count int) bool { return count*10 > col.filled*8 }

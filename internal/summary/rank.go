@@ -31,13 +31,15 @@ func wantsOf(chunks []string) (w wants) {
 	return w
 }
 
+func (w wants) extreme() bool { return w.highest || w.lowest }
+
 // isExtreme reports whether a cell is at the end of its column that is wanted.
 func (w wants) isExtreme(c *cell, value []byte) bool {
 	col := c.column
 	switch {
-	case !w.highest && !w.lowest || col.changes == 0:
+	case col.changes == 0:
 		return false
-	case c.isNumber:
+	case c.kind == numberValue:
 		return w.highest && c.number == col.numbers.high[0] || w.lowest && c.number == col.numbers.low[0]
 	}
 	return col.times > 0 && (w.highest && string(value) == string(col.latest) || w.lowest && string(value) == string(col.earliest))
@@ -80,19 +82,23 @@ func (q *query) weight(held termSet) float64 {
 // rank scores an item as an answer. Each term counts once, where it fits best.
 // Surprise breaks ties, and counts for much in a column that the query names:
 // who asks about revenue wants the row where revenue is odd.
-func (q *query) rank(it *item) float64 {
+func (q *query) rank(it *item, surprise float64) float64 {
 	var fits [maxTerms]float32
 	held := it.named
 	note := func(terms termSet, fit float32) {
 		held |= terms
 		for i := range terms.all() {
-			fits[i] = max(fits[i], fit)
+			if fit > fits[i] {
+				fits[i] = fit
+			}
 		}
 	}
 	note(it.inherited, 0.7)
 	note(it.echoed, 0.35)
-	note(it.context.terms, 0.9*it.context.fit())
-	note(it.text.terms, it.text.fit())
+	if it.context.terms|it.text.terms != 0 {
+		note(it.context.terms, 0.9*it.context.fit())
+		note(it.text.terms, it.text.fit())
+	}
 	share, extreme := 0.05, 0.0
 	for i := range it.cells {
 		c := &it.cells[i]
@@ -103,17 +109,16 @@ func (q *query) rank(it *item) float64 {
 			}
 			note(c.terms, fit)
 		}
-		isAsked := c.column.named&q.intent != 0
 		if c.column.named&q.intent&^q.loose != 0 && c.oddness() > 0 {
 			share = 0.7
 		}
-		if q.wants.isExtreme(c, it.Fields[i].Value) {
-			if extreme = max(extreme, 1); isAsked {
+		if q.wants.extreme() && q.wants.isExtreme(c, it.Fields[i].Value) {
+			if extreme = max(extreme, 1); c.column.named&q.intent != 0 {
 				extreme = 1 + math.Log2(float64(c.column.filled))
 			}
 		}
 	}
-	score := extreme + share*min(it.surprise(), 12)
+	score := extreme + share*min(surprise, 12)
 	for i := range held.all() {
 		t := &q.terms[i]
 		score += max(t.weight*float64(fits[i]), t.nameWeight*float64(it.named>>i&1))

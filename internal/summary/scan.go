@@ -14,8 +14,8 @@ const (
 	wideBytes
 )
 
-// A scanner finds the same words as [search.Words], which it asks only about
-// runs that are not plainly one word. That halves the cost of reading a log.
+// A scanner finds the words of [search.Words], which it asks only about runs
+// that are not plainly one word. That halves the cost of reading a log.
 type scanner [256]uint8
 
 func newScanner() (s scanner) {
@@ -46,17 +46,34 @@ func (s *scanner) words(text []byte) iter.Seq2[[]byte, bool] {
 			for i++; i < len(text) && s[text[i]] != 0; i++ {
 				rest |= s[text[i]]
 			}
-			if all := first | rest; all&wideBytes == 0 && (rest&upperBytes == 0 || all&lowerBytes == 0) {
-				if !yield(text[start:i], all&digitBytes != 0 || i-start > maxWordBytes) {
+			run, all := text[start:i], first|rest
+			if all&wideBytes == 0 && (rest&upperBytes == 0 || all&lowerBytes == 0 || all&digitBytes != 0 && s.isRandom(run)) {
+				if !yield(run, all&digitBytes != 0 || len(run) > maxWordBytes) {
 					return
 				}
 				continue
 			}
-			for word := range search.Words(text[start:i]) {
-				if !yield(word, len(word) > maxWordBytes || hasDigit(word)) {
+			for word := range search.Words(run) {
+				if !yield(word, len(word) > maxWordBytes || all&digitBytes != 0 && hasDigit(word)) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// isRandom tells base64 or a generated id from a name in camelCase, by how
+// often it changes between capitals, small letters and digits.
+func (s *scanner) isRandom(run []byte) bool {
+	const leastBytes = 20
+	if len(run) < leastBytes {
+		return false
+	}
+	changes := 0
+	for i := 1; i < len(run); i++ {
+		if s[run[i]] != s[run[i-1]] {
+			changes++
+		}
+	}
+	return changes*2 > len(run)
 }

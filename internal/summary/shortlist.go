@@ -27,12 +27,15 @@ type shortlist struct {
 	floor  float64
 }
 
-// offer considers the current item of a trail.
-func (l *shortlist) offer(t *trail) {
-	if l.pruned && l.score(t.back(0)) <= l.floor {
-		return
+// offer considers the current item of a trail, which has this score for now.
+func (l *shortlist) offer(t *trail, score float64) {
+	if !l.pruned || score > l.floor {
+		l.add(t.hold())
 	}
-	l.held = append(l.held, finding{item: t.hold()})
+}
+
+func (l *shortlist) add(it *item) {
+	l.held = append(l.held, finding{item: it})
 	if len(l.held) == 2*shortlistSize {
 		l.rescore()
 		l.held = l.held[:shortlistSize]

@@ -172,7 +172,7 @@ func (t *set) label() *column {
 			continue
 		}
 		rank := 3 * records.NameRank(col.name)
-		isVaried := col.isOpen || len(col.tallies) > min(t.rows/2, 30)
+		isVaried := col.isOpen || col.tallies.len() > min(t.rows/2, 30)
 		switch {
 		case !isVaried:
 			rank /= 4

@@ -20,8 +20,9 @@ func (it *item) surprise() float64 {
 	}
 	var most, sum float64
 	for i := range it.cells {
-		odd := it.cells[i].oddness()
-		most, sum = max(most, odd), sum+odd
+		if odd := it.cells[i].oddness(); odd > 0 {
+			most, sum = max(most, odd), sum+odd
+		}
 	}
 	// Oddities that coincide tell more than one, but a wide row has many by chance.
 	return most + min((sum-most)/2, most) + it.novelty() + it.alarm()
@@ -39,7 +40,7 @@ func (it *item) alarm() float64 {
 
 // novelty scores the first text of a rare pattern, and its rare words.
 func (it *item) novelty() float64 {
-	shapes := it.set.shapes
+	shapes := &it.set.shapes
 	if it.pattern == nil || it.repeat > 0 || it.pattern.count*minRows > it.set.rows {
 		return 0
 	}
@@ -59,9 +60,12 @@ func (it *item) novelty() float64 {
 
 // rarity compares a count with that of the typical value, allowing for how
 // common it is to be unique.
-func (s spread) rarity(count int) float64 {
+func (s *spread) rarity(count int) float64 {
+	if count*minRows > s.total {
+		return 0
+	}
 	ratio := s.squares / float64(s.total) / float64(count) / float64(max(s.singles, 1))
-	if ratio < 2 || count*minRows > s.total {
+	if ratio < 2 {
 		return 0
 	}
 	return math.Log2(ratio)
@@ -80,7 +84,7 @@ func (c *cell) oddness() float64 {
 	if c.tally != nil && !col.isOpen && col.times == 0 {
 		odd = max(odd, col.values.rarity(c.tally.count))
 	}
-	if c.isNumber {
+	if c.kind == numberValue {
 		odd = max(odd, col.numbers.outlier(c.number))
 	}
 	if c.isTurn() {
@@ -102,11 +106,13 @@ func (c *cell) isTurn() bool {
 // a wide gap to the next.
 func (n *numbers) outlier(x float64) float64 {
 	const deviations, wideGap = 4, 0.12
-	if n.count < minRows {
+	square := (x - n.mean) * (x - n.mean) * float64(n.count)
+	isFar := square > deviations*deviations*n.variance && n.variance > 0
+	if n.count < minRows || !isFar && x != n.low[0] && x != n.high[0] {
 		return 0
 	}
 	var score, gap float64
-	if square := (x - n.mean) * (x - n.mean) * float64(n.count); square > deviations*deviations*n.variance && n.variance > 0 {
+	if isFar {
 		score = math.Log2(square/n.variance) / 2
 	}
 	switch x {
@@ -131,7 +137,7 @@ func (it *item) oddGist() signature {
 	for i := range it.cells {
 		if c := &it.cells[i]; c.oddness() > 0 {
 			gist.add(hashOf([]byte(c.column.name)))
-			if c.tally != nil && !c.isNumber {
+			if c.tally != nil && c.kind != numberValue {
 				gist.add(hashOf(c.tally.value))
 			}
 		}

@@ -80,7 +80,7 @@ func newSurvey(data []byte, doc records.Document, opts Options) *survey {
 	q := newQuery(opts.Intent, opts.Hint)
 	s := &survey{data: data, format: doc.Format, hasJSON: doc.JSON != nil, query: q, words: newVocabulary(q), byName: map[string]*set{}}
 	s.lines = bytes.Count(bytes.TrimSuffix(data, []byte{'\n'}), []byte{'\n'}) + min(len(data), 1)
-	s.relevant = shortlist{score: q.rank, refresh: q.reweigh}
+	s.relevant = shortlist{score: func(it *item) float64 { return q.rank(it, it.surprise()) }, refresh: q.reweigh}
 	s.surprising = shortlist{score: (*item).surprise, refresh: func() {}}
 	for r := range doc.Records {
 		s.observe(r)
@@ -104,7 +104,8 @@ func (s *survey) observe(r *records.Record) {
 	matched := it.text.terms | it.context.terms | s.observeFields(it)
 	s.observePattern(it)
 	s.trail.link()
-	s.keep(it)
+	surprise := it.surprise()
+	s.keep(it, surprise)
 	if len(s.query.terms) == 0 {
 		return
 	}
@@ -113,13 +114,13 @@ func (s *survey) observe(r *records.Record) {
 	if it.Role == records.Passage {
 		it.echoed = last.text.terms
 	}
-	if wants := s.query.wants; matched|it.named|it.inherited != 0 || wants.highest || wants.lowest {
-		s.relevant.offer(&s.trail)
+	if matched|it.named|it.inherited != 0 || s.query.wants.extreme() {
+		s.relevant.offer(&s.trail, s.query.rank(it, surprise))
 	}
 }
 
 // keep holds on to an item for as long as its role may earn it a place.
-func (s *survey) keep(it *item) {
+func (s *survey) keep(it *item, surprise float64) {
 	switch it.Role {
 	case records.Lead:
 		if len(s.leads) < maxLeads {
@@ -133,7 +134,7 @@ func (s *survey) keep(it *item) {
 		if it.set.isSampled && len(it.set.samples) < maxSamples {
 			it.set.samples = append(it.set.samples, it.clone())
 		}
-		s.surprising.offer(&s.trail)
+		s.surprising.offer(&s.trail, surprise)
 	}
 }
 

@@ -2,6 +2,7 @@ package summary
 
 import (
 	"bytes"
+	"math"
 	"strconv"
 )
 
@@ -36,31 +37,73 @@ func (n *numbers) add(x float64, spelling []byte) {
 	}
 }
 
-// parseNumber accepts a plain decimal number, but not a code such as 007.
-func parseNumber(value []byte) (float64, bool) {
-	digits := bytes.TrimPrefix(value, []byte{'-'})
-	if len(digits) == 0 || len(digits) > 30 || len(digits) > 1 && digits[0] == '0' && digits[1] != '.' {
-		return 0, false
+// A valueKind is what a value looks like.
+type valueKind uint8
+
+const (
+	otherValue valueKind = iota
+	numberValue
+	timeValue
+	linkValue
+	wordyValue // reads like a name
+)
+
+// kindOf also returns the worth of a number.
+func kindOf(value []byte, isCPU bool) (valueKind, float64) {
+	if x, ok := parseNumber(value); ok {
+		return numberValue, x
 	}
-	whole, isWhole := int64(0), len(digits) <= 18
-	for i, c := range digits {
-		switch {
-		case isDigit(c):
-			whole = whole*10 + int64(c-'0')
-		case i > 0 && (c == '.' || c|0x20 == 'e' || digits[i-1]|0x20 == 'e'):
-			isWhole = false
-		default:
-			return 0, false
-		}
+	if isTime(value) {
+		return timeValue, 0
+	}
+	if x, ok := parseQuantity(value, isCPU); ok {
+		return numberValue, x
 	}
 	switch {
-	case !isWhole:
-		x, err := strconv.ParseFloat(string(value), 64)
-		return x, err == nil
-	case len(digits) < len(value):
-		return -float64(whole), true
+	case isLink(value):
+		return linkValue, 0
+	case len(value) <= maxCategory && !hasDigit(value):
+		return wordyValue, 0
 	}
-	return float64(whole), true
+	return otherValue, 0
+}
+
+// parseNumber accepts a plain decimal number, but not a code such as 007.
+func parseNumber(value []byte) (float64, bool) {
+	const maxBytes, maxWholeDigits, maxExactDigits = 30, 18, 15
+	digits, sign := value, 1.0
+	if len(value) > 0 && value[0] == '-' {
+		digits, sign = value[1:], -1
+	}
+	if len(digits) == 0 || len(digits) > maxBytes || !isDigit(digits[0]) || len(digits) > 1 && digits[0] == '0' && digits[1] != '.' {
+		return 0, false
+	}
+	whole, rest := withDigits(0, digits)
+	if len(rest) == 0 && len(digits) <= maxWholeDigits {
+		return sign * float64(whole), true
+	}
+	if len(rest) > 0 && rest[0] == '.' {
+		decimals := len(rest) - 1
+		if whole, rest = withDigits(whole, rest[1:]); len(rest) == 0 && len(digits) <= maxExactDigits {
+			return sign * float64(whole) / math.Pow10(decimals), true
+		}
+	}
+	if len(rest) > 0 && rest[0]|0x20 != 'e' {
+		return 0, false
+	}
+	x, err := strconv.ParseFloat(string(value), 64)
+	return x, err == nil
+}
+
+// withDigits appends to n the digits that start text, and returns what follows them.
+func withDigits(n int64, text []byte) (_ int64, rest []byte) {
+	for i, c := range text {
+		if !isDigit(c) {
+			return n, text[i:]
+		}
+		n = n*10 + int64(c-'0')
+	}
+	return n, nil
 }
 
 // isTime reports whether a value starts with a date that sorts as text.

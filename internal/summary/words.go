@@ -29,7 +29,7 @@ type word struct {
 type vocabulary struct {
 	query   *query
 	scanner scanner
-	words   map[string]*word
+	words   lexicon[word]
 	spare   word // stands for every word that there is no room for
 
 	lastText  []byte // contexts repeat from record to record
@@ -37,19 +37,23 @@ type vocabulary struct {
 }
 
 func newVocabulary(q *query) *vocabulary {
-	return &vocabulary{query: q, scanner: newScanner(), words: map[string]*word{}}
+	return &vocabulary{query: q, scanner: newScanner()}
 }
 
 func (v *vocabulary) lookUp(spelling []byte) *word {
-	if w := v.words[string(spelling)]; w != nil {
+	if w := v.words.get(spelling); w != nil {
 		return w
 	}
+	return v.learn(spelling)
+}
+
+func (v *vocabulary) learn(spelling []byte) *word {
 	var buffer [maxWordBytes]byte
 	folded := search.AppendFolded(buffer[:0], spelling)
 	w := &v.spare
-	if len(v.words) < maxWords {
+	if v.words.len() < maxWords {
 		w = new(word)
-		v.words[string(spelling)] = w
+		v.words.add(spelling, w)
 	}
 	*w = word{hash: hashOf(folded), severity: severityOf(folded, spelling), isStop: search.IsStopWord(folded), denies: isDenial(folded)}
 	if !w.isStop {
@@ -180,7 +184,7 @@ func (v *vocabulary) read(text []byte, r *reading) {
 }
 
 func isLink(value []byte) bool {
-	return bytes.HasPrefix(value, []byte("http")) && bytes.Contains(value[:min(len(value), 8)], []byte("://"))
+	return len(value) > 4 && string(value[:4]) == "http" && bytes.Contains(value[:min(len(value), 8)], []byte("://"))
 }
 
 func hashOf(text []byte) uint64 {
@@ -189,9 +193,10 @@ func hashOf(text []byte) uint64 {
 	return mix(0, h.Sum64())
 }
 
-func mix(a, b uint64) uint64 {
-	return bits.RotateLeft64((a^b)*0x9e3779b97f4a7c15, 31)
-}
+// goldenRatio spreads the bits of what it multiplies.
+const goldenRatio = 0x9e3779b97f4a7c15
+
+func mix(a, b uint64) uint64 { return bits.RotateLeft64((a^b)*goldenRatio, 31) }
 
 // A signature is a set of hashes, small enough to be compared at once.
 type signature [4]uint64
