@@ -4,16 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"contextweaver/gateway"
-	"contextweaver/internal/oneline"
+	"contextweaver/internal/config"
+	"contextweaver/internal/redact"
+	"contextweaver/internal/state"
+	"contextweaver/internal/store"
 )
 
 // An app is the flags that commands share, and what follows from them.
@@ -33,7 +33,7 @@ func (a *app) prepare(cmd *cobra.Command, _ []string) error {
 	switch cmd.Name() {
 	case "serve":
 		usual = "info"
-	case "doctor": // its table has the warnings
+	case "doctor", "init": // they report the servers that are down themselves
 		usual = "error"
 	}
 	var level slog.Level
@@ -67,19 +67,19 @@ func (a *app) withGateway(cmd *cobra.Command, use func(*gateway.Gateway) error) 
 	return errors.Join(use(g), g.Close())
 }
 
-// show prints text and ends its last line. On a terminal it cannot move the cursor or set colours.
-func show(out *os.File, text string) error {
-	if text != "" && !strings.HasSuffix(text, "\n") {
-		text += "\n"
+// withStore runs use on the store, without starting any server.
+func (a *app) withStore(cmd *cobra.Command, use func(*config.Config, store.KV) error) error {
+	cfg, err := config.Load(a.configFile)
+	if err != nil {
+		return err
 	}
-	return showExactly(out, text)
-}
-
-// showExactly is show for data, which a pipe or a file gets byte for byte.
-func showExactly(out *os.File, text string) error {
-	if term.IsTerminal(int(out.Fd())) {
-		text = strings.TrimSuffix(oneline.ForTerminal(text), "\n") + "\n"
+	dir, err := config.StateDir(a.stateDir)
+	if err != nil {
+		return err
 	}
-	_, err := io.WriteString(out, text)
-	return err
+	kv, err := state.Open(cmd.Context(), cfg.Store, dir, redact.New(cfg.Secrets).Logger(a.log))
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(cfg, kv), kv.Close())
 }

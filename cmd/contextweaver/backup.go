@@ -1,15 +1,9 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"contextweaver/internal/backup"
 	"contextweaver/internal/config"
@@ -27,7 +21,7 @@ func (a *app) exportData() *cobra.Command {
 			return a.withStore(cmd, func(_ *config.Config, kv store.KV) (err error) {
 				var count int
 				if namesFile(args) {
-					count, err = exportToFile(cmd.Context(), kv, args[0])
+					count, err = backup.ExportFile(cmd.Context(), kv, args[0])
 				} else {
 					count, err = backup.Export(cmd.Context(), kv, cmd.OutOrStdout())
 				}
@@ -47,18 +41,14 @@ func (a *app) importData() *cobra.Command {
 		Long:    "Fill an unused store from FILE, or from standard input. Stop the gateways first.\nThe whole file is checked before anything is changed.",
 		Example: "  contextweaver import --config team.yaml backup.jsonl",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			file := os.Stdin
-			if namesFile(args) {
-				if file, err = os.Open(args[0]); err != nil {
-					return err
-				}
-				defer file.Close()
-			} else if term.IsTerminal(int(file.Fd())) {
-				return usagef("give the file to import, or pipe it in")
+		RunE: func(cmd *cobra.Command, args []string) error {
+			file, err := openInput(args)
+			if err != nil {
+				return err
 			}
+			defer file.Close()
 			return a.withStore(cmd, func(_ *config.Config, kv store.KV) error {
-				count, err := importFrom(cmd.Context(), kv, file)
+				count, err := backup.Import(cmd.Context(), kv, file)
 				if err == nil {
 					fmt.Fprintf(cmd.ErrOrStderr(), "Imported %d items.\n", count)
 				}
@@ -66,48 +56,4 @@ func (a *app) importData() *cobra.Command {
 			})
 		},
 	}
-}
-
-func namesFile(args []string) bool { return len(args) == 1 && args[0] != "-" }
-
-// exportToFile replaces an earlier backup only with a whole one.
-func exportToFile(ctx context.Context, kv store.KV, path string) (int, error) {
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		return 0, usagef("%s is not a plain file; name one, or redirect standard output", path)
-	}
-	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
-	if err != nil {
-		return 0, err
-	}
-	defer os.Remove(draft.Name())
-	count, err := backup.Export(ctx, kv, draft)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return 0, err
-	}
-	return count, os.Rename(draft.Name(), path)
-}
-
-// importFrom keeps a copy of a pipe, which cannot be read twice.
-func importFrom(ctx context.Context, kv store.KV, file *os.File) (int, error) {
-	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-		return backup.Import(ctx, kv, file)
-	}
-	spool, err := os.CreateTemp("", "contextweaver-import")
-	if err != nil {
-		return 0, err
-	}
-	defer os.Remove(spool.Name())
-	defer spool.Close()
-	return backup.Import(ctx, kv, &rewindable{io.TeeReader(file, spool), spool})
-}
-
-// A rewindable reads a stream while copying it, and the copy after a Seek.
-type rewindable struct {
-	io.Reader
-	spool *os.File
-}
-
-func (r *rewindable) Seek(offset int64, whence int) (int64, error) {
-	r.Reader = r.spool
-	return r.spool.Seek(offset, whence)
 }

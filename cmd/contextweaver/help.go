@@ -1,7 +1,6 @@
 package main
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,22 +11,16 @@ import (
 	"contextweaver/internal/memory"
 )
 
-// arrange sorts the commands into the groups of the help, and sets up their completion.
-func arrange(root *cobra.Command) {
-	for _, section := range [][2]string{
-		{"Set up and run:", "init serve doctor login demo"},
-		{"Use tools as an agent does:", "browse call view summarize catalog"},
-		{"Watch and decide:", "stats dashboard approvals approve deny memory"},
-		{"Move data:", "export import"},
-	} {
-		title, names := section[0], strings.Fields(section[1])
-		root.AddGroup(&cobra.Group{ID: title, Title: title})
-		for _, cmd := range root.Commands() {
-			if slices.Contains(names, cmd.Name()) {
-				cmd.GroupID = title
-			}
-		}
+// addSection adds commands under one heading of the help.
+func addSection(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
 	}
+}
+
+func addCompletion(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Example = "  source <(contextweaver completion bash)"

@@ -71,10 +71,15 @@ func (a *app) root() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.configFile, "config", "", "config `file` (default: $CONTEXTWEAVER_CONFIG, then contextweaver/config.yaml in your config folder)")
 	flags.StringVar(&a.stateDir, "state-dir", "", "`folder` of the store (default: $CONTEXTWEAVER_STATE_DIR, then your state folder)")
-	flags.StringVar(&a.logLevel, "log-level", "", "debug, info, warn or error (default: info for serve, error for doctor, else warn)")
+	flags.StringVar(&a.logLevel, "log-level", "", "debug, info, warn or error (default: info for serve, error for doctor and init, else warn)")
 	flags.StringVar(&a.logFormat, "log-format", "text", "text or json")
-	root.AddCommand(a.serve(), a.initClients(), a.dashboard(), a.browse(), a.call(), a.view(), a.summarize(), a.catalog(), a.demo(), a.login(), a.memory(), a.approvals(), a.approve(), a.deny(), a.exportData(), a.importData(), a.doctor(), a.stats(), a.version())
 	_ = root.MarkPersistentFlagDirname("state-dir") // defined above
-	arrange(root)
+
+	addSection(root, "Set up and run:", a.initClients(), a.serve(), a.doctor(), a.login(), a.demo())
+	addSection(root, "Use tools as an agent does:", a.browse(), a.call(), a.view(), a.summarize(), a.catalog())
+	addSection(root, "Watch and decide:", a.stats(), a.dashboard(), a.approvals(), a.approve(), a.deny(), a.memory())
+	addSection(root, "Move data:", a.exportData(), a.importData())
+	root.AddCommand(a.version())
+	addCompletion(root)
 	return root
 }

@@ -2,11 +2,9 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -42,16 +40,14 @@ func (a *app) summarize() *cobra.Command {
 	return a.withJSON(cmd)
 }
 
-// readInput reads the file that args names, or standard input for none or "-".
-func readInput(args []string, limit int64) (data []byte, err error) {
-	in := os.Stdin
-	if len(args) > 0 && args[0] != "-" {
-		if in, err = os.Open(args[0]); err != nil {
-			return nil, err
-		}
-		defer in.Close()
+func readInput(args []string, limit int64) ([]byte, error) {
+	in, err := openInput(args)
+	if err != nil {
+		return nil, err
 	}
-	if data, err = io.ReadAll(io.LimitReader(in, limit+1)); int64(len(data)) > limit {
+	defer in.Close()
+	data, err := io.ReadAll(io.LimitReader(in, limit+1))
+	if int64(len(data)) > limit {
 		return nil, fmt.Errorf("the input is larger than %d bytes; raise firewall.max_result_bytes or give a part of it", limit)
 	}
 	return data, err
@@ -66,14 +62,4 @@ func (a *app) printSummary(summary firewall.Summary) error {
 		facts = append(facts, map[string]any{"text": fact.Text, "line": fact.Line})
 	}
 	return printJSON(map[string]any{"text": summary.Text, "overview": summary.Overview, "facts": facts})
-}
-
-func printJSON(value any) error {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	return show(os.Stdout, text.String())
 }

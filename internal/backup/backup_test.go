@@ -2,8 +2,9 @@ package backup
 
 import (
 	"bytes"
-	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -78,7 +79,7 @@ func TestBadFilesChangeNothing(t *testing.T) {
 		bad = append(bad, file[:cut])
 	}
 	for _, file := range bad {
-		storetest.WantError(t, imported(t, kv, file), ErrDamaged)
+		storetest.WantError(t, imported(t, kv, file), errDamaged)
 	}
 	storetest.WantError(t, imported(t, kv, strings.Replace(file, `"format":1`, `"format":2`, 1)), store.ErrNewerFormat)
 	wantSame(t, kv, filled(t, 0))
@@ -86,32 +87,50 @@ func TestBadFilesChangeNothing(t *testing.T) {
 
 func TestOnlyUsedStoresAreRefused(t *testing.T) {
 	file, used, started := exported(t, filled(t, 3)), filled(t, 1), filled(t, 0)
-	storetest.WantError(t, imported(t, used, file), ErrNotEmpty)
+	storetest.WantError(t, imported(t, used, file), errNotEmpty)
 	wantSame(t, used, filled(t, 1))
 	storetest.Must(t, storetest.Put(t.Context(), started, store.Key("row", "tool_lists", "default")+"x", "{}"))
 	storetest.Must(t, imported(t, started, file))
-	storetest.WantError(t, imported(t, started, file), ErrNotEmpty)
-}
-
-// failing is a store that goes down after some commits.
-type failing struct {
-	store.KV
-	commits int
-}
-
-func (f *failing) Commit(ctx context.Context, b store.Batch) error {
-	if f.commits--; f.commits < 0 {
-		return store.ErrUnavailable
-	}
-	return f.KV.Commit(ctx, b)
+	storetest.WantError(t, imported(t, started, file), errNotEmpty)
 }
 
 func TestAnImportCutShortCanBeRepeated(t *testing.T) {
 	from, to := filled(t, 600), filled(t, 0)
-	storetest.WantError(t, imported(t, &failing{to, 2}, exported(t, from)), store.ErrUnavailable)
-	storetest.WantError(t, imported(t, to, exported(t, filled(t, 1))), ErrNotEmpty)
+	storetest.WantError(t, imported(t, storetest.FailAfter(to, 2), exported(t, from)), store.ErrUnavailable)
+	storetest.WantError(t, imported(t, to, exported(t, filled(t, 1))), errNotEmpty)
 	storetest.Must(t, imported(t, to, exported(t, from)))
 	wantSame(t, from, to)
+}
+
+func TestImportFromAPipe(t *testing.T) {
+	from, to := filled(t, 3), filled(t, 0)
+	_, err := Import(t.Context(), to, bytes.NewBufferString(exported(t, from))) // which cannot seek
+	storetest.Must(t, err)
+	wantSame(t, from, to)
+}
+
+func TestExportReplacesOnlyAnEarlierExport(t *testing.T) {
+	used, unused, earlier := filled(t, 2), filled(t, 0), exported(t, filled(t, 3))
+	for _, c := range []struct {
+		kv           store.KV
+		old, refusal string
+	}{
+		{used, earlier, ""},
+		{unused, "", ""},
+		{unused, earlier, "holds no data"},
+		{used, "mode: gateway\n", "not an earlier export"},
+		{used, strings.Replace(earlier, `"format":1`, `"format":2`, 1), "newer"},
+	} {
+		path, want := filepath.Join(t.TempDir(), "backup"), c.old
+		storetest.Must(t, os.WriteFile(path, []byte(c.old), 0o600))
+		_, err := ExportFile(t.Context(), c.kv, path)
+		if c.refusal == "" {
+			want = exported(t, c.kv)
+		}
+		if got, _ := os.ReadFile(path); string(got) != want || (err == nil) != (c.refusal == "") || !strings.Contains(fmt.Sprint(err), c.refusal) {
+			t.Errorf("over %q: got %q and %v, want the refusal %q", c.old, got, err, c.refusal)
+		}
+	}
 }
 
 func FuzzRead(f *testing.F) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -15,15 +16,30 @@ import (
 // that was cut short can be run again.
 const unfinishedKey = "unfinished import"
 
-// ErrNotEmpty means that an import would mix two stores' data.
-var ErrNotEmpty = errors.New("the store already holds data")
+var errNotEmpty = errors.New("the store already holds data")
 
 // Import fills kv from an export and returns the number of items. It reads the
 // file twice, so that a bad one changes nothing.
-func Import(ctx context.Context, kv store.KV, file io.ReadSeeker) (int, error) {
-	end, err := read(file, func(item) error { return ctx.Err() })
+func Import(ctx context.Context, kv store.KV, r io.Reader) (int, error) {
+	if file, ok := r.(io.ReadSeeker); ok {
+		if _, err := file.Seek(0, io.SeekStart); err == nil {
+			return checkAndLoad(ctx, kv, file, file)
+		}
+	}
+	spool, err := os.CreateTemp("", "contextweaver-import") // a pipe cannot be read twice
+	if err != nil {
+		return 0, err
+	}
+	defer os.Remove(spool.Name())
+	defer spool.Close()
+	return checkAndLoad(ctx, kv, io.TeeReader(r, spool), spool)
+}
+
+// checkAndLoad checks all of first, and then loads the same bytes from the start of again.
+func checkAndLoad(ctx context.Context, kv store.KV, first io.Reader, again io.ReadSeeker) (int, error) {
+	end, err := read(first, func(item) error { return ctx.Err() })
 	if err == nil {
-		_, err = file.Seek(0, io.SeekStart)
+		_, err = again.Seek(0, io.SeekStart)
 	}
 	if err == nil {
 		err = claim(ctx, kv, end.SHA256)
@@ -31,7 +47,7 @@ func Import(ctx context.Context, kv store.KV, file io.ReadSeeker) (int, error) {
 	if err != nil {
 		return 0, fmt.Errorf("nothing was imported: %w", err)
 	}
-	if err := load(ctx, kv, file); err != nil {
+	if err := load(ctx, kv, again); err != nil {
 		return 0, fmt.Errorf("the import stopped part way; run it again with the same file before starting a gateway: %w", err)
 	}
 	return end.Count, nil
@@ -43,22 +59,29 @@ func claim(ctx context.Context, kv store.KV, checksum string) error {
 	case err == nil && string(mark.Value) == checksum:
 		return nil
 	case err == nil:
-		return fmt.Errorf("%w, from an unfinished import of another file; import that one, or use a new store", ErrNotEmpty)
+		return fmt.Errorf("%w, from an unfinished import of another file; import that one, or use a new store", errNotEmpty)
 	case !errors.Is(err, store.ErrNotFound):
 		return err
 	}
-	for stored, err := range store.Pages(ctx, kv, store.Range{Limit: 256, KeysOnly: true}) {
-		if err != nil {
-			return err
-		}
-		if !madeAtStart(stored.Key) {
-			return fmt.Errorf("%w; give a new --state-dir, or an empty database as store.url", ErrNotEmpty)
-		}
+	if used, err := isUsed(ctx, kv); err != nil {
+		return err
+	} else if used {
+		return fmt.Errorf("%w; give a new --state-dir, or an empty database as store.url", errNotEmpty)
 	}
 	var b store.Batch
 	b.Require(unfinishedKey, store.Absent)
 	b.Put(unfinishedKey, []byte(checksum))
 	return kv.Commit(ctx, b)
+}
+
+// isUsed reports whether kv holds anything that a gateway would not write again.
+func isUsed(ctx context.Context, kv store.KV) (bool, error) {
+	for stored, err := range store.Pages(ctx, kv, store.Range{Limit: 256, KeysOnly: true}) {
+		if err != nil || !madeAtStart(stored.Key) {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }
 
 // madeAtStart reports whether a gateway writes key merely by starting, and would

@@ -221,7 +221,7 @@ func protocolVersion(v value) string {
 // isGateway reports whether s would start contextweaver, directly or through a wrapper such as
 // sh -c. A client's config has such an entry, and following it would never end.
 func (s *Server) isGateway() bool {
-	if isProgram(s.Command) || slices.Contains(s.Args, "serve") && isRunning(s.Command) {
+	if isProgram(s.Command) || slices.Contains(s.Args, "serve") && IsThisProgram(s.Command) {
 		return true
 	}
 	words := strings.Fields(strings.Join(s.Args, " "))
@@ -239,8 +239,8 @@ func isProgram(path string) bool {
 	return strings.TrimSuffix(name, ".exe") == program
 }
 
-// isRunning reports whether command is this very program, under whatever name.
-func isRunning(command string) bool {
+// IsThisProgram reports whether command is this very program, under whatever name.
+func IsThisProgram(command string) bool {
 	self, _ := os.Executable() // any failure here leaves SameFile with nothing to match
 	path, _ := exec.LookPath(command)
 	a, _ := os.Stat(self)

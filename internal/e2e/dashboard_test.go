@@ -152,7 +152,7 @@ func TestTheDashboardInABrowser(t *testing.T) {
 // statusOf follows no redirect.
 func statusOf(t *testing.T, request *http.Request) int {
 	t.Helper()
-	response, err := ownClient().Transport.RoundTrip(request)
+	response, err := http.DefaultTransport.RoundTrip(request)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -171,14 +171,14 @@ func TestATeamsDashboardKeepsToPermissionsAndTenants(t *testing.T) {
 	episode := regexp.MustCompile(`"episode_id":\s*"(.+?)"`).FindStringSubmatch(ada.Execute("weaver.create_episode", object{"task_description": "ship", "domain": "ops", "task_type": "other"}).OK())[1]
 	ada.Execute("mock.deploy", object{"monthly_cost": 2000}).Refused("APPROVAL_REQUIRED")
 	find := func(path, pattern string) string {
-		_, body := get(t, ownClient(), server.Base+path, "Authorization", "Bearer "+token("ada"))
+		_, body := get(t, http.DefaultClient, server.Base+path, "Authorization", "Bearer "+token("ada"))
 		return regexp.MustCompile(pattern).FindString(body)
 	}
 	approve, call := find("/dashboard/approvals", `/dashboard/approvals/[^"]+/approve`), find("/dashboard/audit", `/dashboard/calls/[^"]+`)
 	ada.Execute("mock.load", object{"path": testbed.WriteFile(t, "log", testbed.LogWithOneFailure(500))}).OK("FATAL")
 	private := find("/dashboard/calls", `/dashboard/calls/[^"]+`) // the server is per_principal
 	for who, want := range map[string]bool{"ada": true, "reader": false} {
-		if _, body := get(t, ownClient(), server.Base+private, "Authorization", "Bearer "+token(who)); strings.Contains(body, "FATAL") != want {
+		if _, body := get(t, http.DefaultClient, server.Base+private, "Authorization", "Bearer "+token(who)); strings.Contains(body, "FATAL") != want {
 			t.Errorf("%s sees ada's result: %v", who, !want)
 		}
 	}
@@ -230,7 +230,7 @@ func TestNoDashboardIsOpenToAgentsOrToTheNetwork(t *testing.T) {
 	t.Parallel()
 	config := object{"mcpServers": object{"mock": testbed.Mock(t)}}
 	server := testbed.ServeHTTP(t, t.TempDir(), config)
-	if status, _ := get(t, ownClient(), server.Base+"/dashboard"); status != http.StatusNotFound {
+	if status, _ := get(t, http.DefaultClient, server.Base+"/dashboard"); status != http.StatusNotFound {
 		t.Errorf("with no principals the dashboard gave %d", status)
 	}
 	g, err := gateway.Open(t.Context(), gateway.Options{Config: string(testbed.Marshal(t, config)), StateDir: t.TempDir()})
@@ -241,9 +241,4 @@ func TestNoDashboardIsOpenToAgentsOrToTheNetwork(t *testing.T) {
 	if err := g.ServeDashboard(t.Context(), publicListener{net.IPv4zero}, func(string) {}); err == nil || !strings.Contains(err.Error(), "loopback") {
 		t.Errorf("beyond loopback: %v", err)
 	}
-}
-
-// ownClient avoids the default transport, whose dials any httptest server cancels when it closes.
-func ownClient() *http.Client {
-	return &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 }

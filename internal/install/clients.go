@@ -6,8 +6,12 @@ package install
 import (
 	"cmp"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
+
+	"contextweaver/internal/config"
+	"contextweaver/internal/version"
 )
 
 // entryName is the gateway's name in a client's file.
@@ -59,6 +63,15 @@ func firstPresent(paths ...string) string {
 	return paths[0]
 }
 
+// Program returns the path by which clients should start the gateway. It prefers
+// the name in PATH, since a package manager's symlink outlives an upgrade.
+func Program() (string, error) {
+	if named, err := exec.LookPath(version.Name); err == nil && config.IsThisProgram(named) {
+		return filepath.Abs(named)
+	}
+	return os.Executable()
+}
+
 // entry returns the client's way to run a command that can see the named variables.
 func (c Client) entry(command, variables []string) map[string]any {
 	entry := map[string]any{"command": command[0], "args": command[1:]}
@@ -101,8 +114,17 @@ type document interface {
 }
 
 func (c Client) open(data []byte) (document, error) {
+	if err := c.check(data); err != nil {
+		return nil, err
+	}
 	if c.Name == "codex" {
 		return openTOML(data, c.key)
 	}
-	return openJSON(data, c.key)
+	return openJSON(c.Path, data, c.key)
+}
+
+// check finds a file's mistakes. Unlike the parsers' own errors, its error quotes no value.
+func (c Client) check(data []byte) error {
+	_, err := config.Moves(c.Path, data, c.key)
+	return err
 }

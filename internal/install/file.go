@@ -7,12 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"contextweaver/internal/atomicfile"
 )
 
-const (
-	maxFileBytes = 16 << 20
-	ownerOnly    = 0o600
-)
+const maxFileBytes = 16 << 20
 
 // layout is what an edit must keep of a file's encoding.
 type layout struct{ bom, newline string }
@@ -50,21 +49,12 @@ func writeFile(path string, data []byte, private bool) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	mode := fs.FileMode(ownerOnly)
+	mode := atomicfile.OwnerOnly
 	if info, err := os.Stat(path); err == nil && !private {
 		mode = info.Mode().Perm()
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".contextweaver-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
+	return atomicfile.Write(path, mode, data)
 }

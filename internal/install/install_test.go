@@ -1,62 +1,179 @@
 package install
 
 import (
-	"os"
+	"errors"
+	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
 
-func TestMoveAndUndoAfterAnEdit(t *testing.T) {
-	for _, tt := range []struct{ client, file, key, text, entry, edit string }{
-		{"codex", ".codex/config.toml", "mcp_servers", "\ufeff# mine\r\n[mcp_servers.a]\r\ncommand = 'run-a'\r\nargs = [\r\n '${X}',\r\n]\r\nenv_vars = ['A_TOKEN']\r\n[mcp_servers.b]\r\ncommand = 'run-b'\r\nenabled = false\r\n", "env_vars = ['A_TOKEN']\r\n", "# edit\r\n"},
-		{"gemini", ".gemini/settings.json", "mcpServers", `{"mcpServers": { // mine
-"a": {"command": "run-a", "env": {"T": "$A_TOKEN"}}, "b": {"command": "run-b", "trust": true}}}`, `"${A_TOKEN}"`, "// edit\n"},
-		{"opencode", "opencode.json", "mcp", `{"mcp": { /* mine */ "a": {"type": "local", "command": ["run-a", "{env:A_TOKEN}"], "timeout": 500}, "b": {"command": ["./run-b"]}}}`, `"local"`, "// edit\n"},
+// A home is a user's folders, with every client's file where that client keeps it.
+type home struct {
+	*testing.T
+	opts Options
+}
+
+func newHome(t *testing.T) home {
+	dir := t.TempDir()
+	for _, name := range []string{"HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME"} {
+		t.Setenv(name, dir)
+	}
+	for _, name := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "OPENCODE_CONFIG"} {
+		t.Setenv(name, "")
+	}
+	t.Setenv("A_TOKEN", "hunter22")
+	clients, err := Clients()
+	h := home{t, Options{clients, filepath.Join(dir, "cw", "config.yaml"), "/bin/contextweaver"}}
+	h.must(err)
+	return h
+}
+
+func (h home) must(err error) {
+	h.Helper()
+	if err != nil {
+		h.Fatal(err)
+	}
+}
+
+func (h home) path(client string) string {
+	return h.opts.Clients[slices.IndexFunc(h.opts.Clients, func(c Client) bool { return c.Name == client })].Path
+}
+
+func (h home) write(path, text string) { h.must(writeFile(path, []byte(text), false)) }
+
+func (h home) read(path string) string {
+	data, err := readFile(path)
+	h.must(err)
+	return string(data)
+}
+
+// apply carries out a plan, and returns what it said.
+func (h home) apply(p *Plan, err error) string {
+	h.Helper()
+	h.must(err)
+	h.must(errors.Join(p.Skipped, p.Apply()))
+	return p.String()
+}
+
+func (h home) expect(text, absent string, parts ...string) {
+	h.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) || strings.Contains(text, absent) {
+			h.Fatalf("want %q and no %q in\n%s", part, absent, text)
+		}
+	}
+}
+
+// In each sample, the server a moves and b stays.
+var samples = []struct{ client, text, entry, why string }{
+	{"claude-desktop", `{"globalShortcut": "mine", "mcpServers": {
+	"a": {"command": "run-a", "args": ["C:\\Zoë\\${x}"], "env": {"A_TOKEN": "abcd", "PORT": "0080", "PEM": "x\n y\n"}},
+	"b": {"command": "run-b", "autoApprove": ["rm"]}}}`, `"serve"`, `drop its setting "autoApprove"`},
+	{"claude-code", `{"theme": "mine", "projects": {"/src": {"history": ["\ud83d"], "mcpServers": {"b": {"command": "run-b"}}}},
+"mcpServers": {"a": {"type": "http", "url": "http://127.0.0.1/run-a", "headers": {"Authorization": "Bearer ${A_TOKEN}"}}}}`, `"serve"`, "only for the project /src"},
+	{"windsurf", `{"mine": 1, "mcpServers": {"b": {"command": "run-b", "disabled": true},
+"a": {"serverUrl": "http://127.0.0.1/run-a", "headers": {"Key": "${env:A_TOKEN}"}, "disabledTools": ["x"]}}}`, `"${env:A_TOKEN}"`, "switched off"},
+	{"zed", `// mine
+{"context_server_timeout": 120, "context_servers": {
+    "b": {"source": "extension", "settings": {"name": "run-b"}},
+    "a": {"command": {"path": "run-a", "env": {"A_TOKEN": "abcd"}}, "settings": {}},
+  },
+} // the end`, `"serve"`, "only its client can start it"},
+	{"codex", "# mine\n[mcp_servers.a]\ncommand = 'run-a'\nargs = [\n '${X}',\n]\nenv_vars = ['A_TOKEN']\n[mcp_servers.b]\ncommand = 'run-b'\nenabled = false", "env_vars = ['A_TOKEN']", "switched off"},
+	{"gemini", `{"mcpServers": { // mine
+"a": {"command": "run-a", "env": {"T": "$A_TOKEN"}}, "b": {"command": "run-b", "trust": true}}}`, `"${A_TOKEN}"`, `"trust"`},
+	{"opencode", `{"mcp": { /* mine */ "a": {"type": "local", "command": ["run-a", "{env:A_TOKEN}"], "timeout": 500}, "b": {"command": ["./run-b"]}}}`, `"local"`, "relative path"},
+}
+
+func TestMoveAndUndo(t *testing.T) {
+	for _, sample := range samples {
+		for saved, text := range map[string]string{
+			"plain":      sample.text,
+			"by Notepad": "\ufeff" + strings.ReplaceAll(sample.text+"\n", "\n", "\r\n"),
+		} {
+			t.Run(sample.client+" "+saved, func(t *testing.T) {
+				h := newHome(t)
+				path := h.path(sample.client)
+				h.write(path, text)
+				h.write(h.opts.Config, "# ours\n")
+				h.expect(h.apply(Prepare(h.opts)), "hunter22", "a moves", "b stays", sample.why)
+				h.expect(h.read(h.opts.Config), "hunter22", "# ours", "run-a", "A_TOKEN")
+				moved := h.read(path)
+				h.expect(moved, "run-a", "mine", "run-b", sample.entry)
+				if strings.Contains(text, "\r") && strings.Count(moved, "\n") != strings.Count(moved, "\r\n") {
+					t.Errorf("line ends are mixed in %q", moved)
+				}
+				h.apply(PrepareUndo(h.opts))
+				if h.read(path) != text || h.read(h.opts.Config) != "# ours\n" {
+					t.Fatalf("undone, the files are\n%s\n%s", h.read(path), h.read(h.opts.Config))
+				}
+
+				h.apply(Prepare(h.opts))
+				h.write(path, strings.Replace(moved, "mine", "edited", 1))
+				h.apply(PrepareUndo(h.opts))
+				h.expect(h.read(path), entryName, "edited", "run-a", "run-b")
+			})
+		}
+	}
+}
+
+func TestAClientPassesOnTheVariablesOfLaterClients(t *testing.T) {
+	h := newHome(t)
+	h.write(h.path("codex"), "[mcp_servers.a]\ncommand = 'a'")
+	h.write(h.path("gemini"), `{"mcpServers": {"b": {"command": "b", "env": {"T": "$A_TOKEN"}}}}`)
+	h.apply(Prepare(h.opts))
+	h.expect(h.read(h.path("codex")), "hunter22", "env_vars = ['A_TOKEN']")
+}
+
+func TestNothingInOurConfigIsOverwritten(t *testing.T) {
+	for ours, why := range map[string]string{
+		"mcpServers: {a: {command: mine, disabled: true}}":          "switched-off entry",
+		"all: &all {b: {command: mine}}\nmcpServers: *all":          "anchor",
+		"base: &base {mcpServers: {b: {command: mine}}}\n<<: *base": "anchor",
+		"---\n---\nworkspace: mine":                                 "several YAML documents",
 	} {
-		t.Run(tt.client, func(t *testing.T) {
-			home := t.TempDir()
-			t.Setenv("HOME", home)
-			t.Setenv("A_TOKEN", "hunter22")
-			path := filepath.Join(home, tt.file)
-			opts := Options{[]Client{{tt.client, path, tt.key}}, filepath.Join(home, "cw", "config.yaml"), "/bin/contextweaver"}
-			must := func(err error) {
-				t.Helper()
-				if err != nil {
-					t.Fatal(err)
-				}
-			}
-			apply := func(p *Plan, err error) {
-				t.Helper()
-				must(err)
-				must(p.Skipped)
-				must(p.Apply())
-			}
-			expect := func(path, absent string, parts ...string) []byte {
-				t.Helper()
-				data, err := os.ReadFile(path)
-				must(err)
-				for _, part := range parts {
-					if !strings.Contains(string(data), part) || strings.Contains(string(data), absent) {
-						t.Fatalf("want %q and no %q in\n%s", part, absent, data)
-					}
-				}
-				return data
-			}
-			must(writeFile(path, []byte(tt.text), false))
-			must(writeFile(opts.Config, []byte("# ours\n"), false))
-			apply(Prepare(opts))
-			expect(opts.Config, "hunter22", "# ours", "run-a", "A_TOKEN")
-			moved := expect(path, "run-a", "mine", "run-b", tt.entry)
-			must(writeFile(path, append(moved, tt.edit...), false))
-			apply(PrepareUndo(opts))
-			expect(path, entryName, "mine", "run-a", "run-b", tt.edit)
-		})
+		h := newHome(t)
+		h.write(h.opts.Config, ours)
+		h.write(h.path("cursor"), `{"mcpServers": {"a": {"command": "run-a"}}}`)
+		h.expect(h.apply(Prepare(h.opts)), "moves", why)
+		h.expect(h.read(h.opts.Config), "run-a", ours)
+	}
+}
+
+func TestAFileThatCannotBeEditedIsLeftOutOfThePlan(t *testing.T) {
+	h := newHome(t)
+	inUTF16 := "\xff\xfe" + strings.Join(strings.Split(`{"mcpServers": {"a": {"command": "a"}}}`, ""), "\x00") + "\x00"
+	h.write(h.path("cursor"), inUTF16)
+	p, err := Prepare(h.opts)
+	if err != nil || !p.Empty() || p.String() != "" || !strings.Contains(fmt.Sprint(p.Skipped), "UTF-8") {
+		t.Errorf("got %v and the plan %#v", err, p)
+	}
+}
+
+func TestUndoQuotesNothingOfABrokenFile(t *testing.T) {
+	h := newHome(t)
+	h.write(h.path("cursor"), `{"mcpServers": {"a": {"command": "a"}}}`)
+	h.apply(Prepare(h.opts))
+	h.write(h.path("cursor"), `{"mcpServers": {"b": {"env": {"TOKEN": hunter22}}}}`)
+	p, err := PrepareUndo(h.opts)
+	h.must(err)
+	h.expect(fmt.Sprint(p.Skipped), "hunter22", "mcp.json:1", "its backup is")
+}
+
+func TestANewerJournalIsRefused(t *testing.T) {
+	h := newHome(t)
+	h.write(filepath.Join(BackupDir(h.opts.Config), "journal.json"), `{"version": 2, "steps": []}`)
+	for _, prepare := range []func(Options) (*Plan, error){Prepare, PrepareUndo} {
+		if _, err := prepare(h.opts); !strings.Contains(fmt.Sprint(err), "newer") {
+			t.Errorf("got %v", err)
+		}
 	}
 }
 
 func TestRemovingTheLastEntryLeavesNoComma(t *testing.T) {
-	doc, err := openJSON([]byte(`{"mcp": {"a": {} , "b": {}}}`), "mcp")
+	doc, err := openJSON("mcp.json", []byte(`{"mcp": {"a": {} , "b": {}}}`), "mcp")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -17,18 +17,20 @@ type jsonFile struct {
 	indent  string // of an entry
 }
 
-func openJSON(data []byte, key string) (document, error) {
+func openJSON(path string, data []byte, key string) (document, error) {
 	f := &jsonFile{indent: "    "}
 	f.layout, data = layoutOf(data)
 	var err error
-	if f.root, err = hujson.Parse(slices.Clone(data)); err != nil {
-		return nil, fmt.Errorf("it is not JSON in UTF-8: %w", err)
+	// A comment on the last line parses only with a newline, which the file may lack.
+	if f.root, err = hujson.Parse(append(slices.Clone(data), '\n')); err != nil {
+		return nil, fmt.Errorf("%s is not in UTF-8; save it as that", path)
 	}
+	f.root.AfterExtra = f.root.AfterExtra[:len(f.root.AfterExtra)-1]
 	if list := f.root.Find("/" + key); list != nil {
 		f.servers, _ = list.Value.(*hujson.Object)
 	}
 	if f.servers == nil {
-		return nil, fmt.Errorf("it has no object %q; add an empty one", key)
+		return nil, fmt.Errorf("%s has no object %q; add an empty one", path, key)
 	}
 	if len(f.servers.Members) > 0 {
 		before := f.servers.Members[0].Name.BeforeExtra

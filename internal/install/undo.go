@@ -133,11 +133,11 @@ func (p *Plan) unwind(c Client) error {
 		default:
 			outcome = "gets its servers back, and keeps the edits made since"
 			if data, err = c.restored(s, data, earlier); err != nil {
-				return fmt.Errorf("%s: %w (its backup is %s)", c.Path, err, s.Backup)
+				return fmt.Errorf("%w (its backup is %s)", err, s.Backup)
 			}
 		}
 	}
-	p.say("%s %s", c.Path, outcome)
+	p.lines = append(p.lines, c.Path+" "+outcome)
 	p.changes = append(p.changes, change{step{Path: c.Path}, now, data})
 	return nil
 }
@@ -160,5 +160,5 @@ func (c Client) restored(s step, data, earlier []byte) ([]byte, error) {
 			doc.restore(name, from)
 		}
 	}
-	return c.checked(doc)
+	return doc.bytes(), c.check(doc.bytes())
 }

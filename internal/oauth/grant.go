@@ -8,10 +8,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
+
+	"contextweaver/internal/atomicfile"
 
 	"github.com/gofrs/flock"
 	"golang.org/x/oauth2"
@@ -102,22 +105,7 @@ func (f grantFile) lock(ctx context.Context) (unlock func(), err error) {
 	return func() { _ = lock.Unlock() }, nil
 }
 
-// write replaces the grant, durably and for its owner only. The caller holds the lock.
+// write replaces the grant. The caller holds the lock.
 func (f grantFile) write(g *grant) error {
-	draft, err := os.CreateTemp(filepath.Dir(string(f)), "draft-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	if err := errors.Join(json.NewEncoder(draft).Encode(g), draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	// Windows refuses to replace a file during the moment in which another process reads it.
-	for range 20 {
-		if err = os.Rename(draft.Name(), string(f)); !errors.Is(err, fs.ErrPermission) {
-			break
-		}
-		time.Sleep(lockPoll)
-	}
-	return err
+	return atomicfile.Fill(string(f), atomicfile.OwnerOnly, func(w io.Writer) error { return json.NewEncoder(w).Encode(g) })
 }

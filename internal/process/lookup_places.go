@@ -11,7 +11,7 @@ import (
 )
 
 // The places where installers put programs, a user's own first. One that starts with a variable
-// counts only if that is set.
+// counts only if that is set. A place may hold a space, so it ends with its line or before " $".
 const (
 	unixPlaces = `$NVM_BIN $VOLTA_HOME/bin $HOME/.volta/bin
 		$FNM_DIR/aliases/default/bin $HOME/.local/share/fnm/aliases/default/bin $HOME/.fnm/aliases/default/bin

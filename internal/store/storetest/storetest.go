@@ -41,6 +41,21 @@ func WantError(tb testing.TB, err, want error) {
 	}
 }
 
+// FailAfter returns kv as a store that goes down after so many commits.
+func FailAfter(kv store.KV, commits int) store.KV { return &failing{kv, commits} }
+
+type failing struct {
+	store.KV
+	commits int
+}
+
+func (f *failing) Commit(ctx context.Context, b store.Batch) error {
+	if f.commits--; f.commits < 0 {
+		return store.ErrUnavailable
+	}
+	return f.KV.Commit(ctx, b)
+}
+
 // Put commits one value.
 func Put(ctx context.Context, kv store.KV, key, value string) error {
 	var b store.Batch

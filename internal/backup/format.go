@@ -26,8 +26,7 @@ const (
 	maxLineBytes = store.MaxBatchBytes/3*4 + 1024
 )
 
-// ErrDamaged means that a file is not a whole export.
-var ErrDamaged = errors.New("the file is not a whole export")
+var errDamaged = errors.New("the file is not a whole export")
 
 type header struct {
 	Kind   string `json:"kind"`
@@ -131,5 +130,5 @@ func stopped(lines *bufio.Scanner, atEnd string) error {
 }
 
 func damaged(why string, args ...any) error {
-	return fmt.Errorf("%w: %s; copy or export it again", ErrDamaged, fmt.Sprintf(why, args...))
+	return fmt.Errorf("%w: %s; copy or export it again", errDamaged, fmt.Sprintf(why, args...))
 }
