@@ -8,7 +8,6 @@ import (
 	"contextweaver/internal/batch"
 	"contextweaver/internal/builtin"
 	"contextweaver/internal/fault"
-	"contextweaver/internal/result"
 	"contextweaver/internal/wire"
 )
 
@@ -48,9 +47,9 @@ func runBatch(ctx context.Context, calls []batch.Call) ([]batch.Outcome, error) 
 			earlier: earlier, threshold: threshold,
 		})
 		text := reply.Text()
-		if result.Split(reply.JSON).HasMedia() {
+		if reply.whole.HasMedia() {
 			text += "\n(Its images or other media are left out of a batch. Call the tool by itself to get them.)"
 		}
-		return text, reply.wholePayload(), !reply.IsError()
+		return text, reply.whole.Payload, !reply.whole.Failed
 	})
 }

@@ -32,24 +32,21 @@ const (
 
 // firewall passes a small result as it is, and replaces a large one.
 func (v *visit) firewall(ctx context.Context, a *attempt, raw json.RawMessage) Result {
-	if len(raw) <= a.threshold || glob.Any(v.config.Firewall.Exempt, a.ToolID) {
-		return Result{JSON: raw}
-	}
 	split := result.Split
 	if a.method == wire.ReadResource {
 		split = result.SplitResource
 	}
-	parts := split(raw)
-	if !v.passesWhole(a, parts.Payload) {
-		if summary, handle := v.storeAndSummarize(ctx, a, parts.Payload); len(summary.Text) < len(parts.Payload) {
-			return Result{JSON: parts.Replace(summary.Text), Summary: &summary, Handle: handle, payload: parts.Payload}
+	whole := split(raw)
+	if !v.passesWhole(a, whole.Payload) {
+		if summary, handle := v.storeAndSummarize(ctx, a, whole.Payload); len(summary.Text) < len(whole.Payload) {
+			return Result{JSON: whole.Replace(summary.Text), Summary: &summary, Handle: handle, whole: whole}
 		}
 	}
-	return Result{JSON: raw, payload: parts.Payload}
+	return Result{JSON: raw, whole: whole}
 }
 
 func (v *visit) passesWhole(a *attempt, payload []byte) bool {
-	if len(payload) <= a.threshold {
+	if len(payload) <= a.threshold || glob.Any(v.config.Firewall.Exempt, a.ToolID) {
 		return true
 	}
 	// With no question to answer, an agent that reads code is about to edit it.

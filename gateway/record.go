@@ -21,6 +21,8 @@ const (
 	maxSummaryBytes = 8000
 	maxIntentBytes  = 300
 	maxFacts        = 8
+	// longestSecret is how far past a cut text is masked, so that no half of a secret is left.
+	longestSecret = 8 << 10
 	// recordTimeout bounds how long a reply waits for the store.
 	recordTimeout = 3 * time.Second
 )
@@ -34,7 +36,6 @@ func (v *visit) newEvent(kind, toolID string, args json.RawMessage) event.Event 
 
 // recorded returns text as an event may hold it.
 func (v *visit) recorded(text string, limit int) string {
-	const longestSecret = 8 << 10 // one that the cut would halve must be masked first
 	text = v.secrets.Hide(text[:min(len(text), limit+longestSecret)])
 	if len(text) > limit {
 		return strings.ToValidUTF8(text[:limit], "") + "…"
@@ -94,16 +95,16 @@ func (v *visit) record(ctx context.Context, a *attempt, reply Result) {
 // conclude completes an event with how it ended and what the model was sent.
 func (v *visit) conclude(e *event.Event, reply Result) {
 	e.DurationMS = float64(time.Since(e.Time).Microseconds()) / 1000
-	if e.Status = event.OK; reply.IsError() {
+	if e.Status = event.OK; reply.whole.Failed {
 		e.Status = event.Failed
 	}
 	if reply.err != nil {
 		e.Code = string(fault.From(reply.err).Code)
 	}
-	whole := reply.wholePayload()
+	whole := reply.whole.Payload
 	e.RawTokens = estimateTokens(whole)
 	if reply.Summary == nil {
-		e.SentTokens, e.Sent = e.RawTokens, v.recorded(string(whole[:min(len(whole), 16<<10)]), maxPassedBytes)
+		e.SentTokens, e.Sent = e.RawTokens, v.recorded(string(whole[:min(len(whole), maxPassedBytes+longestSecret)]), maxPassedBytes)
 		return
 	}
 	e.SentTokens, e.Sent = tokens.Estimate(reply.Summary.Text), v.recorded(reply.Summary.Text, maxSummaryBytes)

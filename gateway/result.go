@@ -27,8 +27,8 @@ type Result struct {
 	// Handle names the stored bytes of a large result, if they could be stored.
 	Handle string
 
-	payload []byte // the text that the tool returned, if it has been taken out of JSON already
-	err     error  // the failure that JSON reports, if it is not the tool's own
+	whole result.Parts // what the tool returned, summarized or not
+	err   error        // the failure that JSON reports, if it is not the tool's own
 }
 
 // Text returns what a model would read of the result.
@@ -38,15 +38,9 @@ func (r Result) Text() string { return string(result.Split(r.JSON).Payload) }
 // gateway's failures starts with a code, such as "TOOL_NOT_FOUND: ".
 func (r Result) IsError() bool { return result.IsError(r.JSON) }
 
-// wholePayload returns the text that the tool returned, summarized or not.
-func (r Result) wholePayload() []byte {
-	if r.payload != nil {
-		return r.payload
-	}
-	return result.Split(r.JSON).Payload
+func textResult(texts ...string) Result {
+	return Result{JSON: result.Text(texts...), whole: result.Parts{Payload: []byte(strings.Join(texts, "\n"))}}
 }
-
-func textResult(texts ...string) Result { return Result{JSON: result.Text(texts...)} }
 
 // answer runs one of the gateway's tools, and turns an error or a panic into that call's result.
 func (v *visit) answer(tool func() (Result, error)) (reply Result) {
@@ -69,7 +63,7 @@ func (v *visit) failure(err error) Result {
 		// The end says what to do next.
 		text = strings.ToValidUTF8(text[:maxErrorBytes/4]+" … "+text[len(text)-maxErrorBytes/8:], "")
 	}
-	return Result{JSON: result.Error(text), err: err}
+	return Result{JSON: result.Error(text), whole: result.Parts{Payload: []byte(text), Failed: true}, err: err}
 }
 
 // remoteError returns the upstream's own JSON-RPC error, if that is why a call failed.

@@ -1,13 +1,16 @@
 package speed
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"contextweaver/internal/result"
 	"contextweaver/internal/testbed"
 	"contextweaver/internal/wire"
 )
@@ -40,36 +43,44 @@ func shipments(bytes int) string {
 }
 
 // BenchmarkResult times a large result until the agent has its text: all of it, or from contextweaver
-// the summary of one that has been stored.
+// the summary of one that has been stored. The Go server has its reply written out already.
 func BenchmarkResult(b *testing.B) {
 	for _, p := range []payload{rows, logText} {
 		for _, mb := range []int{1, 10, 100} {
-			b.Run(fmt.Sprintf("%s/%d-MB", p.name, mb), func(b *testing.B) {
-				file := testbed.WriteFile(b, p.name, p.generate(mb*1e6))
-				var runners []*runner
-				for _, c := range everyone() {
-					client, n := c.open(b, testbed.Object{"s": testbed.Mock(b)}), 0
-					runners = append(runners, &runner{name: c.name, memoryMB: c.peakMB(b, client.Cmd.Process.Pid), work: func() time.Duration {
-						// Under the same arguments, the gateway would find the result stored already.
-						n++
-						path := fmt.Sprint(file, c.name, n)
-						if err := os.Link(file, path); err != nil {
-							b.Fatal(err)
-						}
-						started := time.Now()
-						reply := testbed.NewReply(b, client.Request(wire.CallTool, c.params("load", fmt.Sprintf(`{"path":%q}`, path))))
-						text := reply.Text()
-						took := time.Since(started)
-						if !strings.Contains(text, p.finding) || c.name == contextweaver.name && reply.Handle() == "" {
-							b.Fatalf("%s lost the answer: %.500s", c.name, text)
-						}
-						return took
-					}})
-				}
-				race(b, 7, runners...)
+			b.Run(fmt.Sprintf("go/%s/%d-MB", p.name, mb), func(b *testing.B) {
+				file := testbed.WriteFile(b, p.name, string(result.Text(p.generate(mb*1e6))))
+				read(b, testbed.Mock(b), "raw", file, p.finding)
 			})
 		}
 	}
+	b.Run("npm/rows/10-MB", func(b *testing.B) {
+		file := testbed.WriteFile(b, rows.name, rows.generate(10e6))
+		read(b, testbed.RealServer(b, "filesystem", filepath.Dir(file)), "read_text_file", file, rows.finding)
+	})
+}
+
+func read(b *testing.B, server testbed.Object, tool, file, finding string) {
+	var runners []*runner
+	for _, c := range everyone() {
+		client, n := c.open(b, testbed.Object{"s": server}), 0
+		runners = append(runners, &runner{name: c.name, memoryMB: c.peakMB(b, client.Cmd.Process.Pid), work: func() time.Duration {
+			// Under the same arguments, the gateway would find the result stored already.
+			n++
+			path := fmt.Sprint(file, c.name, n)
+			if err := os.Link(file, path); err != nil {
+				b.Fatal(err)
+			}
+			started := time.Now()
+			reply := testbed.NewReply(b, client.Request(wire.CallTool, c.params(tool, fmt.Sprintf(`{"path":%q}`, path))))
+			text := result.Split(reply.JSON).Payload
+			took := time.Since(started)
+			if !bytes.Contains(text, []byte(finding)) || c.name == contextweaver.name && reply.Handle() == "" {
+				b.Fatalf("%s lost the answer: %.500s", c.name, text)
+			}
+			return took
+		}})
+	}
+	race(b, 9, runners...)
 }
 
 // BenchmarkView compares each view of a stored result with the same view of a 1 MB one.

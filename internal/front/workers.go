@@ -6,7 +6,7 @@ import (
 )
 
 // maxIdleWorkers bounds the goroutines that a session keeps between requests.
-const maxIdleWorkers = 8
+const maxIdleWorkers = 64
 
 // workers runs each task at once, on a goroutine that an earlier task has left
 // idle if there is one. Growing a fresh goroutine's stack is a fifth of a small call.

@@ -21,41 +21,26 @@ func Members(object []byte) iter.Seq2[[]byte, []byte] {
 // EachMember calls visit like [Members], and reports whether it went through
 // the whole of one valid object, which saves a second pass with [Valid].
 func EachMember(object []byte, visit func(key, value []byte) bool) bool {
-	i := SkipSpace(object, 0)
-	if at(object, i) != '{' {
+	c := NewCursor(object)
+	if c.Kind() != '{' {
 		return false
 	}
-	i = SkipSpace(object, i+1)
-	for more := at(object, i) != '}'; more; {
-		keyEnd, ok := SkipString(object, i)
-		colon := SkipSpace(object, keyEnd)
-		if !ok || at(object, colon) != ':' {
+	for key := range c.Members() {
+		if value := c.Value(); value == nil || !visit(key, value) {
 			return false
-		}
-		start := SkipSpace(object, colon+1)
-		end, ok := skipValue(object, start, 1)
-		if !ok || !visit(Unquote(object[i:keyEnd]), object[start:end]) {
-			return false
-		}
-		i = SkipSpace(object, end)
-		if more = at(object, i) == ','; more {
-			i = SkipSpace(object, i+1)
 		}
 	}
-	return at(object, i) == '}' && SkipSpace(object, i+1) == len(object)
+	return !c.broken && SkipSpace(object, c.i) == len(object)
 }
 
 // Elements yields the raw elements of an array. Anything else yields nothing.
 func Elements(array []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		i := SkipSpace(array, 0)
-		for more := at(array, i) == '['; more; more = at(array, i) == ',' {
-			start := SkipSpace(array, i+1)
-			end, ok := Skip(array, start)
-			if !ok || !yield(array[start:end]) {
+		c := NewCursor(array)
+		for range c.Elements() {
+			if element := c.Value(); element == nil || !yield(element) {
 				return
 			}
-			i = SkipSpace(array, end)
 		}
 	}
 }

@@ -35,6 +35,8 @@ type Parts struct {
 	// Payload is the text of every block, then what stood only in
 	// structuredContent, each starting on a new line.
 	Payload []byte
+	// Failed is what [IsError] would say.
+	Failed bool
 
 	uri    []byte         // of a resource; nil for a tool's result
 	media  [][]byte       // blocks that are not text
@@ -44,89 +46,111 @@ type Parts struct {
 // Split takes a result apart.
 func Split(raw json.RawMessage) Parts {
 	var parts Parts
-	var texts [][]byte
+	var texts []text
 	var structured []byte
-	for key, value := range rawjson.Members(raw) {
+	c := rawjson.NewCursor(raw)
+	for key := range c.Members() {
 		switch string(key) {
 		case "content":
-			for block := range rawjson.Elements(value) {
-				if text := textOf(block); text != nil {
-					texts = append(texts, rawjson.Unquote(text))
-				} else {
+			for range c.Elements() {
+				var quoted []byte
+				if block := c.Span(func() { quoted = textOf(c) }); quoted != nil {
+					texts = append(texts, text{quoted: quoted, plain: rawjson.Unquote(quoted)})
+				} else if block != nil {
 					parts.media = append(parts.media, block)
 				}
 			}
 		case "structuredContent":
-			structured = value
+			structured = c.Value()
 		default:
-			parts.others = parts.others.Raw(string(key), value)
+			parts.others = parts.others.Raw(string(key), c.Value())
 		}
 	}
 	if news := beyond(structured, texts); news != nil {
-		texts = append(texts, news)
+		texts = append(texts, text{plain: news})
 	}
-	parts.Payload = join(texts)
+	parts.Payload, parts.Failed = join(texts), IsError(parts.others.Bytes())
 	return parts
 }
 
 // SplitResource takes the result of resources/read apart.
 func SplitResource(raw json.RawMessage) Parts {
-	parts := Parts{others: rawjson.Without(raw, "contents")}
-	var texts [][]byte
-	for content := range rawjson.Elements(rawjson.Get(raw, "contents")) {
-		text := rawjson.Get(content, "text")
-		if rawjson.Kind(text) != '"' {
-			parts.media = append(parts.media, content)
+	var parts Parts
+	var texts []text
+	c := rawjson.NewCursor(raw)
+	for key := range c.Members() {
+		if string(key) != "contents" {
+			parts.others = parts.others.Raw(string(key), c.Value())
 			continue
 		}
-		if texts = append(texts, rawjson.Unquote(text)); parts.uri == nil {
-			parts.uri = rawjson.Quote(rawjson.GetString(content, "uri"))
+		for range c.Elements() {
+			var quoted []byte
+			if content := c.Span(func() { quoted = textMember(c) }); quoted != nil {
+				if texts = append(texts, text{plain: rawjson.Unquote(quoted)}); parts.uri == nil {
+					parts.uri = rawjson.Quote(rawjson.GetString(content, "uri"))
+				}
+			} else if content != nil {
+				parts.media = append(parts.media, content)
+			}
 		}
 	}
 	parts.Payload = join(texts)
 	return parts
 }
 
-// textOf returns the raw string of a text block or of an embedded text resource, or nil.
-func textOf(block []byte) []byte {
-	var kind string
-	var text, resource []byte
-	for key, value := range rawjson.Members(block) {
-		switch string(key) {
-		case "type":
-			kind = string(rawjson.Unquote(value))
-		case "text":
-			text = value
-		case "resource":
-			resource = value
+// A text is that of one block.
+type text struct {
+	quoted, plain []byte
+	digest        uint64 // of plain as JSON; 0 until it is needed
+}
+
+// textOf reads a block, and returns the raw string of a text block or of an embedded text resource, or nil.
+func textOf(c *rawjson.Cursor) []byte {
+	var kind, own, embedded []byte
+	for key := range c.Members() {
+		switch {
+		case string(key) == "type":
+			kind = rawjson.Unquote(c.Value())
+		case string(key) == "text" && c.Kind() == '"':
+			own = c.Value()
+		case string(key) == "resource":
+			embedded = textMember(c)
 		}
 	}
-	if kind == "resource" {
-		text = rawjson.Get(resource, "text")
-	} else if kind != "text" {
-		return nil
+	switch string(kind) {
+	case "text":
+		return own
+	case "resource":
+		return embedded
 	}
-	if rawjson.Kind(text) != '"' {
-		return nil
+	return nil
+}
+
+// textMember reads a resource, and returns the raw string of its text, or nil.
+func textMember(c *rawjson.Cursor) (quoted []byte) {
+	for key := range c.Members() {
+		if string(key) == "text" && c.Kind() == '"' {
+			quoted = c.Value()
+		}
 	}
-	return text
+	return quoted
 }
 
 // join puts texts together, each starting on a new line.
-func join(texts [][]byte) []byte {
+func join(texts []text) []byte {
 	if len(texts) == 1 {
-		return texts[0]
+		return texts[0].plain
 	}
 	size := 0
-	for _, text := range texts {
-		size += len(text) + 1
+	for _, t := range texts {
+		size += len(t.plain) + 1
 	}
 	joined := make([]byte, 0, size)
-	for _, text := range texts {
+	for _, t := range texts {
 		if len(joined) > 0 && joined[len(joined)-1] != '\n' {
 			joined = append(joined, '\n')
 		}
-		joined = append(joined, text...)
+		joined = append(joined, t.plain...)
 	}
 	return joined
 }

@@ -21,6 +21,9 @@ func TestPayloadHoldsEverythingOnce(t *testing.T) {
 		{"all new", []string{"Done."}, `{"rows": [1]}`, "Done.\n{\"rows\": [1]}"},
 		{"another order of items", []string{"[1,2]"}, `{"r":[2,1]}`, "[1,2]\n{\"r\":[2,1]}"},
 		{"a rounded id", []string{`{"id":9007199254740992}`}, `{"id":9007199254740993}`, "{\"id\":9007199254740992}\n{\"id\":9007199254740993}"},
+		{"a second member after the wrapped string", []string{"a"}, `{"content":"a","n":"a "}`, "a\n{\"n\":\"a \"}"},
+		{"a wrapper that escapes otherwise", []string{"é"}, `{"content": "\u00e9"}`, "é"},
+		{"text that only starts like JSON", []string{`{"a":1} and more`}, `{"a":1}`, "{\"a\":1} and more\n{\"a\":1}"},
 		{"no text", nil, `{"a":1}`, `{"a":1}`},
 	} {
 		raw := Text(c.texts...)
@@ -42,8 +45,13 @@ func TestAnEmbeddedTextResourceIsText(t *testing.T) {
 func FuzzAReplacedResultIsJSON(f *testing.F) {
 	f.Add([]byte(`{"content":[{"type":"text","text":"[1]"},7],"structuredContent":{"a":[1]},"isError":true}`))
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		if replaced := Split(raw).Replace("summary"); !json.Valid(replaced) {
-			t.Fatalf("%q became %q", raw, replaced)
+		for _, parts := range []Parts{Split(raw), SplitResource(raw)} {
+			if replaced := parts.Replace("summary"); !json.Valid(replaced) {
+				t.Fatalf("%q became %q", raw, replaced)
+			}
+		}
+		if json.Valid(raw) && Split(raw).Failed != IsError(raw) {
+			t.Fatalf("%q is an error only to one who asks so", raw)
 		}
 	})
 }

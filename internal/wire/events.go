@@ -124,7 +124,7 @@ func (r *EventReader) value(keep func([]byte)) error {
 type payload struct {
 	limit, size int64
 	begun       bool
-	full        [][]byte // joined once at the end, which copies less than growing would
+	full        [][]byte
 	last        []byte
 }
 
@@ -148,10 +148,7 @@ func (p *payload) add(part []byte) {
 }
 
 func (p *payload) event(name string) (Event, error) {
-	data := p.last
-	if len(p.full) > 0 {
-		data = bytes.Join(append(p.full, p.last), nil)
-	}
+	data := join(p.full, p.last)
 	if p.size > p.limit {
 		edge := min(len(data), edgeBytes)
 		return Event{}, &TooLargeError{Limit: p.limit, Message: salvage(data[:edge], data[len(data)-edge:])}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 )
 
 // edgeBytes is how much of each end of an oversized message is searched for its id.
@@ -36,7 +37,6 @@ func NewLineReader(r io.Reader, limit int64) *LineReader {
 // Next returns the next line without its line end. The line is the caller's
 // to keep. After a [TooLargeError], reading can go on with the line that follows.
 func (r *LineReader) Next() ([]byte, error) {
-	// Joining the parts once copies less than a growing buffer would.
 	var parts [][]byte
 	for size := int64(0); ; {
 		part, err := r.in.ReadSlice('\n')
@@ -52,8 +52,24 @@ func (r *LineReader) Next() ([]byte, error) {
 		if err != nil && size == 0 {
 			return nil, err
 		}
-		return bytes.TrimRight(bytes.Join(append(parts, part), nil), "\r\n"), nil
+		return bytes.TrimRight(join(parts, part), "\r\n"), nil
 	}
+}
+
+// join returns a copy of a message that was read in parts, which touches less memory than a growing buffer would.
+func join(parts [][]byte, last []byte) []byte {
+	const hugeBytes = 8 << 20
+	if parts == nil {
+		return bytes.Clone(last)
+	}
+	whole := bytes.Join(append(parts, last), nil)
+	if len(whole) > hugeBytes {
+		// The collector has just seen the message twice, and would let the heap grow to four times
+		// its size. Freed now, the parts are the memory into which its text is unquoted.
+		clear(parts)
+		go runtime.GC()
+	}
+	return whole
 }
 
 // skip discards the rest of a line that began with parts.

@@ -3,8 +3,10 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"contextweaver/internal/rawjson"
@@ -50,6 +52,10 @@ func (s *server) call(m wire.Message) json.RawMessage {
 	case "save":
 		return outcome("saved", os.WriteFile(arg("path"), []byte(arg("content")), 0o600))
 	case "raw":
+		if arg("path") != "" {
+			s.replyFromFile(m.ID, arg("path"))
+			return nil
+		}
 		return json.RawMessage(arg("result"))
 	case "env":
 		return result.Text(os.Getenv(arg("name")))
@@ -68,6 +74,20 @@ func (s *server) call(m wire.Message) json.RawMessage {
 		return nil
 	}
 	return result.Text(name + " got " + string(args))
+}
+
+// replyFromFile sends a result that is written out already, as fast as a server could.
+func (s *server) replyFromFile(id json.RawMessage, path string) {
+	file, err := os.Open(path)
+	if err != nil {
+		s.reply(id, outcome("", err))
+		return
+	}
+	defer file.Close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	head := fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"result":`, id)
+	_, _ = io.Copy(s.out, io.MultiReader(strings.NewReader(head), file, strings.NewReader("}\n")))
 }
 
 func (s *server) misbehave(name string, m wire.Message, args []byte) {
