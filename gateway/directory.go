@@ -36,9 +36,7 @@ func (f *fleet) rebuild() {
 		offered[i] = s.filter(listed[i])
 	}
 	// A restart usually changes nothing, and indexing many tools takes time.
-	if old := f.current; old != nil && slices.EqualFunc(old.listed, listed, func(a, b catalog.Server) bool {
-		return a.Description == b.Description && slices.Equal(a.Tools, b.Tools)
-	}) {
+	if old := f.current; old != nil && slices.EqualFunc(old.listed, listed, sameListing) {
 		return
 	}
 	for _, snapshot := range f.snapshots {
@@ -53,6 +51,11 @@ func (f *fleet) rebuild() {
 		router: sync.OnceValue(func() *router.Router { return router.New(all) }),
 		direct: sync.OnceValue(func() *listing { return f.list(all) }),
 	}
+}
+
+// sameListing compares tools as pointers, since a supervisor keeps those that have not changed.
+func sameListing(a, b catalog.Server) bool {
+	return a.Description == b.Description && slices.Equal(a.Tools, b.Tools)
 }
 
 // filter applies the config's word on which tools exist and which are read-only.

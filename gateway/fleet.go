@@ -16,8 +16,8 @@ import (
 	"contextweaver/catalog"
 	"contextweaver/internal/config"
 	"contextweaver/internal/oauth"
-	"contextweaver/internal/wire"
 	"contextweaver/internal/supervise"
+	"contextweaver/internal/wire"
 )
 
 // launchWait is how long after launch a listing waits for servers that are starting.
@@ -42,7 +42,10 @@ type server struct {
 	config.Server
 	*pool              // nil if it has a Problem
 	fingerprint string // of its config; "" for one in this process
-	remembered  []byte // its upstream's memory, as the store has it
+
+	// What the store has of its supervisor's memory. Once the server has started, only followChanges uses them.
+	remembered   []byte
+	rememberedAt time.Time
 }
 
 // startFleet starts a config's servers, but takes from the old fleet, if any, those that are unchanged.
