@@ -34,7 +34,7 @@ const (
 	handleDigits   = 16
 
 	// format covers the head, the chunk size, the compression and the line index.
-	format     = 2
+	format     = 1
 	chunkBytes = 64 << 10
 	// commitChunks bounds the memory of a Put, and how long it delays other writers.
 	commitChunks = 16
