@@ -4,7 +4,7 @@ EMBEDDER_DIR := benchmarks/embedder
 # CI passes -race.
 TEST_FLAGS ?=
 
-.PHONY: build demo architectures example test test-deps conformance lint benchmark-speed benchmark-soak benchmark-team benchmark-gateway benchmark-routing gateway-scorecard dist clean
+.PHONY: build demo architectures example api test test-deps conformance lint benchmark-speed benchmark-soak benchmark-team benchmark-gateway benchmark-routing gateway-scorecard dist clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o $(BINARY) ./cmd/contextweaver
@@ -18,6 +18,10 @@ architectures: build
 
 example:
 	@set -e; for main in examples/*/main.go; do printf '\n=== %s\n\n' $$main; go run ./$$(dirname $$main); done
+
+# api.txt lists the exported names. After a release, lines may only be added.
+api:
+	go test ./internal/project -run TestTheAPIIsAsListed -update
 
 # Tests that need a real part, such as npm's servers, are skipped without it; -v is how go test says which.
 test:

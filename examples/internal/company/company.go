@@ -1,11 +1,15 @@
-// Package company gives the examples a gateway with something behind it.
+// Package company gives the examples something to call: the demo's servers, behind a gateway or alone.
 package company
 
 import (
 	"context"
 	"errors"
 	"log"
+	"net/http"
+	"net/http/httptest"
 	"os"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"contextweaver/gateway"
 	"contextweaver/internal/demo"
@@ -29,17 +33,27 @@ func Run(agents ...Agent) {
 }
 
 func run(ctx context.Context, stateDir string, agent Agent) error {
-	servers, _, err := demo.Company{DowngradeDay: 47}.Servers()
-	if err != nil {
-		return err
-	}
 	g, err := gateway.Open(ctx, gateway.Options{
 		Config:   "builtins: [context, episodes]\nfirewall: {threshold_bytes: 2000, budget_tokens: 200}",
 		StateDir: stateDir,
-		Servers:  servers,
+		Servers:  servers(),
 	})
 	if err != nil {
 		return err
 	}
 	return errors.Join(agent(ctx, g), g.Close())
+}
+
+// Remote serves one of the servers over HTTP, on this machine.
+func Remote(name string) *httptest.Server {
+	server := servers()[name]
+	return httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))
+}
+
+func servers() map[string]*mcp.Server {
+	servers, _, err := demo.Company{DowngradeDay: 47}.Servers()
+	if err != nil {
+		log.Fatal(err)
+	}
+	return servers
 }
