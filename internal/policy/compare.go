@@ -11,49 +11,53 @@ import (
 	"github.com/google/cel-go/interpreter"
 )
 
+// A relation is a comparison operator: its result when the left side is less than the right,
+// equal to it, and greater.
+type relation struct{ less, equal, greater types.Bool }
+
+func relationOf(operator string) (r relation, ok bool) {
+	switch operator {
+	case operators.Less:
+		return relation{less: true}, true
+	case operators.LessEquals:
+		return relation{less: true, equal: true}, true
+	case operators.Equals:
+		return relation{equal: true}, true
+	case operators.NotEquals:
+		return relation{less: true, greater: true}, true
+	case operators.GreaterEquals:
+		return relation{equal: true, greater: true}, true
+	case operators.Greater:
+		return relation{greater: true}, true
+	}
+	return relation{}, false
+}
+
 // A comparison stands in for CEL's own, which rounds an integer to compare it with a double.
 type comparison struct {
 	interpreter.InterpretableCall
+	relation
 	left, right interpreter.InterpretableV2
-	// The result when left is less than right, equal to it, and greater.
-	less, equal, greater types.Bool
 }
 
 func compareExactly(step interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
-	call, ok := step.(interpreter.InterpretableCall)
-	if !ok {
-		return step, nil
+	if call, ok := step.(interpreter.InterpretableCall); ok {
+		if r, ok := relationOf(call.Function()); ok {
+			return &comparison{call, r, call.Args()[0], call.Args()[1]}, nil
+		}
 	}
-	c := &comparison{InterpretableCall: call}
-	switch call.Function() {
-	case operators.Less:
-		c.less = true
-	case operators.LessEquals:
-		c.less, c.equal = true, true
-	case operators.Equals:
-		c.equal = true
-	case operators.NotEquals:
-		c.less, c.greater = true, true
-	case operators.GreaterEquals:
-		c.equal, c.greater = true, true
-	case operators.Greater:
-		c.greater = true
-	default:
-		return step, nil
-	}
-	c.left, c.right = call.Args()[0], call.Args()[1]
-	return c, nil
+	return step, nil
 }
 
 func (c *comparison) Eval(vars interpreter.Activation) ref.Val {
-	return c.of(c.left.Eval(vars), c.right.Eval(vars))
+	return c.between(c.left.Eval(vars), c.right.Eval(vars))
 }
 
 func (c *comparison) Exec(frame *interpreter.ExecutionFrame) ref.Val {
-	return c.of(c.left.Exec(frame), c.right.Exec(frame))
+	return c.between(c.left.Exec(frame), c.right.Exec(frame))
 }
 
-func (c *comparison) of(a, b ref.Val) ref.Val {
+func (r relation) between(a, b ref.Val) ref.Val {
 	order, mixed := compareMixed(a, b)
 	switch {
 	case mixed:
@@ -61,8 +65,8 @@ func (c *comparison) of(a, b ref.Val) ref.Val {
 		return a
 	case types.IsError(b):
 		return b
-	case c.less == c.greater: // == and != also take values that have no order
-		return types.Bool(types.Equal(a, b) == c.equal)
+	case r.less == r.greater: // == and != also take values that have no order
+		return types.Bool(types.Equal(a, b) == r.equal)
 	default:
 		ordered, ok := a.(traits.Comparer)
 		if !ok {
@@ -75,7 +79,12 @@ func (c *comparison) of(a, b ref.Val) ref.Val {
 		}
 		order = int(sign)
 	}
-	return [...]types.Bool{c.less, c.equal, c.greater}[order+1]
+	return r.given(order)
+}
+
+// given returns the result for an order of -1, 0 or 1.
+func (r relation) given(order int) types.Bool {
+	return [...]types.Bool{r.less, r.equal, r.greater}[order+1]
 }
 
 // compareMixed orders a double and an integer, in either order. It declines anything else.

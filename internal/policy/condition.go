@@ -49,9 +49,10 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 
 // A condition is a compiled CEL expression.
 type condition struct {
-	source  string
-	program cel.Program
-	metered bool
+	source   string
+	program  cel.Program
+	metered  bool
+	shortcut shortcut // tried before the program
 }
 
 func compile(source string) (*condition, error) {
@@ -66,9 +67,11 @@ func compile(source string) (*condition, error) {
 	if kind := checked.OutputType().Kind(); kind != types.BoolKind && kind != types.DynKind {
 		return nil, fmt.Errorf("must be true or false, as args.cost > 100 is, but its type is %s", checked.OutputType())
 	}
-	c := &condition{source: source, metered: !linear(checked.NativeRep().Expr())}
+	root := checked.NativeRep().Expr()
+	c := &condition{source: source, metered: !linear(root), shortcut: shortcutOf(root)}
 	options := []cel.ProgramOption{cel.EvalOptions(cel.OptOptimize), cel.CustomDecoratorV2(compareExactly)}
 	if c.metered {
+		c.shortcut = noShortcut // it would pass by the meter
 		options = append(options, cel.CostLimit(costLimit), cel.InterruptCheckFrequency(100))
 	}
 	if c.program, err = env.Program(checked, options...); err != nil {
@@ -115,6 +118,9 @@ func linearCall(call ast.CallExpr) bool {
 
 // holds evaluates the condition. If that fails, cause says why, without any of the call's values.
 func (c *condition) holds(ctx context.Context, in *input) (holds bool, cause string) {
+	if answer, ok := c.shortcut(in).(types.Bool); ok {
+		return bool(answer), ""
+	}
 	result, err := c.evaluate(ctx, in)
 	if err != nil {
 		return false, c.explain(err, in)

@@ -48,12 +48,7 @@ func (*input) Parent() interpreter.Activation { return nil }
 func (in *input) ResolveName(name string) (any, bool) {
 	switch name {
 	case "args":
-		if in.args == nil {
-			if in.args, in.unreadable = decodeArgs(in.raw); in.unreadable != nil {
-				in.args = types.WrapErr(in.unreadable)
-			}
-		}
-		return in.args, true
+		return in.arguments(), true
 	case "tool.id":
 		return types.String(in.tool.ID), true
 	case "tool.server":
@@ -70,6 +65,20 @@ func (in *input) ResolveName(name string) (any, bool) {
 		return types.String(in.who.Workspace), true
 	}
 	return nil, false
+}
+
+// arguments returns a map, or CEL's form of the error that makes them unreadable.
+func (in *input) arguments() any {
+	if in.args == nil {
+		in.readArguments()
+	}
+	return in.args
+}
+
+func (in *input) readArguments() {
+	if in.args, in.unreadable = decodeArgs(in.raw); in.unreadable != nil {
+		in.args = types.WrapErr(in.unreadable)
+	}
 }
 
 func decodeArgs(raw []byte) (any, error) {

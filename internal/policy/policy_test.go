@@ -141,17 +141,20 @@ func FuzzArguments(f *testing.F) {
 	})
 }
 
-func BenchmarkDecide(b *testing.B) {
-	for _, covering := range []int{0, 3, 100} {
-		b.Run(fmt.Sprintf("%d of 100", covering), func(b *testing.B) {
+func BenchmarkDecideAmong100(b *testing.B) {
+	for _, c := range []struct{ name, tools, when string }{
+		{"other tools", "files.*", `args.cost > 1000%d`},
+		{"text", "cloud.*", `args.text == "word %d"`},
+		{"number", "cloud.*", `has(args.cost) && args.cost > 1000%d`},
+		{"no shortcut", "cloud.*", `args.text.startsWith("word %d")`},
+	} {
+		b.Run(c.name, func(b *testing.B) {
 			policies := make([]Policy, 100)
 			for i := range policies {
-				when := []string{`args.cost > 1000%d`, `args.region == "r%d"`, `has(args.force) && args.cost > %d`}[i%3]
-				if policies[i] = rule(fmt.Sprint(i), "block", fmt.Sprintf(when, i)); i >= covering {
-					policies[i].Tools = []string{"files.*"}
-				}
+				policies[i] = rule(fmt.Sprint(i), "block", fmt.Sprintf(c.when, i))
+				policies[i].Tools = []string{c.tools}
 			}
-			s, args := setOf(b, policies...), []byte(`{"cost":900,"region":"eu","note":"hello"}`)
+			s, args := setOf(b, policies...), []byte(`{"cost":900,"text":"hi"}`)
 			b.ReportAllocs()
 			for b.Loop() {
 				if v := s.Decide(b.Context(), ann, deploy, args); v.Decision != "pass" {
