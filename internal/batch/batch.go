@@ -20,10 +20,16 @@ type Call struct {
 	Intent string          `json:"intent,omitempty"`
 }
 
+// The statuses of an outcome.
+const (
+	succeeded = "ok"
+	failed    = "error"
+	skipped   = "skipped" // a call that it needs did not succeed
+)
+
 // An Outcome is how a call ended.
 type Outcome struct {
-	ID string `json:"id"`
-	// Status is ok, error, or skipped because a call that it needs did not succeed.
+	ID     string `json:"id"`
 	Status string `json:"status"`
 	// Result is what the agent reads.
 	Result string `json:"result"`
@@ -48,17 +54,19 @@ func Run(calls []Call, run Runner) ([]Outcome, error) {
 	for i, call := range calls {
 		go func() {
 			defer done[i].Done()
-			outcome, earlier := &outcomes[i], map[string][]byte{}
+			earlier := map[string][]byte{}
 			for _, needed := range needs[i] {
-				if done[needed].Wait(); outcomes[needed].Status != "ok" {
-					*outcome = Outcome{ID: call.ID, Status: "skipped", Result: "It did not run, since " + calls[needed].ID + " did not succeed."}
+				done[needed].Wait()
+				if outcomes[needed].Status != succeeded {
+					outcomes[i] = Outcome{ID: call.ID, Status: skipped, Result: "It did not run, since " + calls[needed].ID + " did not succeed."}
 					return
 				}
 				earlier["@"+calls[needed].ID] = outcomes[needed].Payload
 			}
 			text, payload, ok := run(call, earlier)
-			if *outcome = (Outcome{ID: call.ID, Status: "ok", Result: text, Payload: payload}); !ok {
-				outcome.Status = "error"
+			outcomes[i] = Outcome{ID: call.ID, Status: succeeded, Result: text, Payload: payload}
+			if !ok {
+				outcomes[i].Status = failed
 			}
 		}()
 	}
@@ -82,9 +90,10 @@ func plan(calls []Call) ([][]int, error) {
 		}
 		_, err := reference.Expand(args, func(ref reference.Ref, _ int) (json.RawMessage, error) {
 			if id, isCall := strings.CutPrefix(ref.Handle, "@"); isCall {
-				if needs[i] = append(needs[i], position(id)); position(id) < 0 {
+				if position(id) < 0 {
 					return nil, fault.New(fault.ArgsInvalid, "call %q refers to %q, and no call has that id. Nothing ran.", call.ID, ref.Handle)
 				}
+				needs[i] = append(needs[i], position(id))
 			}
 			return nil, nil
 		})
@@ -92,6 +101,10 @@ func plan(calls []Call) ([][]int, error) {
 			return nil, err
 		}
 	}
+	return needs, refuseCycles(calls, needs)
+}
+
+func refuseCycles(calls []Call, needs [][]int) error {
 	cleared := make([]bool, len(calls))
 	for i := range calls {
 		if cycle := findCycle(needs, []int{i}, cleared); cycle != nil {
@@ -99,10 +112,10 @@ func plan(calls []Call) ([][]int, error) {
 			for n, at := range cycle {
 				ids[n] = calls[at].ID
 			}
-			return nil, fault.New(fault.Conflict, "these calls need each other in a cycle: %s. Nothing ran.", strings.Join(ids, " → "))
+			return fault.New(fault.Conflict, "these calls need each other in a cycle: %s. Nothing ran.", strings.Join(ids, " → "))
 		}
 	}
-	return needs, nil
+	return nil
 }
 
 // findCycle returns a cycle that can be reached from the end of path, or nil.

@@ -68,26 +68,19 @@ func (s *Services) brainSearch(ctx context.Context, who *identity.Principal, a b
 
 // memoryFindings, like its siblings, returns what matches the words and, if meaning can rank them, the latest.
 func (s *Services) memoryFindings(ctx context.Context, who *identity.Principal, words string, latest bool) (found []candidate[finding], err error) {
-	queries := []memory.Query{{Words: words, Limit: matchedCandidates, AllWorkspaces: true}}
-	if latest {
-		queries = append(queries, memory.Query{Limit: memory.MaxLimit, AllWorkspaces: true})
+	matches, _, err := s.Memories.Find(ctx, who, memory.Query{Words: words, Limit: matchedCandidates, AllWorkspaces: true})
+	if latest && err == nil {
+		var newest []memory.Match
+		newest, _, err = s.Memories.Find(ctx, who, memory.Query{Limit: memory.MaxLimit, AllWorkspaces: true})
+		matches = append(matches, newest...)
 	}
-	seen := map[string]bool{}
-	for _, query := range queries {
-		matches, _, err := s.Memories.Find(ctx, who, query)
-		if err != nil {
-			return nil, err
-		}
-		for _, m := range matches {
-			if !seen[m.ID] {
-				seen[m.ID], found = true, append(found, findingOf(m.Text, m.Score, findingMetadata{
-					Type: "memory", Memory: m.ID, Kind: m.Kind, Trust: m.Trust, Status: m.Status,
-					Artifact: m.Artifact, ToolID: m.Source.ToolID, Workspace: m.Workspace, Created: m.Created,
-				}))
-			}
-		}
+	for _, m := range distinct(matches, func(m memory.Match) string { return m.ID }) {
+		found = append(found, findingOf(m.Text, m.Score, findingMetadata{
+			Type: "memory", Memory: m.ID, Kind: m.Kind, Trust: m.Trust, Status: m.Status,
+			Artifact: m.Artifact, ToolID: m.Source.ToolID, Workspace: m.Workspace, Created: m.Created,
+		}))
 	}
-	return found, nil
+	return found, err
 }
 
 func (s *Services) episodeFindings(ctx context.Context, who *identity.Principal, words string, latest bool) (found []candidate[finding], err error) {
@@ -120,7 +113,7 @@ func (s *Services) summaryFindings(ctx context.Context, who *identity.Principal,
 		if score == 0 && !latest {
 			continue
 		}
-		if withheld, err := s.Memories.Withheld(ctx, who, e.Handle); err != nil {
+		if withheld, err := s.Memories.Withheld(ctx, who, e.Handle, e.Facts...); err != nil {
 			return nil, err
 		} else if !withheld {
 			found = append(found, findingOf(text, score, findingMetadata{

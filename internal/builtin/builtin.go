@@ -133,12 +133,16 @@ func scoped(who *identity.Principal, args json.RawMessage) (*identity.Principal,
 			return nil, fault.New(fault.PermissionDenied, "%s must be your own, %q. Leave it out.", key, who.Tenant)
 		}
 	}
-	if workspace := rawjson.GetString(args, "workspace_id"); workspace != "" {
-		moved := *who
-		moved.Workspace = workspace
-		return &moved, nil
+	workspace := rawjson.GetString(args, "workspace_id")
+	if workspace == "" || workspace == who.Workspace {
+		return who, nil
 	}
-	return who, nil
+	if !identity.ValidName(workspace) {
+		return nil, fault.New(fault.ArgsInvalid, "workspace_id must be printable, with at most 255 bytes and no space at either end. Leave it out for your own.")
+	}
+	moved := *who
+	moved.Workspace = workspace
+	return &moved, nil
 }
 
 // coded gives the store's errors their codes.
@@ -149,6 +153,8 @@ func coded(err error) error {
 		return err
 	case errors.Is(err, store.ErrInvalid), errors.Is(err, event.ErrBadCursor):
 		return fault.New(fault.ArgsInvalid, "%w. Nothing was changed.", err)
+	case errors.Is(err, store.ErrNewerFormat):
+		return fault.New(fault.StoreUnavailable, "%w.", err) // trying again would not help
 	case errors.Is(err, store.ErrConflict):
 		return fault.New(fault.Conflict, "others kept changing the same thing. Nothing was changed; try again.")
 	}

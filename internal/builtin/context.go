@@ -126,6 +126,11 @@ type contextPackArgs struct {
 }
 
 func (s *Services) contextPack(ctx context.Context, who *identity.Principal, a contextPackArgs) (any, error) {
+	if a.Episode != "" { // a mistyped one would have no decisions, and so pass the gate
+		if _, err := s.Episodes.Get(ctx, who, a.Episode); fault.Is(err, fault.NotFound) {
+			return nil, err
+		}
+	}
 	return budgeted(s.Packs.Build(ctx, who, pack.Request{Purpose: a.Purpose, Topic: s.Hide(a.Topic), Episode: a.Episode, MaxTokens: a.MaxTokens})), nil
 }
 

@@ -1,27 +1,19 @@
 package builtin
 
 import (
-	"cmp"
 	"context"
 	"math"
-	"slices"
-	"time"
 
 	"contextweaver/internal/embed"
 	"contextweaver/internal/episode"
 	"contextweaver/internal/fault"
 	"contextweaver/internal/identity"
-	"contextweaver/internal/semantic"
 )
 
+// Meaning ranks the best matches by words, and the latest episodes.
 const (
-	// embedTimeout is how long a tool waits for the provider. What was embedded by then is kept.
-	embedTimeout = 5 * time.Second
-	// Meaning ranks the best matches by words, and the latest episodes.
 	matchedCandidates = 50
 	latestCandidates  = 1000
-	// wordsWeight is the share of a blended score that words decide.
-	wordsWeight = 0.25
 )
 
 func (s *Services) meaningTools() []row {
@@ -35,118 +27,37 @@ func (s *Services) meaningTools() []row {
 	}
 }
 
-// A ranked list says how it was ranked.
-type ranked[T any] struct {
-	list[T]
-	RankedBy string `json:"ranked_by"`
-	Note     string `json:"note,omitempty"`
-}
-
-// A candidate is an item to rank, with its text and its score by words, which is 0 if it matched none.
-type candidate[T any] struct {
-	item  T
-	text  string
-	score float64
-}
-
-// rankByMeaning returns the best candidates for a query. Without a provider that
-// answers, it ranks by words alone and says so.
-func rankByMeaning[T any](ctx context.Context, provider *semantic.Provider, query string, candidates []candidate[T], limit int, scored func(T, float64) T) ranked[T] {
-	reply := ranked[T]{RankedBy: "words", Note: "No embedding provider is configured."}
-	if provider != nil {
-		vector, err := embedOne(ctx, provider, query)
-		if err == nil {
-			err = blend(ctx, provider, vector, candidates)
-		}
-		if reply = (ranked[T]{RankedBy: "meaning"}); err != nil {
-			reply = ranked[T]{RankedBy: "words", Note: err.Error()}
-		}
-	}
-	reply.list = best(candidates, limit, scored)
-	return reply
-}
-
-func blend[T any](ctx context.Context, provider *semantic.Provider, vector []float32, candidates []candidate[T]) error {
-	ctx, cancel := context.WithTimeout(ctx, embedTimeout)
-	defer cancel()
-	texts := make([]string, len(candidates))
-	for i, c := range candidates {
-		texts[i] = c.text
-	}
-	cosines, err := provider.Similarity(ctx, vector, texts)
-	if err != nil {
-		return providerFault(err)
-	}
-	if slices.ContainsFunc(cosines, math.IsNaN) {
-		return fault.New(fault.ArgsInvalid, "a vector of %d dimensions is not from the model in use. Make one with generate_embedding.", len(vector))
-	}
-	for i, cosine := range cosines {
-		candidates[i].score = wordsWeight*candidates[i].score + (1-wordsWeight)*cosine
-	}
-	return nil
-}
-
-func best[T any](candidates []candidate[T], limit int, scored func(T, float64) T) list[T] {
-	slices.SortStableFunc(candidates, func(a, b candidate[T]) int { return cmp.Compare(b.score, a.score) })
-	var items []T
-	for _, c := range candidates[:min(limit, len(candidates))] {
-		if c.score > 0 {
-			items = append(items, scored(c.item, math.Round(c.score*1000)/1000))
-		}
-	}
-	return listOf(items, "")
-}
-
-func embedOne(ctx context.Context, provider *semantic.Provider, text string) ([]float32, error) {
-	if provider == nil {
-		return nil, errNoProvider()
-	}
-	ctx, cancel := context.WithTimeout(ctx, embedTimeout)
-	defer cancel()
-	vectors, err := provider.Embed(ctx, []string{text})
-	if err != nil {
-		return nil, providerFault(err)
-	}
-	return vectors[0], nil
-}
-
-func errNoProvider() error {
-	return fault.New(fault.Unsupported, "no embedding provider is configured. Add `embeddings` to the config, or use query_memory.")
-}
-
-func providerFault(err error) error {
-	return fault.New(fault.UpstreamUnavailable, "the embedding provider did not answer: %w. Try again shortly.", err)
-}
-
 // episodeCandidates returns the episodes that match a query's words and, if meaning can rank them, the latest.
 func (s *Services) episodeCandidates(ctx context.Context, who *identity.Principal, query episode.Query, latest bool) ([]candidate[episode.Match], error) {
-	const page = 100
-	var candidates []candidate[episode.Match]
-	seen := map[string]bool{}
-	gather := func(query episode.Query, most int) error {
-		for query.Limit = min(most, page); most > 0; most -= page {
-			found, next, err := s.Episodes.Search(ctx, who, query)
-			for _, match := range found {
-				if !seen[match.ID] {
-					seen[match.ID], candidates = true, append(candidates, candidate[episode.Match]{match, match.Task, match.Score})
-				}
-			}
-			if query.Cursor = next; err != nil || next == "" {
-				return err
-			}
-		}
-		return nil
-	}
+	var matches []episode.Match
+	var err error
 	if query.Words != "" {
-		if err := gather(query, matchedCandidates); err != nil {
-			return nil, err
+		matches, err = s.searchEpisodes(ctx, who, query, matchedCandidates)
+	}
+	if latest && err == nil {
+		var newest []episode.Match
+		query.Words = ""
+		newest, err = s.searchEpisodes(ctx, who, query, latestCandidates)
+		matches = append(matches, newest...)
+	}
+	var candidates []candidate[episode.Match]
+	for _, match := range distinct(matches, func(m episode.Match) string { return m.ID }) {
+		candidates = append(candidates, candidate[episode.Match]{match, match.Task, match.Score})
+	}
+	return candidates, err
+}
+
+// searchEpisodes reads as many pages as hold most episodes.
+func (s *Services) searchEpisodes(ctx context.Context, who *identity.Principal, query episode.Query, most int) (all []episode.Match, err error) {
+	query.Limit = min(most, 100)
+	for range most / query.Limit {
+		var page []episode.Match
+		page, query.Cursor, err = s.Episodes.Search(ctx, who, query)
+		if all = append(all, page...); err != nil || query.Cursor == "" {
+			break
 		}
 	}
-	if query.Words = ""; !latest {
-		return candidates, nil
-	}
-	err := gather(query, latestCandidates)
-	return candidates, err
+	return all, err
 }
 
 func scoredEpisode(match episode.Match, score float64) episode.Match {
@@ -161,11 +72,12 @@ type episodeFilter struct {
 	scope
 }
 
-func (s *Services) querySemantic(ctx context.Context, who *identity.Principal, a struct {
+type querySemanticArgs struct {
 	Query string `json:"query" min:"1" max:"8000"`
 	episodeFilter
-},
-) (any, error) {
+}
+
+func (s *Services) querySemantic(ctx context.Context, who *identity.Principal, a querySemanticArgs) (any, error) {
 	provider, query := s.Meanings.For(ctx, who.Tenant), s.Hide(a.Query)
 	candidates, err := s.episodeCandidates(ctx, who, episode.Query{Words: query, Domain: a.Domain, Type: a.Type}, provider != nil)
 	if err != nil {
@@ -174,19 +86,21 @@ func (s *Services) querySemantic(ctx context.Context, who *identity.Principal, a
 	return rankByMeaning(ctx, provider, query, candidates, a.Limit, scoredEpisode), nil
 }
 
-func (s *Services) searchByEmbedding(ctx context.Context, who *identity.Principal, a struct {
+type searchByEmbeddingArgs struct {
 	Embedding []float32 `json:"embedding" min:"1" max:"16384"`
-	Model     string    `json:"model,omitempty" help:"As generate_embedding gave it; another model's vector is then refused"`
+	Model     string    `json:"model,omitempty" max:"1000" help:"As generate_embedding gave it; another model's vector is then refused"`
 	episodeFilter
-},
-) (any, error) {
+}
+
+func (s *Services) searchByEmbedding(ctx context.Context, who *identity.Principal, a searchByEmbeddingArgs) (any, error) {
 	provider := s.Meanings.For(ctx, who.Tenant)
 	if provider == nil {
 		return nil, errNoProvider()
 	}
+	model := s.Hide(provider.Model()) // as generate_embedding shows it
 	length := float32(math.Sqrt(float64(embed.Dot(a.Embedding, a.Embedding))))
-	if a.Model != "" && a.Model != provider.Model() || length == 0 || math.IsInf(float64(length), 0) {
-		return nil, fault.New(fault.ArgsInvalid, "the vector is not from the model in use, %s. Make one with generate_embedding.", provider.Model())
+	if a.Model != "" && a.Model != model || length == 0 || math.IsInf(float64(length), 0) {
+		return nil, fault.New(fault.ArgsInvalid, "the vector is not from the model in use, %s. Make one with generate_embedding.", model)
 	}
 	for i := range a.Embedding {
 		a.Embedding[i] /= length

@@ -41,22 +41,24 @@ func (s *Services) testEmbeddings(ctx context.Context, who *identity.Principal, 
 	return reply, err
 }
 
-func (s *Services) generateEmbedding(ctx context.Context, who *identity.Principal, a struct {
+type generateEmbeddingArgs struct {
 	Text string `json:"text" min:"1" max:"8000"`
 	orgScope
-},
-) (any, error) {
+}
+
+func (s *Services) generateEmbedding(ctx context.Context, who *identity.Principal, a generateEmbeddingArgs) (any, error) {
 	reply := s.describeProvider(ctx, who)
 	vector, err := embedOne(ctx, s.Meanings.For(ctx, who.Tenant), s.Hide(a.Text))
 	reply.Dimensions, reply.Embedding = len(vector), vector
 	return reply, err
 }
 
-func (s *Services) configureEmbeddings(ctx context.Context, who *identity.Principal, a struct {
+type configureEmbeddingsArgs struct {
 	Provider string `json:"provider" max:"200" help:"A name from embedding_provider_status"`
 	orgScope
-},
-) (any, error) {
+}
+
+func (s *Services) configureEmbeddings(ctx context.Context, who *identity.Principal, a configureEmbeddingsArgs) (any, error) {
 	err := s.Meanings.Choose(ctx, who.Tenant, a.Provider)
 	return s.describeProvider(ctx, who), err
 }

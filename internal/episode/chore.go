@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"contextweaver/internal/fault"
 	"contextweaver/internal/identity"
 	"contextweaver/internal/store"
 	"contextweaver/internal/transact"
@@ -129,7 +130,7 @@ func (s *Store) learn(ctx context.Context, who *identity.Principal, e Episode) e
 	if err := s.opts.Learn(ctx, who, e, steps); err != nil {
 		return err
 	}
-	if _, err := s.row(ctx, who, e.ID); isNotFound(err) { // deleted meanwhile, and forgotten too early
+	if _, err := s.row(ctx, who, e.ID); fault.Is(err, fault.NotFound) { // deleted meanwhile, and forgotten too early
 		return s.forget(ctx, who, e)
 	}
 	return nil

@@ -27,10 +27,11 @@ type session struct {
 	id, task    string
 	first, last time.Time
 	written     bool // it has had a row
-	dirty       bool // it was used since it was last saved
+	dirty       bool // it has changed since it was last saved
+	over        bool // it takes no more calls
 }
 
-func (n *session) idle(now time.Time) bool { return now.Sub(n.last) >= idleLimit }
+func (ses *session) idle(now time.Time) bool { return now.Sub(ses.last) >= idleLimit }
 
 // Implicit returns the id of the episode for who's calls that name none. The
 // first hint that is not empty, which the caller has masked, becomes its task.
@@ -39,23 +40,30 @@ func (s *Store) Implicit(who *identity.Principal, hint string) string {
 	key, now := caller{who.Tenant, who.Workspace, who.Name}, s.opts.Now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	n := s.sessions[key]
-	if n != nil && n.idle(now) {
-		s.ended, n = append(s.ended, n), nil
+	if old := s.sessions[key]; old != nil && old.idle(now) {
+		s.retire(key, old)
 	}
-	if n == nil || n.task == "" && hint != "" {
-		if n == nil {
-			n = &session{who: who, id: newID(), first: now}
-			s.sessions[key] = n
-		}
-		n.task = strings.Clone(trim(oneline.Clip(hint, maxHint)))
+	ses, known := s.sessions[key]
+	if !known {
+		ses = &session{who: who, id: newID(), first: now}
+		s.sessions[key] = ses
+	}
+	if !known || ses.task == "" && hint != "" {
+		ses.task = strings.Clone(trim(oneline.Clip(hint, maxHint)))
 		select {
 		case s.wake <- struct{}{}:
 		default:
 		}
 	}
-	n.last, n.dirty = now, true
-	return n.id
+	ses.last, ses.dirty = now, true
+	return ses.id
+}
+
+// retire ends a session, which is kept until it has been saved as over. The caller holds mu.
+func (s *Store) retire(key caller, ses *session) {
+	ses.over, ses.dirty = true, true
+	s.ended = append(s.ended, ses)
+	delete(s.sessions, key)
 }
 
 // dropSession makes the next call of e's principal start another implicit episode, if e was the one.
@@ -63,61 +71,75 @@ func (s *Store) dropSession(tenant string, e Episode) {
 	key := caller{tenant, e.Workspace, e.Principal}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if n := s.sessions[key]; n != nil && n.id == e.ID {
+	if ses := s.sessions[key]; ses != nil && ses.id == e.ID {
 		delete(s.sessions, key)
 	}
 }
 
 // saveSessions writes the sessions that changed. Those that are over, or all of
 // them if the process is stopping, are left to their chores.
-func (s *Store) saveSessions(ctx context.Context, stopping bool) (err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	now := s.opts.Now()
-	for key, n := range s.sessions {
-		if stopping || n.idle(now) {
-			s.ended = append(s.ended, n)
-			delete(s.sessions, key)
-		}
-	}
-	for _, n := range slices.AppendSeq(slices.Clone(s.ended), maps.Values(s.sessions)) {
-		over := slices.Contains(s.ended, n)
-		if !n.dirty && !over {
-			continue
-		}
-		snapshot, due := *n, n.last.Add(idleLimit+lease)
-		if n.dirty = false; over {
-			due = now
-		}
-		s.mu.Unlock()
-		err = s.save(ctx, snapshot, due)
-		s.mu.Lock()
-		if err != nil {
-			n.dirty = true
+func (s *Store) saveSessions(ctx context.Context, stopping bool) error {
+	for _, ses := range s.unsaved(stopping) {
+		if err := s.saveSession(ctx, ses); err != nil {
 			return err
-		}
-		if n.written = true; over {
-			s.ended = slices.DeleteFunc(s.ended, func(other *session) bool { return other == n })
 		}
 	}
 	return nil
 }
 
-// save writes a session's row, and the chore that ends it at due unless it is saved again.
-func (s *Store) save(ctx context.Context, n session, due time.Time) error {
-	e := Episode{ID: n.id, Task: n.task, Workspace: n.who.Workspace, Principal: n.who.Name, Implicit: true, Created: n.first.UTC()}
+// unsaved retires the sessions that are over, and returns all that have changed.
+func (s *Store) unsaved(stopping bool) []*session {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	now := s.opts.Now()
+	for key, ses := range s.sessions {
+		if stopping || ses.idle(now) {
+			s.retire(key, ses)
+		}
+	}
+	clean := func(ses *session) bool { return !ses.dirty }
+	s.ended = slices.DeleteFunc(s.ended, clean)
+	return slices.DeleteFunc(slices.AppendSeq(slices.Clone(s.ended), maps.Values(s.sessions)), clean)
+}
+
+// saveSession writes a copy, so that calls need not wait for the store.
+func (s *Store) saveSession(ctx context.Context, ses *session) error {
+	s.mu.Lock()
+	snapshot := *ses
+	ses.dirty = false
+	s.mu.Unlock()
+
+	err := s.write(ctx, snapshot)
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err != nil {
+		ses.dirty = true
+		return err
+	}
+	ses.written = true
+	return nil
+}
+
+// write stores a session's row, and the chore that ends it unless it is saved again in time.
+func (s *Store) write(ctx context.Context, ses session) error {
+	due := ses.last.Add(idleLimit + lease)
+	if ses.over {
+		due = s.opts.Now()
+	}
+	e := Episode{ID: ses.id, Task: ses.task, Workspace: ses.who.Workspace, Principal: ses.who.Name, Implicit: true, Created: ses.first.UTC()}
 	return transact.Commit(ctx, s.kv, func(b *store.Batch) error {
-		row, err := s.rows.Get(ctx, n.who.Tenant, n.id)
+		row, err := s.rows.Get(ctx, ses.who.Tenant, ses.id)
 		missing := errors.Is(err, store.ErrNotFound)
 		switch {
-		case missing && n.written, err == nil && row.Value.Outcome != "": // another gateway ended it
-			s.dropSession(n.who.Tenant, e)
+		case missing && ses.written, err == nil && row.Value.Outcome != "": // another gateway ended it
+			s.dropSession(ses.who.Tenant, e)
 			return nil
 		case missing:
-			err = s.insert(ctx, b, n.who.Tenant, e)
+			err = s.insert(ctx, b, ses.who.Tenant, e)
 		case err == nil && row.Value.Task == "":
 			named := row.Value
-			named.Task = n.task
+			named.Task = ses.task
 			err = s.rows.Replace(b, row, named)
 		case err == nil:
 			s.rows.Require(b, row)
@@ -125,6 +147,6 @@ func (s *Store) save(ctx context.Context, n session, due time.Time) error {
 		if err != nil {
 			return err
 		}
-		return s.assign(ctx, b, chore{Job: expire, Due: due, Who: *n.who, Episode: Episode{ID: n.id, Completed: n.last}})
+		return s.assign(ctx, b, chore{Job: expire, Due: due, Who: *ses.who, Episode: Episode{ID: ses.id, Completed: ses.last}})
 	})
 }

@@ -176,7 +176,7 @@ func (s *Store) Unlink(ctx context.Context, who *identity.Principal, id string) 
 	if err == nil {
 		err = s.holdEnds(ctx, &store.Batch{}, who, row.Value)
 	}
-	if absent(err) || isNotFound(err) {
+	if absent(err) || fault.Is(err, fault.NotFound) {
 		return Link{}, fault.New(fault.NotFound, "there is no relationship %q. weaver.get_episode_relationships lists them.", oneline.Clip(id, 60))
 	} else if err != nil {
 		return Link{}, err
@@ -204,7 +204,7 @@ func (s *Store) Links(ctx context.Context, who *identity.Principal, id string) (
 		}
 		if err == nil {
 			links = append(links, row.Value)
-		} else if !isNotFound(err) {
+		} else if !fault.Is(err, fault.NotFound) {
 			return nil, err
 		}
 	}

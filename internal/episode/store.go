@@ -55,7 +55,7 @@ type Store struct {
 	wake     chan struct{} // a session has something new for its row
 	mu       sync.Mutex
 	sessions map[caller]*session
-	ended    []*session // idle for too long, and not yet handed over to a chore
+	ended    []*session // over, and perhaps not yet handed to a chore
 }
 
 // New returns the episodes in kv, whose steps are in events.
@@ -108,7 +108,7 @@ func (s *Store) GetAll(ctx context.Context, who *identity.Principal, ids []strin
 		switch e, err := s.Get(ctx, who, id); {
 		case err == nil:
 			found = append(found, e)
-		case isNotFound(err):
+		case fault.Is(err, fault.NotFound):
 			missing = append(missing, id)
 		default:
 			return nil, nil, err
@@ -195,7 +195,7 @@ func (s *Store) Steps(ctx context.Context, who *identity.Principal, id string, l
 		return nil, "", err
 	}
 	reader := *who
-	reader.Permissions = nil // the log shows an auditor more than the tools that it may call
+	reader.Permissions = nil // or the log would show an auditor the steps of tools that it may not call
 	steps, next, err = s.events.Find(ctx, &reader, event.Query{Episode: id, Oldest: true, Limit: limit, Cursor: cursor})
 	if errors.Is(err, event.ErrBadCursor) {
 		err = fault.New(fault.ArgsInvalid, "cursor is %w.", err)
@@ -229,5 +229,3 @@ func (s *Store) row(ctx context.Context, who *identity.Principal, id string) (st
 func absent(err error) bool {
 	return errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrInvalid)
 }
-
-func isNotFound(err error) bool { return err != nil && fault.From(err).Code == fault.NotFound }

@@ -55,3 +55,6 @@ func From(err error) *Error {
 	}
 	return &Error{Code: Internal, err: err}
 }
+
+// Is reports whether err is a fault with that code.
+func Is(err error, code Code) bool { return err != nil && From(err).Code == code }

@@ -113,8 +113,17 @@ func (s *Store) row(ctx context.Context, who *identity.Principal, id string) (st
 	return row, err
 }
 
-// Withheld reports whether a fact of an artifact was redacted or blocked, so
-// that nothing else which was drawn from the artifact should be shown in its place.
-func (s *Store) Withheld(ctx context.Context, who *identity.Principal, artifact string) (bool, error) {
-	return s.marked(ctx, withheldArtifact, who.Tenant, artifact)
+// Withheld reports whether one of an artifact's facts was redacted or blocked, so that
+// none of the others should be shown in its place. Facts are those that the caller has
+// of it, which may be more than were kept as memories.
+func (s *Store) Withheld(ctx context.Context, who *identity.Principal, artifact string, facts ...string) (bool, error) {
+	if withheld, err := s.marked(ctx, withheldArtifact, who.Tenant, artifact); withheld || err != nil {
+		return withheld, err
+	}
+	memories := make([]Memory, len(facts))
+	for i, fact := range facts {
+		memories[i].SHA256 = hash(tidy(fact))
+	}
+	allowed, err := s.unbanned(ctx, who.Tenant, memories)
+	return len(allowed) < len(memories), err
 }

@@ -74,7 +74,6 @@ type Memory struct {
 	Workspace string          `json:"workspace_id,omitempty"`
 	Principal string          `json:"principal"`
 	Artifact  string          `json:"artifact,omitempty"`
-	Episode   string          `json:"episode_id,omitempty"`
 	EventID   string          `json:"event_id,omitempty"`
 	Source    identity.Source `json:"source,omitzero"`
 	Created   time.Time       `json:"created_at"`
@@ -83,11 +82,16 @@ type Memory struct {
 // withdrawn reports whether a person has taken the memory out of use.
 func (m Memory) withdrawn() bool { return m.Status == Redacted || m.Status == Blocked }
 
-// passing reports whether the memory is forgotten in time.
-func (m Memory) passing() bool { return m.Trust == Observed && !m.withdrawn() }
+// expires reports whether the memory is forgotten in time.
+func (m Memory) expires() bool { return m.Trust == Observed && !m.withdrawn() }
 
 func (m Memory) outranks(other Memory) bool {
 	return slices.Index(TrustLevels(), m.Trust) > slices.Index(TrustLevels(), other.Trust)
+}
+
+// repeats reports whether the memory adds nothing to another, not even trust.
+func (m Memory) repeats(other Memory) bool {
+	return m.SHA256 == other.SHA256 && m.Kind == other.Kind && !m.outranks(other)
 }
 
 // tidy returns text as it is stored and hashed.

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -205,4 +206,23 @@ func TestObservedFactsAreFewAndPass(t *testing.T) {
 	if f.stores("fact1") {
 		t.Error("expired facts are still stored")
 	}
+}
+
+// resending commits each batch twice, as a store does that changes hands before it has answered.
+type resending struct{ store.KV }
+
+func (r resending) Commit(ctx context.Context, b store.Batch) error {
+	if err := r.KV.Commit(ctx, b); err != nil {
+		return err
+	}
+	return r.KV.Commit(ctx, b)
+}
+
+func TestARecordThatIsSentTwiceSucceedsOnce(t *testing.T) {
+	f := open(t)
+	f.Store = New(resending{f.kv}, Options{})
+	f.record(Memory{Text: "no key"})
+	f.record(Memory{Text: "first", Key: "k", Trust: UserSupplied})
+	f.record(Memory{Text: "second", Key: "k"})
+	f.want(Query{}, "no key:active", "first:active", "second:conflicted")
 }

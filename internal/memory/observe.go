@@ -2,20 +2,14 @@ package memory
 
 import (
 	"context"
-	"errors"
 	"slices"
-	"time"
 
 	"contextweaver/internal/identity"
-	"contextweaver/internal/recall"
 	"contextweaver/internal/store"
 	"contextweaver/internal/transact"
 )
 
-const (
-	maxObserved = 5 // facts kept of one result
-	sweepEvery  = 10 * time.Minute
-)
+const maxObserved = 5 // facts kept of one result
 
 // Observe keeps the first few of the facts that the firewall drew from an
 // artifact, which come best first. If a person has withdrawn any of them, that
@@ -79,58 +73,4 @@ func (s *Store) unbanned(ctx context.Context, tenant string, memories []Memory) 
 		}
 	}
 	return allowed, nil
-}
-
-// Run deletes observed memories as they expire, until ctx ends.
-func (s *Store) Run(ctx context.Context) {
-	// A short-lived gateway gets its turn too, but not while it starts.
-	for wait := 30 * time.Second; ; wait = sweepEvery {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait):
-		}
-		if err := s.sweep(ctx); err != nil && ctx.Err() == nil {
-			s.opts.Logger.Warn("expired memories were not deleted", "error", err)
-		}
-	}
-}
-
-// horizon is the time before which observed memories are forgotten.
-func (s *Store) horizon() time.Time { return s.opts.Now().Add(-s.opts.ObservedRetention) }
-
-func (s *Store) expired(m Memory) bool { return m.passing() && m.Created.Before(s.horizon()) }
-
-func (s *Store) sweep(ctx context.Context) error {
-	tenants, err := s.rows.Tenants(ctx)
-	for _, tenant := range tenants {
-		err = errors.Join(err, s.sweepTenant(ctx, tenant))
-	}
-	return err
-}
-
-func (s *Store) sweepTenant(ctx context.Context, tenant string) error {
-	q := store.Query{Index: byAge, End: recall.Stamp(s.horizon())}
-	for more := true; more; {
-		err := transact.Commit(ctx, s.kv, func(b *store.Batch) error {
-			b.Upkeep, more = true, false
-			for row, err := range s.rows.Scan(ctx, tenant, q) {
-				if err != nil {
-					return err
-				}
-				var part store.Batch
-				if err := s.rows.Delete(&part, row); err != nil {
-					return err
-				}
-				if more = !addIfFits(b, part); more {
-					break
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -13,8 +13,8 @@ import (
 )
 
 // Record keeps an agent's words, and returns them as stored. Of m it takes the
-// Text, Kind (by default evidence), Key, Trust, Artifact, Episode, EventID and
-// Source. Repeating a key's current value returns that memory.
+// Text, Kind (by default evidence), Key, Trust, Artifact and Source.
+// Repeating a key's current value returns that memory.
 func (s *Store) Record(ctx context.Context, who *identity.Principal, m Memory) (Memory, error) {
 	m.Text, m.Key = tidy(m.Text), tidy(m.Key)
 	m.Kind, m.Trust = cmp.Or(m.Kind, Evidence), cmp.Or(m.Trust, SystemGenerated)
@@ -23,38 +23,43 @@ func (s *Store) Record(ctx context.Context, who *identity.Principal, m Memory) (
 	}
 	m = s.complete(who, m, rand.Text())
 	var stored Memory
-	err := transact.Commit(ctx, s.kv, func(b *store.Batch) error {
-		banned, err := s.marked(ctx, bannedText, who.Tenant, m.SHA256)
-		if err != nil {
-			return err
-		}
-		if banned {
-			return fault.New(fault.Conflict, "A person blocked or redacted this text, so it is not recorded again.")
-		}
-		holder, current, err := s.holder(ctx, who.Tenant, m)
-		if err != nil {
-			return err
-		}
-		stored = m
-		switch {
-		case current != nil && current.Value.SHA256 == m.SHA256 && current.Value.Kind == m.Kind &&
-			!m.outranks(current.Value) && who.MaySee(current.Value.Source):
-			stored = current.Value
-			return nil
-		case current != nil && current.Value.outranks(m):
-			stored.Status = Conflicted
-			s.rows.Require(b, *current)
-		default:
-			if err := s.takeKey(b, who.Tenant, m, holder, current); err != nil {
-				return err
-			}
-		}
-		return s.insert(b, who.Tenant, stored)
+	err := transact.Commit(ctx, s.kv, func(b *store.Batch) (err error) {
+		stored, err = s.planRecord(ctx, b, who, m)
+		return err
 	})
 	if err != nil {
 		return Memory{}, err
 	}
 	return stored, nil
+}
+
+// planRecord adds to b what it takes to keep m, and returns the memory that will then stand for it.
+func (s *Store) planRecord(ctx context.Context, b *store.Batch, who *identity.Principal, m Memory) (Memory, error) {
+	if row, err := s.rows.Get(ctx, who.Tenant, m.ID); !errors.Is(err, store.ErrNotFound) {
+		return row.Value, err // an earlier try was applied after all
+	}
+	banned, err := s.marked(ctx, bannedText, who.Tenant, m.SHA256)
+	if err != nil {
+		return Memory{}, err
+	}
+	if banned {
+		return Memory{}, fault.New(fault.Conflict, "A person blocked or redacted this text, so it is not recorded again.")
+	}
+	holder, current, err := s.holder(ctx, who.Tenant, m)
+	switch {
+	case err != nil:
+	case current != nil && m.repeats(current.Value) && who.MaySee(current.Value.Source):
+		return current.Value, nil
+	case current != nil && current.Value.outranks(m):
+		m.Status = Conflicted
+		s.rows.Require(b, *current)
+	default:
+		err = s.takeKey(b, who.Tenant, m, holder, current)
+	}
+	if err != nil {
+		return Memory{}, err
+	}
+	return m, s.insert(b, who.Tenant, m)
 }
 
 func checkClaim(m Memory) error {
@@ -63,8 +68,8 @@ func checkClaim(m Memory) error {
 		return fault.New(fault.ArgsInvalid, "text is empty. Say what to remember.")
 	case len(m.Text) > maxTextBytes:
 		return fault.New(fault.ArgsInvalid, "text has %d bytes, and a memory holds at most %d. Record the conclusion, or split it into several.", len(m.Text), maxTextBytes)
-	case max(len(m.Key), len(m.Artifact), len(m.Episode)) > MaxKeyBytes:
-		return fault.New(fault.ArgsInvalid, "key, artifact and episode hold at most %d bytes each.", MaxKeyBytes)
+	case max(len(m.Key), len(m.Artifact)) > MaxKeyBytes:
+		return fault.New(fault.ArgsInvalid, "key and artifact hold at most %d bytes each.", MaxKeyBytes)
 	case m.Trust == Observed || m.Trust == Verified:
 		return fault.New(fault.ArgsInvalid, "trust_level %s is not an agent's to claim. Use %s or %s.", m.Trust, SystemGenerated, UserSupplied)
 	}

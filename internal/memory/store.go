@@ -59,7 +59,7 @@ func New(kv store.KV, opts Options) *Store {
 			byWords: words.Terms,
 			byHash:  func(m Memory) []string { return []string{m.SHA256} },
 			byAge: func(m Memory) []string {
-				if !m.passing() {
+				if !m.expires() {
 					return nil
 				}
 				return []string{recall.Stamp(m.Created)}
@@ -82,7 +82,7 @@ func document(m Memory) recall.Doc {
 // tag names the memories of a kind, of a trust level, or of both.
 func tag(kind, trust string) string { return kind + trust }
 
-// Marks are keys that say all there is to say by being there.
+// A mark is a key without a value. These are the first parts of each kind.
 const (
 	bannedText       = "banned"   // then the tenant and a hash
 	withheldArtifact = "withheld" // then the tenant and a handle

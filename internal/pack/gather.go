@@ -3,6 +3,7 @@ package pack
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"contextweaver/internal/memory"
 	"contextweaver/internal/policy"
 	"contextweaver/internal/search"
+	"contextweaver/internal/store"
 	"contextweaver/prompt"
 )
 
@@ -23,6 +25,7 @@ const (
 	recentDecisions = 100
 	decisionsFor    = 7 * 24 * time.Hour
 	bestMemories    = 40
+	recalledCalls   = 10 // older calls, found by their facts
 	// Up to fewPolicies are all shown; of more, those that bear on the topic.
 	fewPolicies = 12
 )
@@ -33,9 +36,27 @@ type gathering struct {
 	Request
 	who *identity.Principal
 
-	items    []prompt.Item
-	memoryOf map[int]string // the memory behind an item, by the item's index
-	unread   []string
+	items   []prompt.Item
+	origins map[int]origin // by an item's index
+	unread  []string       // the sources that could not be read
+}
+
+// An origin is what a fact or a memory was drawn from.
+type origin struct {
+	memoryID string
+	call     *event.Event
+}
+
+func (b *Builder) gather(who *identity.Principal, req Request) *gathering {
+	return &gathering{Builder: b, Request: req, who: who, origins: map[int]origin{}}
+}
+
+// read reports whether a source could be read, and notes one that could not.
+func (g *gathering) read(source string, err error) bool {
+	if err != nil && !slices.Contains(g.unread, source) {
+		g.unread = append(g.unread, source)
+	}
+	return err == nil
 }
 
 // events returns those that match in the pack's workspace or episode, oldest first.
@@ -52,16 +73,20 @@ func (g *gathering) events(ctx context.Context, query event.Query) []event.Event
 
 // decisions adds the recent ones, and returns the strictest of those that bear on the topic.
 func (g *gathering) decisions(ctx context.Context) (strictest string) {
-	strictness := []string{event.Pass, event.Review, event.Block}
-	topic, worst := search.Terms(g.Topic), 0
-	for _, e := range g.events(ctx, event.Query{Governed: true, Since: time.Now().Add(-decisionsFor), Limit: recentDecisions}) {
+	recent := func(decisions ...string) []event.Event {
+		return g.events(ctx, event.Query{Governed: true, Decisions: decisions, Since: time.Now().Add(-decisionsFor), Limit: recentDecisions})
+	}
+	strictness, topic, worst := policy.Decisions(), search.Terms(g.Topic), 0
+	// The strict ones are read apart, so that milder ones cannot bury them.
+	for _, e := range inOrder(recent(), recent(event.Review), recent(event.Block)) {
 		about := search.Terms(strings.Join([]string{e.ToolID, e.Args, e.Intent, e.Policy, e.Reason}, " "))
 		if len(topic) > 0 && !slices.ContainsFunc(about, func(term string) bool { return slices.Contains(topic, term) }) {
 			continue
 		}
 		worst = max(worst, slices.Index(strictness, e.Decision))
 		if g.Purpose != Answer {
-			g.items = append(g.items, prompt.Item{Kind: prompt.Decision, Text: describeDecision(e), Pinned: true})
+			routine := e.Decision == event.Pass && e.ApprovalID == ""
+			g.items = append(g.items, prompt.Item{Kind: prompt.Decision, Text: describeDecision(e), Pinned: !routine})
 		}
 	}
 	return strictness[worst]
@@ -89,7 +114,9 @@ func (g *gathering) policies(ctx context.Context) {
 // memories adds those that match the topic, and the latest of the kind that the purpose always needs.
 func (g *gathering) memories(ctx context.Context) {
 	const latest = 5
-	needed := map[string]string{Planning: "workflow", ApprovalReview: "policy", RuntimeExecution: "command", Verification: "decision"}[g.Purpose]
+	needed := map[string]string{
+		Planning: memory.Workflow, ApprovalReview: memory.Policy, RuntimeExecution: memory.Command, Verification: memory.Decision,
+	}[g.Purpose]
 	for _, m := range g.findMemories(ctx, memory.Query{Kind: needed, Limit: latest}) {
 		g.addMemory(m, prompt.Item{Kind: prompt.Memory, Pinned: true})
 	}
@@ -100,7 +127,7 @@ func (g *gathering) memories(ctx context.Context) {
 
 // findMemories returns active ones, the best last.
 func (g *gathering) findMemories(ctx context.Context, query memory.Query) []memory.Match {
-	query.Statuses = []string{"active"}
+	query.Statuses = []string{memory.Active}
 	found, _, err := g.Memories.Find(ctx, g.who, query)
 	g.read("memory", err)
 	slices.Reverse(found)
@@ -109,38 +136,44 @@ func (g *gathering) findMemories(ctx context.Context, query memory.Query) []memo
 
 func (g *gathering) addMemory(m memory.Match, item prompt.Item) {
 	item.Text = strings.TrimSpace(fmt.Sprintf("(%s, %s) %s %s", m.Kind, m.Trust, m.Text, m.Artifact))
-	g.memoryOf[len(g.items)] = m.ID
+	g.origins[len(g.items)] = origin{memoryID: m.ID}
 	g.items = append(g.items, item)
 }
 
 // history adds the recent calls, and older ones whose facts match the topic, then the topic as the user's turn.
 func (g *gathering) history(ctx context.Context) {
-	const mostRecalled = 10
 	ran := []string{event.ToolCall, event.PolicyEvaluation}
-	calls := append(g.events(ctx, event.Query{Types: ran, Limit: recentCalls}), g.events(ctx, event.Query{Summarized: true, Limit: recentSummaries})...)
-	observed := map[string]string{} // the id of each fact's memory
-	recalled := 0
+	recent := inOrder(g.events(ctx, event.Query{Types: ran, Limit: recentCalls}), g.events(ctx, event.Query{Summarized: true, Limit: recentSummaries}))
+	var recalled []event.Event
+	memoryIDs := map[string]string{} // by a fact's text
 	for _, m := range slices.Backward(g.findMemories(ctx, memory.Query{Words: g.Topic, Limit: bestMemories})) {
-		if m.EventID == "" {
+		memoryIDs[m.Text] = m.ID
+		isSource := func(e event.Event) bool { return e.ID == m.EventID }
+		switch {
+		case m.EventID == "":
 			g.addMemory(m, prompt.Item{Kind: prompt.Fact})
-			continue
-		}
-		observed[m.Text] = m.ID
-		if g.Episode == "" && recalled < mostRecalled && !slices.ContainsFunc(calls, func(e event.Event) bool { return e.ID == m.EventID }) {
-			if e, err := g.Events.Get(ctx, g.who, m.EventID); err == nil { // it may have expired
-				calls, recalled = append(calls, e), recalled+1
+		case g.Episode == "" && len(recalled) < recalledCalls && !slices.ContainsFunc(recent, isSource) && !slices.ContainsFunc(recalled, isSource):
+			if e, err := g.Events.Get(ctx, g.who, m.EventID); errors.Is(err, store.ErrNotFound) { // a verified fact outlives its call
+				g.addMemory(m, prompt.Item{Kind: prompt.Fact})
+			} else if g.read("events", err) {
+				recalled = append(recalled, e)
 			}
 		}
 	}
-	for _, e := range inOrder(calls) {
-		for _, item := range callItems(e) {
-			if item.Kind == prompt.Fact {
-				g.memoryOf[len(g.items)] = observed[item.Text]
-			}
-			g.items = append(g.items, item)
-		}
+	for _, e := range inOrder(recent, recalled) {
+		g.addCall(&e, callItems(e), memoryIDs)
 	}
 	g.items = append(g.items, prompt.Item{Kind: prompt.User, Text: g.Topic})
+}
+
+// addCall adds the items of a call, and notes where its facts came from.
+func (g *gathering) addCall(call *event.Event, items []prompt.Item, memoryIDs map[string]string) {
+	for _, item := range items {
+		if item.Kind == prompt.Fact {
+			g.origins[len(g.items)] = origin{memoryIDs[item.Text], call}
+		}
+		g.items = append(g.items, item)
+	}
 }
 
 // callItems returns a call, its result and that result's facts as items of a

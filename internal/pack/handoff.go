@@ -21,6 +21,7 @@ const (
 	EpisodeHold = 30 * 24 * time.Hour
 	// A handoff draws on an episode's latest steps, and shows its latest notes and failures whatever they are about.
 	handoffSteps = 300
+	handoffNotes = 50
 	pinnedSteps  = 5
 )
 
@@ -28,10 +29,14 @@ const (
 // its task, notes, what failed, what was tried, and facts with handles that open.
 func (b *Builder) Handoff(ctx context.Context, who *identity.Principal, task string, req Request) string {
 	req.Purpose = "handoff"
-	g := &gathering{Builder: b, Request: req, who: who, memoryOf: map[int]string{}}
+	g := b.gather(who, req)
 	g.items = append(g.items, prompt.Item{Kind: prompt.User, Text: task})
 	gate := g.decisions(ctx)
-	steps := inOrder(g.events(ctx, event.Query{Limit: handoffSteps}), g.events(ctx, event.Query{Summarized: true, Limit: recentSummaries}))
+	steps := inOrder(
+		g.events(ctx, event.Query{Limit: handoffSteps}),
+		g.events(ctx, event.Query{Summarized: true, Limit: recentSummaries}),
+		g.events(ctx, event.Query{Types: []string{event.Checkpoint}, Limit: handoffNotes}),
+	)
 	var notes, failures []prompt.Item
 	for _, e := range steps {
 		switch {
@@ -42,7 +47,7 @@ func (b *Builder) Handoff(ctx context.Context, who *identity.Principal, task str
 			why := oneline.Clip(cmp.Or(e.Sent, e.Code, "its outcome is not known"), 200)
 			failures = append(failures, prompt.Item{Kind: prompt.Fact, Text: fmt.Sprintf("Failed: %s %s: %s", e.ToolID, oneline.Clip(e.Args, 200), why)})
 		default:
-			g.items = append(g.items, callItems(g.withOpenHandle(ctx, e))...)
+			g.addCall(&e, callItems(g.withOpenHandle(ctx, e)), nil)
 		}
 	}
 	for _, items := range [][]prompt.Item{notes, failures} {

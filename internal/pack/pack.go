@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"contextweaver/internal/artifact"
@@ -62,7 +61,7 @@ type saved struct {
 // Build returns a pack under a line with its id, SHA-256 and gate. A source that
 // cannot be read is left out and named there, and the gate is then at least REVIEW.
 func (b *Builder) Build(ctx context.Context, who *identity.Principal, req Request) string {
-	g := &gathering{Builder: b, Request: req, who: who, memoryOf: map[int]string{}}
+	g := b.gather(who, req)
 	gate := g.decisions(ctx)
 	if req.Purpose == Answer {
 		g.history(ctx)
@@ -81,7 +80,7 @@ func (g *gathering) finish(ctx context.Context, gate string) string {
 		SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(built.Text))), Gate: g.gate(gate), Text: built.Text,
 	}
 	for _, i := range built.Kept {
-		if id := g.memoryOf[i]; id != "" {
+		if id := g.origins[i].memoryID; id != "" {
 			pack.MemoryIDs = append(pack.MemoryIDs, id)
 		}
 	}
@@ -98,18 +97,18 @@ func (g *gathering) finish(ctx context.Context, gate string) string {
 
 // build packs the items. The facts of a call are dropped if a person has withheld one of them.
 func (g *gathering) build(ctx context.Context) prompt.Prompt {
-	cleared := map[string]bool{}
+	checked := map[*event.Event]bool{}
 	for {
 		built := prompt.Build(g.items, prompt.Options{Budget: g.MaxTokens - headTokens, Query: g.Topic})
 		withheld := false
 		for _, i := range built.Kept {
-			handle := g.items[i].Handle
-			if handle == "" || cleared[handle] {
+			call := g.origins[i].call
+			if call == nil || checked[call] {
 				continue
 			}
-			cleared[handle] = true
-			if is, err := g.Memories.Withheld(ctx, g.who, handle); !g.read("memory", err) || is {
-				g.dropFacts(handle)
+			checked[call] = true
+			if is, err := g.Memories.Withheld(ctx, g.who, call.Handle, call.Facts...); !g.read("memory", err) || is {
+				g.dropFacts(call)
 				withheld = true
 			}
 		}
@@ -119,9 +118,9 @@ func (g *gathering) build(ctx context.Context) prompt.Prompt {
 	}
 }
 
-func (g *gathering) dropFacts(handle string) {
-	for i, item := range g.items {
-		if item.Kind == prompt.Fact && item.Handle == handle {
+func (g *gathering) dropFacts(call *event.Event) {
+	for i, from := range g.origins {
+		if from.call == call {
 			g.items[i] = prompt.Item{}
 		}
 	}
@@ -140,15 +139,8 @@ func (b *Builder) save(ctx context.Context, who *identity.Principal, pack saved)
 	if err != nil {
 		return "", err
 	}
-	origin := artifact.Origin{Tenant: who.Tenant, Source: identity.Source{ToolID: identity.BuiltinServer + ".get_context_pack", Owner: who.Name}, Args: fmt.Sprintf(`{"purpose":%q}`, pack.Purpose)}
-	handle := artifact.Handle(origin, data)
-	return handle, b.Artifacts.Put(ctx, handle, origin, data)
-}
-
-// read reports whether a source could be read, and notes one that could not.
-func (g *gathering) read(source string, err error) bool {
-	if err != nil && !slices.Contains(g.unread, source) {
-		g.unread = append(g.unread, source)
-	}
-	return err == nil
+	source := identity.Source{ToolID: identity.BuiltinServer + ".get_context_pack", Owner: who.Name}
+	from := artifact.Origin{Tenant: who.Tenant, Source: source, Args: fmt.Sprintf(`{"purpose":%q}`, pack.Purpose)}
+	handle := artifact.Handle(from, data)
+	return handle, b.Artifacts.Put(ctx, handle, from, data)
 }

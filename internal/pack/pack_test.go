@@ -1,6 +1,7 @@
 package pack
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -68,5 +69,73 @@ func BenchmarkPackOverALongHistory(b *testing.B) {
 				builder.Build(b.Context(), who, Request{Purpose: purpose, Topic: fmt.Sprintf("when does account %d renew?", n), MaxTokens: 4000})
 			}
 		})
+	}
+}
+
+// call puts an event of who's on record, as a step of the episode "ep".
+func call(t *testing.T, b *Builder, who *identity.Principal, e event.Event) event.Event {
+	t.Helper()
+	e.Type, e.Status, e.ToolID = cmp.Or(e.Type, event.ToolCall), cmp.Or(e.Status, event.OK), cmp.Or(e.ToolID, "crm.get")
+	e.Tenant, e.Workspace, e.Principal, e.Episode = who.Tenant, who.Workspace, who.Name, "ep"
+	storetest.Must(t, b.Events.Commit(t.Context(), &e))
+	return e
+}
+
+func find(t *testing.T, b *Builder, who *identity.Principal, words string) memory.Match {
+	t.Helper()
+	found, _, err := b.Memories.Find(t.Context(), who, memory.Query{Words: words})
+	if len(found) != 1 {
+		t.Fatalf("%q found %v, %v", words, found, err)
+	}
+	return found[0]
+}
+
+func TestABlockedFactReachesNoPack(t *testing.T) {
+	who, ctx := identity.Local("w"), t.Context()
+	b := history(t, who, 0, 0)
+	const blocked = "the merger closes in May"
+	// Neither artifact is still stored, and of the second the fact is too far down to be a memory.
+	for i, facts := range [][]string{{blocked}, {"a1", "b2", "c3", "d4", "e5", blocked}} {
+		e := call(t, b, who, event.Event{Handle: fmt.Sprint("artifact:", i), Overview: "Minutes.", Facts: facts})
+		storetest.Must(t, b.Memories.Observe(ctx, who, e.Source, e.Handle, e.ID, facts))
+	}
+	req := Request{Purpose: Answer, Topic: "merger", Episode: "ep", MaxTokens: 2000}
+	packs := func() []string { return []string{b.Build(ctx, who, req), b.Handoff(ctx, who, "merger", req)} }
+	for _, pack := range packs() {
+		if !strings.Contains(pack, blocked) {
+			t.Errorf("the fact is missing before it is blocked:\n%s", pack)
+		}
+	}
+	_, err := b.Memories.Block(ctx, who, find(t, b, who, "merger").ID)
+	storetest.Must(t, err)
+	for _, pack := range packs() {
+		if strings.Contains(pack, blocked) {
+			t.Errorf("the fact is still there:\n%s", pack)
+		}
+	}
+}
+
+func TestAVerifiedFactOutlivesItsEvent(t *testing.T) {
+	who, ctx := identity.Local("w"), t.Context()
+	b := history(t, who, 0, 0)
+	storetest.Must(t, b.Memories.Observe(ctx, who, identity.Source{ToolID: "crm.get"}, "artifact:1", "expired", []string{"the merger closes in May"}))
+	_, err := b.Memories.Verify(ctx, who, find(t, b, who, "merger").ID)
+	storetest.Must(t, err)
+	if pack := b.Build(ctx, who, Request{Purpose: Answer, Topic: "merger", MaxTokens: 2000}); !strings.Contains(pack, "closes in May") {
+		t.Errorf("the fact is missing:\n%s", pack)
+	}
+}
+
+func TestLaterCallsBuryNeitherABlockNorANote(t *testing.T) {
+	who := identity.Local("w")
+	b := history(t, who, 0, 0)
+	call(t, b, who, event.Event{Type: event.ExecutionBlocked, Decision: event.Block, Status: event.Refused, Policy: "freeze"})
+	call(t, b, who, event.Event{Type: event.Checkpoint, Intent: "ask finance first"})
+	for range handoffSteps {
+		call(t, b, who, event.Event{Type: event.PolicyEvaluation, Decision: event.Pass, Policy: "allowed"})
+	}
+	pack := b.Handoff(t.Context(), who, "deploy", Request{Episode: "ep", MaxTokens: 2000})
+	if !strings.Contains(pack, "gate=BLOCK") || !strings.Contains(pack, `policy "freeze"`) || !strings.Contains(pack, "ask finance first") {
+		t.Errorf("the block or the note is missing:\n%.600s", pack)
 	}
 }

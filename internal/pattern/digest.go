@@ -41,7 +41,7 @@ type digest struct {
 	Counts
 
 	similarity float64  // to the task in question, from 0 to 1
-	terms      []string // what words returned
+	terms      []string // the result of words, once it has run
 }
 
 // Counts sum up an episode's calls.
@@ -57,7 +57,7 @@ type Counts struct {
 
 func digestOf(e episode.Episode, steps []event.Event) digest {
 	d := digest{
-		ID: e.ID, Workspace: e.Workspace, Domain: e.Domain, Type: e.Type, Outcome: e.Outcome, Completed: e.Completed,
+		ID: e.ID, Workspace: e.Workspace, Domain: fold(e.Domain), Type: fold(e.Type), Outcome: e.Outcome, Completed: e.Completed,
 		Task: strings.ToValidUTF8(e.Task[:min(len(e.Task), maxTaskBytes)], ""), Arguments: map[string][]string{},
 	}
 	if e.Implicit { // its task quotes a call of its principal
@@ -158,7 +158,10 @@ func (d digest) doc() recall.Doc {
 	return recall.Doc{Scope: d.Workspace, Time: d.Completed, Text: d.Task, Tags: tags}
 }
 
-// tag is a name of fixed length for a value of any.
+// fold spells a domain or a type as it is compared.
+func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
+// tag names a value in 16 characters, however long it is.
 func tag(kind, value string) string {
 	sum := sha256.Sum256([]byte(kind + ":" + value))
 	return hex.EncodeToString(sum[:8])

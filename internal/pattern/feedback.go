@@ -104,7 +104,8 @@ func (s *Store) RecordFeedback(ctx context.Context, who *identity.Principal, ses
 			return err
 		}
 		answered := row.Value
-		if answered.Answered = true; applied == nil {
+		answered.Answered = true
+		if applied == nil {
 			applied = first(answered.Patterns, 1)
 		}
 		for _, id := range applied {
@@ -116,7 +117,8 @@ func (s *Store) RecordFeedback(ctx context.Context, who *identity.Principal, ses
 			return err
 		}
 		return s.count(ctx, b, who, answered.Patterns, func(id string, t *Tally) {
-			if t.Answered++; slices.Contains(applied, id) || id == everyPattern && len(applied) > 0 {
+			t.Answered++
+			if slices.Contains(applied, id) || id == everyPattern && len(applied) > 0 {
 				t.Applied++
 				t.Succeeded += success
 			}
@@ -128,7 +130,7 @@ func (s *Store) unanswered(ctx context.Context, who *identity.Principal, id stri
 	row, err := s.sessions.Get(ctx, who.Tenant, sessionKey(who, id))
 	switch {
 	case errors.Is(err, store.ErrNotFound), err == nil && (row.Value.ID != id || row.Value.Principal != who.Name):
-		err = fault.New(fault.ArgsInvalid, "you have no session %q among the newest %d. record_recommendation_session makes one.", id, s.maxSessions)
+		err = fault.New(fault.NotFound, "you have no session %q among the newest %d. record_recommendation_session makes one.", id, s.maxSessions)
 	case row.Value.Answered:
 		err = fault.New(fault.Conflict, "session %q already has its feedback. Nothing was changed; record a new session for a new attempt.", id)
 	}

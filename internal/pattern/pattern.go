@@ -176,7 +176,8 @@ func (s *Store) Explain(ctx context.Context, who *identity.Principal, id string)
 		x.Meaning = fmt.Sprintf("After %s failed, the next call to succeed was %s.", p.Tools[0], p.Tools[1])
 	}
 	for i, d := range p.evidence {
-		if x.Outcomes[d.Outcome]++; i < maxCited {
+		x.Outcomes[d.Outcome]++
+		if i < maxCited {
 			x.Tasks = append(x.Tasks, d.Task)
 		}
 	}
@@ -202,7 +203,7 @@ func (s *Store) get(ctx context.Context, who *identity.Principal, id string) (Pa
 		}
 	}
 	if best.Support < minSupport {
-		return Pattern{}, fault.New(fault.ArgsInvalid, "there is no pattern %.200q. Copy a pattern_id from analyze_patterns or recommend_playbook.", id)
+		return Pattern{}, fault.New(fault.NotFound, "there is no pattern %.200q. Copy a pattern_id from analyze_patterns or recommend_playbook.", id)
 	}
 	return best, nil
 }

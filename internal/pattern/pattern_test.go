@@ -10,6 +10,7 @@ import (
 
 	"contextweaver/internal/episode"
 	"contextweaver/internal/event"
+	"contextweaver/internal/fault"
 	"contextweaver/internal/identity"
 	"contextweaver/internal/store"
 	"contextweaver/internal/store/storetest"
@@ -231,5 +232,27 @@ func TestTrendsAndQuality(t *testing.T) {
 	}
 	if report, err := s.Quality(ctx, owner, slow.ID); err != nil || *report.Mean < 0.537 || *report.Mean > 0.538 { // .25 + .1 + .075 + .1125
 		t.Errorf("got %+v, %v", report, err)
+	}
+}
+
+func TestDomainAndTypeIgnoreCase(t *testing.T) {
+	s := New(storetest.Open(t, t.TempDir()))
+	e := episode.Episode{ID: "ep", Domain: "Billing", Type: "Debugging", Outcome: episode.Success, Workspace: owner.Workspace, Completed: time.Now()}
+	storetest.Must(t, s.Learn(t.Context(), owner, e, nil))
+	for _, q := range []Query{{Domain: "billing"}, {Type: "DEBUGGING"}, {Domain: "BILLING", Type: "debugging"}} {
+		if report, err := s.RecentQuality(t.Context(), owner, q, 10); len(report.Episodes) != 1 {
+			t.Errorf("%+v found %+v, %v", q, report, err)
+		}
+	}
+}
+
+func TestWhatIsMissingIsNotFound(t *testing.T) {
+	s, ctx := New(storetest.Open(t, t.TempDir())), t.Context()
+	_, noPattern := s.Explain(ctx, owner, "sequence:a.b")
+	_, noEpisode := s.Quality(ctx, owner, "ep_1")
+	for _, err := range []error{noPattern, noEpisode, s.RecordFeedback(ctx, owner, "rec_1_x", nil, episode.Success)} {
+		if err == nil || fault.From(err).Code != fault.NotFound {
+			t.Errorf("got %v", err)
+		}
 	}
 }

@@ -32,7 +32,7 @@ type QualityReport struct {
 func (s *Store) Quality(ctx context.Context, who *identity.Principal, episodeID string) (QualityReport, error) {
 	row, err := s.digests.Get(ctx, who.Tenant, store.Key(who.Workspace, episodeID))
 	if errors.Is(err, store.ErrNotFound) || err == nil && !who.MaySee(row.Value.Sources...) {
-		err = fault.New(fault.ArgsInvalid, "there is no finished episode %q. Check the id, or call complete_episode first.", episodeID)
+		err = fault.New(fault.NotFound, "there is no finished episode %q. Check the id, or call complete_episode first.", episodeID)
 	}
 	return qualityReport([]*digest{&row.Value}), err
 }

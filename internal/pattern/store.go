@@ -105,6 +105,7 @@ func (q Query) allows(d digest) bool {
 // find returns the digests that q selects and who may see, the most similar or the newest first.
 // One closed tool closes its whole episode: the other steps alone are not what worked.
 func (s *Store) find(ctx context.Context, who *identity.Principal, q Query, limit int) ([]*digest, error) {
+	q.Domain, q.Type = fold(q.Domain), fold(q.Type)
 	hits, _, err := s.index.Search(ctx, s.digests, who.Tenant, recall.Query[digest]{
 		Scopes: []string{who.Workspace}, Words: q.Words, Tag: q.tag(), Since: q.Since, Limit: limit,
 		Keep: func(d digest) bool { return q.allows(d) && who.MaySee(d.Sources...) },

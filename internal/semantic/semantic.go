@@ -114,7 +114,8 @@ func (p *Provider) Similarity(ctx context.Context, vector []float32, texts []str
 	vectors := make(map[string][]float32, len(texts))
 	var missing []string
 	for _, text := range texts {
-		if vectors[text] = p.vectors[text]; vectors[text] == nil {
+		// One of another size may be from a model that the endpoint has since replaced.
+		if vectors[text] = p.vectors[text]; len(vectors[text]) != len(vector) {
 			missing = append(missing, text)
 		}
 	}

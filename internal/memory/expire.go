@@ -1,0 +1,67 @@
+package memory
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"contextweaver/internal/recall"
+	"contextweaver/internal/store"
+	"contextweaver/internal/transact"
+)
+
+const sweepEvery = 10 * time.Minute
+
+// Run deletes observed memories as they expire, until ctx ends.
+func (s *Store) Run(ctx context.Context) {
+	// A short-lived gateway gets its turn too, but not while it starts.
+	for wait := 30 * time.Second; ; wait = sweepEvery {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+		if err := s.sweep(ctx); err != nil && ctx.Err() == nil {
+			s.opts.Logger.Warn("expired memories were not deleted", "error", err)
+		}
+	}
+}
+
+// horizon is the time before which observed memories are forgotten.
+func (s *Store) horizon() time.Time { return s.opts.Now().Add(-s.opts.ObservedRetention) }
+
+func (s *Store) expired(m Memory) bool { return m.expires() && m.Created.Before(s.horizon()) }
+
+func (s *Store) sweep(ctx context.Context) error {
+	tenants, err := s.rows.Tenants(ctx)
+	for _, tenant := range tenants {
+		err = errors.Join(err, s.sweepTenant(ctx, tenant))
+	}
+	return err
+}
+
+func (s *Store) sweepTenant(ctx context.Context, tenant string) error {
+	q := store.Query{Index: byAge, End: recall.Stamp(s.horizon())}
+	for more := true; more; {
+		err := transact.Commit(ctx, s.kv, func(b *store.Batch) error {
+			b.Upkeep, more = true, false
+			for row, err := range s.rows.Scan(ctx, tenant, q) {
+				if err != nil {
+					return err
+				}
+				var part store.Batch
+				if err := s.rows.Delete(&part, row); err != nil {
+					return err
+				}
+				if more = !addIfFits(b, part); more {
+					break
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
