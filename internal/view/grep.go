@@ -23,7 +23,7 @@ func (v viewer) grep(ctx context.Context) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
-	m := matcher{pattern: pattern, room: v.maxChars(), matchEnd: -1, shownEnd: -1}
+	m := matcher{pattern: pattern, sieve: newSieve(pattern), room: v.maxChars(), matchEnd: -1, shownEnd: -1}
 	if err := eachPiece(ctx, v.a, v.sel.Offset, m.visit); err != nil {
 		return Page{}, err
 	}
@@ -86,6 +86,7 @@ type hit struct {
 // matcher counts every match, and keeps hits for a page and one more.
 type matcher struct {
 	pattern *regexp.Regexp
+	sieve   *sieve
 	room    int // bytes left on the page
 
 	hits           []hit
@@ -97,6 +98,9 @@ type matcher struct {
 }
 
 func (m *matcher) visit(p piece) {
+	if !m.sieve.passes(p.text) {
+		return
+	}
 	for _, match := range m.pattern.FindAllIndex(p.text, -1) {
 		start, end := match[0], match[1]
 		if !p.owns(start, end) || p.offset+int64(end) <= m.matchEnd {

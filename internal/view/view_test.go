@@ -190,8 +190,10 @@ func BenchmarkView(b *testing.B) {
 		const line = "2026-01-02T03:04:05Z INFO request served in a moment, status 200\n"
 		a := store(b, strings.Repeat(line, megabytes<<20/len(line)))
 		for name, sel := range map[string]Selector{
-			"lines": {Lines: fmt.Sprintf("%d-%d", a.Lines/2, a.Lines/2+9)},
-			"grep":  {Grep: "FATAL"},
+			"lines":  {Lines: fmt.Sprintf("%d-%d", a.Lines/2, a.Lines/2+9)},
+			"grep":   {Grep: "FATAL"},
+			"regexp": {Grep: `(?i)\d+ (timeout|refused)`},
+			"search": {Search: "why was the request refused"},
 		} {
 			b.Run(fmt.Sprintf("%s/%dMB", name, megabytes), func(b *testing.B) {
 				for b.Loop() {
