@@ -105,6 +105,9 @@ func (r *codeReader) opensComment(text []byte) bool {
 		return true
 	}
 	for _, quote := range []string{`"""`, `'''`} {
+		if bytes.IndexByte(text, quote[0]) < 0 {
+			continue
+		}
 		i := bytes.Index(text, []byte(quote))
 		if i < 0 {
 			continue

@@ -1,6 +1,9 @@
 package records
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 const (
 	maxPathBytes    = 400
@@ -70,10 +73,18 @@ func hasMatchPrefix(line []byte, i int) bool {
 
 // isFilePath reports whether text is likely a path, and not a phrase or a number.
 func isFilePath(text []byte) bool {
-	if len(text) == 0 || len(text) > maxPathBytes || text[0] == ' ' || text[0] == '[' || bytes.ContainsAny(text, "\t\"<>|*=;{") {
+	if len(text) == 0 || len(text) > maxPathBytes || text[0] == ' ' || text[0] == '[' {
 		return false
 	}
-	slash, space, dot := bytes.IndexAny(text, `/\`), bytes.IndexByte(text, ' '), bytes.LastIndexByte(text, '.')
+	slash, space, dot := -1, bytes.IndexByte(text, ' '), bytes.LastIndexByte(text, '.')
+	for i, c := range slices.Backward(text) {
+		switch c {
+		case '\t', '"', '<', '>', '|', '*', '=', ';', '{':
+			return false
+		case '/', '\\':
+			slash = i
+		}
+	}
 	hasExtension := dot >= 0 && dot < len(text)-1 && len(text)-dot <= 10 && !isDigit(text[dot+1]) && bytes.IndexByte(text[dot:], ' ') < 0
 	if space >= 0 {
 		return 0 <= slash && slash < space && hasExtension

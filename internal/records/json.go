@@ -65,10 +65,10 @@ func (d jsonDocument) parts(yield func(part) bool) {
 func (d jsonDocument) records(yield func(*Record) bool) {
 	w := newJSONWalker(d.source, yield)
 	w.hasRoots = d.hasRoots
-	rows := 0
+	text, rows := &jsonText{data: d.data}, 0
 	for p := range d.parts {
 		var more bool
-		switch value := (node{data: d.data[:p.end], start: p.start}); {
+		switch value := (node{text, p.start}); {
 		case !p.isJSON:
 			role := Item
 			if p.end-p.start <= maxLeadBytes && (rows == 0 || p.end == len(d.data)) {

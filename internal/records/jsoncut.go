@@ -31,7 +31,7 @@ func splitCutJSON(src source) (Document, bool) {
 			r.End, r.Array = min(r.End, cut), ""
 			return yield(r)
 		})
-		if w.root(node{data: sound.data, start: start}) {
+		if w.root(node{&jsonText{data: sound.data}, start}) {
 			eachEntry(&lineCounter{data: src.data}, cut+1, len(src.data), leadIf(len(src.data)-cut <= pieceBytes), yield)
 		}
 	}}, true

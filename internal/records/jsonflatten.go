@@ -37,7 +37,7 @@ func (w *jsonWalker) flattenString(n node, level int) int {
 	text, end := stringAt(n.data, n.start)
 	switch {
 	case len(text) > 2 && opens(text[0]) && level < maxJSONLevels && rawjson.Valid(text):
-		w.flatten(node{data: text, within: n.span(end)}, level+1)
+		w.flatten(node{&jsonText{text, n.span(end)}, 0}, level+1)
 	case len(text) > minTextBytes && w.current.Role == Lead && w.unwraps < maxUnwraps:
 		w.addChild(n)
 	default:
@@ -152,17 +152,13 @@ func oneLine(list []byte) []byte {
 }
 
 func (w *jsonWalker) addField(value []byte) {
-	fields := w.current.Fields
-	var name string
-	switch n := len(fields); {
+	f := w.current.nextField()
+	switch f.Value = value; {
 	case len(w.path) == 0:
-		name = "value"
-	case n < cap(fields) && fields[:n+1][n].Name == string(w.path):
-		name = fields[:n+1][n].Name // The row before had the same field here.
-	default:
-		name = w.intern(w.path)
+		f.Name = "value"
+	case f.Name != string(w.path): // Mostly, the row before had the same field here.
+		f.Name = w.intern(w.path)
 	}
-	w.current.Fields = append(w.current.Fields, Field{name, value})
 }
 
 // addChild sets the value aside until the current record is complete, and

@@ -18,8 +18,13 @@ const (
 
 // A node is a valid JSON value that starts at data[start].
 type node struct {
-	data  []byte
+	*jsonText
 	start int
+}
+
+// A jsonText is the payload, or JSON that was unwrapped from one of its strings.
+type jsonText struct {
+	data []byte
 	// within is the range of the payload's string from which data was
 	// unwrapped. It is zero when data is the payload itself.
 	within extent

@@ -3,7 +3,6 @@ package records
 import (
 	"bytes"
 	"fmt"
-	"hash/crc32"
 )
 
 // splitPatch splits a unified diff into files, runs of changed lines, and the
@@ -60,12 +59,15 @@ func patchLineKind(data []byte, at int) (kind byte, end, next int) {
 	line, next := lineAt(data, at)
 	kind = ' '
 	switch {
+	case len(line) == 0 || line[0] == ' ':
 	case startsAny(line, "@@"):
 		kind = '@'
-	case startsAny(line, "--- ") && startsAny(data[next:], "+++ "), startsAny(line, "+++ ") && startsAny(data[next:], "@@"), isFileHeader(line):
+	case startsAny(line, "--- ") && startsAny(data[next:], "+++ "), startsAny(line, "+++ ") && startsAny(data[next:], "@@"):
 		kind = 'f'
 	case startsAny(line, "+", "-", "\\"):
 		kind = '+'
+	case isFileHeader(line):
+		kind = 'f'
 	}
 	return kind, at + len(line), next
 }
@@ -89,9 +91,9 @@ type patchWalker struct {
 	set      string // of the records
 	commit   []byte // goes before a file's name in a context
 
-	edits        map[uint32]int // how often each edit is made
-	isMechanical bool           // most changes repeat an edit
-	words        [1024]int32    // scratch for editOf
+	edits        map[uint32]int     // how often each edit is made
+	isMechanical bool               // most changes repeat an edit
+	words        [wordBuckets]int32 // scratch for editOf
 	scratch      []byte
 }
 
@@ -124,16 +126,27 @@ func (w *patchWalker) editOf(change []byte) (edit uint32) {
 			step = -1
 		}
 		for word := range identifiers(line) {
-			w.words[int(crc32.ChecksumIEEE(word))&(len(w.words)-1)] += step
+			w.words[wordBucket(word)] += step
 		}
 	}
 	for word := range identifiers(change) {
-		if i := int(crc32.ChecksumIEEE(word)) & (len(w.words) - 1); w.words[i] != 0 {
+		if i := wordBucket(word); w.words[i] != 0 {
 			edit += uint32(i+1) * uint32(i+1) * uint32(i+1)
 			w.words[i] = 0
 		}
 	}
 	return edit
+}
+
+const wordBuckets = 1024
+
+// wordBucket hashes a word with FNV-1a.
+func wordBucket(word []byte) int {
+	hash := uint32(2166136261)
+	for _, c := range word {
+		hash = (hash ^ uint32(c)) * 16777619
+	}
+	return int((hash ^ hash>>16) % wordBuckets)
 }
 
 func (w *patchWalker) walk(start, end int) {

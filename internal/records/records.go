@@ -8,6 +8,7 @@ package records
 import (
 	"bytes"
 	"iter"
+	"slices"
 )
 
 // A Document is a payload whose format has been recognised.
@@ -51,6 +52,13 @@ type Record struct {
 
 	Text   []byte
 	Fields []Field
+}
+
+// nextField adds a field, which still holds what an earlier record left there.
+func (r *Record) nextField() *Field {
+	n := len(r.Fields)
+	r.Fields = slices.Grow(r.Fields, 1)[:n+1]
+	return &r.Fields[n]
 }
 
 // A Field is a named value, spelled as in the payload but without its quoting.

@@ -90,9 +90,7 @@ func (t *table) records(yield func(*Record) bool) {
 	if !t.titles(&lines, yield) {
 		return
 	}
-	var record Record
-	var fields []Field
-	rows := 0
+	r := Record{Set: ".[]", Unit: "rows"}
 	for line := range t.lines {
 		if line.cells == nil {
 			if !eachEntry(&lines, line.start, line.end, leadIf(t.nearEnd(line.start)), yield) {
@@ -100,13 +98,13 @@ func (t *table) records(yield func(*Record) bool) {
 			}
 			continue
 		}
-		fields = fields[:0]
+		r.Fields = r.Fields[:0]
 		for i, cell := range line.cells {
-			fields = append(fields, Field{columnName(t.names, i), cell})
+			f := r.nextField()
+			f.Name, f.Value = columnName(t.names, i), cell
 		}
-		rows++
-		record = Record{Set: ".[]", Unit: "rows", Start: line.start, End: line.end, Line: lines.at(line.start), Row: rows, Fields: fields}
-		if !yield(&record) {
+		r.Start, r.End, r.Line, r.Row = line.start, line.end, lines.at(line.start), r.Row+1
+		if !yield(&r) {
 			return
 		}
 	}

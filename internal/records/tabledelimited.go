@@ -22,10 +22,11 @@ func (d delimiter) read(data []byte, start int, cells [][]byte) (row [][]byte, e
 		case len(cells) == maxTableColumns:
 			cell, stop = data[i:end], end
 		case !isQuoted:
-			for stop = i; stop < end && data[stop] != byte(d); {
-				stop++
+			cell = data[i:max(i, end)]
+			if n := bytes.IndexByte(cell, byte(d)); n >= 0 {
+				cell = cell[:n]
 			}
-			cell = bytes.TrimSpace(data[i:stop])
+			cell, stop = trimSpace(cell), i+len(cell)
 		case stop > end:
 			line, next = lineAt(data, stop)
 			end = stop + len(line)

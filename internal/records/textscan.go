@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"iter"
 	"strings"
+	"unicode/utf8"
 )
 
 // textLines yields each line from data[start] on, with its offset.
@@ -28,7 +29,15 @@ func unindent(line []byte) (text []byte, columns int) {
 			columns += tabColumns - 1
 		}
 	}
-	return bytes.TrimSpace(line[i:]), columns
+	return trimSpace(line[i:]), columns
+}
+
+// trimSpace is [bytes.TrimSpace], quicker where there is nothing to trim.
+func trimSpace(text []byte) []byte {
+	if len(text) > 0 && isVisible(text[0]) && isVisible(text[len(text)-1]) {
+		return text
+	}
+	return bytes.TrimSpace(text)
 }
 
 func startsAny(text []byte, prefixes ...string) bool {
@@ -69,6 +78,7 @@ func lastIndex(text []byte, mark string) int {
 
 func oneOf(c byte, set string) bool { return strings.IndexByte(set, c) >= 0 }
 func isAlpha(c byte) bool           { return c|0x20-'a' < 26 }
+func isVisible(c byte) bool         { return ' ' < c && c < utf8.RuneSelf }
 func isAlphanumeric(c byte) bool    { return isAlpha(c) || isDigit(c) }
 func inIdentifier(c byte) bool      { return isAlphanumeric(c) || c == '_' }
 

@@ -45,6 +45,7 @@ func splitXML(src source) (Document, bool) {
 	if len(top.children) == 0 || t.rest-t.start < len(src.head())/2 {
 		return Document{}, false
 	}
+	t.json = make([]byte, 0, t.rest-t.start)
 	t.writeXML(top)
 	return Document{Format: "XML", JSON: t.wholeValue(), Records: func(yield func(*Record) bool) {
 		for r := range t.records {
@@ -95,7 +96,8 @@ func (t *translation) parseXML() *xmlElement {
 	open := []*xmlElement{{kind: &xmlKind{}, start: t.start}}
 	decoder := newXMLDecoder(t.data[t.start:min(len(t.data), maxXMLBytes)])
 	t.rest = t.start
-	for nodes := 0; nodes < maxXMLNodes; {
+	nodes := 0
+	for nodes < maxXMLNodes {
 		token, err := decoder.RawToken()
 		if element, ok := token.(xml.StartElement); ok {
 			nodes += 1 + len(element.Attr)
@@ -109,6 +111,7 @@ func (t *translation) parseXML() *xmlElement {
 	for _, e := range open {
 		e.end = t.rest
 	}
+	t.origins = make([]origin, 0, nodes+1)
 	return open[0]
 }
 

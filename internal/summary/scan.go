@@ -37,6 +37,7 @@ func newScanner() (s scanner) {
 // words yields each word, and whether it is variable: data rather than language.
 func (s *scanner) words(text []byte) iter.Seq2[[]byte, bool] {
 	return func(yield func([]byte, bool) bool) {
+		stretchEnd, isRandom := 0, false
 		for i := 0; i < len(text); i++ {
 			first, start := s[text[i]], i
 			if first == 0 {
@@ -47,7 +48,11 @@ func (s *scanner) words(text []byte) iter.Seq2[[]byte, bool] {
 				rest |= s[text[i]]
 			}
 			run, all := text[start:i], first|rest
-			if all&wideBytes == 0 && (rest&upperBytes == 0 || all&lowerBytes == 0 || all&digitBytes != 0 && s.isRandom(run)) {
+			isMixed := rest&upperBytes != 0 && all&lowerBytes != 0
+			if isMixed && start >= stretchEnd {
+				stretchEnd, isRandom = s.stretch(text, start)
+			}
+			if all&wideBytes == 0 && (!isMixed || isRandom) {
 				if !yield(run, all&digitBytes != 0 || len(run) > maxWordBytes) {
 					return
 				}
@@ -62,18 +67,22 @@ func (s *scanner) words(text []byte) iter.Seq2[[]byte, bool] {
 	}
 }
 
-// isRandom tells base64 or a generated id from a name in camelCase, by how
-// often it changes between capitals, small letters and digits.
-func (s *scanner) isRandom(run []byte) bool {
+// stretch returns the end of the base64 characters from text[start] on, and
+// whether they are random. An encoded blob or a generated id changes between
+// capitals, small letters and digits more often than a name in camelCase does.
+func (s *scanner) stretch(text []byte, start int) (end int, isRandom bool) {
 	const leastBytes = 20
-	if len(run) < leastBytes {
-		return false
-	}
+	var all, previous uint8
 	changes := 0
-	for i := 1; i < len(run); i++ {
-		if s[run[i]] != s[run[i-1]] {
+	for end = start; end < len(text); end++ {
+		kind := s[text[end]]
+		if kind == wideBytes || kind == 0 && text[end] != '+' && text[end] != '/' {
+			break
+		}
+		if kind != previous {
 			changes++
 		}
+		all, previous = all|kind, kind
 	}
-	return changes*2 > len(run)
+	return end, end-start >= leastBytes && all&digitBytes != 0 && changes*2 > end-start+2
 }

@@ -121,7 +121,7 @@ func (n *numbers) outlier(x float64) float64 {
 	case n.high[0]:
 		gap = x - n.high[1]
 	}
-	if rest := n.high[1] - n.low[1]; rest > 0 && gap > rest*max(wideGap, 8/float64(n.count)) {
+	if rest := n.high[1] - n.low[1]; rest > 0 && gap > rest*wideGap && gap*float64(n.count) > 8*rest {
 		score = max(score, 1) + math.Log2(2+gap/rest)
 	}
 	if math.IsNaN(score) { // Numbers near the limit of a float overflow.
