@@ -60,6 +60,18 @@ func TestAHandMadeToolIsCheckedToo(t *testing.T) {
 	}
 }
 
+func TestACopyIsCheckedAgainstItsOwnSchema(t *testing.T) {
+	original := server(t, "s", "a").Tools[0]
+	stricter := *original
+	stricter.InputSchema = []byte(`{"required":["say \"hi\""]}`)
+	if _, err := stricter.Check(nil); fmt.Sprint(err) != `say \"hi\": required, but missing` {
+		t.Errorf("the copy: %v", err)
+	}
+	if _, err := original.Check(nil); err != nil {
+		t.Errorf("the original: %v", err)
+	}
+}
+
 func TestTheFirstDuplicateWins(t *testing.T) {
 	live := server(t, "Git", "log", "diff", "log")
 	c := New(live, server(t, "fs", "read"), server(t, "git", "log", "blame"))

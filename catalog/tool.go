@@ -73,7 +73,7 @@ func (t *Tool) SchemaError() error {
 }
 
 func (t *Tool) inputSchema() *schema.Schema {
-	if t.schema == nil { // not made by ParseTool
+	if t.schema == nil || !t.schema.Is(t.InputSchema) { // made by hand, or a changed copy
 		return schema.New(t.InputSchema)
 	}
 	return t.schema

@@ -126,7 +126,7 @@ func BenchmarkScale(b *testing.B) {
 		}
 		return strings.Join(picked, separator)
 	}
-	for _, size := range []int{10_000, 100_000} {
+	for _, size := range []int{500, 10_000, 100_000} {
 		server := catalog.Server{Name: "s"}
 		for i := range size {
 			server.Tools = append(server.Tools, parseTool(b, "s", fmt.Sprintf(
@@ -134,6 +134,15 @@ func BenchmarkScale(b *testing.B) {
 				text(3, "_"), i, text(25, " "), text(2, "_"), text(15, " "))))
 		}
 		c := catalog.New(server)
+		b.Run(fmt.Sprintf("tools=%d/parse", size), func(b *testing.B) {
+			for b.Loop() {
+				again := catalog.Server{Name: "s", Tools: make([]*catalog.Tool, size)}
+				for i, tool := range server.Tools {
+					again.Tools[i], _ = catalog.ParseTool("s", tool.Raw)
+				}
+				catalog.New(again)
+			}
+		})
 		b.Run(fmt.Sprintf("tools=%d/index", size), func(b *testing.B) {
 			for b.Loop() {
 				New(c)

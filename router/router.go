@@ -69,7 +69,7 @@ func New(c *catalog.Catalog) *Router {
 	for _, server := range c.Servers() {
 		about[server.Name] = head(server.Description)
 	}
-	r := &Router{tools: c.Tools(), named: map[string][]int{}, sheets: &sync.Pool{}}
+	r := &Router{tools: c.Tools(), named: make(map[string][]int, 2*len(c.Tools())), sheets: &sync.Pool{}}
 	r.sheets.New = func() any { return newSheet(len(r.tools)) }
 	builder := search.NewBuilder(nameWeight, descriptionWeight, serverWeight, aboutServerWeight, paramNameWeight, paramTextWeight)
 	for doc, tool := range r.tools {
@@ -86,7 +86,7 @@ func New(c *catalog.Catalog) *Router {
 
 // paramFields returns the names of a tool's parameters, and their descriptions and allowed values.
 func paramFields(tool *catalog.Tool) (string, string) {
-	var names, text []byte
+	names, text := make([]byte, 0, 256), make([]byte, 0, 1024) // on the stack
 	for _, param := range schema.Params(tool.InputSchema) {
 		names = append(append(names, param.Name...), ' ')
 		text = append(append(text, param.Description...), ' ')

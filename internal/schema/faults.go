@@ -28,7 +28,8 @@ type fault string
 func newFault(path []string, problem string) fault {
 	place := "args"
 	if len(path) > 0 {
-		place = strings.Trim(quote(strings.Join(path, ".")), `"`)
+		quoted := quote(strings.Join(path, "."))
+		place = quoted[1 : len(quoted)-1]
 	}
 	return fault(place + ": " + clip(problem, maxFaultBytes))
 }

@@ -6,6 +6,7 @@
 package schema
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"sync"
@@ -15,18 +16,25 @@ import (
 
 // A Schema is compiled when it is first used. It is safe for concurrent use.
 type Schema struct {
-	compiled func() (*graph, error)
+	raw   []byte
+	once  sync.Once
+	graph *graph
+	err   error
 }
 
 // New returns the schema that raw describes. An empty one accepts any object.
-func New(raw []byte) *Schema {
-	return &Schema{compiled: sync.OnceValues(func() (*graph, error) {
-		g, err := compile(raw)
-		if g == nil {
-			g = namesOnly(raw)
+func New(raw []byte) *Schema { return &Schema{raw: raw} }
+
+// Is reports whether the schema was made from raw.
+func (s *Schema) Is(raw []byte) bool { return bytes.Equal(s.raw, raw) }
+
+func (s *Schema) compiled() (*graph, error) {
+	s.once.Do(func() {
+		if s.graph, s.err = compile(s.raw); s.graph == nil {
+			s.graph = namesOnly(s.raw)
 		}
-		return g, err
-	})}
+	})
+	return s.graph, s.err
 }
 
 // Err says why the schema cannot be compiled, or is nil.

@@ -9,12 +9,6 @@ import (
 	"sync"
 )
 
-// The usual BM25 constants.
-const (
-	saturation   = 1.2  // k1: how soon repeats of a term stop counting
-	lengthEffect = 0.75 // b: how much a long field dilutes its terms
-)
-
 // An Index ranks documents by field-weighted BM25. It is immutable, and safe
 // for concurrent searches. A [Builder] makes one.
 type Index struct {
@@ -33,101 +27,6 @@ type posting struct {
 type Hit struct {
 	Doc   int // counted from 0, in the order of [Builder.Add]
 	Score float64
-}
-
-// A Builder collects the documents of an [Index].
-type Builder struct {
-	weights  []float64
-	analyzer Analyzer
-	terms    map[string]*[]occurrence
-	lengths  []int32 // in terms, of each field of each document
-}
-
-// An occurrence counts one term in one field of one document.
-type occurrence struct {
-	field int32 // a position in Builder.lengths
-	count int32
-}
-
-// NewBuilder starts an index whose documents have one field for each weight.
-// A term in a field of weight 2 counts like two in a field of weight 1.
-func NewBuilder(weight float64, more ...float64) *Builder {
-	return &Builder{weights: append([]float64{weight}, more...), terms: map[string]*[]occurrence{}}
-}
-
-// Add adds the next document, with its fields in the order of their weights.
-// Missing fields are empty. It keeps no reference to the text.
-func (b *Builder) Add(fields ...string) {
-	first := len(b.lengths)
-	b.lengths = append(b.lengths, make([]int32, len(b.weights))...)
-	for i, text := range fields {
-		for word := range wordsAndCompounds([]byte(text)) {
-			if term := b.analyzer.Term(word); term != "" {
-				b.count(term, int32(first+i))
-			}
-		}
-	}
-}
-
-func (b *Builder) count(term string, field int32) {
-	b.lengths[field]++
-	list := b.terms[term]
-	if list == nil {
-		list = new([]occurrence)
-		b.terms[term] = list
-	}
-	if n := len(*list); n > 0 && (*list)[n-1].field == field {
-		(*list)[n-1].count++
-		return
-	}
-	*list = append(*list, occurrence{field, 1})
-}
-
-// Build returns the index of the documents added so far.
-func (b *Builder) Build() *Index {
-	docs := len(b.lengths) / len(b.weights)
-	index := &Index{docs: docs, postings: make(map[string][]posting, len(b.terms))}
-	index.tallies.New = func() any { return &tally{scores: make([]float32, docs)} }
-	worth := b.occurrenceWorth()
-	for term, occurrences := range b.terms {
-		postings := b.frequencies(*occurrences, worth)
-		for i, p := range postings {
-			postings[i].score = p.score * (saturation + 1) / (p.score + saturation)
-		}
-		index.postings[term] = postings
-	}
-	return index
-}
-
-// occurrenceWorth returns what one occurrence counts for in each field of each
-// document: the field's weight, diluted by its length. Empty fields stay out of
-// the mean length, or a field that few documents have would always seem long.
-func (b *Builder) occurrenceWorth() []float32 {
-	worth := make([]float32, len(b.lengths))
-	for field, weight := range b.weights {
-		var total, filled float64
-		for i := field; i < len(worth); i += len(b.weights) {
-			total += float64(b.lengths[i])
-			filled += float64(min(b.lengths[i], 1))
-		}
-		for i := field; i < len(worth) && total > 0; i += len(b.weights) {
-			worth[i] = float32(weight / (1 - lengthEffect + lengthEffect*float64(b.lengths[i])*filled/total))
-		}
-	}
-	return worth
-}
-
-// frequencies sums a term's weighted occurrences for each document.
-func (b *Builder) frequencies(occurrences []occurrence, worth []float32) []posting {
-	postings := make([]posting, 0, len(occurrences))
-	for _, o := range occurrences {
-		doc := o.field / int32(len(b.weights))
-		if len(postings) == 0 || postings[len(postings)-1].doc != doc {
-			postings = append(postings, posting{doc: doc})
-		}
-		postings[len(postings)-1].score += float32(o.count) * worth[o.field]
-	}
-	return postings
 }
 
 // Search returns at most limit documents for the given [Terms], best first and

@@ -29,33 +29,42 @@ func TestTerms(t *testing.T) {
 	}
 }
 
-func TestKnownWordsAllocateNothing(t *testing.T) {
+func TestWordsAllocateNothing(t *testing.T) {
 	text := []byte("The fetchURL of Zürich 天气预报 failed 3 times")
-	var analyzer Analyzer
-	terms := 0
+	words := 0
 	allocations := testing.AllocsPerRun(10, func() {
-		terms = 0
-		for word := range Words(text) {
-			if analyzer.Term(word) != "" {
-				terms++
-			}
+		words = 0
+		for range Words(text) {
+			words++
 		}
 	})
-	if allocations != 0 || terms != 9 {
-		t.Errorf("%v allocations for %d terms, want 0 for 9", allocations, terms)
+	if allocations != 0 || words != 11 {
+		t.Errorf("%v allocations for %d words, want 0 for 11", allocations, words)
+	}
+}
+
+func TestARepeatedFieldCountsEachTime(t *testing.T) {
+	builder := NewBuilder(2, 1)
+	builder.Add("alpha", "shared shared text")
+	builder.Add("gamma", "shared shared text")
+	builder.Add("delta")
+	builder.Add("omega", "Shared shared text")
+	index := builder.Build()
+	hits := index.Search(Terms("shared"), 5, nil)
+	if len(hits) != 3 || hits[0].Doc != 0 || hits[1] != (Hit{1, hits[0].Score}) || hits[2] != (Hit{3, hits[0].Score}) {
+		t.Errorf("got %v", hits)
 	}
 }
 
 func FuzzWords(f *testing.F) {
 	f.Add("aB HTTPServer e\u0301 天气\u0301x \xff ǅ")
 	f.Fuzz(func(t *testing.T, text string) {
-		var analyzer Analyzer
 		var terms []string
 		for word := range wordsAndCompounds([]byte(text)) {
 			if len(word) == 0 || !strings.Contains(text, string(word)) {
 				t.Fatalf("%q is no word of %q", word, text)
 			}
-			if term := analyzer.Term(word); term != "" {
+			if term := Term(word); term != "" {
 				terms = append(terms, term)
 			}
 		}

@@ -10,12 +10,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-const (
-	// maxWordBytes is how much of a word counts: anything longer is data, not language.
-	maxWordBytes = 64
-	// maxRemembered bounds an Analyzer's memory on text in which no word repeats.
-	maxRemembered = 1 << 16
-)
+// maxWordBytes is how much of a word counts: anything longer is data, not language.
+const maxWordBytes = 64
 
 // Terms returns the searchable terms of text, in order and with repeats: its
 // [Words], folded, less stop words, and stemmed. A camelCase word also counts whole.
@@ -37,27 +33,6 @@ func Term[T Text](word T) string {
 		return ""
 	}
 	return Stem(string(folded))
-}
-
-// An Analyzer remembers the term of each word, so that a word seen before costs
-// one look-up and no allocation. The zero value is ready for use by one goroutine.
-type Analyzer struct {
-	terms map[string]string
-}
-
-// Term is [Term], remembered.
-func (a *Analyzer) Term(word []byte) string {
-	word = word[:min(len(word), maxWordBytes)]
-	term, known := a.terms[string(word)]
-	if known {
-		return term
-	}
-	if a.terms == nil || len(a.terms) >= maxRemembered {
-		a.terms = map[string]string{}
-	}
-	term = Term(word)
-	a.terms[string(word)] = term
-	return term
 }
 
 // AppendFolded appends word in lower case, without accents, and with ligatures

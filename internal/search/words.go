@@ -1,8 +1,8 @@
 // Package search turns text into terms and ranks documents by them.
 //
 // [Terms] is the whole analysis in one call. [Words], [AppendFolded],
-// [IsStopWord] and [Stem] are its steps, for callers that go through megabytes;
-// an [Analyzer] remembers their outcome for each word. [Index] ranks with BM25.
+// [IsStopWord] and [Stem] are its steps, for callers that go through megabytes.
+// [Index] ranks with BM25.
 package search
 
 import (
