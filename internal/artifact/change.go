@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"contextweaver/internal/sleep"
 	"contextweaver/internal/store"
 )
 
@@ -33,7 +34,9 @@ func (s *Store) change(ctx context.Context, plan func(*change) error) error {
 		more, err := s.tryChange(ctx, plan)
 		if errors.Is(err, store.ErrConflict) {
 			conflicts++
-			time.Sleep(rand.N(time.Duration(min(conflicts, 50)) * 200 * time.Microsecond))
+			if !sleep.For(ctx, rand.N(time.Duration(min(conflicts, 50))*200*time.Microsecond)) {
+				return ctx.Err()
+			}
 		} else if err != nil || !more {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"contextweaver/internal/sleep"
 	"contextweaver/internal/store"
 )
 
@@ -27,7 +28,10 @@ const (
 func (s *Store) Run(ctx context.Context) {
 	interval := min(max(s.opts.Retention/100, sweepPause), time.Hour)
 	for wait := min(interval, firstSweep); ; {
-		if !pause(ctx, sweepPause, nil) || !pause(ctx, wait-sweepPause, s.wake) {
+		due := time.AfterFunc(wait, func() { sleep.Wake(s.wake) })
+		live := sleep.For(ctx, sweepPause) && sleep.Until(ctx, s.wake)
+		due.Stop()
+		if !live {
 			return
 		}
 		wait = interval
@@ -38,23 +42,10 @@ func (s *Store) Run(ctx context.Context) {
 	}
 }
 
-// pause waits for d or for wake, and reports whether ctx is still live.
-func pause(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	case <-wake:
-	}
-	return ctx.Err() == nil
-}
-
 // noteEvicted wakes Run once an eighth of the quota waits to be dropped.
 func (s *Store) noteEvicted(bytes int64) {
 	if s.evicted.Add(bytes) > s.opts.MaxBytes/8 {
-		select {
-		case s.wake <- struct{}{}:
-		default:
-		}
+		sleep.Wake(s.wake)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"contextweaver/internal/sleep"
 	"contextweaver/internal/store"
 )
 
@@ -21,7 +22,7 @@ func (l *Log) grace() time.Duration { return min(l.opts.Retention/10, 24*time.Ho
 
 func (l *Log) keepExpiring(ctx context.Context) {
 	every := min(max(l.grace(), time.Second), time.Hour)
-	for delay := min(every, firstSweep); pause(ctx, delay); delay = every {
+	for delay := min(every, firstSweep); sleep.For(ctx, delay); delay = every {
 		if err := l.expire(ctx); err != nil && ctx.Err() == nil {
 			l.opts.Logger.Debug("expired events could not be deleted", "error", err)
 		}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"contextweaver/internal/sleep"
 	"contextweaver/internal/store"
 )
 
@@ -77,24 +78,13 @@ func (a additions) writeTo(b *store.Batch) {
 func (l *Log) foldSoon(added additions) {
 	for at := range added {
 		l.unfolded.Store(at.tenant, nil)
-		select {
-		case l.wakeFolder <- struct{}{}:
-		default:
-		}
+		sleep.Wake(l.wakeFolder)
 	}
 }
 
 // keepFolding need not succeed: loose sheets are read too, and the next fold takes them.
 func (l *Log) keepFolding(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-l.wakeFolder:
-		}
-		if !pause(ctx, foldDelay) {
-			return
-		}
+	for sleep.Until(ctx, l.wakeFolder) && sleep.For(ctx, foldDelay) {
 		for tenant := range l.unfolded.Range {
 			l.unfolded.Delete(tenant)
 			if err := l.fold(ctx, tenant.(string)); err != nil && ctx.Err() == nil {

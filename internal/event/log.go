@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"contextweaver/internal/sleep"
 	"contextweaver/internal/store"
 )
 
@@ -87,13 +88,9 @@ func (l *Log) Run(ctx context.Context) {
 	upkeep.Go(func() { l.keepExpiring(ctx) })
 	upkeep.Go(func() { l.keepFolding(ctx) })
 
-	for ctx.Err() == nil {
-		select {
-		case <-ctx.Done():
-		case <-l.wake:
-			for delay := flushDelay; pause(ctx, delay) && l.Flush(ctx) != nil; {
-				delay = min(2*delay, retryDelay)
-			}
+	for sleep.Until(ctx, l.wake) {
+		for delay := flushDelay; sleep.For(ctx, delay) && l.Flush(ctx) != nil; {
+			delay = min(2*delay, retryDelay)
 		}
 	}
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastFlush)
@@ -102,16 +99,6 @@ func (l *Log) Run(ctx context.Context) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.opts.Logger.Warn("events were lost at shutdown", "count", len(l.backlog)+l.dropped, "error", err)
-	}
-}
-
-// pause reports whether d passed before ctx ended.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }
 
@@ -129,10 +116,7 @@ func (l *Log) Record(e Event) {
 		l.backlogBytes += size
 	}
 	l.mu.Unlock()
-	select {
-	case l.wake <- struct{}{}:
-	default:
-	}
+	sleep.Wake(l.wake)
 }
 
 // Commit is Record for an event that must be in the store before its caller

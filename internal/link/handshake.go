@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"contextweaver/internal/rawjson"
+	"contextweaver/internal/sleep"
 	"contextweaver/internal/version"
 	"contextweaver/internal/wire"
 )
@@ -59,10 +60,8 @@ func (c *Conn) discover(ctx context.Context, params json.RawMessage) (json.RawMe
 	if !c.opts.Patient {
 		go func() {
 			c.transport.awaitReading(ctx)
-			select {
-			case <-time.After(discoverTimeout):
+			if sleep.For(ctx, discoverTimeout) {
 				cancel(ErrChoked)
-			case <-ctx.Done():
 			}
 		}()
 	}

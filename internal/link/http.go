@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"contextweaver/internal/rawjson"
+	"contextweaver/internal/sleep"
 	"contextweaver/internal/wire"
 )
 
@@ -81,7 +82,7 @@ func (r *remote) send(ctx context.Context, m wire.Message) error {
 		defer cancel()
 		defer context.AfterFunc(ctx, func() {
 			if errors.Is(context.Cause(ctx), errEnded) {
-				pause(posting, time.Second)
+				sleep.For(posting, time.Second)
 			}
 			cancel()
 		})()
@@ -175,7 +176,7 @@ func (r *remote) opened() {
 	}
 }
 
-func (r *remote) awaitReading(ctx context.Context) { pause(ctx, coldStart) }
+func (r *remote) awaitReading(ctx context.Context) { sleep.For(ctx, coldStart) }
 
 func (r *remote) explain(err error) error { return err }
 

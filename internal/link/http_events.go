@@ -14,6 +14,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"contextweaver/internal/sleep"
 	"contextweaver/internal/wire"
 )
 
@@ -117,7 +118,7 @@ func (r *remote) keepStanding(tried func()) {
 			return // it offers no such stream
 		}
 		r.conn.opts.Logger.Debug("the standing stream is closed", "error", err)
-		pause(ctx, reconnectDelay(events, failures))
+		sleep.For(ctx, reconnectDelay(events, failures))
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"contextweaver/internal/rawjson"
+	"contextweaver/internal/sleep"
 	"contextweaver/internal/wire"
 )
 
@@ -66,7 +67,7 @@ func (r *reply) readStream(ctx context.Context, body io.Reader) error {
 		if !resumable || events.LastID == "" || failures == maxResumes || ctx.Err() != nil {
 			return r.lost(err)
 		}
-		pause(ctx, reconnectDelay(events, failures))
+		sleep.For(ctx, reconnectDelay(events, failures))
 		var resumed io.ReadCloser
 		if resumed, err = r.get(ctx, events.LastID); err != nil {
 			failures++

@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"contextweaver/internal/rawjson"
+	"contextweaver/internal/sleep"
 	"contextweaver/internal/wire"
 )
 
@@ -68,7 +69,7 @@ func (c *Conn) listen() {
 			c.opts.Standing.Notify(wire.ToolsChanged, nil) // one may come while nothing listens
 		}
 		restart()
-		pause(c.life, delay)
+		sleep.For(c.life, delay)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"contextweaver/internal/rawjson"
+	"contextweaver/internal/sleep"
 	"contextweaver/internal/wire"
 )
 
@@ -65,7 +66,7 @@ func answer(ctx context.Context, caller *wire.Caller, result json.RawMessage) (w
 		responses = responses.Raw(string(key), response)
 	}
 	if responses == nil {
-		pause(ctx, busyPause)
+		sleep.For(ctx, busyPause)
 		return next, ctx.Err()
 	}
 	next.Responses = responses.Bytes()
@@ -102,12 +103,4 @@ func (c *Conn) introduce(meta rawjson.Object, agent *wire.Caller) rawjson.Object
 	return meta.String(mcp.MetaKeyProtocolVersion, c.Server.ProtocolVersion).
 		Raw(mcp.MetaKeyClientInfo, wire.Self()).
 		Raw(mcp.MetaKeyClientCapabilities, c.capabilities(agent))
-}
-
-// pause waits for a time, or until ctx ends.
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"contextweaver/internal/sleep"
 )
 
 // WithFreeBytes stands in for a disk that fills up.
@@ -84,7 +86,7 @@ func TestSlowOwnerIsNotTakenForFrozen(t *testing.T) {
 		db.open.Lock()
 		go func() {
 			defer db.open.Unlock()
-			_ = sleep(t.Context(), silenceLimit+heartbeat)
+			sleep.For(t.Context(), silenceLimit+heartbeat)
 		}()
 		(&owner{db: db}).serve(t.Context(), w)
 	})

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"contextweaver/internal/sleep"
 )
 
 // owner is the role of the process that holds the lock: it has the database
@@ -58,7 +60,7 @@ func (o *owner) accept(ctx context.Context, listener net.Listener) {
 	for ctx.Err() == nil {
 		conn, err := listener.Accept()
 		if err != nil {
-			_ = sleep(ctx, pollInterval) // Out of file descriptors, or closing.
+			sleep.For(ctx, pollInterval) // Out of file descriptors, or closing.
 			continue
 		}
 		o.serving.Go(func() { o.serve(ctx, newWire(conn)) })

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"contextweaver/internal/sleep"
 )
 
 const (
@@ -241,7 +243,7 @@ func (s *shared) findRole() (role, error) {
 		if c, err := join(s.life, f.socket()); !errors.Is(err, errOwnerGone) {
 			return asRole(c, err)
 		}
-		if sleep(s.life, pollInterval) != nil {
+		if !sleep.For(s.life, pollInterval) {
 			return nil, errClosed
 		}
 	}
@@ -254,13 +256,4 @@ func asRole[R role](r R, err error) (role, error) {
 		return nil, err
 	}
 	return r, nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

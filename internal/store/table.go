@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"time"
+
+	"contextweaver/internal/sleep"
 )
 
 // DefaultTenant is the tenant of a caller that belongs to no other.
@@ -137,8 +139,8 @@ func (t *Table[T]) Update(ctx context.Context, tenant, key string, change func(v
 		if err := t.kv.Commit(ctx, b); !errors.Is(err, ErrConflict) || try == maxUpdateTries {
 			return err
 		}
-		if err := sleep(ctx, rand.N(time.Duration(try)*200*time.Microsecond)); err != nil {
-			return err
+		if !sleep.For(ctx, rand.N(time.Duration(try)*200*time.Microsecond)) {
+			return ctx.Err()
 		}
 	}
 }
