@@ -60,6 +60,10 @@ func TestTheAnswerIsKept(t *testing.T) {
 		{"extreme", array(rows), "Which order has the highest id?", []string{"Best matches:\nrow 2000: "}},
 		{"the line after", serviceLog(900, "INFO asked for the venue", "INFO it is Miramar"), "which venue?", []string{"Nearby:\nline 452: ", "Miramar"}},
 		{"child by its parent's id", tickets(60), "What do the notes of ticket 4044 say?", []string{"text=remark-44"}},
+		{"a short list beside a long one", fileTypes(40), "Which extension has image/kind17?", []string{"*.xr"}},
+		{"a word with a sign", fileTypes(40), "What is the label and name of *.xr?", []string{"Best matches:\nrow 1: globs of image/kind17"}},
+		{"a line number is no quantity", grepHits(200), "What is the idle timeout?", []string{"Best matches:\nline 201: "}},
+		{"a random id", serviceLog(900, "INFO refunded ch_3MmlLrLkdIwHu7ix0snN0B15"), "ch_3MmlLrLkdIwHu7ix0snN0B15", []string{"Best matches:\nline 451: "}},
 		{"a jq view", envelope, "", []string{`"jq":".data.orders[:5]"`}},
 		{"no path through a string", `{"body": ` + strconv.Quote(envelope) + `}`, "", []string{`"jq":"keys"`}},
 		{"a list of errors", `{"data": ` + array(rows) + `, "errors": [{"message": "no such shop"}]}`, "", []string{"errors: message=\"no such shop\"", "Notable:"}},
@@ -102,6 +106,18 @@ func TestTheWordsOfAPathAreNoHint(t *testing.T) {
 	got := summarize(t, serviceLog(300, "INFO cleaned the tmp folder of a payload"), Options{Hint: "/tmp/work/payload"})
 	if strings.Contains(got.Text, "Best matches") {
 		t.Errorf("want no matches:\n%s", got.Text)
+	}
+}
+
+func TestAnEmptyColumnOfErrorsIsNoFailure(t *testing.T) {
+	for _, none := range []string{"None", "FALSE", "NULL", "N/A", "-"} {
+		table := "id,job,error\n"
+		for n := range 50 {
+			table += fmt.Sprintf("%d,export,%s\n", n, none)
+		}
+		if got := summarize(t, table, Options{}); strings.Contains(got.Text, "Notable") {
+			t.Errorf("want nothing notable:\n%s", got.Text)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package firewall
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 )
@@ -76,4 +77,23 @@ func tickets(count int) string {
 		rows[n] = fmt.Sprintf(`{"number": %d, "title": "It is slow", "notes": [{"text": "remark-%d"}]}`, 4000+n, n)
 	}
 	return array(rows)
+}
+
+// fileTypes are objects that each hold a long list of labels and a short one of globs.
+func fileTypes(count int) string {
+	rows := make([]string, count)
+	for n := range rows {
+		labels := slices.Repeat([]string{`{"text": "a picture of some kind"}`}, 50)
+		rows[n] = fmt.Sprintf(`{"name": "image/kind%d", "labels": %s, "globs": [{"pattern": "*.%c%c"}]}`, n, array(labels), 'x'+n/26, 'a'+n%26)
+	}
+	return array(rows)
+}
+
+// grepHits mention a setting many times, and give its value in the last line.
+func grepHits(count int) string {
+	var text strings.Builder
+	for n := range count {
+		fmt.Fprintf(&text, "pool/conn.go:%d:\twait(%s)\n", n+1, []string{"idleTimeout", "peer", "queue", "lock"}[n%4])
+	}
+	return text.String() + "pool/conn.go:999:\tidleTimeout = 90 * second\n"
 }

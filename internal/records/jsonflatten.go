@@ -39,7 +39,7 @@ func (w *jsonWalker) flattenString(n node, level int) int {
 	case len(text) > 2 && opens(text[0]) && level < maxJSONLevels && rawjson.Valid(text):
 		w.flatten(node{&jsonText{text, n.span(end)}, 0}, level+1)
 	case len(text) > minTextBytes && w.current.Role == Lead && w.unwraps < maxUnwraps:
-		w.addChild(n)
+		w.children = append(w.children, child{n, w.intern(w.path)})
 	default:
 		w.addField(text)
 	}
@@ -161,10 +161,9 @@ func (w *jsonWalker) addField(value []byte) {
 	}
 }
 
-// addChild sets the value aside until the current record is complete, and
+// addChild sets a collection aside until the current record is complete, and
 // returns its end.
 func (w *jsonWalker) addChild(n node) int {
 	w.children = append(w.children, child{n, w.intern(w.path)})
-	end, _ := rawjson.Skip(n.data, n.start)
-	return end
+	return w.brackets.end(n)
 }

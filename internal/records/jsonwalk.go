@@ -73,6 +73,7 @@ type jsonWalker struct {
 	path     []byte  // the name of the field being read
 	children []child // a stack: what the open records hold besides fields
 	names    map[string]string
+	brackets bracketIndex
 }
 
 // A child is a collection or a text that is split after the record holding it.

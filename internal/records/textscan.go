@@ -169,6 +169,12 @@ func textDocument(src source, format, unit string, walk func(*emitter)) Document
 
 // emit yields r, filling in its line and, if it has none, its unit.
 func (e *emitter) emit(r Record) {
+	e.record = r
+	e.send(&e.record)
+}
+
+// send is apart from emit so that emit is inlined, which saves a copy of the record.
+func (e *emitter) send(r *Record) {
 	if e.stopped || r.Start >= r.End || len(r.Text)+len(r.Fields) == 0 {
 		return
 	}
@@ -176,8 +182,7 @@ func (e *emitter) emit(r Record) {
 		r.Unit = e.unit
 	}
 	r.Line = e.lines.at(r.Start)
-	e.record = r
-	e.stopped = !e.yield(&e.record)
+	e.stopped = !e.yield(r)
 }
 
 // span yields a range of the payload, in pieces if it is very long.

@@ -113,7 +113,7 @@ func (col *column) observe(c *cell, value []byte, words *vocabulary) {
 func (col *column) interpret(m *meaning, value []byte, words *vocabulary) {
 	m.kind, m.number = kindOf(value, col.isCPU)
 	m.match, m.severity = words.match(value), fine
-	if col.isError && !isDenial(value) {
+	if col.isError && !meansNoError(value) {
 		m.severity = failed
 	}
 }

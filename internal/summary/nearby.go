@@ -72,8 +72,9 @@ func unusual(findings []finding) []finding {
 
 // An ancestor is a row that encloses the current one, and the terms that name it.
 type ancestor struct {
-	set   string
-	terms termSet
+	ordinal int
+	set     string
+	terms   termSet
 }
 
 // inherit lets a nested row be found by the short values of the rows around it,
@@ -84,7 +85,7 @@ func (s *survey) inherit(it *item) {
 		n--
 	}
 	if s.ancestors = s.ancestors[:n]; n > 0 {
-		it.inherited = s.ancestors[n-1].terms
+		it.parent, it.inherited = s.ancestors[n-1].ordinal+1, s.ancestors[n-1].terms
 	}
 	if it.Role == records.Lead || it.Set == "" {
 		return
@@ -95,5 +96,17 @@ func (s *survey) inherit(it *item) {
 			terms |= c.terms
 		}
 	}
-	s.ancestors = append(s.ancestors, ancestor{it.Set, terms})
+	s.ancestors = append(s.ancestors, ancestor{it.ordinal, it.Set, terms})
+}
+
+// relatives returns the best match from each other list that a row holds or
+// stands beside, so that one long list does not crowd out the short ones.
+func (s *survey) relatives(it *item) (found []finding) {
+	seen := map[*set]bool{it.set: true}
+	for _, f := range s.relevant.held {
+		if isRelative := f.parent == it.ordinal+1 || f.parent == it.parent && f.parent > 0; isRelative && !seen[f.set] {
+			found, seen[f.set] = append(found, f), true
+		}
+	}
+	return found
 }

@@ -87,6 +87,7 @@ func (p *packer) answerIntent() {
 	p.addFindings(matchSection, plausible[:min(len(plausible), 3)], max(p.part(17), findingTokens), p.part(30))
 	p.addLeads(max(p.part(8), findingTokens/2))
 	p.addFindings(nearbySection, unusual(best.neighbours(1)), findingTokens, p.part(10))
+	p.addFindings(nearbySection, p.relatives(best.item), findingTokens, p.part(15))
 	p.addFindings(matchSection, rivals, findingTokens, p.part(30))
 	if best.Text == nil {
 		p.addFindings(notableSection, above(p.notable, greatSurprise), findingTokens, p.part(8))

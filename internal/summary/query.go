@@ -72,6 +72,7 @@ type query struct {
 func newQuery(intent, hint string) *query {
 	q := &query{byStem: map[string]termSet{}, likes: map[string]termSet{}}
 	q.addIntent(chunksOf(intent))
+	q.addMarked(intent)
 	q.intent = 1<<len(q.terms) - 1
 	for _, chunk := range chunksOf(hint) {
 		if strings.ContainsAny(chunk, `/\`) {
@@ -86,11 +87,27 @@ func newQuery(intent, hint string) *query {
 
 // chunksOf splits text at spaces, and drops the punctuation around each part.
 func chunksOf(text string) []string {
-	chunks := strings.Fields(string(records.FirstPiece([]byte(text), maxQueryBytes)))
+	chunks := fieldsOf(text)
 	for i, chunk := range chunks {
-		chunks[i] = strings.TrimFunc(strings.TrimSuffix(chunk, "'s"), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		chunks[i] = strings.TrimFunc(strings.TrimSuffix(chunk, "'s"), isPunctuation)
 	}
 	return chunks
+}
+
+func fieldsOf(text string) []string {
+	return strings.Fields(string(records.FirstPiece([]byte(text), maxQueryBytes)))
+}
+
+func isPunctuation(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+
+// addMarked adds the words that a sign makes into names, as in *.pdf or --force.
+func (q *query) addMarked(intent string) {
+	for _, field := range fieldsOf(intent) {
+		name := strings.TrimRightFunc(strings.TrimLeft(field, "*(\"'`"), isPunctuation)
+		if word := strings.TrimLeft(name, ".-"); word != name && !isCompound(word) && !hasDigit(word) {
+			q.addPhrase(exactBoost, q.byStem[search.Term(word)], name)
+		}
+	}
 }
 
 // addIntent adds the surest terms first, since a long intent has no room for all.

@@ -1,6 +1,10 @@
 package summary
 
-import "bytes"
+import (
+	"bytes"
+
+	"contextweaver/internal/search"
+)
 
 // A severity is how loudly a text speaks of a failure.
 type severity uint8
@@ -39,6 +43,16 @@ func isDenial(folded []byte) bool {
 		return true
 	}
 	return false
+}
+
+// meansNoError reports whether a value of a column of errors stands for none.
+func meansNoError(value []byte) bool {
+	var buffer [maxWordBytes]byte
+	if len(value) > len(buffer) {
+		return false
+	}
+	folded := search.AppendFolded(buffer[:0], value)
+	return isDenial(folded) || string(folded) == "-" || string(folded) == "n/a"
 }
 
 // statusSeverity reads a value as an HTTP status.

@@ -63,6 +63,7 @@ type item struct {
 	// explains is set on the entry after a failure, which often gives its detail.
 	explains bool
 
+	parent    int     // the ordinal of the row that encloses it, plus one
 	inherited termSet // from the rows that enclose it
 	echoed    termSet // from the passage before, whose subject it may continue
 

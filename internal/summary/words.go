@@ -159,7 +159,7 @@ func (v *vocabulary) read(text []byte, r *reading) {
 	for spelling, isVariable := range v.scanner.words(text) {
 		if isVariable {
 			r.note(near.next(v.query, v.variable(spelling)))
-			r.hasNumber = r.hasNumber || isDigit(spelling[0])
+			r.hasNumber = r.hasNumber || isDigit(spelling[0]) && !isLineNumber(text, spelling)
 			alarm.number(text, spelling)
 			continue
 		}
@@ -181,6 +181,13 @@ func (v *vocabulary) read(text []byte, r *reading) {
 		r.severity = level
 	}
 	r.terms = v.query.withPhrases(r.terms, text)
+}
+
+// isLineNumber recognises the 12 of "main.go:12:", given as a slice of text.
+func isLineNumber(text, number []byte) bool {
+	start := len(textBefore(text, number))
+	end := start + len(number)
+	return (start == 0 || text[start-1] == ':') && end < len(text) && text[end] == ':'
 }
 
 func isLink(value []byte) bool {
