@@ -30,6 +30,9 @@ var (
 	ErrTooLarge = errors.New("the result is too large")
 )
 
+// maxPosts bounds the messages waiting for a server that asks without reading the replies.
+const maxPosts = 1024
+
 var errClosed = errors.New("the connection was closed")
 
 // Options say where a server is and how to treat it. Set Process, Dial or URL.
@@ -85,6 +88,7 @@ type Conn struct {
 	fail context.CancelCauseFunc
 
 	silences atomic.Int32 // calls that timed out since the server last spoke
+	posts    atomic.Int32 // messages that post has yet to deliver
 
 	logging sync.Once // asks a server of the older era for its logs
 	watch   watch
@@ -146,7 +150,13 @@ func (c *Conn) Notify(ctx context.Context, method string, params json.RawMessage
 
 // post sends a message that nobody waits for.
 func (c *Conn) post(m wire.Message) {
+	if c.posts.Add(1) > maxPosts {
+		c.posts.Add(-1)
+		c.opts.Logger.Debug("message dropped, since the server is not reading", "method", m.Method)
+		return
+	}
 	go func() {
+		defer c.posts.Add(-1)
 		ctx, cancel := context.WithTimeout(c.life, c.opts.CallTimeout)
 		defer cancel()
 		if err := c.transport.send(ctx, m); err != nil {

@@ -54,6 +54,7 @@ func (r *remote) classify(ctx context.Context, err error) error {
 		err = errSessionLost
 		r.conn.fail(err)
 	case hasStatus(err, http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestEntityTooLarge, http.StatusTooManyRequests):
+		// It was turned away before it could run, and the connection is still good.
 	default:
 		if fault, ok := errors.AsType[*jsonrpc.Error](err); ok {
 			return fault

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -116,6 +117,9 @@ func (s *site) readRefusal(response *http.Response) *refusal {
 	if m, err := wire.Parse(body); err == nil && m.Error != nil && bytes.Contains(body, []byte(`"jsonrpc"`)) {
 		refused.fault = m.Error
 		refused.fault.Message = s.secrets.Replace(m.Error.Message)
+		if data := string(m.Error.Data); s.secrets.Replace(data) != data {
+			refused.fault.Data = nil // blanking out part of it might not leave JSON
+		}
 		refused.detail = s.quote(m.Error.Message)
 	}
 	return refused
@@ -142,6 +146,9 @@ func (s *site) quote(text string) string {
 func blankOut(address *url.URL, headers map[string]string) *strings.Replacer {
 	password, _ := address.User.Password()
 	secrets := []string{address.User.String(), address.User.Username(), password, address.RawQuery}
+	if address.User != nil { // as net/http sends them
+		secrets = append(secrets, base64.StdEncoding.EncodeToString([]byte(address.User.Username()+":"+password)))
+	}
 	secrets = append(secrets, strings.Split(address.Path+"/"+address.EscapedPath(), "/")...)
 	for pair := range strings.SplitSeq(address.RawQuery, "&") {
 		value := pair[strings.Index(pair, "=")+1:]

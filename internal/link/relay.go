@@ -116,12 +116,12 @@ func (c *Conn) relayRequest(m wire.Message, on json.RawMessage) {
 		go c.abandonAsk(ctx, m.ID, calls)
 	}
 	go func() {
-		defer c.endAsk(m.ID)
 		result, err := agent.Ask(ctx, m.Method, m.Params)
 		for _, call := range calls {
 			call.asking.Add(-1)
 			call.deliver(event{Message: wire.Message{Method: answered}})
 		}
+		c.endAsk(m.ID) // first, since a server that has its reply may ask again at once
 		c.post(wire.Reply(m.ID, result, err))
 	}()
 }
