@@ -84,3 +84,26 @@ func (l *Log) expirePostings(ctx context.Context, tenant, horizon string) error 
 		}
 	}
 }
+
+// expireTotals deletes the sheets of the periods that ended before the oldest event that is kept.
+func (l *Log) expireTotals(ctx context.Context, tenant string) error {
+	for kind, period := range map[string]time.Duration{loose: time.Hour, hourly: time.Hour, daily: day} {
+		r := store.Range{Prefix: totalsSpace(tenant) + kind, End: sheetKey(tenant, kind, l.oldest().Truncate(period)), Limit: store.MaxBatchOps, KeysOnly: true}
+		for {
+			items, err := l.kv.Scan(ctx, r)
+			if err != nil {
+				return err
+			} else if len(items) == 0 {
+				break
+			}
+			b := store.Batch{Upkeep: true}
+			for _, item := range items {
+				b.Delete(item.Key)
+			}
+			if err := l.kv.Commit(ctx, b); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -146,29 +146,3 @@ func (l *Log) candidates(ctx context.Context, tenant string, q Query) iter.Seq2[
 		}
 	}
 }
-
-// merge yields the ids of several streams in order, each once.
-func (l *Log) merge(ctx context.Context, prefixes []string, within span) iter.Seq2[string, error] {
-	return func(yield func(string, error) bool) {
-		streams := make([]*stream, len(prefixes))
-		for i, prefix := range prefixes {
-			streams[i] = newStream(prefix, within)
-		}
-		for last := ""; ; {
-			var first *stream
-			for _, s := range streams {
-				if err := s.fill(ctx, l.kv); err != nil {
-					yield("", err)
-					return
-				}
-				if len(s.ids) > 0 && (first == nil || within.compare(s.ids[0], first.ids[0]) < 0) {
-					first = s
-				}
-			}
-			if first == nil || first.ids[0] != last && !yield(first.ids[0], nil) {
-				return
-			}
-			last, first.ids = first.ids[0], first.ids[1:]
-		}
-	}
-}

@@ -107,7 +107,7 @@ func (l *Log) fold(ctx context.Context, tenant string) error {
 }
 
 func (l *Log) foldSome(ctx context.Context, tenant string) (more bool, err error) {
-	const most = store.MaxBatchOps - maxFoldedSheets - 2
+	const most = store.MaxBatchOps - maxFoldedSheets - 2 // loose sheets; the guard takes two operations
 	version, err := l.foldVersion(ctx, tenant)
 	if err != nil {
 		return false, err
@@ -164,27 +164,4 @@ func (l *Log) foldVersion(ctx context.Context, tenant string) (store.Version, er
 		return store.Absent, nil
 	}
 	return item.Version, err
-}
-
-// expireTotals deletes the sheets of the periods that ended before the oldest event that is kept.
-func (l *Log) expireTotals(ctx context.Context, tenant string) error {
-	for kind, period := range map[string]time.Duration{loose: time.Hour, hourly: time.Hour, daily: day} {
-		r := store.Range{Prefix: totalsSpace(tenant) + kind, End: sheetKey(tenant, kind, l.oldest().Truncate(period)), Limit: store.MaxBatchOps, KeysOnly: true}
-		for {
-			items, err := l.kv.Scan(ctx, r)
-			if err != nil {
-				return err
-			} else if len(items) == 0 {
-				break
-			}
-			b := store.Batch{Upkeep: true}
-			for _, item := range items {
-				b.Delete(item.Key)
-			}
-			if err := l.kv.Commit(ctx, b); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

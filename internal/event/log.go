@@ -126,7 +126,7 @@ func (l *Log) Commit(ctx context.Context, e *Event) error {
 	admitted := l.admit(*e)
 	e.ID, e.Time = admitted.ID, admitted.Time
 	err := l.writeOne(ctx, admitted)
-	if errors.Is(err, store.ErrConflict) { // It may have met itself, sent again after a handover.
+	if errors.Is(err, store.ErrConflict) { // Another writer had its id; the second try sees what that stored.
 		err = l.writeOne(ctx, admitted)
 	}
 	if err != nil {
@@ -165,7 +165,7 @@ func (l *Log) Flush(ctx context.Context) error {
 	l.mu.Unlock()
 	for len(waiting) > 0 {
 		n, err := l.writeSome(ctx, waiting)
-		if errors.Is(err, store.ErrConflict) { // The entries now look at what is stored.
+		if errors.Is(err, store.ErrConflict) { // An earlier try was applied after all; this one sees what that stored.
 			n, err = l.writeSome(ctx, waiting)
 		}
 		if err != nil {

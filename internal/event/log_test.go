@@ -99,6 +99,30 @@ func TestOutcomeCompletesAStartedEventOnce(t *testing.T) {
 	}
 }
 
+// delaying times a commit out, and keeps its batch to be applied later.
+type delaying struct {
+	store.KV
+	held store.Batch
+}
+
+func (d *delaying) Commit(_ context.Context, b store.Batch) error {
+	d.held = b
+	return store.ErrUnavailable
+}
+
+func TestLateStartDoesNotUndoItsOutcome(t *testing.T) {
+	l := openLog(t)
+	slow := &delaying{KV: l.kv}
+	e := Event{Type: PolicyEvaluation, Status: Started}
+	storetest.WantError(t, NewLog(slow, Options{}).Commit(t.Context(), &e), store.ErrUnavailable)
+	e.Status = Refused
+	storetest.Must(t, l.Commit(t.Context(), &e))
+	storetest.WantError(t, l.kv.Commit(t.Context(), slow.held), store.ErrConflict)
+	if got, err := l.Get(t.Context(), owner, e.ID); err != nil || got.Status != Refused {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
 func TestReadersSeeOnlyWhatIsTheirs(t *testing.T) {
 	l := openLog(t)
 	e := Event{Tenant: "acme", Source: identity.Source{ToolID: "mail.read", Owner: "ann"}, Sent: "s", Overview: "o", Facts: []string{"f"}}

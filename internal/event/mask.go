@@ -15,8 +15,8 @@ const (
 	windowBytes = 32 << 10
 	marginBytes = 16 << 10
 
-	masked   = `"***"`
-	ellipsis = "…"
+	maskedValue = `:"***"`
+	ellipsis    = "…"
 )
 
 // MaskArgs returns about the first 1,000 bytes of a call's arguments, without
@@ -62,14 +62,24 @@ func maskTokens(rest []byte, hide func(string) string) (shown, unread []byte) {
 			shown = rawjson.AppendString(shown, hide(string(text)))
 		}
 		rest = rest[end:]
-		if colon := rawjson.SkipSpace(rest, 0); colon < len(rest) && rest[colon] == ':' && looksSecret(text) {
-			shown = append(shown, ":"+masked...)
-			if end, ok = rawjson.Skip(rest, rawjson.SkipSpace(rest, colon+1)); !ok {
+		if end, secret, ok := skipSecretValue(text, rest); secret {
+			if shown = append(shown, maskedValue...); !ok {
 				return shown, rest
 			}
 			rest = rest[end:]
 		}
 	}
+}
+
+// skipSecretValue reports whether text, which rest follows, is a key that looks
+// secret. If so, end and ok are those of skipping its value.
+func skipSecretValue(text, rest []byte) (end int, secret, ok bool) {
+	colon := rawjson.SkipSpace(rest, 0)
+	if colon == len(rest) || rest[colon] != ':' || !looksSecret(text) {
+		return 0, false, false
+	}
+	end, ok = rawjson.Skip(rest, rawjson.SkipSpace(rest, colon+1))
+	return end, true, ok
 }
 
 // startOfString returns what is safe to show of a JSON string that may be cut short.

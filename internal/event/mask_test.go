@@ -52,3 +52,15 @@ func TestAPersonIsShownEveryKey(t *testing.T) {
 		t.Errorf("%d bytes, ending in %s", len(got), got[len(got)-200:])
 	}
 }
+
+func TestDeepArgumentsAreNotCopiedAtEveryLevel(t *testing.T) {
+	const depth = 5000
+	args := []byte(strings.Repeat("[ ", depth) + `{"token" : [1], "a": "b c"}` + strings.Repeat("]", depth))
+	var got string
+	if allocations := testing.AllocsPerRun(1, func() { got = ShowArgs(args, hideSecret) }); allocations > depth/10 {
+		t.Errorf("%v allocations", allocations)
+	}
+	if inner := strings.Trim(got, "[]"); inner != `{"token":"***","a":"b c"}` {
+		t.Errorf("got %s", inner)
+	}
+}

@@ -15,34 +15,30 @@ const maxShownBytes = 48 << 10
 func ShowArgs(args []byte, hide func(string) string) string {
 	var shown string
 	for _, longest := range []int{maxShownBytes / 2, 2000, 100} {
-		if shown = hide(string(showValue(args, hide, longest))); len(shown) <= maxShownBytes {
+		if shown = hide(string(showTokens(args, hide, longest))); len(shown) <= maxShownBytes {
 			return shown
 		}
 	}
 	return shorten(shown, maxShownBytes)
 }
 
-func showValue(value []byte, hide func(string) string, longest int) []byte {
-	switch rawjson.Kind(value) {
-	case '"':
-		return rawjson.Quote(shorten(hide(string(rawjson.Unquote(value))), longest))
-	case '[':
-		var elements [][]byte
-		for element := range rawjson.Elements(value) {
-			elements = append(elements, showValue(element, hide, longest))
+// showTokens reads JSON once from left to right, so that deep nesting costs nothing extra.
+func showTokens(rest []byte, hide func(string) string, longest int) (shown []byte) {
+	for {
+		if rest = rest[rawjson.SkipSpace(rest, 0):]; len(rest) == 0 {
+			return shown
 		}
-		return rawjson.Array(elements...)
-	case '{':
-		var object rawjson.Object
-		for key, member := range rawjson.Members(value) {
-			if looksSecret(key) {
-				member = []byte(masked)
-			}
-			object = object.Raw(string(key), showValue(member, hide, longest))
+		if rest[0] != '"' {
+			shown, rest = append(shown, rest[0]), rest[1:]
+			continue
 		}
-		return object.Bytes()
+		end, _ := rawjson.SkipString(rest, 0)
+		text := rawjson.Unquote(rest[:end])
+		shown, rest = rawjson.AppendString(shown, shorten(hide(string(text)), longest)), rest[end:]
+		if end, secret, _ := skipSecretValue(text, rest); secret {
+			shown, rest = append(shown, maskedValue...), rest[end:]
+		}
 	}
-	return value
 }
 
 func shorten(text string, longest int) string {

@@ -11,9 +11,9 @@ import (
 
 // A batch stays within the store's limits even if JSON spells every byte with six.
 const (
-	maxEventBytes = store.MaxBatchBytes / 16
-	maxEventOps   = 5 // a precondition, a row, two postings and a sheet
-	maxTenantSize = 256
+	maxEventBytes  = store.MaxBatchBytes / 16
+	maxEventOps    = 5 // a precondition, a row, two postings and a sheet
+	maxTenantBytes = 256
 )
 
 // A batch is events that are committed together.
@@ -26,9 +26,11 @@ type batch struct {
 }
 
 func (b *batch) hasRoomFor(e *entry) bool {
-	// An outcome has to find its start in the store.
-	return len(b.Ops)+len(b.postings)+len(b.totals)+maxEventOps <= store.MaxBatchOps && b.bytes < maxEventBytes &&
-		(e.fresh || !slices.ContainsFunc(b.entries, func(other *entry) bool { return other.ID == e.ID }))
+	if len(b.Ops)+len(b.postings)+len(b.totals)+maxEventOps > store.MaxBatchOps || b.bytes >= maxEventBytes {
+		return false
+	}
+	// An outcome looks for its start in the store, so the two cannot share a batch.
+	return e.fresh || !slices.ContainsFunc(b.entries, func(other *entry) bool { return other.ID == e.ID })
 }
 
 // writeSome commits as many of the first entries as fit a batch, and returns how many.
@@ -56,13 +58,16 @@ func (l *Log) writeOne(ctx context.Context, e *entry) error {
 
 // stage adds to b a new event or the outcome of a started one, and its share of the totals.
 func (l *Log) stage(ctx context.Context, b *batch, e *entry) error {
-	if e.size() > maxEventBytes || len(e.Tenant) > maxTenantSize {
-		return fmt.Errorf("an event over %d bytes, or of a tenant whose name is over %d, %w", maxEventBytes, maxTenantSize, store.ErrInvalid)
+	size := e.size()
+	if size > maxEventBytes || len(e.Tenant) > maxTenantBytes {
+		return fmt.Errorf("an event over %d bytes, or of a tenant whose name is over %d, %w", maxEventBytes, maxTenantBytes, store.ErrInvalid)
 	}
 	b.entries = append(b.entries, e)
-	b.bytes += e.size()
+	b.bytes += size
 	add := l.rows.Append
-	if len(b.totals) == 0 && e.counts() { // One precondition keeps the batch from counting twice.
+	// A batch that timed out may yet be applied. One precondition keeps it from
+	// counting twice, and a start's own from overwriting the outcome.
+	if len(b.totals) == 0 && e.counts() || e.Status == Started {
 		add = l.rows.Insert
 	}
 	if !e.fresh {
@@ -117,7 +122,7 @@ func (l *Log) commit(ctx context.Context, b *batch) error {
 
 // size is about the bytes that e holds in memory.
 func (e *Event) size() int {
-	size := 400
+	size := 400 // the struct itself
 	for _, texts := range [][]string{e.Facts, {
 		e.Type, e.Workspace, e.Principal, e.Episode, e.ToolID, e.Owner, e.Args, e.Intent, e.Decision,
 		e.Policy, e.Reason, e.ApprovalID, e.Code, e.Handle, e.Sent, e.Overview,
