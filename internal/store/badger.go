@@ -7,32 +7,13 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/options"
-)
-
-// Callers' keys get a space of their own, apart from ours and from badger's.
-const (
-	dataSpace    = "d"
-	receiptSpace = "r"
-	// clockKey is written with every deletion. Badger resumes its versions from
-	// the highest one stored, so it would reuse those of deleted keys.
-	clockKey = "c"
-)
-
-// receiptLife is far longer than any client goes on retrying a batch.
-const receiptLife = time.Hour
-
-// Badger writes through memory maps of sparse files, where a full disk is a
-// SIGBUS and not an error. Writes stop first, so that there is still room to
-// open the store, read it and drop from it.
-const (
-	upkeepReserve = 32 << 20
-	writeReserve  = 64 << 20
 )
 
 // database is badger, in the one process that has it open.
@@ -115,17 +96,6 @@ func removeEmptyLogs(dir string) error {
 	return nil
 }
 
-func (d *database) needSpace(bytes int) error {
-	free, err := d.freeBytes(d.dir)
-	if err != nil {
-		return fmt.Errorf("measure the free space of %s: %w", d.dir, err)
-	}
-	if free < uint64(bytes) {
-		return fmt.Errorf("the disk of %s is nearly full (%d MB free, %d MB needed); free some space", d.dir, free>>20, bytes>>20)
-	}
-	return nil
-}
-
 func (d *database) do(req request) (items []Item, err error) {
 	switch req.Verb {
 	case verbGet:
@@ -176,126 +146,28 @@ func (d *database) exclusively(work func() error) error {
 	return work()
 }
 
-// get returns one item or none.
-func (d *database) get(key string) ([]Item, error) {
-	txn := d.db.NewTransaction(false)
-	defer txn.Discard()
-	stored, err := lookUp(txn, dataSpace+key)
-	if stored == nil {
-		return nil, err
+func (d *database) close() error {
+	d.open.Lock()
+	defer d.open.Unlock()
+	db := d.db
+	d.db, d.closed = nil, true
+	d.quiet.Stop()
+	if db == nil {
+		return nil
 	}
-	value, err := stored.ValueCopy(nil)
-	return []Item{{Key: key, Value: value, Version: Version(stored.Version())}}, err
+	if d.needSpace(upkeepReserve) != nil {
+		go d.closeWhenRoom(db)
+		return nil
+	}
+	return db.Close()
 }
 
-// lookUp returns nil for a key that is absent.
-func lookUp(txn *badger.Txn, key string) (*badger.Item, error) {
-	stored, err := txn.Get([]byte(key))
-	if errors.Is(err, badger.ErrKeyNotFound) {
-		return nil, nil
-	}
-	return stored, err
+// badgerLog passes on badger's complaints and drops its chatter.
+type badgerLog struct{ log *slog.Logger }
+
+func (l badgerLog) Errorf(format string, args ...any) {
+	l.log.Warn("badger: " + strings.TrimSpace(fmt.Sprintf(format, args...)))
 }
-
-func (d *database) scan(r Range) (items []Item, err error) {
-	start, end := r.within(dataSpace).Bounds()
-	txn := d.db.NewTransaction(false)
-	defer txn.Discard()
-	opts := badger.IteratorOptions{Reverse: r.Reverse}
-	if !r.Reverse {
-		opts.Prefix = []byte(dataSpace + r.Prefix) // In reverse it would hide end from Seek.
-	}
-	it := txn.NewIterator(opts)
-	defer it.Close()
-
-	if r.Reverse {
-		if it.Seek([]byte(end)); it.Valid() && string(it.Item().Key()) == end {
-			it.Next()
-		}
-	} else {
-		it.Seek([]byte(start))
-	}
-	for ; it.Valid() && (r.Limit <= 0 || len(items) < r.Limit); it.Next() {
-		stored := it.Item()
-		key := string(stored.Key())
-		if key < start || key >= end {
-			break
-		}
-		item := Item{Key: key[len(dataSpace):], Version: Version(stored.Version())}
-		if !r.KeysOnly {
-			if item.Value, err = stored.ValueCopy(nil); err != nil {
-				return nil, err
-			}
-		}
-		items = append(items, item)
-	}
-	return items, nil
-}
-
-// commit applies a batch. One with an id leaves a receipt, and is not applied again.
-func (d *database) commit(b Batch, id string) error {
-	d.writing.Lock()
-	defer d.writing.Unlock()
-	txn := d.db.NewTransaction(true)
-	defer txn.Discard()
-
-	if id != "" {
-		if receipt, err := lookUp(txn, receiptSpace+id); receipt != nil || err != nil {
-			return err
-		}
-		if err := txn.SetEntry(badger.NewEntry([]byte(receiptSpace+id), nil).WithTTL(receiptLife)); err != nil {
-			return err
-		}
-	}
-	reserve := writeReserve
-	if b.Upkeep {
-		reserve = upkeepReserve
-	}
-	if err := d.needSpace(reserve + b.size()); err != nil {
-		return err
-	}
-	if err := checkPreconditions(txn, b); err != nil {
-		return err
-	}
-	if err := stageWrites(txn, b); err != nil {
-		return err
-	}
-	return txn.Commit()
-}
-
-func checkPreconditions(txn *badger.Txn, b Batch) error {
-	for _, op := range b.Ops {
-		if op.Kind != OpRequire {
-			continue
-		}
-		stored, err := lookUp(txn, dataSpace+op.Key)
-		if err != nil {
-			return err
-		}
-		version := Absent
-		if stored != nil {
-			version = Version(stored.Version())
-		}
-		if version != op.Version {
-			return ErrConflict
-		}
-	}
-	return nil
-}
-
-func stageWrites(txn *badger.Txn, b Batch) (err error) {
-	for _, op := range b.Ops {
-		switch op.Kind {
-		case OpPut:
-			err = txn.Set([]byte(dataSpace+op.Key), op.Value)
-		case OpDelete:
-			err = errors.Join(txn.Delete([]byte(dataSpace+op.Key)), tick(txn))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func tick(txn *badger.Txn) error { return txn.Set([]byte(clockKey), nil) }
+func (l badgerLog) Warningf(format string, args ...any) { l.Errorf(format, args...) }
+func (badgerLog) Infof(string, ...any)                  {}
+func (badgerLog) Debugf(string, ...any)                 {}

@@ -14,7 +14,7 @@ func (t *Table[T]) Tenants(ctx context.Context) (tenants []string, err error) {
 		if err != nil || len(items) == 0 {
 			return tenants, err
 		}
-		tenant := firstPart(items[0].Key[len(r.Prefix):])
+		tenant, _ := cutPart(items[0].Key[len(r.Prefix):])
 		tenants = append(tenants, tenant)
 		r.Start = prefixEnd(t.rowSpace(tenant))
 	}

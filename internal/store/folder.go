@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"contextweaver/internal/atomicfile"
 )
 
 // format covers the files in the folder and the messages on the socket.
@@ -77,17 +79,8 @@ func (f folder) markFormat() error {
 	return f.writeFile(formatFile, strconv.Itoa(format)+"\n")
 }
 
-// writeFile needs the lock. Readers see all of the text or no file.
 func (f folder) writeFile(name, text string) error {
-	draft, err := os.OpenFile(f.path(name+".new"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = draft.WriteString(text)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), f.path(name))
+	return atomicfile.Write(f.path(name), atomicfile.OwnerOnly, []byte(text))
 }
 
 // socket returns the path on which the owner listens.

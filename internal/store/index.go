@@ -2,128 +2,50 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"iter"
 	"slices"
 )
 
-// pageItems is how many items a table reads at a time.
-const pageItems = 128
+// An Entry says that a row is in an index under a term.
+type Entry struct{ Term, Key string }
 
-// Query selects rows of a [Table]. Prefix, Start and End bound the rows' keys
-// or, with an Index, their terms.
-type Query struct {
-	Index   string // empty for the order of keys
-	Prefix  string
-	Start   string // inclusive
-	End     string // exclusive; empty for no bound
-	After   string // a Row.Cursor from the same query; empty for the beginning
-	Limit   int    // rows; zero for all
-	Reverse bool
+// Cursor returns the Query.After that continues past the entry.
+func (e Entry) Cursor() string { return Key(e.Term) + e.Key }
+
+// Entries returns the entries of q.Index that q selects, in one read and
+// without their rows, which may have changed by the time they are read.
+func (t *Table[T]) Entries(ctx context.Context, tenant string, q Query) ([]Entry, error) {
+	if err := t.checkIndex(q.Index); err != nil {
+		return nil, err
+	}
+	space, r := t.plan(tenant, q)
+	r.Limit, r.KeysOnly = q.Limit, true
+	items, err := t.kv.Scan(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	entries := make([]Entry, len(items))
+	for i, item := range items {
+		entries[i].Term, entries[i].Key = cutPart(item.Key[len(space):])
+	}
+	return entries, nil
 }
 
-// Scan yields rows in the order of their keys, or of an index's terms and then
-// keys, once for each term that matches. It reads a page at a time, so the loop
-// may write to the table. An error is the last thing yielded.
-func (t *Table[T]) Scan(ctx context.Context, tenant string, q Query) iter.Seq2[Row[T], error] {
-	return func(yield func(Row[T], error) bool) {
-		if _, known := t.opts.Indexes[q.Index]; !known && q.Index != "" {
-			yield(Row[T]{}, fmt.Errorf("table %s has no index %q", t.opts.Name, q.Index))
-			return
-		}
-		space, r := t.plan(tenant, q)
-		rows := 0
-		for item, err := range Pages(ctx, t.kv, r) {
-			var row Row[T]
-			if err == nil {
-				row, err = t.load(ctx, tenant, q.Index, item)
-			}
-			if errors.Is(err, ErrNotFound) {
-				continue
-			}
-			if err != nil {
-				yield(Row[T]{}, err)
-				return
-			}
-			row.Cursor = item.Key[len(space):]
-			if rows++; !yield(row, nil) || rows == q.Limit {
-				return
-			}
-		}
+func (t *Table[T]) checkIndex(name string) error {
+	if t.opts.Indexes[name] == nil {
+		return fmt.Errorf("table %s has no index %q", t.opts.Name, name)
 	}
-}
-
-// plan returns the key space of a query, and its first page.
-func (t *Table[T]) plan(tenant string, q Query) (space string, r Range) {
-	space, r = t.rowSpace(tenant), Range{Prefix: q.Prefix, Start: q.Start, End: q.End}
-	if q.Index != "" {
-		space, r = t.indexSpace(tenant, q.Index), Range{Prefix: escape(q.Prefix), Start: escape(q.Start), End: escape(q.End)}
-	}
-	r = r.within(space)
-	r.Reverse, r.Limit = q.Reverse, pageItems
-	if q.Limit > 0 {
-		r.Limit = min(q.Limit, pageItems)
-	}
-	if q.After != "" {
-		r = r.after(space + q.After)
-	}
-	return space, r
-}
-
-// after returns what is left of the range once key has been read.
-func (r Range) after(key string) Range {
-	if r.Reverse {
-		r.End = lowerEnd(r.End, key)
-	} else {
-		r.Start = max(r.Start, key+"\x00")
-	}
-	return r
-}
-
-// Pages yields the whole of a range, reading r.Limit items at a time.
-func Pages(ctx context.Context, kv KV, r Range) iter.Seq2[Item, error] {
-	return func(yield func(Item, error) bool) {
-		for {
-			items, err := kv.Scan(ctx, r)
-			if err != nil {
-				yield(Item{}, err)
-				return
-			}
-			for _, item := range items {
-				if !yield(item, nil) {
-					return
-				}
-			}
-			if len(items) < r.Limit {
-				return
-			}
-			r = r.after(items[len(items)-1].Key)
-		}
-	}
-}
-
-// load returns the row for a scanned item, or ErrNotFound for an index entry
-// whose row has since gone or lost the term.
-func (t *Table[T]) load(ctx context.Context, tenant, index string, item Item) (Row[T], error) {
-	if index == "" {
-		return t.decode(tenant, item.Key[len(t.rowSpace(tenant)):], item)
-	}
-	row, err := t.Get(ctx, tenant, string(item.Value))
-	if err == nil && !slices.Contains(t.entriesIn(index, row), item.Key) {
-		return Row[T]{}, ErrNotFound
-	}
-	return row, err
+	return nil
 }
 
 // reindex adds to b the changes to index entries when a row becomes data, or
 // is deleted if data is nil.
 func (t *Table[T]) reindex(b *Batch, old Row[T], data []byte) error {
-	before, err := t.entries(old, old.stored.Value)
+	before, err := t.entryKeys(old, old.stored.Value)
 	if err != nil {
 		return err
 	}
-	after, err := t.entries(old, data)
+	after, err := t.entryKeys(old, data)
 	if err != nil {
 		return err
 	}
@@ -140,10 +62,10 @@ func (t *Table[T]) reindex(b *Batch, old Row[T], data []byte) error {
 	return nil
 }
 
-// entries returns the keys of all index entries of a row that holds data. It
+// entryKeys returns the keys of all index entries of a row that holds data. It
 // starts from the stored form, since a caller may have edited Row.Value and
 // JSON does not bring every value back as it was.
-func (t *Table[T]) entries(row Row[T], data []byte) (keys []string, err error) {
+func (t *Table[T]) entryKeys(row Row[T], data []byte) (keys []string, err error) {
 	if data == nil || len(t.opts.Indexes) == 0 {
 		return nil, nil
 	}
@@ -151,12 +73,12 @@ func (t *Table[T]) entries(row Row[T], data []byte) (keys []string, err error) {
 		return nil, err
 	}
 	for index := range t.opts.Indexes {
-		keys = append(keys, t.entriesIn(index, row)...)
+		keys = append(keys, t.entryKeysIn(index, row)...)
 	}
 	return keys, nil
 }
 
-func (t *Table[T]) entriesIn(index string, row Row[T]) (keys []string) {
+func (t *Table[T]) entryKeysIn(index string, row Row[T]) (keys []string) {
 	for _, term := range t.opts.Indexes[index](row.Value) {
 		keys = append(keys, t.indexSpace(row.tenant, index)+Key(term)+row.Key)
 	}

@@ -2,20 +2,30 @@ package store
 
 import "strings"
 
+const (
+	partEnd     = "\x00\x01"
+	escapedZero = "\x00\xff"
+)
+
 // Key joins parts of any bytes into a key. Keys sort as their parts do, and
 // Key(a) is a prefix of Key(b, ...) only if a equals b.
 func Key(parts ...string) string {
+	size := 0
+	for _, part := range parts {
+		size += len(part) + len(partEnd)
+	}
 	var key strings.Builder
+	key.Grow(size)
 	for _, part := range parts {
 		key.WriteString(escape(part))
-		key.WriteString("\x00\x01")
+		key.WriteString(partEnd)
 	}
 	return key.String()
 }
 
 // escape keeps the end mark of a part from occurring inside one.
 func escape(part string) string {
-	return strings.ReplaceAll(part, "\x00", "\x00\xff")
+	return strings.ReplaceAll(part, "\x00", escapedZero)
 }
 
 // prefixEnd returns the least key above all that start with prefix, or "" if
@@ -37,8 +47,8 @@ func lowerEnd(a, b string) string {
 	return min(a, b)
 }
 
-// firstPart returns the first of the parts that [Key] joined.
-func firstPart(key string) string {
-	part, _, _ := strings.Cut(key, "\x00\x01")
-	return strings.ReplaceAll(part, "\x00\xff", "\x00")
+// cutPart returns the first of the parts that [Key] joined, and what follows it.
+func cutPart(key string) (part, rest string) {
+	part, rest, _ = strings.Cut(key, partEnd)
+	return strings.ReplaceAll(part, escapedZero, "\x00"), rest
 }

@@ -66,30 +66,6 @@ type Item struct {
 	Version Version
 }
 
-// Range selects the keys that satisfy all of its fields.
-type Range struct {
-	Prefix   string
-	Start    string // inclusive
-	End      string // exclusive; empty for no bound
-	Limit    int    // items; zero for all
-	Reverse  bool   // from the greatest key down
-	KeysOnly bool   // leave Value empty
-}
-
-// Bounds folds Prefix into Start and End. An empty end is no bound.
-func (r Range) Bounds() (start, end string) {
-	return max(r.Start, r.Prefix), lowerEnd(r.End, prefixEnd(r.Prefix))
-}
-
-// within returns the same range over keys that all have space before them.
-func (r Range) within(space string) Range {
-	r.Prefix, r.Start = space+r.Prefix, space+r.Start
-	if r.End != "" {
-		r.End = space + r.End
-	}
-	return r
-}
-
 // Batch is a list of operations to commit together. Preconditions see the
 // store as it was before the batch; of two writes to one key the later wins.
 type Batch struct {

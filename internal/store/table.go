@@ -92,7 +92,7 @@ func (t *Table[T]) write(b *Batch, old Row[T], value T) error {
 	var data bytes.Buffer
 	encoder := json.NewEncoder(&data)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(envelope[T]{t.opts.Format, value}); err != nil {
+	if err := encoder.Encode(&envelope[T]{t.opts.Format, value}); err != nil {
 		return fmt.Errorf("encode a row of %s: %w", t.opts.Name, err)
 	}
 	if err := t.reindex(b, old, data.Bytes()); err != nil {

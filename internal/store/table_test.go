@@ -169,3 +169,20 @@ func FuzzKeyOrder(f *testing.F) {
 		}
 	})
 }
+
+func TestPagesWithoutALimitAreOnePage(t *testing.T) {
+	kv := storetest.Open(t, t.TempDir())
+	must(t, put(t.Context(), kv, "k", "v"))
+	if items, err := store.Collect(store.Pages(t.Context(), kv, store.Range{})); err != nil || len(items) != 1 {
+		t.Errorf("got %v, %v", items, err)
+	}
+}
+
+func TestEntriesNeedAnIndex(t *testing.T) {
+	table := notes(storetest.Open(t, t.TempDir()))
+	for _, index := range []string{"", "tags"} {
+		if _, err := table.Entries(t.Context(), "", store.Query{Index: index}); err == nil {
+			t.Errorf("the index %q was accepted", index)
+		}
+	}
+}

@@ -2,10 +2,7 @@ package store
 
 import (
 	"errors"
-	"fmt"
-	"log/slog"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"github.com/dgraph-io/badger/v4"
@@ -21,8 +18,6 @@ const (
 	// garbageShare of a value log makes it worth rewriting. It is low because
 	// badger looks no further than the log with the most garbage.
 	garbageShare = 0.1
-
-	roomPoll = 100 * time.Millisecond
 )
 
 // reopen needs d.open. It is the only way to make badger empty its memtable,
@@ -42,7 +37,7 @@ func (d *database) drop(prefixes []string) error {
 		keys[i] = []byte(dataSpace + prefix)
 	}
 	err := d.exclusively(func() error {
-		if err := d.db.Update(tick); err != nil {
+		if err := d.db.Update(advanceClock); err != nil {
 			return err
 		}
 		// Badger never collects the log that it is writing, nor the values of
@@ -84,45 +79,3 @@ func (d *database) rest() {
 	}
 	debug.FreeOSMemory()
 }
-
-func (d *database) close() error {
-	d.open.Lock()
-	defer d.open.Unlock()
-	db := d.db
-	d.db, d.closed = nil, true
-	d.quiet.Stop()
-	if db == nil {
-		return nil
-	}
-	if d.needSpace(upkeepReserve) != nil {
-		go d.closeWhenRoom(db)
-		return nil
-	}
-	return db.Close()
-}
-
-// closeWhenRoom waits because closing writes tables. If the process exits first,
-// the next owner replays the logs, as after a kill.
-func (d *database) closeWhenRoom(db *badger.DB) {
-	for {
-		free, err := d.freeBytes(d.dir)
-		if err != nil {
-			return
-		}
-		if free >= upkeepReserve {
-			_ = db.Close()
-			return
-		}
-		time.Sleep(roomPoll)
-	}
-}
-
-// badgerLog passes on badger's complaints and drops its chatter.
-type badgerLog struct{ log *slog.Logger }
-
-func (l badgerLog) Errorf(format string, args ...any) {
-	l.log.Warn("badger: " + strings.TrimSpace(fmt.Sprintf(format, args...)))
-}
-func (l badgerLog) Warningf(format string, args ...any) { l.Errorf(format, args...) }
-func (badgerLog) Infof(string, ...any)                  {}
-func (badgerLog) Debugf(string, ...any)                 {}

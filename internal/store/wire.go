@@ -24,7 +24,6 @@ const (
 	verbGet verb = iota + 1
 	verbScan
 	verbCommit
-	_ // reserved
 	verbDrop
 )
 

@@ -1,0 +1,84 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"slices"
+)
+
+// pageItems is how many items a table reads at a time.
+const pageItems = 128
+
+// Query selects rows of a [Table]. Prefix, Start and End bound the rows' keys
+// or, with an Index, their terms.
+type Query struct {
+	Index   string // empty for the order of keys
+	Prefix  string
+	Start   string // inclusive
+	End     string // exclusive; empty for no bound
+	After   string // a Row.Cursor from the same query; empty for the beginning
+	Limit   int    // rows; zero for all
+	Reverse bool
+}
+
+// Scan yields rows in the order of their keys, or of an index's terms and then
+// keys, once for each term that matches. It reads a page at a time, so the loop
+// may write to the table. An error is the last thing yielded.
+func (t *Table[T]) Scan(ctx context.Context, tenant string, q Query) iter.Seq2[Row[T], error] {
+	return func(yield func(Row[T], error) bool) {
+		if err := t.checkIndex(q.Index); err != nil && q.Index != "" {
+			yield(Row[T]{}, err)
+			return
+		}
+		space, r := t.plan(tenant, q)
+		rows := 0
+		for item, err := range Pages(ctx, t.kv, r) {
+			var row Row[T]
+			if err == nil {
+				row, err = t.load(ctx, tenant, q.Index, item)
+			}
+			if errors.Is(err, ErrNotFound) {
+				continue
+			}
+			if err != nil {
+				yield(Row[T]{}, err)
+				return
+			}
+			row.Cursor = item.Key[len(space):]
+			if rows++; !yield(row, nil) || rows == q.Limit {
+				return
+			}
+		}
+	}
+}
+
+// plan returns the key space of a query, and its first page.
+func (t *Table[T]) plan(tenant string, q Query) (space string, r Range) {
+	space, r = t.rowSpace(tenant), Range{Prefix: q.Prefix, Start: q.Start, End: q.End}
+	if q.Index != "" {
+		space, r = t.indexSpace(tenant, q.Index), Range{Prefix: escape(q.Prefix), Start: escape(q.Start), End: escape(q.End)}
+	}
+	r = r.within(space)
+	r.Reverse, r.Limit = q.Reverse, pageItems
+	if q.Limit > 0 {
+		r.Limit = min(q.Limit, pageItems)
+	}
+	if q.After != "" {
+		r = r.after(space + q.After)
+	}
+	return space, r
+}
+
+// load returns the row for a scanned item, or ErrNotFound for an index entry
+// whose row has since gone or lost the term.
+func (t *Table[T]) load(ctx context.Context, tenant, index string, item Item) (Row[T], error) {
+	if index == "" {
+		return t.decode(tenant, item.Key[len(t.rowSpace(tenant)):], item)
+	}
+	row, err := t.Get(ctx, tenant, string(item.Value))
+	if err == nil && !slices.Contains(t.entryKeysIn(index, row), item.Key) {
+		return Row[T]{}, ErrNotFound
+	}
+	return row, err
+}
