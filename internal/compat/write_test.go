@@ -50,11 +50,11 @@ func TestWriteFixture(t *testing.T) {
 	}
 }
 
-// dropPassing takes out of an answer what is not stored, but follows from the clock or from a ranking that may improve.
+// dropPassing takes out of an answer what is not stored, but follows from the clock, a port, or a ranking that may improve.
 func dropPassing(answer any) {
 	switch answer := answer.(type) {
 	case object:
-		for key := range strings.FieldsSeq("since until expires series score confidence next_cursor note") {
+		for key := range strings.FieldsSeq("since until expires model score confidence note") {
 			delete(answer, key)
 		}
 		for _, value := range answer {
