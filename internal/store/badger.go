@@ -27,8 +27,9 @@ type database struct {
 	db      *badger.DB   // nil once closed, and while it cannot be reopened
 	closed  bool
 
-	traffic atomic.Int64 // bytes read and written since badger was opened
-	quiet   *time.Timer  // runs rest
+	traffic   atomic.Int64 // bytes read and written since badger was opened
+	written   atomic.Int64 // the part of traffic that was written
+	restTimer *time.Timer
 }
 
 func openDatabase(dir string, freeBytes func(string) (uint64, error), log *slog.Logger) (*database, error) {
@@ -39,7 +40,7 @@ func openDatabase(dir string, freeBytes func(string) (uint64, error), log *slog.
 	if err := d.exclusively(func() error { return nil }); err != nil {
 		return nil, err
 	}
-	d.quiet = time.AfterFunc(math.MaxInt64, d.rest)
+	d.restTimer = time.AfterFunc(math.MaxInt64, d.rest)
 	return d, nil
 }
 
@@ -54,6 +55,7 @@ func (d *database) start() error {
 	}
 	d.db = db
 	d.traffic.Store(0)
+	d.written.Store(0)
 	return nil
 }
 
@@ -61,7 +63,11 @@ func (d *database) start() error {
 // A transaction may fill 15% of a memtable, which holds MaxBatchOps of the
 // longest keys with values just under the threshold.
 func laptopOptions(dir string) badger.Options {
-	return badger.DefaultOptions(dir).
+	opts := badger.DefaultOptions(dir)
+	// Building a table takes 3 MB and twice its size, and several are built at
+	// once. So tables are few, and no larger at the lower levels.
+	opts.BaseTableSize, opts.TableSizeMultiplier = 4<<20, 1
+	return opts.
 		WithMemTableSize(4 << 20).
 		WithNumMemtables(2).
 		WithValueThreshold(1 << 10).
@@ -69,8 +75,8 @@ func laptopOptions(dir string) badger.Options {
 		WithCompression(options.None).
 		WithBlockCacheSize(0).
 		WithNumCompactors(2).
-		WithNumLevelZeroTables(1).
-		WithNumLevelZeroTablesStall(4).
+		WithNumLevelZeroTables(3). // Each merge rewrites most of the next level.
+		WithNumLevelZeroTablesStall(5).
 		WithCompactL0OnClose(true).
 		WithDetectConflicts(false).
 		WithMetricsEnabled(false)
@@ -151,7 +157,7 @@ func (d *database) close() error {
 	defer d.open.Unlock()
 	db := d.db
 	d.db, d.closed = nil, true
-	d.quiet.Stop()
+	d.restTimer.Stop()
 	if db == nil {
 		return nil
 	}

@@ -107,24 +107,36 @@ func TestOnlySocketsAreCleared(t *testing.T) {
 	}
 }
 
-func TestRestsAfterABurst(t *testing.T) {
+func TestRestsAfterABurstAndDuringALongOne(t *testing.T) {
 	t.Parallel()
-	db, err := openDatabase(t.TempDir(), freeBytes, slog.New(slog.DiscardHandler))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.close()
-	var b Batch
-	b.Put("k", make([]byte, restBytes))
-	if _, err := db.do(request{Verb: verbCommit, Batch: b}); err != nil {
-		t.Fatal(err)
-	}
-	for deadline := time.Now().Add(10 * restDelay); db.traffic.Load() != 0; time.Sleep(pollInterval) {
-		if time.Now().After(deadline) {
-			t.Fatal("badger was not reopened")
-		}
-	}
-	if items, err := db.do(request{Verb: verbGet, Key: "k"}); err != nil || len(items) != 1 || len(items[0].Value) != restBytes {
-		t.Fatalf("got %d items and %v after the rest", len(items), err)
+	for name, c := range map[string]struct {
+		batches int
+		busy    bool
+	}{"after": {1, false}, "during": {overdueBytes / restBytes, true}} {
+		t.Run(name, func(t *testing.T) {
+			db, err := openDatabase(t.TempDir(), freeBytes, slog.New(slog.DiscardHandler))
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer db.close()
+			var b Batch
+			b.Put("k", make([]byte, restBytes))
+			for range c.batches {
+				if _, err := db.do(request{Verb: verbCommit, Batch: b}); err != nil {
+					t.Fatal(err)
+				}
+			}
+			for deadline := time.Now().Add(10 * restDelay); db.written.Load() != 0; time.Sleep(pollInterval) {
+				if time.Now().After(deadline) {
+					t.Fatal("badger was not reopened")
+				}
+				if c.busy {
+					_, _ = db.do(request{Verb: verbGet, Key: "absent"})
+				}
+			}
+			if items, err := db.do(request{Verb: verbGet, Key: "k"}); err != nil || len(items) != 1 || len(items[0].Value) != restBytes {
+				t.Fatalf("got %d items and %v after the rest", len(items), err)
+			}
+		})
 	}
 }

@@ -85,3 +85,49 @@ func BenchmarkDrop(b *testing.B) {
 		must(b, kv.DropPrefix(b.Context(), "k"))
 	}
 }
+
+// What a gateway waits for when it starts.
+func BenchmarkOpenAndGet(b *testing.B) {
+	dir := b.TempDir()
+	kv := storetest.Open(b, dir)
+	must(b, put(b.Context(), kv, "k", strings.Repeat("v", 20_000)))
+	for b.Loop() {
+		b.StopTimer()
+		must(b, kv.Close())
+		b.StartTimer()
+		kv = storetest.Open(b, dir)
+		_, err := kv.Get(b.Context(), "k")
+		must(b, err)
+	}
+}
+
+// reportPeak reports the most that the process has had resident, so run its benchmark alone.
+func reportPeak(b *testing.B) {
+	var kilobytes float64
+	status, _ := os.ReadFile("/proc/self/status")
+	_, peak, _ := strings.Cut(string(status), "VmHWM:")
+	if _, err := fmt.Sscan(peak, &kilobytes); err == nil {
+		b.ReportMetric(kilobytes/1024, "peak-MB")
+	}
+}
+
+// One operation writes 128 MB without a break, as events and as chunks of artifacts do.
+func BenchmarkSustainedWrites(b *testing.B) {
+	for name, size := range map[string]int{"rows": 500, "chunks": 32 << 10} {
+		b.Run(name, func(b *testing.B) {
+			kv, value, n := storetest.Open(b, b.TempDir()), make([]byte, size), 0
+			for b.Loop() {
+				var batch store.Batch
+				for range 128 << 20 / size {
+					n++
+					if batch.Put(fmt.Sprintf("row/%012d", n), value); len(batch.Ops)*size >= 100_000 {
+						batch.Put(fmt.Sprintf("index/%012d", n), nil)
+						must(b, kv.Commit(b.Context(), batch))
+						batch.Ops = nil
+					}
+				}
+			}
+			reportPeak(b)
+		})
+	}
+}

@@ -12,6 +12,9 @@ const (
 	// After this much traffic and then this much quiet, the database rests.
 	restBytes = 4 << 20
 	restDelay = 2 * time.Second
+	// After this much writing it rests without waiting for quiet, since all that
+	// badger writes stays mapped and counts as the process's memory.
+	overdueBytes = 32 << 20
 	// entryBytes is about what badger adds to a key and its value in memory.
 	entryBytes = 100
 
@@ -59,21 +62,30 @@ func (d *database) drop(prefixes []string) error {
 	return nil
 }
 
-// noteTraffic puts off the next rest, once one is worth while.
+// noteTraffic schedules the next rest, once one is worth while.
 func (d *database) noteTraffic(written Batch, read []Item) {
-	bytes := written.size() + entryBytes*(len(written.Ops)+len(read))
+	writeBytes, readBytes := int64(written.size()+entryBytes*len(written.Ops)), int64(0)
 	for _, item := range read {
-		bytes += len(item.Key) + len(item.Value)
+		readBytes += int64(len(item.Key) + len(item.Value) + entryBytes)
 	}
-	if d.traffic.Add(int64(bytes)) >= restBytes {
-		d.quiet.Reset(restDelay)
+	switch traffic, total := d.traffic.Add(writeBytes+readBytes), d.written.Add(writeBytes); {
+	case total >= overdueBytes:
+		d.restTimer.Reset(0)
+	case traffic >= restBytes:
+		d.restTimer.Reset(restDelay)
 	}
 }
 
 // rest gives back the memory of a burst: mapped pages, table buffers, and
 // garbage that an idle process would not collect for minutes.
 func (d *database) rest() {
-	if err := d.exclusively(d.reopen); err != nil {
+	err := d.exclusively(func() error {
+		if d.traffic.Load() < restBytes { // Several calls asked for the same rest.
+			return nil
+		}
+		return d.reopen()
+	})
+	if err != nil {
 		d.log.Debug("the store could not release its memory", "error", err)
 		return
 	}
