@@ -61,7 +61,7 @@ func TestTheAnswerIsKept(t *testing.T) {
 		{"the line after", serviceLog(900, "INFO asked for the venue", "INFO it is Miramar"), "which venue?", []string{"Nearby:\nline 452: ", "Miramar"}},
 		{"child by its parent's id", tickets(60), "What do the notes of ticket 4044 say?", []string{"text=remark-44"}},
 		{"a short list beside a long one", fileTypes(40), "Which extension has image/kind17?", []string{"*.xr"}},
-		{"a word with a sign", fileTypes(40), "What is the label and name of *.xr?", []string{"Best matches:\nrow 1: globs of image/kind17"}},
+		{"a word with a sign", serviceLog(900, "INFO force", "INFO served /push --force"), "Who ran --force?", []string{"Best matches:\nline 452: "}},
 		{"a line number is no quantity", grepHits(200), "What is the idle timeout?", []string{"Best matches:\nline 201: "}},
 		{"a random id", serviceLog(900, "INFO refunded ch_3MmlLrLkdIwHu7ix0snN0B15"), "ch_3MmlLrLkdIwHu7ix0snN0B15", []string{"Best matches:\nline 451: "}},
 		{"a jq view", envelope, "", []string{`"jq":".data.orders[:5]"`}},
@@ -111,10 +111,7 @@ func TestTheWordsOfAPathAreNoHint(t *testing.T) {
 
 func TestAnEmptyColumnOfErrorsIsNoFailure(t *testing.T) {
 	for _, none := range []string{"None", "FALSE", "NULL", "N/A", "-"} {
-		table := "id,job,error\n"
-		for n := range 50 {
-			table += fmt.Sprintf("%d,export,%s\n", n, none)
-		}
+		table := "id,job,error\n" + strings.Repeat("7,export,"+none+"\n", 50)
 		if got := summarize(t, table, Options{}); strings.Contains(got.Text, "Notable") {
 			t.Errorf("want nothing notable:\n%s", got.Text)
 		}

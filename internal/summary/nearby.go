@@ -28,7 +28,8 @@ func (t *trail) advance(r *records.Record, in *set) *item {
 	fields, cells := it.Fields[:0], it.cells[:0]
 	*it = item{} // Filled in place, which a literal would not be.
 	it.Record, it.ordinal, it.set = *r, t.count-1, in
-	it.Fields, it.cells = append(fields, r.Fields...), cells
+	fields = append(fields, r.Fields...)
+	it.Fields, it.cells = fields, cells
 	return it
 }
 

@@ -72,8 +72,8 @@ func (s *sieve) passes(line []byte) bool {
 	if s.literals == nil {
 		return bytes.Contains(line, s.prefix)
 	}
-	lowered := append(s.lowered[:0], line...)
-	s.lowered = lowered
+	s.lowered = append(s.lowered[:0], line...)
+	lowered := s.lowered
 	var all byte
 	for i, c := range lowered {
 		if all |= c; c-'A' < 26 {
