@@ -36,9 +36,9 @@ var layers = []struct{ name, packages string }{
 	{"foundations", `
 		internal/identity internal/recall internal/transact internal/store/postgres internal/store
 		internal/records internal/search internal/tokens`},
-	{"text", `
-		internal/alias internal/fault internal/glob internal/oneline internal/redact internal/serverid internal/version
-		internal/rawjson`},
+	{"small tools", `
+		internal/alias internal/atomicfile internal/fault internal/glob internal/oneline internal/redact internal/serverid internal/version
+		internal/rawjson internal/sleep`},
 }
 
 type place struct {
