@@ -70,6 +70,7 @@ func (v *visit) budget(asked int) int {
 
 // storeAndSummarize does both side by side. If the store fails, the summary says so and there is no handle.
 func (v *visit) storeAndSummarize(ctx context.Context, a *attempt, payload []byte) (firewall.Summary, string) {
+	tokens.Preload()
 	origin := artifact.Origin{Tenant: v.who.Tenant, Source: identity.Source{ToolID: a.ToolID, Owner: a.event.Owner}, Args: a.event.Args}
 	handle := artifact.Handle(origin, payload)
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)

@@ -1,19 +1,31 @@
 // Package tokens measures text in cl100k_base tokens: exactly with [Count],
-// which loads the vocabulary on first use, or cheaply with [Estimate].
-//
-// The vocabulary is that of tiktoken-go, and the tests hold the counts to its
-// tokenizer, which is too slow to load and to run on the path of a call.
+// which loads a tokenizer on first use, or cheaply with [Estimate].
 package tokens
 
 import (
 	"sort"
+	"sync"
 	"unicode"
-	"unicode/utf8"
+
+	"github.com/pkoukk/tiktoken-go"
+	loader "github.com/pkoukk/tiktoken-go-loader"
 )
 
-// chunkBytes bounds what is counted at once, since the time grows with
+// chunkBytes bounds what the tokenizer sees at once, since its time grows with
 // the square of an unbroken run.
 const chunkBytes = 1024
+
+var encoding = sync.OnceValue(func() *tiktoken.Tiktoken {
+	tiktoken.SetBpeLoader(loader.NewOfflineLoader())
+	enc, err := tiktoken.GetEncoding(tiktoken.MODEL_CL100K_BASE)
+	if err != nil {
+		panic("tokens: the embedded vocabulary is damaged: " + err.Error())
+	}
+	return enc
+})
+
+// Preload begins to load the tokenizer, which takes over 100 ms, for a caller that has other work first.
+func Preload() { go encoding() }
 
 // Count returns the number of tokens in s. Special tokens count as ordinary
 // text. It is exact, except that a run of over 1 KB in which no word or number
@@ -62,16 +74,7 @@ func fit(chunk string, budget int) int {
 }
 
 func countChunk(chunk string) int {
-	if !utf8.ValidString(chunk) {
-		chunk = string([]rune(chunk)) // A model gets U+FFFD for each stray byte.
-	}
-	total, vocabulary := 0, cl100k()
-	for chunk != "" {
-		end := pieceEnd(chunk)
-		total += vocabulary.count(chunk[:end])
-		chunk = chunk[end:]
-	}
-	return total
+	return len(encoding().EncodeOrdinary(chunk))
 }
 
 // chunkEnd returns where the first chunk of s ends: if possible at the end of a
