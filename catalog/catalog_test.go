@@ -134,17 +134,18 @@ func TestBadSnapshots(t *testing.T) {
 		fmt.Fprintf(&laughs, "a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	for data, want := range map[string]string{
-		" \n":                           "empty",
-		"# nothing":                     "only comments",
-		"{\"tools\":\n[,]}":             "line 2: invalid JSON",
-		`{"mcpServers":{}}`:             `no list of "tools"`,
-		`{"servers":[{"tools":[]}]}`:    `server 1: no "name"`,
-		"tools: [{name: a":              "cut short",
-		"tools: []\n---\ntools: []":     "more than one",
-		"tools: []\ntools: [{name: a}]": "line 2: a key",
-		"tools: &a [*a]":                "aliases",
-		"a: &a {<<: *a}":                "aliases",
-		laughs.String():                 "aliases",
+		" \n":                              "empty",
+		"# nothing":                        "only comments",
+		"{\"tools\":\n[,]}":                "line 2: invalid JSON",
+		`{"mcpServers":{}}`:                `no list of "tools"`,
+		`{"servers":[{"tools":[]}]}`:       `server 1: no "name"`,
+		`{"snapshot_format":2,"tools":[]}`: "newer version",
+		"tools: [{name: a":                 "cut short",
+		"tools: []\n---\ntools: []":        "more than one",
+		"tools: []\ntools: [{name: a}]":    "line 2: a key",
+		"tools: &a [*a]":                   "aliases",
+		"a: &a {<<: *a}":                   "aliases",
+		laughs.String():                    "aliases",
 	} {
 		if _, err := Parse("my.snapshot", []byte(data)); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "my.snapshot") {
 			t.Errorf("%.40q gives %v, want %q", data, err, want)

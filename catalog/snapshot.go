@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -17,7 +18,11 @@ import (
 	"contextweaver/internal/rawjson"
 )
 
-const maxSnapshotBytes = 256 << 20
+const (
+	maxSnapshotBytes = 256 << 20
+	// snapshotFormat is the newest "snapshot_format" that can be read. A snapshot with none has the first.
+	snapshotFormat = 1
+)
 
 var errTooLarge = fmt.Errorf("larger than the limit of %d MiB; split it by server", maxSnapshotBytes>>20)
 
@@ -53,6 +58,9 @@ func parseSnapshot(name string, data []byte) ([]Server, error) {
 	doc, err := toJSON(data, strings.ToLower(extension))
 	if err != nil {
 		return nil, err
+	}
+	if format, _ := strconv.Atoi(string(rawjson.Get(doc, "snapshot_format"))); format > snapshotFormat {
+		return nil, fmt.Errorf("its format %d is of a newer version of contextweaver; upgrade, or take the snapshot again", format)
 	}
 	list := rawjson.Get(doc, "servers")
 	if rawjson.Kind(list) != '[' {

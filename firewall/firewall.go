@@ -3,8 +3,10 @@
 // stand out, and how to see the rest.
 //
 // Begin with [Summarize]. It calls no model and keeps no state, so the same
-// input always gives the same summary. The wording of a summary is meant for a
-// model to read, and may improve from one release to the next.
+// input always gives the same summary.
+//
+// Later releases keep every name here and its meaning, and may add fields to
+// structs. The wording of a summary is meant for a model, and may improve.
 package firewall
 
 import (

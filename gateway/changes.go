@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"contextweaver/catalog"
+	"contextweaver/internal/sleep"
 	"contextweaver/internal/store"
 	"contextweaver/internal/wire"
 )
@@ -18,22 +19,14 @@ type changes struct {
 
 func (c *changes) note() {
 	c.count.Add(1)
-	select {
-	case c.news <- struct{}{}:
-	default:
-	}
+	sleep.Wake(c.news)
 }
 
 // followChanges tells agents, the embedding provider and the store of what the servers offer, as that changes.
 func (g *Gateway) followChanges(ctx context.Context) {
 	listed := g.current.Load().fleet.directory().direct()
 	var up map[*pool]catalog.Server
-	for {
-		select {
-		case <-g.changes.news:
-		case <-ctx.Done():
-			return
-		}
+	for sleep.Until(ctx, g.changes.news) {
 		f := g.current.Load().fleet
 		dir := f.directory()
 		if provider := g.meanings.For(ctx, store.DefaultTenant); provider != nil {

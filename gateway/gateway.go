@@ -23,7 +23,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"contextweaver/catalog"
 	"contextweaver/internal/approval"
 	"contextweaver/internal/artifact"
 	"contextweaver/internal/auth"
@@ -54,8 +53,6 @@ type Options struct {
 	Mode string
 	// Servers run in this process, by name, beside those of the config.
 	Servers map[string]*mcp.Server
-	// Catalogs are offline snapshots, beside those of the config.
-	Catalogs []catalog.Server
 	// Logger gets the gateway's log, with configured secrets masked; nil discards it.
 	Logger *slog.Logger
 }

@@ -8,6 +8,7 @@ import (
 
 	"contextweaver/internal/fault"
 	"contextweaver/internal/identity"
+	"contextweaver/internal/sleep"
 	"contextweaver/internal/store"
 	"contextweaver/internal/supervise"
 )
@@ -86,10 +87,9 @@ func (p *pool) retire(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, retireWithin)
 	defer cancel()
 	// The first pause lets a call that began just before the reload be counted.
-	for waiting := true; waiting; waiting = p.calls.Load() > 0 && ctx.Err() == nil {
-		select {
-		case <-time.After(250 * time.Millisecond):
-		case <-ctx.Done():
+	for sleep.For(ctx, 250*time.Millisecond) {
+		if p.calls.Load() == 0 {
+			break
 		}
 	}
 	p.close()

@@ -76,7 +76,6 @@ func load(opts Options) (cfg *config.Config, snapshots []catalog.Server, err err
 		}
 		snapshots = append(snapshots, servers...)
 	}
-	snapshots = append(snapshots, opts.Catalogs...)
 	if slices.ContainsFunc(snapshots, func(s catalog.Server) bool { return serverid.Of(s.Name) == builtin.Server }) {
 		return nil, nil, &config.Error{File: cfg.Path, Cause: "catalogs: the server name weaver is reserved for built-in tools; rename it"}
 	}
@@ -99,9 +98,7 @@ func (g *Gateway) prepare() (*setup, error) {
 		s.certificate = &certificate
 	}
 	// A secret that a reload drops may still be in a server's output.
-	g.everySecret = slices.Compact(slices.SortedFunc(slices.Values(slices.Concat(g.everySecret, cfg.Secrets)), func(a, b string) int {
-		return cmp.Or(len(b)-len(a), cmp.Compare(a, b))
-	}))
+	g.everySecret = slices.Compact(slices.Sorted(slices.Values(slices.Concat(g.everySecret, cfg.Secrets))))
 	s.secrets = redact.New(g.everySecret)
 	g.logSecrets.Store(s.secrets)
 	s.auth = auth.New(cfg, g.log)

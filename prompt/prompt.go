@@ -1,8 +1,11 @@
 // Package prompt builds a model's prompt, within a token budget, from the history of a
 // conversation: user turns, tool calls, firewalled results and facts.
 //
-// [Build] is pure and deterministic. It keeps what bears on the question, however old, and leaves
-// out what does not, however much room is left. Tokens are those of cl100k_base.
+// Begin with [Build], which is pure and deterministic. It keeps what bears on the question, however
+// old, and leaves out what does not, however much room is left. Tokens are those of cl100k_base.
+//
+// Later releases keep every name here and its meaning, and the headers of a prompt.
+// They may add fields and constants, and judge relevance better.
 package prompt
 
 import "contextweaver/internal/tokens"

@@ -22,9 +22,13 @@ type echo struct {
 
 // The Go server does next to nothing, so its ratios are the harshest. The one from npm is what users run.
 var (
-	goEcho  = echo{"go", func(tb testing.TB) testbed.Object { return testbed.Mock(tb) }, "say", `{"text":"hello"}`}
+	goEcho = echo{"go", mock, "say", `{"text":"hello"}`}
+	// A tool that is not read-only has the decision on it committed before it runs.
+	goWrite = echo{"go-write", mock, "order", `{"part":"hello","quantity":1}`}
 	npmEcho = echo{"npm", func(tb testing.TB) testbed.Object { return testbed.RealServer(tb, "everything") }, "echo", `{"message":"hello"}`}
 )
+
+func mock(tb testing.TB) testbed.Object { return testbed.Mock(tb) }
 
 type requester interface {
 	Request(method string, params any) json.RawMessage
@@ -37,13 +41,13 @@ func (e echo) calling(b *testing.B, c contender, client requester) func() time.D
 }
 
 func checkEcho(b *testing.B, result json.RawMessage) {
-	if !bytes.Contains(result, []byte(`hello"`)) || bytes.Contains(result, []byte(`"isError":true`)) {
+	if !bytes.Contains(result, []byte("hello")) || bytes.Contains(result, []byte(`"isError":true`)) {
 		b.Fatalf("not an echo: %s", result)
 	}
 }
 
 func BenchmarkSmallCall(b *testing.B) {
-	for _, e := range []echo{goEcho, npmEcho} {
+	for _, e := range []echo{goEcho, goWrite, npmEcho} {
 		b.Run("stdio/"+e.name, func(b *testing.B) {
 			var runners []*runner
 			for _, c := range everyone() {
@@ -69,7 +73,7 @@ func BenchmarkSmallCall(b *testing.B) {
 // BenchmarkInFlight times 320 calls, of which 32 are always under way.
 func BenchmarkInFlight(b *testing.B) {
 	const calls, inFlight = 320, 32
-	for _, e := range []echo{goEcho, npmEcho} {
+	for _, e := range []echo{goEcho, goWrite, npmEcho} {
 		b.Run(e.name, func(b *testing.B) {
 			var runners []*runner
 			for _, c := range everyone() {

@@ -2,7 +2,6 @@ package artifact
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -100,26 +99,13 @@ func TestNotFound(t *testing.T) {
 	}
 }
 
-// failing lets so many commits through.
-type failing struct {
-	store.KV
-	commits int
-}
-
-func (f *failing) Commit(ctx context.Context, b store.Batch) error {
-	if f.commits--; f.commits < 0 {
-		return store.ErrUnavailable
-	}
-	return f.KV.Commit(ctx, b)
-}
-
 func TestVisibleOnlyWhenWhole(t *testing.T) {
 	kv := storetest.Open(t, t.TempDir())
 	s := New(kv, Options{})
 	for commits := range 2 {
 		data := logOf(commitChunks*chunkBytes + 1 + commits)
 		handle := Handle(origin, data)
-		storetest.WantError(t, New(&failing{kv, commits}, Options{}).Put(t.Context(), handle, origin, data), store.ErrUnavailable)
+		storetest.WantError(t, New(storetest.FailAfter(kv, commits), Options{}).Put(t.Context(), handle, origin, data), store.ErrUnavailable)
 		_, err := s.Open(t.Context(), origin.Tenant, handle)
 		storetest.WantError(t, err, ErrNotFound)
 		must(t, s.Put(t.Context(), handle, origin, data))

@@ -173,9 +173,9 @@ func TestSweepFinishesWhatWasCutShort(t *testing.T) {
 	s, now := clocked(t, Options{Retention: time.Hour})
 	for commits := range 5 {
 		data := noise(commits, 2*mb+1)
-		_ = New(&failing{s.kv, commits}, s.opts).Put(t.Context(), Handle(origin, data), origin, data)
+		_ = New(storetest.FailAfter(s.kv, commits), s.opts).Put(t.Context(), Handle(origin, data), origin, data)
 		*now = now.Add(time.Hour)
-		_ = New(&failing{s.kv, commits / 2}, s.opts).Sweep(t.Context())
+		_ = New(storetest.FailAfter(s.kv, commits/2), s.opts).Sweep(t.Context())
 		must(t, s.Sweep(t.Context()))
 		wantBodies(t, s, 0)
 	}

@@ -42,7 +42,7 @@ type Config struct {
 	OIDC       OIDC
 	TLS        TLS
 
-	users map[string][]string // by variable: the ids of the servers that use it, or reservedID
+	users map[string][]string // by variable: the ids of the servers that use it, or identity.BuiltinServer
 }
 
 // Server is one upstream MCP server. Unless it has a Problem, one of Command and URL is set.

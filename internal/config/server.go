@@ -11,13 +11,11 @@ import (
 	"strings"
 	"time"
 
+	"contextweaver/internal/identity"
 	"contextweaver/internal/serverid"
 )
 
-const (
-	reservedID = "weaver" // the server name of the built-in tools
-	maxServers = 1000
-)
+const maxServers = 1000
 
 func isNameRune(r rune) bool {
 	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '_' || r == '-'
@@ -48,7 +46,7 @@ func (c *Config) readServers(root value) {
 		switch owner, taken := owners[s.ID]; {
 		case s.ID == "":
 			entry.fail("has no name; give it one")
-		case s.ID == reservedID:
+		case s.ID == identity.BuiltinServer:
 			entry.fail("has the name that is reserved for built-in tools; rename it")
 		case taken:
 			entry.fail("has the same id, %q, as %s on line %d; rename one", serverid.Of(shown(s.Name)), owner.path, owner.line)

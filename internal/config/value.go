@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"contextweaver/internal/identity"
 )
 
 // value is a node that is being decoded. Its methods note a mistake and return a zero value, so
@@ -43,7 +45,7 @@ func (v value) reject(format string, args ...any) {
 
 // private marks a value whose variables are the gateway's own, and so hidden from servers.
 func (v value) private() value {
-	v.user = reservedID
+	v.user = identity.BuiltinServer
 	return v
 }
 

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"contextweaver/catalog"
+	"contextweaver/catalogs"
 	"contextweaver/gateway"
 )
 
@@ -63,21 +65,24 @@ type stage struct {
 }
 
 func perform(ctx context.Context, out io.Writer, story scenario, company Company) (err error) {
-	s, opts := &stage{out: out}, gateway.Options{Config: settings}
-	if story.snapshot == "" {
-		opts.Servers, s.tools, err = company.Servers()
-	} else {
-		s.snapshot, err = loadCatalog(story.snapshot)
-	}
-	if err != nil {
-		return err
-	}
 	stateDir, err := os.MkdirTemp("", "contextweaver-demo-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(stateDir)
-	opts.StateDir, opts.Catalogs = stateDir, s.snapshot
+	s, opts := &stage{out: out}, gateway.Options{Config: settings, StateDir: stateDir}
+	if story.snapshot == "" {
+		opts.Servers, s.tools, err = company.Servers()
+	} else {
+		path := filepath.Join(stateDir, story.snapshot)
+		opts.Config += fmt.Sprintf("\ncatalogs: [%q]", path)
+		if err = os.CopyFS(stateDir, catalogs.FS); err == nil {
+			s.snapshot, err = catalog.Load(path)
+		}
+	}
+	if err != nil {
+		return err
+	}
 	if s.Gateway, err = gateway.Open(ctx, opts); err != nil {
 		return err
 	}

@@ -10,13 +10,13 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"contextweaver/internal/oneline"
 	"contextweaver/internal/redact"
+	"contextweaver/internal/sleep"
 )
 
 const (
@@ -50,12 +50,10 @@ func newEndpoint(opts Options) *endpoint {
 	u.Path = strings.TrimSuffix(u.Path, "/embeddings") + "/embeddings"
 	path := sha256.Sum256([]byte(u.Path)) // some proxies take a token there
 	password, _ := u.User.Password()
-	secrets := slices.DeleteFunc([]string{opts.APIKey, password, u.RawQuery}, func(s string) bool { return s == "" })
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	return &endpoint{
 		url: u.String(), model: opts.Model, key: opts.APIKey,
 		id:      fmt.Sprintf("%s@%s/%x", opts.Model, u.Host, path[:4]),
-		secrets: redact.New(secrets),
+		secrets: redact.New([]string{opts.APIKey, password, u.RawQuery}),
 		backoff: 500 * time.Millisecond,
 		http: &http.Client{
 			Timeout:       requestTimeout,
@@ -74,9 +72,7 @@ func (e *endpoint) postPatiently(ctx context.Context, texts []string) ([][]float
 		if !r.temporary() || attempt == maxAttempts || wait > maxRetryWait || limited && time.Until(deadline) < wait {
 			return vectors, err
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if !sleep.For(ctx, wait) {
 			return nil, ctx.Err()
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"contextweaver/internal/fault"
 	"contextweaver/internal/identity"
 	"contextweaver/internal/store"
-	"contextweaver/internal/transact"
 )
 
 // The jobs of a chore.
@@ -94,7 +93,7 @@ func (s *Store) doDue(ctx context.Context, tenant string) error {
 
 // assign makes c the chore of its episode.
 func (s *Store) assign(ctx context.Context, b *store.Batch, c chore) error {
-	return transact.Edit(ctx, b, s.chores, c.Who.Tenant, c.Episode.ID, func(old *chore) { *old = c })
+	return s.chores.Edit(ctx, b, c.Who.Tenant, c.Episode.ID, func(old *chore) { *old = c })
 }
 
 // try does a chore and strikes it off. One that fails comes due again.
@@ -152,7 +151,7 @@ func (s *Store) forget(ctx context.Context, who *identity.Principal, e Episode) 
 }
 
 func (s *Store) strikeOff(ctx context.Context, c chore) error {
-	return transact.Commit(ctx, s.kv, func(b *store.Batch) error {
+	return store.Transact(ctx, s.kv, func(b *store.Batch) error {
 		row, err := s.chores.Get(ctx, c.Who.Tenant, c.Episode.ID)
 		if errors.Is(err, store.ErrNotFound) || err == nil && row.Value.Job != c.Job {
 			return nil

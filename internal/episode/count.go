@@ -7,7 +7,6 @@ import (
 
 	"contextweaver/internal/identity"
 	"contextweaver/internal/store"
-	"contextweaver/internal/transact"
 )
 
 // Counts are numbers of episodes by outcome, or [Open].
@@ -32,7 +31,7 @@ func (e Episode) state() string { return cmp.Or(e.Outcome, Open) }
 // recount adds to b a change that an episode makes to the counts. These are
 // spread over rows by the last digit of the id, so that writers seldom meet.
 func (s *Store) recount(ctx context.Context, b *store.Batch, tenant, id string, change Counts) error {
-	return transact.Edit(ctx, b, s.counts, tenant, id[len(id)-1:], func(counts *Counts) {
+	return s.counts.Edit(ctx, b, tenant, id[len(id)-1:], func(counts *Counts) {
 		sum := maps.Clone(change)
 		for outcome, n := range *counts {
 			sum[outcome] += n

@@ -10,8 +10,8 @@ import (
 
 	"contextweaver/internal/identity"
 	"contextweaver/internal/oneline"
+	"contextweaver/internal/sleep"
 	"contextweaver/internal/store"
-	"contextweaver/internal/transact"
 )
 
 const (
@@ -50,10 +50,7 @@ func (s *Store) Implicit(who *identity.Principal, hint string) string {
 	}
 	if !known || ses.task == "" && hint != "" {
 		ses.task = strings.Clone(trim(oneline.Clip(hint, maxHint)))
-		select {
-		case s.wake <- struct{}{}:
-		default:
-		}
+		sleep.Wake(s.wake)
 	}
 	ses.last, ses.dirty = now, true
 	return ses.id
@@ -128,7 +125,7 @@ func (s *Store) write(ctx context.Context, ses session) error {
 		due = s.opts.Now()
 	}
 	e := Episode{ID: ses.id, Task: ses.task, Workspace: ses.who.Workspace, Principal: ses.who.Name, Implicit: true, Created: ses.first.UTC()}
-	return transact.Commit(ctx, s.kv, func(b *store.Batch) error {
+	return store.Transact(ctx, s.kv, func(b *store.Batch) error {
 		row, err := s.rows.Get(ctx, ses.who.Tenant, ses.id)
 		missing := errors.Is(err, store.ErrNotFound)
 		switch {

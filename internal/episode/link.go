@@ -13,7 +13,6 @@ import (
 	"contextweaver/internal/identity"
 	"contextweaver/internal/oneline"
 	"contextweaver/internal/store"
-	"contextweaver/internal/transact"
 )
 
 // The types of link. Each reads "From depends on To", and so on; From is the parent.
@@ -100,7 +99,7 @@ func (s *Store) Link(ctx context.Context, who *identity.Principal, l Link) (Link
 		return Link{}, err
 	}
 	l.ID, l.Created = l.key(), s.opts.Now().UTC()
-	err := transact.Commit(ctx, s.kv, func(b *store.Batch) error {
+	err := store.Transact(ctx, s.kv, func(b *store.Batch) error {
 		if err := s.holdEnds(ctx, b, who, l); err != nil {
 			return err
 		}

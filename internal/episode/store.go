@@ -14,7 +14,6 @@ import (
 	"contextweaver/internal/oneline"
 	"contextweaver/internal/recall"
 	"contextweaver/internal/store"
-	"contextweaver/internal/transact"
 )
 
 // The indexes.
@@ -88,7 +87,7 @@ func (s *Store) Create(ctx context.Context, who *identity.Principal, draft Episo
 	if err := e.tidy(); err != nil {
 		return Episode{}, err
 	}
-	return e, transact.Commit(ctx, s.kv, func(b *store.Batch) error {
+	return e, store.Transact(ctx, s.kv, func(b *store.Batch) error {
 		if _, err := s.rows.Get(ctx, who.Tenant, e.ID); !errors.Is(err, store.ErrNotFound) {
 			return err // nil if an earlier try was applied after all
 		}
@@ -125,7 +124,7 @@ func (s *Store) CheckOpen(ctx context.Context, who *identity.Principal, id strin
 
 // Update lets change edit the task, domain, type and tags. It may run several times.
 func (s *Store) Update(ctx context.Context, who *identity.Principal, id string, change func(*Episode)) (e Episode, err error) {
-	err = transact.Commit(ctx, s.kv, func(b *store.Batch) error {
+	err = store.Transact(ctx, s.kv, func(b *store.Batch) error {
 		row, err := s.row(ctx, who, id)
 		if err != nil {
 			return err
@@ -170,7 +169,7 @@ func (s *Store) Delete(ctx context.Context, who *identity.Principal, id string) 
 // end commits an episode's end together with the chore that follows from it, and does that chore.
 func (s *Store) end(ctx context.Context, who *identity.Principal, id, job string, plan func(*store.Batch, store.Row[Episode]) (Episode, error)) (Episode, error) {
 	next := chore{Job: job, Who: *who}
-	err := transact.Commit(ctx, s.kv, func(b *store.Batch) error {
+	err := store.Transact(ctx, s.kv, func(b *store.Batch) error {
 		row, err := s.row(ctx, who, id)
 		if err != nil {
 			return err

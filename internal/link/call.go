@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"contextweaver/internal/rawjson"
+	"contextweaver/internal/sleep"
 	"contextweaver/internal/wire"
 )
 
@@ -58,10 +59,7 @@ func (call *call) deliver(e event) {
 		call.events = append(call.events, e)
 	}
 	call.mu.Unlock()
-	select {
-	case call.wake <- struct{}{}:
-	default:
-	}
+	sleep.Wake(call.wake)
 }
 
 func (call *call) take() []event {

@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"unicode"
 
+	"contextweaver/internal/redact"
 	"contextweaver/internal/version"
 	"contextweaver/internal/wire"
 )
@@ -37,7 +38,7 @@ type site struct {
 	url     *url.URL
 	client  http.Client
 	header  http.Header
-	secrets *strings.Replacer
+	secrets *redact.Secrets
 }
 
 func newSite(opts Options) (*site, error) {
@@ -55,7 +56,7 @@ func newSite(opts Options) (*site, error) {
 		}
 		s.header[name] = []string{value}
 	}
-	s.secrets = blankOut(address, opts.Headers)
+	s.secrets = credentialsIn(address, opts.Headers)
 	return s, nil
 }
 
@@ -116,8 +117,8 @@ func (s *site) readRefusal(response *http.Response) *refusal {
 	}
 	if m, err := wire.Parse(body); err == nil && m.Error != nil && bytes.Contains(body, []byte(`"jsonrpc"`)) {
 		refused.fault = m.Error
-		refused.fault.Message = s.secrets.Replace(m.Error.Message)
-		if data := string(m.Error.Data); s.secrets.Replace(data) != data {
+		refused.fault.Message = s.secrets.Hide(m.Error.Message)
+		if data := string(m.Error.Data); s.secrets.Hide(data) != data {
 			refused.fault.Data = nil // blanking out part of it might not leave JSON
 		}
 		refused.detail = s.quote(m.Error.Message)
@@ -135,15 +136,15 @@ func (s *site) plain(err error) error {
 
 // quote returns the beginning of a server's text, on one line. Error pages often echo the request.
 func (s *site) quote(text string) string {
-	words := strings.FieldsFunc(s.secrets.Replace(text), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+	words := strings.FieldsFunc(s.secrets.Hide(text), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
 	if text = strings.Join(words, " "); len(text) > maxQuoteBytes {
 		text = text[:maxQuoteBytes] + "…"
 	}
 	return strings.ToValidUTF8(text, "")
 }
 
-// blankOut returns a replacer for whatever in a URL or headers may be a credential.
-func blankOut(address *url.URL, headers map[string]string) *strings.Replacer {
+// credentialsIn returns whatever in a URL or headers may be a credential.
+func credentialsIn(address *url.URL, headers map[string]string) *redact.Secrets {
 	password, _ := address.User.Password()
 	secrets := []string{address.User.String(), address.User.Username(), password, address.RawQuery}
 	if address.User != nil { // as net/http sends them
@@ -158,12 +159,5 @@ func blankOut(address *url.URL, headers map[string]string) *strings.Replacer {
 	for _, value := range headers {
 		secrets = append(secrets, value, value[strings.LastIndex(value, " ")+1:])
 	}
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	var pairs []string
-	for _, secret := range secrets {
-		if len(secret) >= minSecretBytes {
-			pairs = append(pairs, secret, "***")
-		}
-	}
-	return strings.NewReplacer(pairs...)
+	return redact.New(slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < minSecretBytes }))
 }

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"contextweaver/internal/recall"
+	"contextweaver/internal/sleep"
 	"contextweaver/internal/store"
-	"contextweaver/internal/transact"
 )
 
 const sweepEvery = 10 * time.Minute
@@ -15,12 +15,7 @@ const sweepEvery = 10 * time.Minute
 // Run deletes observed memories as they expire, until ctx ends.
 func (s *Store) Run(ctx context.Context) {
 	// A short-lived gateway gets its turn too, but not while it starts.
-	for wait := 30 * time.Second; ; wait = sweepEvery {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait):
-		}
+	for wait := 30 * time.Second; sleep.For(ctx, wait); wait = sweepEvery {
 		if err := s.sweep(ctx); err != nil && ctx.Err() == nil {
 			s.opts.Logger.Warn("expired memories were not deleted", "error", err)
 		}
@@ -43,7 +38,7 @@ func (s *Store) sweep(ctx context.Context) error {
 func (s *Store) sweepTenant(ctx context.Context, tenant string) error {
 	q := store.Query{Index: byAge, End: recall.Stamp(s.horizon())}
 	for more := true; more; {
-		err := transact.Commit(ctx, s.kv, func(b *store.Batch) error {
+		err := store.Transact(ctx, s.kv, func(b *store.Batch) error {
 			b.Upkeep, more = true, false
 			for row, err := range s.rows.Scan(ctx, tenant, q) {
 				if err != nil {

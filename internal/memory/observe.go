@@ -6,7 +6,6 @@ import (
 
 	"contextweaver/internal/identity"
 	"contextweaver/internal/store"
-	"contextweaver/internal/transact"
 )
 
 const maxObserved = 5 // facts kept of one result
@@ -27,7 +26,7 @@ func (s *Store) Observe(ctx context.Context, who *identity.Principal, source ide
 		return nil
 	}
 	retry := false
-	return transact.Commit(ctx, s.kv, func(b *store.Batch) error {
+	return store.Transact(ctx, s.kv, func(b *store.Batch) error {
 		allowed, err := s.unbanned(ctx, who.Tenant, memories)
 		if err != nil {
 			return err

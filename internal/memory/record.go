@@ -9,7 +9,6 @@ import (
 	"contextweaver/internal/fault"
 	"contextweaver/internal/identity"
 	"contextweaver/internal/store"
-	"contextweaver/internal/transact"
 )
 
 // Record keeps an agent's words, and returns them as stored. Of m it takes the
@@ -23,7 +22,7 @@ func (s *Store) Record(ctx context.Context, who *identity.Principal, m Memory) (
 	}
 	m = s.complete(who, m, rand.Text())
 	var stored Memory
-	err := transact.Commit(ctx, s.kv, func(b *store.Batch) (err error) {
+	err := store.Transact(ctx, s.kv, func(b *store.Batch) (err error) {
 		stored, err = s.planRecord(ctx, b, who, m)
 		return err
 	})

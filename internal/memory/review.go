@@ -6,7 +6,6 @@ import (
 	"contextweaver/internal/fault"
 	"contextweaver/internal/identity"
 	"contextweaver/internal/store"
-	"contextweaver/internal/transact"
 )
 
 // Verify records that a person vouches for a memory. It then never expires,
@@ -84,7 +83,7 @@ func (s *Store) edit(ctx context.Context, who *identity.Principal, id string, ap
 
 func (s *Store) rewrite(ctx context.Context, read func() (store.Row[Memory], error), apply change) (Memory, error) {
 	var m Memory
-	err := transact.Commit(ctx, s.kv, func(b *store.Batch) error {
+	err := store.Transact(ctx, s.kv, func(b *store.Batch) error {
 		row, err := read()
 		if err != nil {
 			return err

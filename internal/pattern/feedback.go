@@ -11,7 +11,6 @@ import (
 	"contextweaver/internal/fault"
 	"contextweaver/internal/identity"
 	"contextweaver/internal/store"
-	"contextweaver/internal/transact"
 )
 
 // maxSessions are kept of a workspace. They fill a ring, so a new one takes the oldest's place.
@@ -55,7 +54,7 @@ func (s *Store) tally(ctx context.Context, who *identity.Principal, id string) (
 // count adds to b a change to the tallies of some patterns, and to the workspace's.
 func (s *Store) count(ctx context.Context, b *store.Batch, who *identity.Principal, ids []string, change func(id string, t *Tally)) error {
 	for _, id := range append([]string{everyPattern}, ids...) {
-		if err := transact.Edit(ctx, b, s.tallies, who.Tenant, tallyKey(who, id), func(t *Tally) { change(id, t) }); err != nil {
+		if err := s.tallies.Edit(ctx, b, who.Tenant, tallyKey(who, id), func(t *Tally) { change(id, t) }); err != nil {
 			return err
 		}
 	}
@@ -74,7 +73,7 @@ func (s *Store) RecordSession(ctx context.Context, who *identity.Principal, patt
 			offered.Patterns = append(offered.Patterns, p.ID)
 		}
 	}
-	err := transact.Commit(ctx, s.kv, func(b *store.Batch) error {
+	err := store.Transact(ctx, s.kv, func(b *store.Batch) error {
 		err := s.count(ctx, b, who, offered.Patterns, func(id string, t *Tally) {
 			if id == everyPattern {
 				offered.ID = fmt.Sprintf("rec_%d_%s", t.Sessions%s.maxSessions, strings.ToLower(rand.Text()))
@@ -84,7 +83,7 @@ func (s *Store) RecordSession(ctx context.Context, who *identity.Principal, patt
 		if err != nil {
 			return err
 		}
-		return transact.Edit(ctx, b, s.sessions, who.Tenant, sessionKey(who, offered.ID), func(old *session) { *old = offered })
+		return s.sessions.Edit(ctx, b, who.Tenant, sessionKey(who, offered.ID), func(old *session) { *old = offered })
 	})
 	return offered.ID, err
 }
@@ -98,7 +97,7 @@ func sessionKey(who *identity.Principal, id string) string {
 // RecordFeedback records, once, the outcome of following some of a session's patterns. Nil stands for its first.
 func (s *Store) RecordFeedback(ctx context.Context, who *identity.Principal, sessionID string, applied []string, outcome string) error {
 	success := (&digest{Outcome: outcome}).success()
-	return transact.Commit(ctx, s.kv, func(b *store.Batch) error {
+	return store.Transact(ctx, s.kv, func(b *store.Batch) error {
 		row, err := s.unanswered(ctx, who, sessionID)
 		if err != nil {
 			return err

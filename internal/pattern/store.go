@@ -17,7 +17,6 @@ import (
 	"contextweaver/internal/identity"
 	"contextweaver/internal/recall"
 	"contextweaver/internal/store"
-	"contextweaver/internal/transact"
 )
 
 const (
@@ -60,7 +59,7 @@ func (s *Store) Learn(ctx context.Context, who *identity.Principal, e episode.Ep
 
 // Forget takes an episode out of every pattern. One that was never learned is no error.
 func (s *Store) Forget(ctx context.Context, who *identity.Principal, e episode.Episode) error {
-	return transact.Commit(ctx, s.kv, func(b *store.Batch) error {
+	return store.Transact(ctx, s.kv, func(b *store.Batch) error {
 		row, err := s.digests.Get(ctx, who.Tenant, store.Key(e.Workspace, e.ID))
 		if errors.Is(err, store.ErrNotFound) {
 			return nil

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"contextweaver/internal/store"
-	"contextweaver/internal/transact"
 )
 
 // maxRevisions is how many of a policy's contents are remembered.
@@ -57,7 +56,7 @@ func (s *Set) Register(ctx context.Context, kv store.KV) error {
 
 func register(ctx context.Context, kv store.KV, table *store.Table[history], rules []*Rule) error {
 	versions := make([]int, len(rules))
-	err := transact.Commit(ctx, kv, func(b *store.Batch) (err error) {
+	err := store.Transact(ctx, kv, func(b *store.Batch) (err error) {
 		for i, r := range rules {
 			if versions[i], err = stage(ctx, table, b, r.policy); err != nil {
 				return err

@@ -34,7 +34,7 @@ var layers = []struct{ name, packages string }{
 		artifacts internal/view internal/jq internal/artifact
 		firewall internal/summary internal/result`},
 	{"foundations", `
-		internal/identity internal/recall internal/transact internal/store/postgres internal/store
+		internal/identity internal/recall internal/store/postgres internal/store
 		internal/records internal/search internal/tokens`},
 	{"small tools", `
 		internal/alias internal/atomicfile internal/fault internal/glob internal/oneline internal/redact internal/serverid internal/version

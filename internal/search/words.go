@@ -136,6 +136,8 @@ func runeAt[T Text](text T, i int) (rune, int) {
 func classOf(r rune) class {
 	const prolongedSound, halfwidthProlongedSound = 'ー', 'ｰ' // kana that Unicode assigns to no script
 	switch {
+	case '一' <= r && r <= '\u9fff', '가' <= r && r <= '힣', 'ぁ' <= r && r <= 'ゖ', 'ァ' <= r && r <= 'ヺ':
+		return unspaced // the common Han, Hangul and kana, which the tables below are slow to find
 	case unicode.IsLower(r):
 		return lower
 	case unicode.IsUpper(r):

@@ -23,7 +23,7 @@ func Marshal(servers []catalog.Server) ([]byte, error) {
 			Raw("tools", rawjson.Array(tools...)).Bytes())
 	}
 	var indented bytes.Buffer
-	err := json.Indent(&indented, rawjson.Object{}.Raw("servers", rawjson.Array(entries...)).Bytes(), "", "  ")
+	err := json.Indent(&indented, rawjson.Object{}.Raw("snapshot_format", []byte("1")).Raw("servers", rawjson.Array(entries...)).Bytes(), "", "  ")
 	return append(indented.Bytes(), '\n'), err
 }
 

@@ -4,19 +4,11 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"math/rand/v2"
-	"time"
-
-	"contextweaver/internal/sleep"
 )
 
 // DefaultTenant is the tenant of a caller that belongs to no other.
 const DefaultTenant = "default"
-
-// maxUpdateTries bounds how often an Update yields to other writers.
-const maxUpdateTries = 200
 
 // TableOptions describe a [Table].
 type TableOptions[T any] struct {
@@ -116,33 +108,6 @@ func (t *Table[T]) Delete(b *Batch, old Row[T]) error {
 // Require makes b conflict if a row has changed since it was read.
 func (t *Table[T]) Require(b *Batch, row Row[T]) {
 	b.Require(row.stored.Key, row.stored.Version)
-}
-
-// Update lets change edit a row, or a zero value if there is none, and commits
-// the result. If another writer came between, it starts again, so change may
-// run several times. An error from change is returned, with nothing written.
-func (t *Table[T]) Update(ctx context.Context, tenant, key string, change func(value *T, found bool) error) error {
-	for try := 1; ; try++ {
-		row, err := t.Get(ctx, tenant, key)
-		if errors.Is(err, ErrNotFound) {
-			row = Row[T]{Key: key, tenant: tenant}
-		} else if err != nil {
-			return err
-		}
-		if err := change(&row.Value, row.stored.Version != Absent); err != nil {
-			return err
-		}
-		var b Batch
-		if err := t.Replace(&b, row, row.Value); err != nil {
-			return err
-		}
-		if err := t.kv.Commit(ctx, b); !errors.Is(err, ErrConflict) || try == maxUpdateTries {
-			return err
-		}
-		if !sleep.For(ctx, rand.N(time.Duration(try)*200*time.Microsecond)) {
-			return ctx.Err()
-		}
-	}
 }
 
 func (t *Table[T]) rowSpace(tenant string) string { return Key("row", t.opts.Name, tenant) }

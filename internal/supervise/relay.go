@@ -9,6 +9,7 @@ import (
 
 	"contextweaver/internal/link"
 	"contextweaver/internal/rawjson"
+	"contextweaver/internal/sleep"
 	"contextweaver/internal/wire"
 )
 
@@ -27,7 +28,7 @@ func (s *Server) standIn(agent *wire.Caller) *wire.Caller {
 	standing := *agent
 	standing.Notify = func(method string, params json.RawMessage) {
 		if method == wire.ToolsChanged {
-			signal(s.stale)
+			sleep.Wake(s.stale)
 		} else {
 			agent.Notify(method, params)
 		}

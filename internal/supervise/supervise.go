@@ -21,6 +21,7 @@ import (
 	"contextweaver/catalog"
 	"contextweaver/internal/link"
 	"contextweaver/internal/rawjson"
+	"contextweaver/internal/sleep"
 	"contextweaver/internal/wire"
 )
 
@@ -172,7 +173,7 @@ func (s *Server) connection(ctx context.Context) (*link.Conn, error) {
 		if now.justFailed() {
 			return nil, fmt.Errorf("%w: %w", ErrUnavailable, now.err)
 		}
-		signal(s.needed)
+		sleep.Wake(s.needed)
 		select {
 		case <-now.replaced:
 		case <-s.stopped:
@@ -182,12 +183,4 @@ func (s *Server) connection(ctx context.Context) (*link.Conn, error) {
 		}
 	}
 	return now.conn, nil
-}
-
-// signal leaves a note in a channel of capacity one, unless one is there.
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }

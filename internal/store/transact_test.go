@@ -1,4 +1,4 @@
-package transact
+package store_test
 
 import (
 	"errors"
@@ -15,13 +15,13 @@ func TestNoEditIsLost(t *testing.T) {
 	table := store.NewTable(kv, store.TableOptions[int]{Name: "counts", Format: 1})
 	countBoth := func(b *store.Batch) error {
 		add := func(n *int) { *n++ }
-		return errors.Join(Edit(t.Context(), b, table, "acme", "a", add), Edit(t.Context(), b, table, "acme", "b", add))
+		return errors.Join(table.Edit(t.Context(), b, "acme", "a", add), table.Edit(t.Context(), b, "acme", "b", add))
 	}
 	var wg sync.WaitGroup
 	for range writers {
 		wg.Go(func() {
 			for range edits {
-				if err := Commit(t.Context(), kv, countBoth); err != nil {
+				if err := store.Transact(t.Context(), kv, countBoth); err != nil {
 					t.Error(err)
 				}
 			}

@@ -1,0 +1,61 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"contextweaver/internal/sleep"
+)
+
+const maxTries = 100
+
+// Transact commits the batch that plan fills, unless that is empty or plan fails. If another writer
+// came between, plan runs again; if others keep doing so, the error is ErrConflict.
+func Transact(ctx context.Context, kv KV, plan func(*Batch) error) error {
+	for try := 1; ; try++ {
+		var b Batch
+		if err := plan(&b); err != nil || len(b.Ops) == 0 {
+			return err
+		}
+		if err := kv.Commit(ctx, b); !errors.Is(err, ErrConflict) || try == maxTries {
+			return err
+		}
+		if !sleep.For(ctx, rand.N(time.Duration(try)*time.Millisecond)) {
+			return ctx.Err()
+		}
+	}
+}
+
+// Update is a [Transact] in which change edits one row, or a zero value if there is none.
+func (t *Table[T]) Update(ctx context.Context, tenant, key string, change func(value *T, found bool) error) error {
+	return Transact(ctx, t.kv, func(b *Batch) error {
+		row, err := t.getOrNew(ctx, tenant, key)
+		if err != nil {
+			return err
+		}
+		if err := change(&row.Value, row.stored.Version != Absent); err != nil {
+			return err
+		}
+		return t.Replace(b, row, row.Value)
+	})
+}
+
+// Edit adds to b a change to a row, or to a zero value if there is none.
+func (t *Table[T]) Edit(ctx context.Context, b *Batch, tenant, key string, change func(*T)) error {
+	row, err := t.getOrNew(ctx, tenant, key)
+	if err != nil {
+		return err
+	}
+	change(&row.Value)
+	return t.Replace(b, row, row.Value)
+}
+
+func (t *Table[T]) getOrNew(ctx context.Context, tenant, key string) (Row[T], error) {
+	row, err := t.Get(ctx, tenant, key)
+	if errors.Is(err, ErrNotFound) {
+		return Row[T]{Key: key, tenant: tenant}, nil
+	}
+	return row, err
+}
