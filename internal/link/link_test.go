@@ -27,8 +27,8 @@ func TestRefusalDoesNotEchoCredentials(t *testing.T) {
 	}))
 	defer server.Close()
 	for want, opts := range map[string]Options{
-		"Basic ***": {URL: strings.Replace(server.URL, "//", "//ann:hunter2@", 1)},
-		"***":       {URL: server.URL, Headers: map[string]string{"Authorization": "Bearer hunter2"}},
+		"Basic [redacted]": {URL: strings.Replace(server.URL, "//", "//ann:hunter2@", 1)},
+		"[redacted]":       {URL: server.URL, Headers: map[string]string{"Authorization": "Bearer hunter2"}},
 	} {
 		site, err := newSite(opts)
 		if err != nil {
