@@ -11,7 +11,7 @@ import (
 	"contextweaver/internal/wire"
 )
 
-const smallRounds = 100
+const smallRounds = 40
 
 // An echo is a server with a tool that repeats a word.
 type echo struct {
@@ -88,7 +88,7 @@ func BenchmarkInFlight(b *testing.B) {
 					}
 				})})
 			}
-			race(b, smallRounds/2, runners...)
+			race(b, smallRounds, runners...)
 		})
 	}
 }

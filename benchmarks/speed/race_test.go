@@ -17,8 +17,8 @@ import (
 func TestMain(m *testing.M) { testbed.Main(m) }
 
 const (
-	// A turn repeats the work for this long, and at least once.
-	turnTime = 20 * time.Millisecond
+	// A turn repeats the work for this long, and at least once. It is long enough to include the writing of events.
+	turnTime = 100 * time.Millisecond
 	// allowance is how long a runner may take in all. A slow one then sits out the remaining rounds.
 	allowance = 30 * time.Second
 )

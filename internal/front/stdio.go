@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
 	"sync"
 	"time"
 
@@ -62,6 +63,8 @@ func (s *session) readLines(in io.Reader, work *workers) error {
 					_ = s.standing.send(response) // an agent that has gone needs no answer
 				}
 			})
+			// The next read blocks this thread. Running the request here first saves it the wait for another to wake.
+			runtime.Gosched()
 		}
 	}
 	return nil
