@@ -15,6 +15,8 @@ import (
 	"contextweaver/internal/wire"
 )
 
+const largeRounds = 11
+
 // A payload is a kind of large result, with one thing in it that a summary must keep.
 type payload struct {
 	name     string
@@ -45,42 +47,54 @@ func shipments(bytes int) string {
 // BenchmarkResult times a large result until the agent has its text: all of it, or from contextweaver
 // the summary of one that has been stored. The Go server has its reply written out already.
 func BenchmarkResult(b *testing.B) {
+	compare := func(b *testing.B, from source) {
+		var runners []*runner
+		for _, c := range everyone() {
+			runners = append(runners, from.reading(b, c, c.name))
+		}
+		race(b, largeRounds, runners...)
+	}
 	for _, p := range []payload{rows, logText} {
 		for _, mb := range []int{1, 10, 100} {
-			b.Run(fmt.Sprintf("go/%s/%d-MB", p.name, mb), func(b *testing.B) {
-				file := testbed.WriteFile(b, p.name, string(result.Text(p.generate(mb*1e6))))
-				read(b, testbed.Mock(b), "raw", file, p.finding)
-			})
+			b.Run(fmt.Sprintf("go/%s/%d-MB", p.name, mb), func(b *testing.B) { compare(b, p.fromGo(b, mb)) })
 		}
+		b.Run(fmt.Sprintf("go/%s/growth", p.name), func(b *testing.B) {
+			race(b, largeRounds, p.fromGo(b, 10).reading(b, contextweaver, "10 MB"), p.fromGo(b, 100).reading(b, contextweaver, "100 MB"))
+		})
 	}
 	b.Run("npm/rows/10-MB", func(b *testing.B) {
 		file := testbed.WriteFile(b, rows.name, rows.generate(10e6))
-		read(b, testbed.RealServer(b, "filesystem", filepath.Dir(file)), "read_text_file", file, rows.finding)
+		compare(b, source{testbed.RealServer(b, "filesystem", filepath.Dir(file)), "read_text_file", file, rows.finding})
 	})
 }
 
-func read(b *testing.B, server testbed.Object, tool, file, finding string) {
-	var runners []*runner
-	for _, c := range everyone() {
-		client, n := c.open(b, testbed.Object{"s": server}), 0
-		runners = append(runners, &runner{name: c.name, memoryMB: c.peakMB(b, client.Cmd.Process.Pid), work: func() time.Duration {
-			// Under the same arguments, the gateway would find the result stored already.
-			n++
-			path := fmt.Sprint(file, c.name, n)
-			if err := os.Link(file, path); err != nil {
-				b.Fatal(err)
-			}
-			started := time.Now()
-			reply := testbed.NewReply(b, client.Request(wire.CallTool, c.params(tool, fmt.Sprintf(`{"path":%q}`, path))))
-			text := result.Split(reply.JSON).Payload
-			took := time.Since(started)
-			if !bytes.Contains(text, []byte(finding)) || c.name == contextweaver.name && reply.Handle() == "" {
-				b.Fatalf("%s lost the answer: %.500s", c.name, text)
-			}
-			return took
-		}})
-	}
-	race(b, 9, runners...)
+// A source is a server whose tool returns a payload, given the path of a file.
+type source struct {
+	server              testbed.Object
+	tool, file, finding string
+}
+
+func (p payload) fromGo(b *testing.B, mb int) source {
+	return source{testbed.Mock(b), "raw", testbed.WriteFile(b, p.name, string(result.Text(p.generate(mb*1e6)))), p.finding}
+}
+
+func (s source) reading(b *testing.B, c contender, name string) *runner {
+	client := c.open(b, testbed.Object{"s": s.server})
+	return &runner{name: name, memoryMB: c.peakMB(b, client.Cmd.Process.Pid), work: func() time.Duration {
+		// Under the same arguments, the gateway would find the result stored already.
+		path := fmt.Sprint(s.file, rand.Uint64())
+		if err := os.Link(s.file, path); err != nil {
+			b.Fatal(err)
+		}
+		started := time.Now()
+		reply := testbed.NewReply(b, client.Request(wire.CallTool, c.params(s.tool, fmt.Sprintf(`{"path":%q}`, path))))
+		text := result.Split(reply.JSON).Payload
+		took := time.Since(started)
+		if !bytes.Contains(text, []byte(s.finding)) || c.name == contextweaver.name && reply.Handle() == "" {
+			b.Fatalf("%s lost the answer: %.500s", c.name, text)
+		}
+		return took
+	}}
 }
 
 // BenchmarkView compares each view of a stored result with the same view of a 1 MB one.
@@ -105,7 +119,7 @@ func BenchmarkView(b *testing.B) {
 					testbed.NewReply(b, client.Request(wire.CallTool, params)).OK(rows.finding)
 				})})
 			}
-			race(b, 7, runners...)
+			race(b, largeRounds, runners...)
 		})
 	}
 }
