@@ -12,7 +12,7 @@ const (
 	// After this much traffic and then this much quiet, the database rests.
 	restBytes = 4 << 20
 	restDelay = 2 * time.Second
-	// After this much writing it rests without waiting for quiet, since all that
+	// After this much writing it is reopened without waiting for quiet, since all that
 	// badger writes stays mapped and counts as the process's memory.
 	overdueBytes = 32 << 20
 	// entryBytes is about what badger adds to a key and its value in memory.
@@ -68,26 +68,23 @@ func (d *database) noteTraffic(written Batch, read []Item) {
 	for _, item := range read {
 		readBytes += int64(len(item.Key) + len(item.Value) + entryBytes)
 	}
-	switch traffic, total := d.traffic.Add(writeBytes+readBytes), d.written.Add(writeBytes); {
-	case total >= overdueBytes:
-		d.restTimer.Reset(0)
-	case traffic >= restBytes:
+	if d.traffic.Add(writeBytes+readBytes) >= restBytes {
 		d.restTimer.Reset(restDelay)
+	}
+	if total := d.written.Add(writeBytes); total >= overdueBytes && total-writeBytes < overdueBytes {
+		go d.unmap()
 	}
 }
 
-// rest gives back the memory of a burst: mapped pages, table buffers, and
-// garbage that an idle process would not collect for minutes.
-func (d *database) rest() {
-	err := d.exclusively(func() error {
-		if d.traffic.Load() < restBytes { // Several calls asked for the same rest.
-			return nil
-		}
-		return d.reopen()
-	})
-	if err != nil {
+// unmap gives back mapped pages. That is all in the middle of a burst, whose heap is about to be used again.
+func (d *database) unmap() {
+	if err := d.exclusively(d.reopen); err != nil {
 		d.log.Debug("the store could not release its memory", "error", err)
-		return
 	}
+}
+
+// rest gives back all the memory of a burst: also table buffers, and garbage that an idle process would not collect for minutes.
+func (d *database) rest() {
+	d.unmap()
 	debug.FreeOSMemory()
 }

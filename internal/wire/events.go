@@ -44,7 +44,7 @@ func (r *EventReader) Resume(in io.Reader) {
 // Next returns the next event that has data. After a [TooLargeError], reading
 // can go on. An event that the end of the stream cuts short is dropped.
 func (r *EventReader) Next() (Event, error) {
-	name, id, data := "", r.LastID, payload{limit: r.limit}
+	name, id, data, begun := "", r.LastID, gatherer{limit: r.limit}, false
 	for {
 		field, hasValue, err := r.field()
 		if err != nil {
@@ -53,8 +53,10 @@ func (r *EventReader) Next() (Event, error) {
 		var value []byte
 		keep := func(part []byte) { value = append(value, part[:min(len(part), maxFieldBytes+1-len(value))]...) }
 		if field == "data" {
-			data.beginLine()
-			keep = data.add
+			if begun {
+				data.add([]byte{'\n'})
+			}
+			keep, begun = data.add, true
 		}
 		if hasValue {
 			if err := r.value(keep); err != nil {
@@ -73,9 +75,10 @@ func (r *EventReader) Next() (Event, error) {
 			}
 		case field == "" && !hasValue:
 			if r.LastID = id; data.size > 0 {
-				return data.event(name)
+				whole, err := data.finish()
+				return Event{Name: name, Data: whole}, err
 			}
-			name, data = "", payload{limit: r.limit}
+			name, begun = "", false
 		}
 	}
 }
@@ -118,40 +121,4 @@ func (r *EventReader) value(keep func([]byte)) error {
 			return nil
 		}
 	}
-}
-
-// A payload gathers an event's data. Past its limit it keeps only the two ends.
-type payload struct {
-	limit, size int64
-	begun       bool
-	full        [][]byte
-	last        []byte
-}
-
-func (p *payload) beginLine() {
-	if p.begun {
-		p.add([]byte{'\n'})
-	}
-	p.begun = true
-}
-
-func (p *payload) add(part []byte) {
-	const chunkBytes = 16 << 10
-	if len(p.last) >= chunkBytes {
-		if p.size > p.limit && len(p.full) > 1 {
-			p.full = p.full[:1]
-		}
-		p.full, p.last = append(p.full, p.last), nil
-	}
-	p.size += int64(len(part))
-	p.last = append(p.last, part...)
-}
-
-func (p *payload) event(name string) (Event, error) {
-	data := join(p.full, p.last)
-	if p.size > p.limit {
-		edge := min(len(data), edgeBytes)
-		return Event{}, &TooLargeError{Limit: p.limit, Message: salvage(data[:edge], data[len(data)-edge:])}
-	}
-	return Event{Name: name, Data: data}, nil
 }
