@@ -73,13 +73,13 @@ func (v *visit) cards(ctx context.Context, query Query) ([]string, error) {
 	}
 	limit := min(cmp.Or(max(query.Limit, 0), defaultCards), maxCards)
 	if text == "" {
-		return page(tools, start, limit, router.Card, "No tools here."), nil
+		return page(tools, start, limit, dir.card, "No tools here."), nil
 	}
 	opts.Limit = start + limit
 	if tools = v.search(ctx, dir, text, opts); len(tools) == 0 {
 		return []string{"No tool fits that. Try other words, or a server's path. Servers: " + serverNames(v.servers(dir)) + "."}, nil
 	}
-	return page(tools, start, limit, router.Card, "No more tools fit that."), nil
+	return page(tools, start, limit, dir.card, "No more tools fit that."), nil
 }
 
 // page renders some items from start on, and says how to get those that follow.

@@ -10,12 +10,22 @@ import (
 	"contextweaver/router"
 )
 
-// A directory is every tool at one time. It is never modified.
+// A directory is every tool at one time.
 type directory struct {
 	*catalog.Catalog
 	router func() *router.Router // built on the first search
 	direct func() *listing       // the tools that are listed beside the gateway's own
 	listed []catalog.Server      // what the servers offered, before the config's filters
+	cards  sync.Map              // by *catalog.Tool, those that have been shown
+}
+
+func (d *directory) card(tool *catalog.Tool) string {
+	card, shown := d.cards.Load(tool)
+	if !shown {
+		card = router.Card(tool)
+		d.cards.Store(tool, card)
+	}
+	return card.(string)
 }
 
 // directory returns the tools as they are now.

@@ -72,20 +72,29 @@ func New(c *catalog.Catalog) *Router {
 	r := &Router{tools: c.Tools(), named: make(map[string][]int, 2*len(c.Tools())), sheets: &sync.Pool{}}
 	r.sheets.New = func() any { return newSheet(len(r.tools)) }
 	builder := search.NewBuilder(nameWeight, descriptionWeight, serverWeight, aboutServerWeight, paramNameWeight, paramTextWeight)
+	// Reading schemas is a third of the work, and runs beside the rest.
+	params := make(chan paramFields, len(r.tools))
+	go func() {
+		for _, tool := range r.tools {
+			params <- readParams(tool)
+		}
+	}()
 	for doc, tool := range r.tools {
 		for _, name := range []string{strings.ToLower(tool.ID), strings.ToLower(tool.Name)} {
 			r.named[name] = append(r.named[name], doc)
 		}
-		names, text := paramFields(tool)
-		builder.Add(head(tool.Name), head(tool.Description), tool.Server, about[tool.Server], head(names), head(text))
+		p := <-params
+		builder.Add(head(tool.Name), head(tool.Description), tool.Server, about[tool.Server], head(p.names), head(p.text))
 	}
 	r.index = builder.Build()
 	r.speller = newSpeller(r.index.Vocabulary())
 	return r
 }
 
-// paramFields returns the names of a tool's parameters, and their descriptions and allowed values.
-func paramFields(tool *catalog.Tool) (string, string) {
+// paramFields are the names of a tool's parameters, and their descriptions and allowed values.
+type paramFields struct{ names, text string }
+
+func readParams(tool *catalog.Tool) paramFields {
 	names, text := make([]byte, 0, 256), make([]byte, 0, 1024) // on the stack
 	for _, param := range schema.Params(tool.InputSchema) {
 		names = append(append(names, param.Name...), ' ')
@@ -94,7 +103,7 @@ func paramFields(tool *catalog.Tool) (string, string) {
 			text = append(rawjson.AppendUnquoted(text, value), ' ')
 		}
 	}
-	return string(names), string(text)
+	return paramFields{string(names), string(text)}
 }
 
 // Search returns the tools that best fit the first 16 KiB of a query, best

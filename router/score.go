@@ -114,14 +114,15 @@ func (r *Router) best(scores []float32, limit int, opts Options) []int {
 	limit = min(limit, len(scores))
 	order := r.bestFirst(scores)
 	docs := make([]int, 0, 2*limit)
-	bar := float32(math.SmallestNonzeroFloat32)
+	bar, last := float32(math.SmallestNonzeroFloat32), -1 // the worst that was kept
 	for doc, score := range scores {
-		if score < bar || opts.Allow != nil && !opts.Allow(r.tools[doc]) {
+		if score < bar || last >= 0 && order(doc, last) > 0 || opts.Allow != nil && !opts.Allow(r.tools[doc]) {
 			continue
 		}
 		if docs = append(docs, doc); len(docs) == cap(docs) {
 			slices.SortFunc(docs, order)
-			docs, bar = docs[:limit], scores[docs[limit-1]]
+			docs, last = docs[:limit], docs[limit-1]
+			bar = scores[last]
 		}
 	}
 	slices.SortFunc(docs, order)

@@ -63,7 +63,11 @@ func Set(object []byte, key string, value []byte) []byte {
 
 // Array joins raw values into a JSON array.
 func Array[Value ~[]byte](values ...Value) []byte {
-	array := []byte{'['}
+	size := len("[]")
+	for _, value := range values {
+		size += len(value) + len(",")
+	}
+	array := append(make([]byte, 0, size), '[')
 	for i, value := range values {
 		if i > 0 {
 			array = append(array, ',')

@@ -23,14 +23,20 @@ func (s *Server) Memory() []byte {
 
 // recall returns the state to start in. What cannot be read of the memory is simply not known yet.
 func (s *Server) recall() *state {
-	memory := s.opts.Memory
-	start := &state{
-		err: ErrStarting, replaced: make(chan struct{}),
-		version: rawjson.GetString(memory, "version"), description: rawjson.GetString(memory, "description"),
-	}
-	for definition := range rawjson.Elements(rawjson.Get(memory, "tools")) {
-		if tool, err := catalog.ParseTool(s.opts.Name, definition); err == nil {
-			start.tools = append(start.tools, tool)
+	start := &state{err: ErrStarting, replaced: make(chan struct{})}
+	memory := rawjson.NewCursor(s.opts.Memory)
+	for key := range memory.Members() {
+		switch string(key) {
+		case "version":
+			start.version = string(rawjson.Unquote(memory.Value()))
+		case "description":
+			start.description = string(rawjson.Unquote(memory.Value()))
+		case "tools":
+			for range memory.Elements() {
+				if tool, err := catalog.ParseTool(s.opts.Name, memory.Value()); err == nil {
+					start.tools = append(start.tools, tool)
+				}
+			}
 		}
 	}
 	return start

@@ -1,9 +1,11 @@
 package supervise
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,8 +30,12 @@ func (s *Server) listTools(ctx context.Context, conn *link.Conn) ([]*catalog.Too
 	if err != nil {
 		return nil, err
 	}
+	earlier := s.state.Load().tools
+	if slices.EqualFunc(earlier, definitions, func(tool *catalog.Tool, definition json.RawMessage) bool { return bytes.Equal(tool.Raw, definition) }) {
+		return earlier, nil
+	}
 	known := map[string]*catalog.Tool{}
-	for _, tool := range s.state.Load().tools {
+	for _, tool := range earlier {
 		known[string(tool.Raw)] = tool
 	}
 	tools := make([]*catalog.Tool, 0, len(definitions))
