@@ -45,6 +45,9 @@ func eachWord[T Text](text T, compounds bool, yield func(T) bool) {
 func eachPart[T Text](text T, start int, compounds bool, yield func(T) bool) (end int, more bool) {
 	part, previous := start, separator
 	for i := start; ; {
+		for ; i < len(text) && text[i]-'a' <= 'z'-'a'; i++ { // most of any text
+			previous = lower
+		}
 		c, size := classAt(text, i)
 		switch {
 		case c == separator, c == unspaced:
