@@ -41,12 +41,16 @@ lint:
 	go vet ./...
 	golangci-lint run ./...
 	shellcheck .ci/*
+	flake8 benchmarks/speed
+	mypy --strict --ignore-missing-imports --cache-dir /dev/null benchmarks/speed
 	cd $(NODE_DIR) && node_modules/.bin/eslint . && node_modules/.bin/tsc --noEmit
 	cd $(EMBEDDER_DIR) && ../../$(NODE_DIR)/node_modules/.bin/eslint --config ../../$(NODE_DIR)/eslint.config.mjs .
 	$(NODE_DIR)/node_modules/.bin/tsc --project $(EMBEDDER_DIR)
 
+# ONLY=regexp picks benchmarks. fastmcp takes part if FASTMCP_PYTHON can import it.
+FASTMCP_PYTHON ?= python3
 benchmark-speed:
-	go test ./benchmarks/speed -run '^$$' -bench . -benchtime 3s
+	FASTMCP_PYTHON='$(FASTMCP_PYTHON)' go test ./benchmarks/speed -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x -timeout 1h
 
 benchmark-soak:
 	go test ./benchmarks/soak -run '^$$' -bench . -benchtime 1x
@@ -57,7 +61,7 @@ benchmark-team:
 # CASES=folder measures cases of your own in place of the generated ones.
 benchmark-gateway:
 	@go run ./benchmarks/scorecard -cases '$(CASES)'
-	go test ./firewall -run '^$$' -bench . -benchtime 3x
+	go test ./firewall -run '^$$' -bench 'Summarize/./10MB' -benchtime 5x
 
 # SETS=folder measures sets of your own; EMBEDDINGS=url and MODEL=name add a model.
 benchmark-routing:

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"contextweaver/internal/testbed"
@@ -61,9 +62,17 @@ var (
 	}
 )
 
+var hasFastmcp = sync.OnceValue(func() bool {
+	err := exec.Command(os.Getenv("FASTMCP_PYTHON"), "-c", "import fastmcp").Run()
+	if err != nil {
+		fmt.Println("SKIPPED: fastmcp is left out; set FASTMCP_PYTHON to a Python that has it")
+	}
+	return err == nil
+})
+
 // gateways returns those that are installed.
 func gateways() []contender {
-	if os.Getenv("FASTMCP_PYTHON") == "" {
+	if !hasFastmcp() {
 		return []contender{contextweaver}
 	}
 	return []contender{contextweaver, fastmcp}
