@@ -17,8 +17,8 @@ import (
 	"contextweaver/internal/glob"
 	"contextweaver/internal/oneline"
 	"contextweaver/internal/rawjson"
-	"contextweaver/internal/wire"
 	"contextweaver/internal/supervise"
+	"contextweaver/internal/wire"
 )
 
 // A listing is the tools that agents call by name: the pinned ones, and in transparent mode all.

@@ -14,8 +14,8 @@ import (
 	"contextweaver/internal/fault"
 	"contextweaver/internal/rawjson"
 	"contextweaver/internal/result"
-	"contextweaver/internal/wire"
 	"contextweaver/internal/supervise"
+	"contextweaver/internal/wire"
 )
 
 // dispatch hands a call to its tool, once.
