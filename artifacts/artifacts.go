@@ -10,7 +10,6 @@
 package artifacts
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,21 +30,15 @@ var (
 	ErrBadSelector = view.ErrBadSelector
 )
 
-// The gateway's own defaults, so that neither removes what the other would keep.
-const (
-	defaultRetention = 7 * 24 * time.Hour
-	defaultMaxBytes  = 2 << 30
-)
-
 // Options configure [Open]. Each user of a directory applies its own Retention
-// and MaxBytes to all that is in it, so give them the same.
+// and MaxBytes to all that is in it. With neither set, this one removes nothing.
 type Options struct {
 	// StateDir holds the store, and is made when first needed. It is required.
 	StateDir string
-	// Retention is how long an artifact lasts after its latest Put; 0 is 7 days.
+	// Retention is how long an artifact lasts after its latest Put; 0 is for ever.
 	Retention time.Duration
 	// MaxBytes bounds the sum of all artifacts, before compression, and the oldest
-	// make room for a new one; 0 is 2 GiB.
+	// make room for a new one; 0 is no bound.
 	MaxBytes int64
 	// Logger hears of upkeep that failed; nil discards it.
 	Logger *slog.Logger
@@ -103,7 +96,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	}
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
 	s := &Store{kv: kv, stop: stop, artifacts: artifact.New(kv, artifact.Options{
-		Retention: cmp.Or(opts.Retention, defaultRetention), MaxBytes: cmp.Or(opts.MaxBytes, defaultMaxBytes), Logger: opts.Logger,
+		Retention: opts.Retention, MaxBytes: opts.MaxBytes, Logger: opts.Logger,
 	})}
 	s.sweeping.Go(func() { s.artifacts.Run(life) })
 	return s, nil

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"contextweaver/internal/config"
 )
 
 func open(t *testing.T, opts Options) *Store {
@@ -55,11 +53,5 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		if _, err := Open(t.Context(), opts); err == nil {
 			t.Errorf("%+v was accepted", opts)
 		}
-	}
-}
-
-func TestTheDefaultsAreTheGateways(t *testing.T) {
-	if want := config.Default().Store; want.Retention != defaultRetention || want.MaxBytes != defaultMaxBytes {
-		t.Errorf("the gateway's are %+v", want)
 	}
 }

@@ -3,7 +3,6 @@ package gateway
 import (
 	"cmp"
 	"context"
-	"errors"
 	"iter"
 
 	"contextweaver/catalog"
@@ -39,11 +38,7 @@ func (s *setup) awaitServer(ctx context.Context, awaited *server) error {
 	if err == nil {
 		return nil
 	}
-	err = cmp.Or(awaited.err(), err)
-	if masked := s.secrets.Hide(err.Error()); masked != err.Error() {
-		return errors.New(masked)
-	}
-	return err
+	return s.secrets.Error(cmp.Or(awaited.err(), err))
 }
 
 // Catalog returns the tools that the gateway offers now: those of its servers

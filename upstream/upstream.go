@@ -20,6 +20,7 @@ import (
 
 	"contextweaver/catalog"
 	"contextweaver/internal/rawjson"
+	"contextweaver/internal/redact"
 	"contextweaver/internal/result"
 	"contextweaver/internal/supervise"
 	"contextweaver/internal/wire"
@@ -29,6 +30,9 @@ import (
 // repeat. After any other error of a call that was sent, the tool may have run.
 var ErrUnavailable = supervise.ErrUnavailable
 
+// minSecretBytes keeps a value such as "1" from being masked everywhere.
+const minSecretBytes = 8
+
 // Options describe a server. Set Name, and either Command or URL.
 type Options struct {
 	// Name is the first part of its tools' ids.
@@ -37,7 +41,8 @@ type Options struct {
 	// Command and Args start a program that speaks MCP on standard input and output.
 	Command string
 	Args    []string
-	// Env is added to this process's environment for the program.
+	// Env is added to this process's environment for the program. Its values of
+	// 8 bytes or more are masked in errors and in the log, as are those of Headers.
 	Env map[string]string
 
 	// URL is the endpoint of a remote server, and Headers go with each request to it.
@@ -51,7 +56,10 @@ type Options struct {
 }
 
 // A Server is one running MCP server. It is safe for concurrent use.
-type Server struct{ supervised *supervise.Server }
+type Server struct {
+	supervised *supervise.Server
+	secrets    *redact.Secrets
+}
 
 // Start returns once the server has listed its tools, and fails if it cannot or
 // ctx ends first. The server then runs until [Server.Close], whatever becomes of ctx.
@@ -59,13 +67,16 @@ func Start(ctx context.Context, opts Options) (*Server, error) {
 	if opts.Name == "" || (opts.Command == "") == (opts.URL == "") || opts.CallTimeout < 0 {
 		return nil, errors.New("a server needs a Name, either a Command or a URL, and no negative CallTimeout")
 	}
-	env := os.Environ()
+	env, values := os.Environ(), []string(nil)
 	for name, value := range opts.Env {
-		env = append(env, name+"="+value)
+		if env = append(env, name+"="+value); len(value) >= minSecretBytes {
+			values = append(values, value)
+		}
 	}
+	secrets := redact.New(values)
 	s := supervise.Start(context.WithoutCancel(ctx), supervise.Options{
 		Name: opts.Name, Command: opts.Command, Args: opts.Args, Env: env, URL: opts.URL, Headers: opts.Headers,
-		CallTimeout: opts.CallTimeout, Logger: opts.Logger,
+		CallTimeout: opts.CallTimeout, Logger: secrets.Logger(cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))),
 	})
 	err := s.Wait(ctx)
 	for errors.Is(err, supervise.ErrStarting) && ctx.Err() == nil { // Wait is only as patient as an agent
@@ -74,9 +85,9 @@ func Start(ctx context.Context, opts Options) (*Server, error) {
 	if err != nil {
 		err = cmp.Or(ctx.Err(), s.Err(), err)
 		s.Close()
-		return nil, fmt.Errorf("starting server %s: %w", opts.Name, err)
+		return nil, fmt.Errorf("starting server %s: %w", opts.Name, secrets.Error(err))
 	}
-	return &Server{s}, nil
+	return &Server{s, secrets}, nil
 }
 
 // Tools returns the server's tools as it last listed them, ready for [catalog.New].
@@ -92,7 +103,7 @@ func (s *Server) Call(ctx context.Context, name string, args json.RawMessage) (R
 		return Result{}, fmt.Errorf("the arguments of %s must be a JSON object", name)
 	}
 	raw, err := s.supervised.Call(ctx, wire.CallTool, rawjson.Object{}.String("name", name).Raw("arguments", args).Bytes())
-	return Result{JSON: raw}, err
+	return Result{JSON: raw}, s.secrets.Error(err)
 }
 
 // Close ends the server and everything that it started.

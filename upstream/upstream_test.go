@@ -3,8 +3,10 @@ package upstream_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log"
+	"log/slog"
 	"os"
 	"strings"
 	"testing"
@@ -21,6 +23,8 @@ func TestMain(m *testing.M) {
 		if err := greeter().Run(context.Background(), &mcp.StdioTransport{}); err != nil {
 			log.Fatal(err)
 		}
+	case "careless":
+		log.Fatal("cannot sign in with ", os.Getenv("API_KEY"))
 	case "mute":
 		_, _ = io.Copy(io.Discard, os.Stdin)
 	default:
@@ -74,5 +78,17 @@ func TestStartSaysWhyItFailed(t *testing.T) {
 	cancel()
 	if _, err := upstream.Start(ended, playing("mute")); !errors.Is(err, context.Canceled) {
 		t.Errorf("with an ended context: %v", err)
+	}
+}
+
+func TestASecretThatTheServerPrintsIsMasked(t *testing.T) {
+	var logged strings.Builder
+	opts := playing("careless")
+	opts.Env["API_KEY"], opts.Logger = "sk-live-0123456789", slog.New(slog.NewTextHandler(&logged, nil))
+	_, err := upstream.Start(t.Context(), opts)
+	for _, text := range []string{fmt.Sprint(err), logged.String()} {
+		if !strings.Contains(text, "cannot sign in with [redacted]") || strings.Contains(text, "sk-live") {
+			t.Errorf("got %s", text)
+		}
 	}
 }

@@ -4,6 +4,7 @@ package redact
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"net/url"
 	"slices"
@@ -61,6 +62,26 @@ func (s *Secrets) Hide(text string) string {
 	}
 	return s.replacer.Replace(text)
 }
+
+// Error returns an error with the secrets masked in its text. [errors.Is] still sees through it.
+func (s *Secrets) Error(err error) error {
+	if err == nil {
+		return nil
+	}
+	if text := s.Hide(err.Error()); text != err.Error() {
+		return maskedError{text, err}
+	}
+	return err
+}
+
+// A maskedError has no Unwrap, which would give the secrets away again.
+type maskedError struct {
+	text     string
+	unmasked error
+}
+
+func (e maskedError) Error() string        { return e.text }
+func (e maskedError) Is(target error) bool { return errors.Is(e.unmasked, target) }
 
 // Logger returns a logger that masks the secrets in all that it passes to next.
 func (s *Secrets) Logger(next *slog.Logger) *slog.Logger {

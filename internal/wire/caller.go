@@ -3,8 +3,6 @@ package wire
 import (
 	"context"
 	"encoding/json"
-
-	"contextweaver/internal/rawjson"
 )
 
 // A Caller is the way back to the agent whose request caused a call: what an
@@ -36,11 +34,6 @@ type Continuation struct {
 
 // InputRequired is the resultType of a result that asks the client something.
 const InputRequired = "input_required"
-
-// NeedsInput reports whether a result is a question rather than an answer.
-func NeedsInput(result json.RawMessage) bool {
-	return rawjson.GetString(result, "resultType") == InputRequired
-}
 
 type callerKey struct{}
 
