@@ -50,7 +50,7 @@ lint:
 # ONLY=regexp picks benchmarks. fastmcp takes part if FASTMCP_PYTHON can import it.
 FASTMCP_PYTHON ?= python3
 benchmark-speed:
-	FASTMCP_PYTHON='$(FASTMCP_PYTHON)' go test ./benchmarks/speed -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x -timeout 1h
+	CGO_ENABLED=0 FASTMCP_PYTHON='$(FASTMCP_PYTHON)' go test ./benchmarks/speed -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x -timeout 1h
 
 benchmark-soak:
 	go test ./benchmarks/soak -run '^$$' -bench . -benchtime 1x
