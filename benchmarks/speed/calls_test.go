@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -78,6 +79,11 @@ func BenchmarkInFlight(b *testing.B) {
 			var runners []*runner
 			for _, c := range everyone() {
 				client, params := c.open(b, testbed.Object{"s": e.server(b)}), c.params(e.tool, e.args)
+				defer func() {
+					if log := client.Log(); strings.Contains(log, "level=WARN") {
+						b.Errorf("speed was bought with something, such as events: %s", log)
+					}
+				}()
 				runners = append(runners, &runner{name: c.name, memoryMB: c.peakMB(b, client.Cmd.Process.Pid), work: timed(func() {
 					var ids []json.RawMessage
 					for answered := range calls {

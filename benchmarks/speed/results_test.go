@@ -47,16 +47,20 @@ func shipments(bytes int) string {
 // BenchmarkResult times a large result until the agent has its text: all of it, or from contextweaver
 // the summary of one that has been stored. The Go server has its reply written out already.
 func BenchmarkResult(b *testing.B) {
-	compare := func(b *testing.B, from source) {
+	compare := func(b *testing.B, from source, contenders []contender) {
 		var runners []*runner
-		for _, c := range everyone() {
+		for _, c := range contenders {
 			runners = append(runners, from.reading(b, c, c.name))
 		}
 		race(b, largeRounds, runners...)
 	}
 	for _, p := range []payload{rows, logText} {
 		for _, mb := range []int{1, 10, 100} {
-			b.Run(fmt.Sprintf("go/%s/%d-MB", p.name, mb), func(b *testing.B) { compare(b, p.fromGo(b, mb)) })
+			contenders := everyone()
+			if mb == 100 { // fastmcp does not answer within a minute
+				contenders = []contender{direct, relay, contextweaver}
+			}
+			b.Run(fmt.Sprintf("go/%s/%d-MB", p.name, mb), func(b *testing.B) { compare(b, p.fromGo(b, mb), contenders) })
 		}
 		b.Run(fmt.Sprintf("go/%s/growth", p.name), func(b *testing.B) {
 			race(b, largeRounds, p.fromGo(b, 10).reading(b, contextweaver, "10 MB"), p.fromGo(b, 100).reading(b, contextweaver, "100 MB"))
@@ -64,7 +68,7 @@ func BenchmarkResult(b *testing.B) {
 	}
 	b.Run("npm/rows/10-MB", func(b *testing.B) {
 		file := testbed.WriteFile(b, rows.name, rows.generate(10e6))
-		compare(b, source{testbed.RealServer(b, "filesystem", filepath.Dir(file)), "read_text_file", file, rows.finding})
+		compare(b, source{testbed.RealServer(b, "filesystem", filepath.Dir(file)), "read_text_file", file, rows.finding}, everyone())
 	})
 }
 
