@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"contextweaver/gateway"
 	"contextweaver/internal/rawjson"
@@ -46,7 +47,7 @@ type soak struct {
 	handles               map[string]int // the number of the call that made each
 	succeeded             map[int]bool
 	kills                 int
-	goroutines, heapBytes []int // after each shortLife of calls
+	goroutines, heapBytes []int // early in the long life, and at its end
 }
 
 // BenchmarkSoak fails unless each call gets exactly one reply, none runs twice,
@@ -64,7 +65,7 @@ func BenchmarkSoak(b *testing.B) {
 		s.live(shortLives*shortLife, calls)
 		s.checkRuns()
 		s.checkHandles()
-		first, last := shortLives+4, len(s.goroutines)-1
+		const first, last = 0, 1
 		early, late := float64(s.heapBytes[first])/1e6, float64(s.heapBytes[last])/1e6
 		if s.goroutines[last] > s.goroutines[first]+10 || late > 1.25*early+5 {
 			b.Errorf("not flat: goroutines %v, heap bytes %v", s.goroutines, s.heapBytes)
@@ -102,7 +103,7 @@ func (s *soak) live(first, last int) {
 		} else if s.random.IntN(killEvery) == 0 {
 			victim = s.anUpstream(client)
 		}
-		if s.round(client, n, victim); (n+inFlight)%shortLife == 0 {
+		if s.round(client, n, victim); n+inFlight == (shortLives+5)*shortLife || n+inFlight == calls {
 			s.measure()
 		}
 	}
@@ -111,7 +112,9 @@ func (s *soak) live(first, last int) {
 	}
 }
 
+// measure first lets the store rest, since badger's buffers come and go by tens of megabytes while it writes.
 func (s *soak) measure() {
+	time.Sleep(12 * time.Second)
 	runtime.GC()
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
