@@ -60,7 +60,8 @@ func main() {
 	extra, _ := os.ReadFile(s.extra)
 	s.tools = slices.AppendSeq(s.tools, rawjson.Elements(extra))
 	if *overHTTP {
-		log.Fatal(s.serveHTTP())
+		log.Print(s.serveHTTP())
+		return
 	}
 	time.Sleep(s.slowStart)
 	for in := bufio.NewReaderSize(os.Stdin, 64<<10); ; {
