@@ -48,7 +48,7 @@ func (v *visit) recordedArgs(toolID string, args json.RawMessage) string {
 		args = object
 	}
 	// Events cannot be changed, so a copy here would outlive the redaction of a memory.
-	if strings.HasPrefix(toolID, builtin.Server+".") {
+	if (identity.Source{ToolID: toolID}).Builtin() {
 		args = rawjson.Without(args, "text", "calls").Bytes()
 	}
 	return event.MaskArgs(args, v.secrets.Hide)

@@ -53,8 +53,11 @@ func (g *Gateway) recallTools(ctx context.Context, servers []*server) {
 
 // rememberTools stores what a server offers now, unless the store has that.
 func (g *Gateway) rememberTools(ctx context.Context, s *server) {
+	if s.fingerprint == "" {
+		return
+	}
 	memory := s.shared.Memory()
-	if memory == nil || s.fingerprint == "" || bytes.Equal(memory, s.remembered) && time.Since(s.rememberedAt) < renewAfter {
+	if memory == nil || bytes.Equal(memory, s.remembered) && time.Since(s.rememberedAt) < renewAfter {
 		return
 	}
 	// A short-lived command should still leave its memory behind.

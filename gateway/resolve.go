@@ -25,7 +25,7 @@ func (v *visit) resolve(ctx context.Context, a *attempt) (err error) {
 		return fault.New(fault.Unsupported, "this gateway runs no code. Use weaver.batch_execute to chain calls, and tool_view's jq to compute on a result.")
 	}
 	if a.tool, a.server, err = v.findTool(ctx, a.ToolID, a.method); err != nil {
-		if fault.From(err).Code == fault.PermissionDenied {
+		if fault.Is(err, fault.PermissionDenied) {
 			a.event.Decision = event.Block
 		}
 		return err

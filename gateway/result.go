@@ -69,7 +69,7 @@ func (v *visit) failure(err error) Result {
 // remoteError returns the upstream's own JSON-RPC error, if that is why a call failed.
 func (v *visit) remoteError(reply Result) *jsonrpc.Error {
 	remote, ok := errors.AsType[*jsonrpc.Error](reply.err)
-	if !ok || fault.From(reply.err).Code != fault.UpstreamError {
+	if !ok || !fault.Is(reply.err, fault.UpstreamError) {
 		return nil
 	}
 	data := []byte(v.secrets.Hide(string(remote.Data)))

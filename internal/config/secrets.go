@@ -17,7 +17,7 @@ const minSecretBytes = 4
 // secrets is the set of configured values that must never be shown.
 type secrets map[string]bool
 
-// longestFirst orders secrets so that one which contains another is masked whole.
+// longestFirst gives the secrets a fixed order.
 func longestFirst(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
 
 type secretPatterns struct{ word, pair, bearer, password, address *regexp.Regexp }
