@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"contextweaver/internal/artifact"
+	"contextweaver/internal/identity"
 	"contextweaver/internal/store"
 	"contextweaver/internal/view"
 )
@@ -105,7 +106,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 // Put stores data and returns its handle, which is the same for the same data.
 // It fails if data is larger than [Options.MaxBytes], or the disk is full.
 func (s *Store) Put(ctx context.Context, data []byte) (handle string, err error) {
-	origin := artifact.Origin{Tenant: store.DefaultTenant}
+	origin := artifact.Origin{Tenant: identity.DefaultTenant}
 	handle = artifact.Handle(origin, data)
 	if err := s.artifacts.Put(ctx, handle, origin, data); err != nil {
 		return "", err
@@ -115,7 +116,7 @@ func (s *Store) Put(ctx context.Context, data []byte) (handle string, err error)
 
 // View shows the part of an artifact that sel picks.
 func (s *Store) View(ctx context.Context, handle string, sel Selector) (Page, error) {
-	a, err := s.artifacts.Open(ctx, store.DefaultTenant, handle)
+	a, err := s.artifacts.Open(ctx, identity.DefaultTenant, handle)
 	if err != nil {
 		return Page{}, goneIfExpired(err)
 	}

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"contextweaver/catalog"
+	"contextweaver/internal/identity"
 	"contextweaver/internal/sleep"
-	"contextweaver/internal/store"
 	"contextweaver/internal/wire"
 )
 
@@ -29,7 +29,7 @@ func (g *Gateway) followChanges(ctx context.Context) {
 	for sleep.Until(ctx, g.changes.news) {
 		f := g.current.Load().fleet
 		dir := f.directory()
-		if provider := g.meanings.For(ctx, store.DefaultTenant); provider != nil {
+		if provider := g.meanings.For(ctx, identity.DefaultTenant); provider != nil {
 			provider.Tools.Prepare(dir.Catalog)
 		}
 		if now := dir.direct(); !now.equal(listed) {

@@ -102,7 +102,7 @@ func Open(ctx context.Context, opts Options) (*Gateway, error) {
 	if g.opts.StateDir, err = config.StateDir(opts.StateDir); err != nil {
 		return nil, err
 	}
-	if g.kv, err = state.Open(ctx, first.config.Store, g.opts.StateDir, g.log); err != nil {
+	if g.kv, err = state.Open(ctx, first.config.Store.URL, g.opts.StateDir, g.log); err != nil {
 		return nil, err
 	}
 	g.life, g.stop = context.WithCancel(context.WithoutCancel(ctx))

@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"contextweaver/internal/config"
+	"contextweaver/internal/identity"
 	"contextweaver/internal/store"
 )
 
@@ -44,7 +45,7 @@ func (g *Gateway) recallTools(ctx context.Context, servers []*server) {
 	ctx, cancel := context.WithTimeout(ctx, recallTimeout)
 	defer cancel()
 	for _, s := range servers {
-		if row, err := toolLists(g.kv).Get(ctx, store.DefaultTenant, s.fingerprint); err == nil {
+		if row, err := toolLists(g.kv).Get(ctx, identity.DefaultTenant, s.fingerprint); err == nil {
 			s.remembered, _ = s2.Decode(nil, row.Value.Packed) // damaged is as good as unknown
 			s.rememberedAt = row.Value.Seen
 		}
@@ -64,7 +65,7 @@ func (g *Gateway) rememberTools(ctx context.Context, s *server) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
 	fresh := toolList{Packed: s2.EncodeBetter(nil, memory), Seen: time.Now()}
-	err := toolLists(g.kv).Update(ctx, store.DefaultTenant, s.fingerprint, func(list *toolList, _ bool) error {
+	err := toolLists(g.kv).Update(ctx, identity.DefaultTenant, s.fingerprint, func(list *toolList, _ bool) error {
 		*list = fresh
 		return nil
 	})
@@ -80,7 +81,7 @@ func (g *Gateway) rememberTools(ctx context.Context, s *server) {
 
 func forgetTools(ctx context.Context, kv store.KV) error {
 	lists := toolLists(kv)
-	for row, err := range lists.Scan(ctx, store.DefaultTenant, store.Query{}) {
+	for row, err := range lists.Scan(ctx, identity.DefaultTenant, store.Query{}) {
 		var batch store.Batch
 		if err == nil && time.Since(row.Value.Seen) > forgetAfter {
 			if err = lists.Delete(&batch, row); err == nil {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"contextweaver/internal/store"
+	"contextweaver/internal/identity"
 	"contextweaver/internal/store/storetest"
 	"contextweaver/internal/supervise"
 )
@@ -44,7 +44,7 @@ func TestAToolListIsRewrittenOnlyWhenChangedOrOld(t *testing.T) {
 	if !rewrites("refund") {
 		t.Error("a changed list was not written")
 	}
-	storetest.Must(t, toolLists(g.kv).Update(ctx, store.DefaultTenant, "shop", func(list *toolList, _ bool) error {
+	storetest.Must(t, toolLists(g.kv).Update(ctx, identity.DefaultTenant, "shop", func(list *toolList, _ bool) error {
 		list.Seen = time.Now().Add(-renewAfter - time.Hour)
 		return nil
 	}))

@@ -71,7 +71,13 @@ func (v *visit) findTool(ctx context.Context, id, method string) (*catalog.Tool,
 func (v *visit) toolNotFound(ctx context.Context, id string) error {
 	v.fleet.awaitLaunch(ctx)
 	advice := "Use tool_browse to find one."
-	if nearest := suggest.Tools(v.fleet.directory().Tools(), id, 3, v.allows); len(nearest) > 0 {
+	var allowed []string
+	for _, tool := range v.fleet.directory().Tools() {
+		if v.allows(tool) {
+			allowed = append(allowed, tool.ID)
+		}
+	}
+	if nearest := suggest.Tools(allowed, id, 3); len(nearest) > 0 {
 		advice = "Nearest: " + strings.Join(nearest, ", ") + ". Or use tool_browse."
 	}
 	return fault.New(fault.ToolNotFound, "there is no tool %q. %s", oneline.Clip(id, 200), advice)

@@ -101,7 +101,7 @@ func (g *Gateway) prepare() (*setup, error) {
 	g.everySecret = slices.Compact(slices.Sorted(slices.Values(slices.Concat(g.everySecret, cfg.Secrets))))
 	s.secrets = redact.New(g.everySecret)
 	g.logSecrets.Store(s.secrets)
-	s.auth = auth.New(cfg, g.log)
+	s.auth = auth.New(cfg.Principals, cfg.OIDC, g.log)
 	return s, nil
 }
 

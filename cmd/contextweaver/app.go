@@ -77,7 +77,7 @@ func (a *app) withStore(cmd *cobra.Command, use func(*config.Config, store.KV) e
 	if err != nil {
 		return err
 	}
-	kv, err := state.Open(cmd.Context(), cfg.Store, dir, redact.New(cfg.Secrets).Logger(a.log))
+	kv, err := state.Open(cmd.Context(), cfg.Store.URL, dir, redact.New(cfg.Secrets).Logger(a.log))
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ func (a *app) memory() *cobra.Command {
 		a.memoryAct("verify", "Vouch for a memory, so that it outranks what agents say", verifyOnceConfirmed),
 		a.memoryAct("redact", "Erase a memory's text, and keep that text from being recorded again", (*memory.Store).Redact),
 		a.memoryAct("block", "Keep a memory from agents, and its text from being recorded again", (*memory.Store).Block))
-	cmd.PersistentFlags().String("tenant", store.DefaultTenant, "whose memories")
+	cmd.PersistentFlags().String("tenant", identity.DefaultTenant, "whose memories")
 	return cmd
 }
 

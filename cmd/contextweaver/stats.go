@@ -52,7 +52,7 @@ func (a *app) stats() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&since, "since", "7d", "how far back to count: a `duration` such as 12h or 30d")
-	cmd.Flags().StringVar(&owner.Tenant, "tenant", store.DefaultTenant, "whose calls")
+	cmd.Flags().StringVar(&owner.Tenant, "tenant", identity.DefaultTenant, "whose calls")
 	return a.withJSON(cmd)
 }
 

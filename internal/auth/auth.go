@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"log/slog"
 
-	"contextweaver/internal/config"
 	"contextweaver/internal/identity"
 )
 
@@ -26,16 +25,16 @@ var (
 
 // An Authenticator knows the callers of one config. It is safe for concurrent use.
 type Authenticator struct {
-	principals []config.Principal
-	oidc       config.OIDC
+	principals []Principal
+	oidc       OIDC
 	issuer     *issuer // nil without oidc
 }
 
-// New returns the authenticator of a config. It uses no network until an OIDC token comes.
-func New(cfg *config.Config, log *slog.Logger) *Authenticator {
-	a := &Authenticator{principals: cfg.Principals, oidc: cfg.OIDC}
-	if cfg.OIDC.Issuer != "" {
-		a.issuer = newIssuer(cfg.OIDC, log)
+// New returns the authenticator of those callers. It uses no network until an OIDC token comes.
+func New(principals []Principal, oidc OIDC, log *slog.Logger) *Authenticator {
+	a := &Authenticator{principals: principals, oidc: oidc}
+	if oidc.Issuer != "" {
+		a.issuer = newIssuer(oidc, log)
 	}
 	return a
 }
@@ -54,8 +53,8 @@ func (a *Authenticator) Principals() []*identity.Principal {
 
 // Identify returns whom a bearer token names. Its errors are fit to show to the caller.
 func (a *Authenticator) Identify(ctx context.Context, token string) (*identity.Principal, error) {
-	if token == "" || len(token) > config.MaxTokenBytes {
-		return nil, fmt.Errorf("%w: it must have 1 to %d bytes", errInvalidToken, config.MaxTokenBytes)
+	if token == "" || len(token) > MaxTokenBytes {
+		return nil, fmt.Errorf("%w: it must have 1 to %d bytes", errInvalidToken, MaxTokenBytes)
 	}
 	if who := a.holder(token); who != nil {
 		return who, nil

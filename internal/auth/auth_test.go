@@ -1,43 +1,41 @@
 package auth
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"contextweaver/internal/auth/authtest"
-	"contextweaver/internal/config"
+	"contextweaver/internal/identity"
 )
 
 type object = map[string]any
 
 func setUp(t *testing.T, tenantClaim string) (*Authenticator, *authtest.Issuer) {
 	t.Helper()
-	issuer, path := authtest.NewIssuer(t), filepath.Join(t.TempDir(), "c.yaml")
-	content := fmt.Sprintf(`
-oidc: {issuer: %q, audience: %s, tenant_claim: %q}
-principals:
-- {name: ada, token: ada-token, tenant: acme}
-- {name: ops, tenant: ops, claims: {realm.roles: [admin, root], scope: mcp, verified: true}}
-- {name: staff, tenant: staff, claims: {groups: platform}, tools: [], calls_per_minute: 7}
-`, issuer.URL, authtest.Audience, tenantClaim)
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
+	issuer := authtest.NewIssuer(t)
+	digest := sha256.Sum256([]byte("ada-token"))
+	principals := []Principal{
+		{Principal: identity.Principal{Name: "ada", Tenant: "acme", Workspace: "default"}, TokenSHA256: digest[:]},
+		{
+			Principal: identity.Principal{Name: "ops", Tenant: "ops", Workspace: "default"},
+			Claims:    map[string][]string{"realm.roles": {"admin", "root"}, "scope": {"mcp"}, "verified": {"true"}},
+		},
+		{
+			Principal: identity.Principal{Name: "staff", Tenant: "staff", Workspace: "default", Tools: []string{}, CallsPerMinute: 7},
+			Claims:    map[string][]string{"groups": {"platform"}},
+		},
 	}
-	cfg, err := config.Load(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return New(cfg, slog.New(slog.DiscardHandler)), issuer
+	oidc := OIDC{Issuer: issuer.URL, Audience: authtest.Audience, TenantClaim: tenantClaim}
+	return New(principals, oidc, slog.New(slog.DiscardHandler)), issuer
 }
 
 func staffToken(issuer *authtest.Issuer, claim string, value any) string {
@@ -64,7 +62,7 @@ func TestAdmit(t *testing.T) {
 		"part of a claim": {staffToken(issuer, "groups", "not platform"), 403, ""},
 		"empty":           {"", 401, ""},
 		"wrong":           {"ada-toke", 401, ""},
-		"too long":        {staffToken(issuer, "n", strings.Repeat("x", config.MaxTokenBytes)), 401, ""},
+		"too long":        {staffToken(issuer, "n", strings.Repeat("x", MaxTokenBytes)), 401, ""},
 		"expired":         {staffToken(issuer, "exp", time.Now().Unix()-5), 401, ""},
 		"no expiry":       {staffToken(issuer, "exp", nil), 401, ""},
 		"early":           {staffToken(issuer, "nbf", time.Now().Unix()+3000), 401, ""},

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"contextweaver/internal/config"
 	"contextweaver/internal/identity"
 )
 
@@ -34,7 +33,7 @@ func (a *Authenticator) subject(c claims) (*identity.Principal, error) {
 	return &who, nil
 }
 
-func (c claims) match(p config.Principal) bool {
+func (c claims) match(p Principal) bool {
 	for name, accepted := range p.Claims {
 		if !slices.ContainsFunc(c.values(name), func(v string) bool { return slices.Contains(accepted, v) }) {
 			return false

@@ -10,8 +10,6 @@ import (
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"github.com/go-jose/go-jose/v4"
-
-	"contextweaver/internal/config"
 )
 
 const (
@@ -24,7 +22,7 @@ const (
 // issuer checks access tokens. It keeps the keys itself because go-oidc's remote key set
 // fetches them for every bad token, never drops one, and reports an outage as a bad signature.
 type issuer struct {
-	config.OIDC
+	OIDC
 	log *slog.Logger
 	now func() time.Time
 
@@ -36,7 +34,7 @@ type issuer struct {
 	fetching chan struct{} // closed when the running fetch ends; nil if none runs
 }
 
-func newIssuer(cfg config.OIDC, log *slog.Logger) *issuer {
+func newIssuer(cfg OIDC, log *slog.Logger) *issuer {
 	return &issuer{OIDC: cfg, log: log, now: time.Now}
 }
 

@@ -13,8 +13,6 @@ import (
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
-
-	"contextweaver/internal/config"
 )
 
 const (
@@ -68,7 +66,7 @@ func fetchKeys(ctx context.Context, issuer string) (keySet, error) {
 }
 
 func fetchJSON(ctx context.Context, address string, document any) error {
-	if !config.SecureURL(address) {
+	if !SecureURL(address) {
 		return fmt.Errorf("%q is not an https URL", address)
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
@@ -90,7 +88,7 @@ func fetchJSON(ctx context.Context, address string, document any) error {
 }
 
 func checkRedirect(next *http.Request, via []*http.Request) error {
-	if len(via) > maxRedirects || !config.SecureURL(next.URL.String()) {
+	if len(via) > maxRedirects || !SecureURL(next.URL.String()) {
 		return errors.New("redirected too often, or away from https")
 	}
 	return nil

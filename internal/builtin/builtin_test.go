@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"contextweaver/internal/artifact"
-	"contextweaver/internal/config"
 	"contextweaver/internal/episode"
 	"contextweaver/internal/event"
 	"contextweaver/internal/identity"
@@ -28,7 +27,7 @@ func TestArgumentsThatNameSomething(t *testing.T) {
 	events := event.NewLog(kv, event.Options{})
 	s := &Services{
 		Episodes: episode.New(kv, events, episode.Options{}), Memories: memory.New(kv, memory.Options{}),
-		Meanings: semantic.New([]config.Provider{{Name: "local", URL: endpoint.URL, Model: "hunter2"}}, kv, nil),
+		Meanings: semantic.New([]semantic.Endpoint{{Name: "local", URL: endpoint.URL, Model: "hunter2"}}, kv, nil),
 		Hide:     strings.NewReplacer("hunter2", "***").Replace,
 	}
 	s.Packs = &pack.Builder{Events: events, Memories: s.Memories, Artifacts: artifact.New(kv, artifact.Options{})}

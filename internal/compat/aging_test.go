@@ -15,7 +15,6 @@ import (
 	"testing"
 	"time"
 
-	"contextweaver/internal/config"
 	"contextweaver/internal/oauth"
 	"contextweaver/internal/rawjson"
 	"contextweaver/internal/state"
@@ -35,7 +34,7 @@ const (
 func (s site) rejuvenate(embedder string) {
 	t, ctx := s.t, s.t.Context()
 	url, _ := s.config["store"].(object)["url"].(string)
-	kv, err := state.Open(ctx, config.Store{URL: url}, s.stateDir, slog.New(slog.DiscardHandler))
+	kv, err := state.Open(ctx, url, s.stateDir, slog.New(slog.DiscardHandler))
 	must(t, err)
 	defer kv.Close()
 	stored := func(space ...string) []store.Item {

@@ -70,7 +70,7 @@ func (s *Server) clientKeys() keys {
 
 		// Cursor and VS Code
 		"envFile": func(v value) { s.Env = merged(envFile(v), s.Env) },
-		"auth":    s.OAuth.read,
+		"auth":    s.readOAuth,
 		"sandboxEnabled": func(v value) {
 			if v.boolean() {
 				v.unavailable("asks for a sandbox, which contextweaver lacks; remove it to run the server without one")
@@ -141,7 +141,8 @@ func forwardVariables(v value) {
 }
 
 // read takes our spelling of the keys and each client's. opencode writes false for no OAuth.
-func (o *OAuth) read(v value) {
+func (s *Server) readOAuth(v value) {
+	o := &s.OAuth
 	if v.kind != kindMap {
 		return
 	}

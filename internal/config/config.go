@@ -7,7 +7,10 @@ package config
 import (
 	"time"
 
+	"contextweaver/internal/auth"
+	"contextweaver/internal/oauth"
 	"contextweaver/internal/policy"
+	"contextweaver/internal/semantic"
 )
 
 // The values of [Config.Mode].
@@ -35,11 +38,11 @@ type Config struct {
 	Store     Store
 	Secrets   []string // values that must never be shown, longest first
 
-	Embeddings []Provider  // the one in use, then its alternatives; empty: none
-	Policies   *policy.Set // never nil
+	Embeddings []semantic.Endpoint // the one in use, then its alternatives; empty: none
+	Policies   *policy.Set         // never nil
 
-	Principals []Principal // who may call over HTTP, in the file's order
-	OIDC       OIDC
+	Principals []auth.Principal // who may call over HTTP, in the file's order
+	OIDC       auth.OIDC
 	TLS        TLS
 
 	users map[string][]string // by variable: the ids of the servers that use it, or identity.BuiltinServer
@@ -58,7 +61,7 @@ type Server struct {
 	URL       string
 	Headers   map[string]string
 	Transport string // TransportHTTP or TransportSSE; empty tries Streamable HTTP, then SSE
-	OAuth     OAuth
+	OAuth     oauth.Registration
 
 	IncludeTools     []string // globs over the server's own names; ["*"] by default
 	ExcludeTools     []string
@@ -70,13 +73,6 @@ type Server struct {
 	PerPrincipal     bool          // each principal gets its own connection
 
 	Problem error // why it cannot start; nil if it can
-}
-
-// OAuth is a client that was registered by hand with a server's authorization server.
-type OAuth struct {
-	ClientID     string   // empty: register one when signing in
-	ClientSecret string   // empty for a public client
-	Scopes       []string // empty: those that the server asks for
 }
 
 // Firewall says which results are summarized, and how tightly.

@@ -1,60 +1,57 @@
 package config
 
-import "strings"
+import (
+	"strings"
+
+	"contextweaver/internal/semantic"
+)
 
 const defaultProvider = "default"
 
-// Provider is an OpenAI-compatible endpoint for embeddings.
-type Provider struct {
-	Name   string // "default", or its key under alternatives
-	URL    string // a base such as https://api.openai.com/v1, or the full path
-	Model  string // empty for a server that has only one
-	APIKey string // empty sends none
-}
-
 func (c *Config) readEmbeddings(v value) {
-	inUse := Provider{Name: defaultProvider}
-	var alternatives []Provider
-	known := inUse.keys()
+	inUse := semantic.Endpoint{Name: defaultProvider}
+	var alternatives []semantic.Endpoint
+	known := providerKeys(&inUse)
 	known["alternatives"] = func(v value) { alternatives = alternativeProviders(v) }
 	v.section(known)
-	if inUse != (Provider{Name: defaultProvider}) || len(alternatives) > 0 {
-		inUse.check(v)
-		c.Embeddings = append([]Provider{inUse}, alternatives...)
+	if inUse != (semantic.Endpoint{Name: defaultProvider}) || len(alternatives) > 0 {
+		checkProvider(inUse, v)
+		c.Embeddings = append([]semantic.Endpoint{inUse}, alternatives...)
 	}
 }
 
-func alternativeProviders(v value) []Provider {
-	var providers []Provider
+func alternativeProviders(v value) []semantic.Endpoint {
+	var providers []semantic.Endpoint
 	for _, m := range v.members() {
 		if m.key == "" || m.key == defaultProvider {
 			m.fail("needs another name; %q is the provider in use", defaultProvider)
 		}
-		p := Provider{Name: m.key}
-		m.section(p.keys())
-		p.check(m)
+		p := semantic.Endpoint{Name: m.key}
+		m.section(providerKeys(&p))
+		checkProvider(p, m)
 		providers = append(providers, p)
 	}
 	return providers
 }
 
-func (p *Provider) keys() keys {
+func providerKeys(p *semantic.Endpoint) keys {
 	return keys{
 		"url":     func(v value) { p.URL = webURL(v.private()) },
 		"model":   func(v value) { p.Model = v.text() },
-		"api_key": p.readKey,
+		"api_key": func(v value) { p.APIKey = apiKey(v) },
 	}
 }
 
-func (p *Provider) readKey(v value) {
-	p.APIKey = strings.TrimSpace(v.private().word())
-	v.secrets.add(p.APIKey)
-	if strings.ContainsAny(p.APIKey, "\r\n") {
+func apiKey(v value) string {
+	key := strings.TrimSpace(v.private().word())
+	v.secrets.add(key)
+	if strings.ContainsAny(key, "\r\n") {
 		v.fail("must be a single line")
 	}
+	return key
 }
 
-func (p *Provider) check(v value) {
+func checkProvider(p semantic.Endpoint, v value) {
 	if p.URL == "" {
 		v.fail("needs a url, such as http://localhost:11434/v1")
 	}

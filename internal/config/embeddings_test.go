@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"contextweaver/internal/semantic"
 )
 
 func TestEmbeddingProviders(t *testing.T) {
@@ -17,7 +19,7 @@ embeddings:
   url: https://example.com/v1
   model: small
   api_key: ${FIRST}`)
-	want := []Provider{{"default", "https://example.com/v1", "small", "plain"}, {"local", "http://localhost/v1", "", "words"}}
+	want := []semantic.Endpoint{{Name: "default", URL: "https://example.com/v1", Model: "small", APIKey: "plain"}, {Name: "local", URL: "http://localhost/v1", Model: "", APIKey: "words"}}
 	if !slices.Equal(c.Embeddings, want) {
 		t.Errorf("got %v, want %v", c.Embeddings, want)
 	}

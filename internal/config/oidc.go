@@ -1,18 +1,11 @@
 package config
 
 import (
-	"net"
-	"net/url"
 	"slices"
 	"strings"
-)
 
-// OIDC says whose access tokens are accepted.
-type OIDC struct {
-	Issuer      string // exactly as in the tokens; empty accepts none
-	Audience    string // what a token's aud must include
-	TenantClaim string // the claim that names a caller's tenant; empty: the matching principal's
-}
+	"contextweaver/internal/auth"
+)
 
 func (c *Config) readOIDC(v value) {
 	o := &c.OIDC
@@ -22,7 +15,7 @@ func (c *Config) readOIDC(v value) {
 		"tenant_claim": func(v value) { o.TenantClaim = v.text() },
 	})
 	switch {
-	case *o == OIDC{}:
+	case *o == auth.OIDC{}:
 	case o.Issuer == "":
 		v.fail("needs an issuer, such as https://login.example.com")
 	case o.Audience == "":
@@ -32,21 +25,10 @@ func (c *Config) readOIDC(v value) {
 
 func issuerURL(v value) string {
 	issuer := v.text()
-	if issuer != "" && (!SecureURL(issuer) || strings.ContainsAny(issuer, "?#")) {
+	if issuer != "" && (!auth.SecureURL(issuer) || strings.ContainsAny(issuer, "?#")) {
 		v.fail("must be an https:// URL (or http:// on loopback) with no user, query or fragment")
 	}
 	return issuer
-}
-
-// SecureURL reports whether signing keys may be fetched from a URL: it is https or on loopback,
-// and holds no credentials.
-func SecureURL(address string) bool {
-	u, err := url.Parse(address)
-	if err != nil || u.Host == "" || u.User != nil {
-		return false
-	}
-	loopback := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
-	return u.Scheme == "https" || u.Scheme == "http" && loopback
 }
 
 func requiredClaims(v value) map[string][]string {

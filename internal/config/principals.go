@@ -5,24 +5,14 @@ import (
 	"encoding/hex"
 	"strings"
 
+	"contextweaver/internal/auth"
 	"contextweaver/internal/identity"
-	"contextweaver/internal/store"
 )
-
-// MaxTokenBytes is the length of the longest bearer token.
-const MaxTokenBytes = 32 << 10
 
 const (
 	maxPrincipals     = 10_000
 	maxCallsPerMinute = 1_000_000_000
 )
-
-// Principal is a caller over HTTP, or a class of OIDC callers. One of TokenSHA256 and Claims is set.
-type Principal struct {
-	identity.Principal
-	TokenSHA256 []byte              // the digest of its static token
-	Claims      map[string][]string // an OIDC caller needs each claim, with any one of its values
-}
 
 func (c *Config) readPrincipals(v value) {
 	if v.kind == kindNull {
@@ -49,8 +39,8 @@ func (c *Config) readPrincipals(v value) {
 	}
 }
 
-func readPrincipal(v value) Principal {
-	p := Principal{Principal: identity.Principal{Tenant: store.DefaultTenant, Workspace: "default"}}
+func readPrincipal(v value) auth.Principal {
+	p := auth.Principal{Principal: identity.Principal{Tenant: identity.DefaultTenant, Workspace: "default"}}
 	v.section(keys{
 		"name":             func(v value) { p.Name = principalName(v) },
 		"token":            func(v value) { p.TokenSHA256 = digestOfToken(v) },
@@ -104,8 +94,8 @@ func digestOfToken(v value) []byte {
 	token := strings.TrimSpace(v.private().word())
 	v.secrets.add(token)
 	unsendable := func(r rune) bool { return r <= ' ' || r > '~' }
-	if token == "" || len(token) > MaxTokenBytes || strings.ContainsFunc(token, unsendable) {
-		v.fail("must be 1 to %d ASCII characters with no spaces; make one with: openssl rand -hex 32", MaxTokenBytes)
+	if token == "" || len(token) > auth.MaxTokenBytes || strings.ContainsFunc(token, unsendable) {
+		v.fail("must be 1 to %d ASCII characters with no spaces; make one with: openssl rand -hex 32", auth.MaxTokenBytes)
 		return nil
 	}
 	digest := sha256.Sum256([]byte(token))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"contextweaver/internal/auth"
 	"contextweaver/internal/identity"
 )
 
@@ -24,16 +25,16 @@ principals:
 oidc: {issuer: "https://login.example.com/", audience: cw, tenant_claim: org}
 tls: {cert_file: cert.pem, key_file: key.pem}
 `, bot))
-	want := []Principal{
-		{identity.Principal{Name: "ada", Tenant: "default", Workspace: "default"}, ada[:], nil},
-		{identity.Principal{Name: "bot", Tenant: "acme", Workspace: "pay", Tools: []string{}, Permissions: []string{"admin:read"}, CallsPerMinute: 5}, bot[:], nil},
-		{identity.Principal{Name: "staff", Tenant: "default", Workspace: "default"}, nil, map[string][]string{"groups": {"a", "b"}, "email_verified": {"true"}}},
+	want := []auth.Principal{
+		{Principal: identity.Principal{Name: "ada", Tenant: "default", Workspace: "default"}, TokenSHA256: ada[:]},
+		{Principal: identity.Principal{Name: "bot", Tenant: "acme", Workspace: "pay", Tools: []string{}, Permissions: []string{"admin:read"}, CallsPerMinute: 5}, TokenSHA256: bot[:]},
+		{Principal: identity.Principal{Name: "staff", Tenant: "default", Workspace: "default"}, Claims: map[string][]string{"groups": {"a", "b"}, "email_verified": {"true"}}},
 	}
 	if diff := cmp.Diff(want, c.Principals); diff != "" {
 		t.Error(diff)
 	}
 	dir := filepath.Dir(c.Path)
-	if c.OIDC != (OIDC{"https://login.example.com/", "cw", "org"}) || c.TLS != (TLS{filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem")}) {
+	if c.OIDC != (auth.OIDC{Issuer: "https://login.example.com/", Audience: "cw", TenantClaim: "org"}) || c.TLS != (TLS{filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem")}) {
 		t.Errorf("got %+v and %+v", c.OIDC, c.TLS)
 	}
 	if !slices.Contains(c.Secrets, "plainword") || slices.Contains(c.Environ(Server{ID: "any"}), "FOR_ADA=plainword\n") {

@@ -92,7 +92,7 @@ func (s *Server) keys() keys {
 		"headers":           s.readHeaders,
 		"disabled":          skip, // read before the others
 		"transport":         s.readTransport,
-		"oauth":             s.OAuth.read,
+		"oauth":             s.readOAuth,
 		"include_tools":     func(v value) { s.IncludeTools = listOf(v, value.text) },
 		"exclude_tools":     s.readExcluded,
 		"read_only_tools":   func(v value) { s.ReadOnlyTools = listOf(v, value.text) },

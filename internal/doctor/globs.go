@@ -5,24 +5,26 @@ import (
 	"slices"
 	"strings"
 
-	"contextweaver/catalog"
 	"contextweaver/internal/glob"
+	"contextweaver/internal/identity"
 	"contextweaver/internal/policy"
-	"contextweaver/internal/store"
 	"contextweaver/internal/suggest"
 )
 
 // checkGlobs finds the pinned entries and the policies' globs that match no
 // tool, and could match none of a server that is down.
 func (e *exam) checkGlobs(down []string) (findings []Finding) {
-	tools := e.gateway.Catalog().Tools()
+	var ids []string
+	for _, tool := range e.gateway.Catalog().Tools() {
+		ids = append(ids, tool.ID)
+	}
 	check := func(kind, name, pattern string) {
-		if slices.ContainsFunc(tools, func(tool *catalog.Tool) bool { return glob.Match(pattern, tool.ID) }) ||
+		if slices.ContainsFunc(ids, func(id string) bool { return glob.Match(pattern, id) }) ||
 			slices.ContainsFunc(down, func(server string) bool { return mayMatchToolOf(server, pattern) }) {
 			return
 		}
 		fix := "correct or remove it; `contextweaver browse --path /` lists the tools"
-		if near := suggest.Tools(tools, pattern, 1, nil); len(near) > 0 {
+		if near := suggest.Tools(ids, pattern, 1); len(near) > 0 {
 			fix = "correct or remove it; the nearest tool is " + near[0]
 		}
 		findings = append(findings, Finding{Check: kind, Name: name, Detail: fmt.Sprintf("%q matches no tool", pattern), Fix: fix})
@@ -45,7 +47,7 @@ func mayMatchToolOf(server, pattern string) bool {
 
 // policiesInForce returns, once each, the enabled policies that bind the local owner or a principal.
 func (e *exam) policiesInForce() (inForce []policy.Policy) {
-	tenants := []string{store.DefaultTenant}
+	tenants := []string{identity.DefaultTenant}
 	for _, who := range e.config.Principals {
 		tenants = append(tenants, who.Tenant)
 	}

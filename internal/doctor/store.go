@@ -29,7 +29,7 @@ func (e *exam) checkStore(ctx context.Context) Finding {
 
 // probe writes a value, reads it back and erases it.
 func (e *exam) probe(ctx context.Context, dir string) error {
-	kv, err := state.Open(ctx, e.config.Store, dir, e.secrets.Logger(e.Gateway.Logger))
+	kv, err := state.Open(ctx, e.config.Store.URL, dir, e.secrets.Logger(e.Gateway.Logger))
 	if err != nil {
 		return err
 	}

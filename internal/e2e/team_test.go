@@ -15,7 +15,6 @@ import (
 	"testing"
 
 	"contextweaver/internal/approval"
-	appconfig "contextweaver/internal/config"
 	"contextweaver/internal/event"
 	"contextweaver/internal/rawjson"
 	"contextweaver/internal/state"
@@ -267,7 +266,7 @@ func TestReplicasOnPostgreSQLAreOne(t *testing.T) {
 
 	// One approval, and eight calls that race for it on both replicas.
 	id := regexp.MustCompile(`approve ([\w-]+)`).FindStringSubmatch(ada[0].Execute("mock.deploy", nil).Refused("APPROVAL_REQUIRED"))[1]
-	kv, err := state.Open(t.Context(), appconfig.Store{URL: database.URL}, t.TempDir(), nil)
+	kv, err := state.Open(t.Context(), database.URL, t.TempDir(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"contextweaver/internal/identity"
 	"contextweaver/internal/sleep"
 	"contextweaver/internal/store"
 )
@@ -141,7 +142,7 @@ func (l *Log) admit(e Event) *entry {
 		e.Time = l.opts.Now()
 	}
 	e.Time = e.Time.UTC()
-	e.Tenant = cmp.Or(e.Tenant, store.DefaultTenant)
+	e.Tenant = cmp.Or(e.Tenant, identity.DefaultTenant)
 	fresh := !validID(e.ID)
 	if fresh {
 		e.ID = makeID(e.Time, l.serial.Add(1))

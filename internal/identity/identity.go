@@ -9,7 +9,6 @@ import (
 	"unicode"
 
 	"contextweaver/internal/glob"
-	"contextweaver/internal/store"
 )
 
 // The permissions.
@@ -17,6 +16,9 @@ const (
 	AdminRead  = "admin:read"
 	AdminWrite = "admin:write"
 )
+
+// DefaultTenant is the tenant of a caller that belongs to no other.
+const DefaultTenant = "default"
 
 // LocalName is the name of the owner of this machine's gateway, and of nobody else.
 const LocalName = "local"
@@ -39,7 +41,7 @@ type Principal struct {
 
 // Local returns the owner of this machine's gateway, who may do everything.
 func Local(workspace string) *Principal {
-	return &Principal{Name: LocalName, Tenant: store.DefaultTenant, Workspace: workspace, Permissions: []string{AdminRead, AdminWrite}}
+	return &Principal{Name: LocalName, Tenant: DefaultTenant, Workspace: workspace, Permissions: []string{AdminRead, AdminWrite}}
 }
 
 // Has reports whether the principal has a permission. Whoever may write may read.

@@ -150,7 +150,7 @@ func TestScope(t *testing.T) {
 	seen := f.find(Query{Trust: Observed})[0]
 	f.must(f.Record(t.Context(), identity.Local(""), Memory{Text: "refund here"}))
 	for _, words := range []string{"", "refunds"} {
-		f.who = &identity.Principal{Name: "bot", Tenant: store.DefaultTenant, Workspace: "shop", Tools: []string{"weaver.*"}}
+		f.who = &identity.Principal{Name: "bot", Tenant: identity.DefaultTenant, Workspace: "shop", Tools: []string{"weaver.*"}}
 		f.want(Query{Words: words}, "refund open:active")
 		_, err := f.Get(t.Context(), f.who, seen.ID)
 		wantFault(t, err, fault.NotFound, seen.ID)

@@ -16,7 +16,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
 
-	"contextweaver/internal/config"
 	"contextweaver/internal/oneline"
 	"contextweaver/internal/version"
 )
@@ -26,7 +25,7 @@ const DefaultTimeout = 5 * time.Minute
 
 // LoginOptions says how to sign in.
 type LoginOptions struct {
-	Client  config.OAuth
+	Client  Registration
 	Port    int           // of the callback on 127.0.0.1; 0: any free one
 	Timeout time.Duration // of the wait for the browser; 0: DefaultTimeout
 	// Visit sends the user to a page, whose address is always http or https. It must not wait for them.
@@ -159,4 +158,11 @@ func (f *flow) explain(err error, c *challenge) error {
 		text += "; register a client with the provider and put it under the server's oauth in the config"
 	}
 	return errors.New(text)
+}
+
+// A Registration is a client that was registered by hand with a server's authorization server.
+type Registration struct {
+	ClientID     string   // empty: register one when signing in
+	ClientSecret string   // empty for a public client
+	Scopes       []string // empty: those that the server asks for
 }

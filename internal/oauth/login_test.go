@@ -11,7 +11,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/modelcontextprotocol/go-sdk/auth"
 
-	"contextweaver/internal/config"
 	"contextweaver/internal/oauth/oauthtest"
 )
 
@@ -36,8 +35,8 @@ func TestQueryIsNoPartOfTheResource(t *testing.T) {
 func TestConfiguredClient(t *testing.T) {
 	r := newRig(t, oauthtest.Options{Hidden: []string{"/register"}, ClientSecret: "shh"})
 	wantError(t, r.login(LoginOptions{}), "register a client")
-	wantError(t, r.login(LoginOptions{Client: config.OAuth{ClientID: "mine", ClientSecret: "wrong"}}), "invalid_client")
-	must(t, r.login(LoginOptions{Client: config.OAuth{ClientID: "mine", ClientSecret: "shh", Scopes: []string{"write"}}, Visit: func(page string) {
+	wantError(t, r.login(LoginOptions{Client: Registration{ClientID: "mine", ClientSecret: "wrong"}}), "invalid_client")
+	must(t, r.login(LoginOptions{Client: Registration{ClientID: "mine", ClientSecret: "shh", Scopes: []string{"write"}}, Visit: func(page string) {
 		if u, _ := url.Parse(page); u.Query().Get("client_id") != "mine" || u.Query().Get("scope") != "write" {
 			t.Errorf("sent to %s", page)
 		}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	"contextweaver/internal/identity"
 	"contextweaver/internal/store"
 )
 
@@ -80,7 +81,7 @@ func stage(ctx context.Context, table *store.Table[history], batch *store.Batch,
 		return 0, err
 	}
 	key := store.Key(p.Tenant, p.Name) // policies belong to the config, not to a tenant's data
-	row, err := table.Get(ctx, store.DefaultTenant, key)
+	row, err := table.Get(ctx, identity.DefaultTenant, key)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return 0, err
 	}
@@ -90,7 +91,7 @@ func stage(ctx context.Context, table *store.Table[history], batch *store.Batch,
 	case !added:
 		return version, nil
 	case err != nil:
-		return version, table.Insert(batch, store.DefaultTenant, key, h)
+		return version, table.Insert(batch, identity.DefaultTenant, key, h)
 	}
 	return version, table.Replace(batch, row, h)
 }

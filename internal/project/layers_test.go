@@ -22,7 +22,7 @@ var layers = []struct{ name, packages string }{
 	{"gateway", `gateway`},
 	{"what agents and people see", `
 		internal/dashboard internal/builtin internal/batch internal/reference internal/front internal/telemetry`},
-	{"what a config sets up", `internal/auth internal/oauth internal/semantic internal/state internal/config`},
+	{"what a config sets up", `internal/config internal/auth internal/oauth internal/semantic internal/state`},
 	{"memory and governance", `
 		internal/pack internal/pattern internal/episode internal/memory internal/learn internal/embed
 		internal/approval internal/policy internal/event`},
@@ -34,10 +34,10 @@ var layers = []struct{ name, packages string }{
 		artifacts internal/view internal/jq internal/artifact
 		firewall internal/summary internal/result`},
 	{"foundations", `
-		internal/identity internal/recall internal/store/postgres internal/store
+		internal/recall internal/store/postgres internal/store
 		internal/records internal/search internal/tokens`},
 	{"small tools", `
-		internal/alias internal/atomicfile internal/fault internal/glob internal/oneline internal/redact internal/serverid internal/version
+		internal/identity internal/alias internal/atomicfile internal/fault internal/glob internal/oneline internal/redact internal/serverid internal/version
 		internal/rawjson internal/sleep`},
 }
 

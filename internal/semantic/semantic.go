@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"contextweaver/internal/config"
 	"contextweaver/internal/embed"
 	"contextweaver/internal/fault"
 	"contextweaver/internal/store"
@@ -43,13 +42,21 @@ type Provider struct {
 	vectors map[string][]float32
 }
 
+// An Endpoint is an OpenAI-compatible endpoint for embeddings.
+type Endpoint struct {
+	Name   string // "default", or its key under alternatives
+	URL    string // a base such as https://api.openai.com/v1, or the full path
+	Model  string // empty for a server that has only one
+	APIKey string // empty sends none
+}
+
 type choice struct {
 	Provider string `json:"provider"`
 	read     time.Time
 }
 
 // New returns the providers, which must be closed.
-func New(configured []config.Provider, kv store.KV, log *slog.Logger) *Providers {
+func New(configured []Endpoint, kv store.KV, log *slog.Logger) *Providers {
 	p := &Providers{choices: store.NewTable(kv, store.TableOptions[choice]{Name: "embedding_choices", Format: 1})}
 	for _, c := range configured {
 		client := embed.New(embed.Options{URL: c.URL, Model: c.Model, APIKey: c.APIKey, KV: kv, Logger: log})

@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"contextweaver/internal/config"
 	"contextweaver/internal/store/storetest"
 )
 
@@ -19,7 +18,7 @@ func TestAReplacedModelIsFollowed(t *testing.T) {
 		fmt.Fprintf(w, `{"data":[{"embedding":[1%s]}]}`, strings.Repeat(",0", int(padding.Load())))
 	}))
 	defer server.Close()
-	providers := New([]config.Provider{{Name: "local", URL: server.URL}}, storetest.Open(t, t.TempDir()), nil)
+	providers := New([]Endpoint{{Name: "local", URL: server.URL}}, storetest.Open(t, t.TempDir()), nil)
 	defer providers.Close()
 	provider := providers.For(t.Context(), "acme")
 	for _, query := range []string{"before", "after"} {

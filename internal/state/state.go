@@ -6,15 +6,15 @@ import (
 	"fmt"
 	"log/slog"
 
-	"contextweaver/internal/config"
 	"contextweaver/internal/store"
 	"contextweaver/internal/store/postgres"
 )
 
-// Open returns the store. It connects when it is first used.
-func Open(ctx context.Context, cfg config.Store, dir string, log *slog.Logger) (kv store.KV, err error) {
-	if cfg.URL != "" {
-		kv, err = postgres.Open(ctx, postgres.Options{URL: cfg.URL, Logger: log})
+// Open returns the PostgreSQL store at url or, if that is empty, the local one in dir.
+// It connects when it is first used.
+func Open(ctx context.Context, url, dir string, log *slog.Logger) (kv store.KV, err error) {
+	if url != "" {
+		kv, err = postgres.Open(ctx, postgres.Options{URL: url, Logger: log})
 	} else {
 		kv, err = store.Open(ctx, store.Options{Dir: dir, Logger: log})
 	}

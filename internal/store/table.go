@@ -7,9 +7,6 @@ import (
 	"fmt"
 )
 
-// DefaultTenant is the tenant of a caller that belongs to no other.
-const DefaultTenant = "default"
-
 // TableOptions describe a [Table].
 type TableOptions[T any] struct {
 	// Name sets the table's keys apart from those of other tables.

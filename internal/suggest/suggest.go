@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"contextweaver/catalog"
 )
 
 const (
@@ -15,11 +13,10 @@ const (
 	minLikeness      = 0.5
 )
 
-// Tools returns the ids of up to n tools that a caller who asked for id may have meant,
+// Tools returns up to n of the known ids that a caller who asked for id may have meant,
 // likeliest first. It sees through typos, letter case, other separators, and a
-// missing or wrong server; it offers nothing that is quite unlike id. If allow
-// is not nil, only tools that it accepts are offered.
-func Tools(tools []*catalog.Tool, id string, n int, allow func(*catalog.Tool) bool) []string {
+// missing or wrong server; it offers nothing that is quite unlike id.
+func Tools(known []string, id string, n int) []string {
 	type candidate struct {
 		id       string
 		likeness float64
@@ -27,11 +24,12 @@ func Tools(tools []*catalog.Tool, id string, n int, allow func(*catalog.Tool) bo
 	var candidates []candidate
 	whole, name := appendPairs(nil, id), appendPairs(nil, withoutServer(id))
 	var toolID, toolName []pair
-	for _, tool := range tools {
-		toolID, toolName = appendPairs(toolID[:0], tool.ID), appendPairs(toolName[:0], tool.Name)
+	for _, tool := range known {
+		_, bare, _ := strings.Cut(tool, ".")
+		toolID, toolName = appendPairs(toolID[:0], tool), appendPairs(toolName[:0], bare)
 		byID, byName := likeness(whole, toolID), max(likeness(whole, toolName), likeness(name, toolName))
-		if best := max(byID, byName); best >= minLikeness && (allow == nil || allow(tool)) {
-			candidates = append(candidates, candidate{tool.ID, best + byID/10}) // of equal names, the likelier server
+		if best := max(byID, byName); best >= minLikeness {
+			candidates = append(candidates, candidate{tool, best + byID/10}) // of equal names, the likelier server
 		}
 	}
 	slices.SortFunc(candidates, func(a, b candidate) int {
