@@ -1,5 +1,5 @@
 BINARY := bin/contextweaver
-NODE_DIR := internal/testbed/node
+NODE_DIR := internal/dev/testbed/node
 EMBEDDER_DIR := benchmarks/embedder
 # CI passes -race.
 TEST_FLAGS ?=
@@ -21,7 +21,7 @@ example:
 
 # api.txt lists the exported names. After a release, lines may only be added.
 api:
-	go test ./internal/project -run TestTheAPIIsAsListed -update
+	go test ./internal/dev/rules -run TestTheAPIIsAsListed -update
 
 # Tests that need a real part, such as npm's servers, are skipped without it; -v is how go test says which.
 test:
@@ -35,7 +35,7 @@ test-deps:
 
 # The official MCP suites need Node.js 22. `make test` runs them too, but may skip them.
 conformance:
-	CI=true go test ./internal/e2e -run '^TestConformance$$' -count=1 -v
+	CI=true go test ./internal/dev/e2e -run '^TestConformance$$' -count=1 -v
 
 lint:
 	go vet ./...
@@ -73,7 +73,7 @@ gateway-scorecard:
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 dist:
-	go run ./internal/dist $(if $(VERSION),-version $(VERSION)) $(PLATFORMS)
+	go run ./internal/dev/dist $(if $(VERSION),-version $(VERSION)) $(PLATFORMS)
 
 clean:
 	rm -rf bin dist

@@ -17,16 +17,16 @@ import (
 	"sync"
 	"time"
 
-	"contextweaver/internal/artifact"
-	"contextweaver/internal/identity"
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/results/artifactstore"
+	"contextweaver/internal/results/view"
 	"contextweaver/internal/store"
-	"contextweaver/internal/view"
 )
 
 // The errors that callers decide on. Test for them with [errors.Is].
 var (
 	// ErrNotFound means that no artifact has the handle, or none any longer.
-	ErrNotFound = artifact.ErrNotFound
+	ErrNotFound = artifactstore.ErrNotFound
 	// ErrBadSelector means that the selector is at fault; the message says how to mend it.
 	ErrBadSelector = view.ErrBadSelector
 )
@@ -48,7 +48,7 @@ type Options struct {
 // Store holds artifacts on disk. It is safe for concurrent use.
 type Store struct {
 	kv        store.KV
-	artifacts *artifact.Store
+	artifacts *artifactstore.Store
 	stop      context.CancelFunc // ends sweeping
 	sweeping  sync.WaitGroup
 }
@@ -96,7 +96,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 		return nil, err
 	}
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
-	s := &Store{kv: kv, stop: stop, artifacts: artifact.New(kv, artifact.Options{
+	s := &Store{kv: kv, stop: stop, artifacts: artifactstore.New(kv, artifactstore.Options{
 		Retention: opts.Retention, MaxBytes: opts.MaxBytes, Logger: opts.Logger,
 	})}
 	s.sweeping.Go(func() { s.artifacts.Run(life) })
@@ -106,8 +106,8 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 // Put stores data and returns its handle, which is the same for the same data.
 // It fails if data is larger than [Options.MaxBytes], or the disk is full.
 func (s *Store) Put(ctx context.Context, data []byte) (handle string, err error) {
-	origin := artifact.Origin{Tenant: identity.DefaultTenant}
-	handle = artifact.Handle(origin, data)
+	origin := artifactstore.Origin{Tenant: identity.DefaultTenant}
+	handle = artifactstore.Handle(origin, data)
 	if err := s.artifacts.Put(ctx, handle, origin, data); err != nil {
 		return "", err
 	}
@@ -125,7 +125,7 @@ func (s *Store) View(ctx context.Context, handle string, sel Selector) (Page, er
 }
 
 func goneIfExpired(err error) error {
-	if _, expired := errors.AsType[*artifact.ExpiredError](err); expired {
+	if _, expired := errors.AsType[*artifactstore.ExpiredError](err); expired {
 		return fmt.Errorf("%w: %w", ErrNotFound, err)
 	}
 	return err

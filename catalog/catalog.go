@@ -13,7 +13,7 @@ package catalog
 import (
 	"slices"
 
-	"contextweaver/internal/serverid"
+	"contextweaver/internal/base/serverid"
 )
 
 // A Server is a named group of tools.

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"contextweaver/internal/rawjson"
+	"contextweaver/internal/base/rawjson"
 )
 
 const (

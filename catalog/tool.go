@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 
-	"contextweaver/internal/rawjson"
-	"contextweaver/internal/schema"
-	"contextweaver/internal/serverid"
+	"contextweaver/internal/base/argschema"
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/base/serverid"
 )
 
 // A Tool is one tool of one server. [ParseTool] makes one. It must not be
@@ -22,7 +22,7 @@ type Tool struct {
 	Raw         json.RawMessage // the whole definition, exactly as sent
 	ReadOnly    bool            // whether it is annotated with readOnlyHint: true
 
-	schema *schema.Schema
+	schema *argschema.Schema
 }
 
 // ParseTool reads one element of a tools/list result, and keeps a copy of it.
@@ -51,7 +51,7 @@ func ParseTool(server string, raw json.RawMessage) (*Tool, error) {
 	}
 	t.ID = t.Server + "." + t.Name
 	t.ReadOnly = string(rawjson.Get(t.Annotations, "readOnlyHint")) == "true"
-	t.schema = schema.New(t.InputSchema)
+	t.schema = argschema.New(t.InputSchema)
 	return t, nil
 }
 
@@ -72,9 +72,9 @@ func (t *Tool) SchemaError() error {
 	return t.inputSchema().Err()
 }
 
-func (t *Tool) inputSchema() *schema.Schema {
+func (t *Tool) inputSchema() *argschema.Schema {
 	if t.schema == nil || !t.schema.Is(t.InputSchema) { // made by hand, or a changed copy
-		return schema.New(t.InputSchema)
+		return argschema.New(t.InputSchema)
 	}
 	return t.schema
 }

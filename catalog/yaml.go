@@ -11,7 +11,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"contextweaver/internal/rawjson"
+	"contextweaver/internal/base/rawjson"
 )
 
 // Aliases can nest for ever or multiply a small file, so what they expand to is bounded.

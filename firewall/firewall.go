@@ -10,8 +10,8 @@
 package firewall
 
 import (
-	"contextweaver/internal/records"
-	"contextweaver/internal/summary"
+	"contextweaver/internal/results/records"
+	"contextweaver/internal/results/summary"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"contextweaver/internal/tokens"
+	"contextweaver/internal/base/tokens"
 )
 
 const handle = "artifact:7f3k9q2m8x1z"

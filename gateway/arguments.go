@@ -7,10 +7,10 @@ import (
 	"errors"
 
 	"contextweaver/catalog"
-	"contextweaver/internal/fault"
-	"contextweaver/internal/rawjson"
-	"contextweaver/internal/reference"
-	"contextweaver/internal/view"
+	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/results/reference"
+	"contextweaver/internal/results/view"
 )
 
 // expandReferences puts stored data in the place of each {"$artifact": …} in a call's arguments.

@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"slices"
 
-	"contextweaver/internal/batch"
-	"contextweaver/internal/builtin"
-	"contextweaver/internal/fault"
-	"contextweaver/internal/wire"
+	"contextweaver/internal/app/batch"
+	"contextweaver/internal/app/builtin"
+	"contextweaver/internal/base/fault"
+	"contextweaver/internal/mcp/protocol"
 )
 
 const batchTool = builtin.Server + ".batch_execute"
@@ -29,14 +29,14 @@ func runBatch(ctx context.Context, calls []batch.Call) ([]batch.Outcome, error) 
 	}
 	whole := ctx.Value(outerKey{}).(outer)
 	v := whole.visit
-	if agent := wire.CallerFrom(ctx); agent != nil { // the progress of several calls would not rise as one
+	if agent := protocol.CallerFrom(ctx); agent != nil { // the progress of several calls would not rise as one
 		quiet := *agent
 		quiet.Notify = func(method string, params json.RawMessage) {
-			if method != wire.Progress {
+			if method != protocol.Progress {
 				agent.Notify(method, params)
 			}
 		}
-		ctx = wire.WithCaller(ctx, &quiet)
+		ctx = protocol.WithCaller(ctx, &quiet)
 	}
 	const leastShare = 400 // bytes; a summary would be no shorter
 	budget := max(v.budget(whole.attempt.MaxTokens)/len(calls), 1)

@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"contextweaver/catalog"
-	"contextweaver/internal/event"
-	"contextweaver/internal/fault"
-	"contextweaver/internal/oneline"
-	"contextweaver/internal/rawjson"
-	"contextweaver/internal/serverid"
-	"contextweaver/internal/supervise"
+	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/base/serverid"
+	"contextweaver/internal/govern/audit"
+	"contextweaver/internal/mcp/supervisor"
 	"contextweaver/router"
 )
 
@@ -42,7 +42,7 @@ func (g *Gateway) Browse(ctx context.Context, query Query) Result {
 }
 
 func (v *visit) browse(ctx context.Context, query Query) Result {
-	return v.lookup(ctx, "tool_browse", cmp.Or(query.Text, query.Path), func(*event.Event) (Result, error) {
+	return v.lookup(ctx, "tool_browse", cmp.Or(query.Text, query.Path), func(*audit.Event) (Result, error) {
 		v.fleet.awaitLaunch(ctx)
 		lines, err := v.cards(ctx, query)
 		if note := v.absentServers(); note != "" {
@@ -67,7 +67,7 @@ func (v *visit) cards(ctx context.Context, query Query) ([]string, error) {
 	if path != "" {
 		server, ok := findServer(v.servers(dir), serverid.Of(path))
 		if !ok {
-			return nil, fault.New(fault.ToolNotFound, "there is no server %q. Servers: %s.", oneline.Clip(path, 100), serverNames(v.servers(dir)))
+			return nil, fault.New(fault.ToolNotFound, "there is no server %q. Servers: %s.", safetext.Clip(path, 100), serverNames(v.servers(dir)))
 		}
 		tools, opts.Allow = server.Tools, func(tool *catalog.Tool) bool { return tool.Server == server.Name && v.allows(tool) }
 	}
@@ -108,7 +108,7 @@ func findServer(all []catalog.Server, id string) (catalog.Server, bool) {
 }
 
 func serverLine(server catalog.Server) string {
-	return strings.TrimSpace(fmt.Sprintf("/%s (%d tools) %s", server.Name, len(server.Tools), oneline.Clip(server.Description, 120)))
+	return strings.TrimSpace(fmt.Sprintf("/%s (%d tools) %s", server.Name, len(server.Tools), safetext.Clip(server.Description, 120)))
 }
 
 // serverNames lists the servers, as many as fit in a tool's description.
@@ -131,15 +131,15 @@ func (v *visit) absentServers() string {
 	var notes []string
 	for _, s := range v.fleet.servers {
 		err := s.err()
-		if err == nil || !v.knowsOf(s.ID) || errors.Is(err, supervise.ErrStarting) && len(s.listing().Tools) > 0 {
+		if err == nil || !v.knowsOf(s.ID) || errors.Is(err, supervisor.ErrStarting) && len(s.listing().Tools) > 0 {
 			continue
 		}
-		notes = append(notes, s.ID+": "+oneline.Clip(v.secrets.Hide(err.Error()), max(60, 300/(len(notes)+1))))
+		notes = append(notes, s.ID+": "+safetext.Clip(v.secrets.Hide(err.Error()), max(60, 300/(len(notes)+1))))
 	}
 	if notes == nil {
 		return ""
 	}
-	return oneline.Clip("Not available now: "+strings.Join(notes, "; "), 1500)
+	return safetext.Clip("Not available now: "+strings.Join(notes, "; "), 1500)
 }
 
 // Hydrate returns a tool's whole description, input schema and annotations, as JSON.
@@ -148,7 +148,7 @@ func (g *Gateway) Hydrate(ctx context.Context, toolID string) Result {
 }
 
 func (v *visit) hydrate(ctx context.Context, toolID string) Result {
-	return v.lookup(ctx, "tool_hydrate", toolID, func(*event.Event) (Result, error) {
+	return v.lookup(ctx, "tool_hydrate", toolID, func(*audit.Event) (Result, error) {
 		tool, _, err := v.findTool(ctx, toolID, "")
 		if err != nil {
 			return Result{}, err

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"contextweaver/catalog"
-	"contextweaver/internal/event"
-	"contextweaver/internal/fault"
-	"contextweaver/internal/telemetry"
-	"contextweaver/internal/wire"
+	"contextweaver/internal/app/telemetry"
+	"contextweaver/internal/base/fault"
+	"contextweaver/internal/govern/audit"
+	"contextweaver/internal/mcp/protocol"
 )
 
 // maxInFlight bounds the calls that run at once.
@@ -53,7 +53,7 @@ type attempt struct {
 	server *server         // nil for a built-in tool, and for a snapshot's
 	args   json.RawMessage // as the tool will get them
 	ran    bool            // it was handed to its tool
-	event  event.Event
+	event  audit.Event
 }
 
 // Execute runs a tool. A small result is returned as its server wrote it; a
@@ -72,7 +72,7 @@ func (v *visit) attempt(ctx context.Context, a *attempt) Result {
 	defer v.inFlight.Add(-1)
 	defer a.release()
 	ctx, span := v.startSpan(ctx)
-	a.event = v.newEvent(event.ToolCall, a.ToolID, a.Args)
+	a.event = v.newEvent(audit.ToolCall, a.ToolID, a.Args)
 
 	reply := v.answer(func() (Result, error) {
 		for _, step := range [...]func(context.Context, *attempt) error{v.admit, v.resolve, v.joinEpisode, v.expandReferences, v.validate, v.decide} {
@@ -115,7 +115,7 @@ func (a *attempt) release() {
 
 func (v *visit) startSpan(ctx context.Context) (context.Context, telemetry.Span) {
 	var meta json.RawMessage
-	if agent := wire.CallerFrom(ctx); agent != nil {
+	if agent := protocol.CallerFrom(ctx); agent != nil {
 		meta = agent.Meta
 	}
 	return v.tracer.Start(ctx, meta)

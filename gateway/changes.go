@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"contextweaver/catalog"
-	"contextweaver/internal/identity"
-	"contextweaver/internal/sleep"
-	"contextweaver/internal/wire"
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/wait"
+	"contextweaver/internal/mcp/protocol"
 )
 
 // changes counts how often a server, or the config, has changed.
@@ -19,14 +19,14 @@ type changes struct {
 
 func (c *changes) note() {
 	c.count.Add(1)
-	sleep.Wake(c.news)
+	wait.Wake(c.news)
 }
 
 // followChanges tells agents, the embedding provider and the store of what the servers offer, as that changes.
 func (g *Gateway) followChanges(ctx context.Context) {
 	listed := g.current.Load().fleet.directory().direct()
 	var up map[*pool]catalog.Server
-	for sleep.Until(ctx, g.changes.news) {
+	for wait.Until(ctx, g.changes.news) {
 		f := g.current.Load().fleet
 		dir := f.directory()
 		if provider := g.meanings.For(ctx, identity.DefaultTenant); provider != nil {
@@ -34,7 +34,7 @@ func (g *Gateway) followChanges(ctx context.Context) {
 		}
 		if now := dir.direct(); !now.equal(listed) {
 			listed = now
-			g.front.Broadcast(wire.ToolsChanged)
+			g.front.Broadcast(protocol.ToolsChanged)
 		}
 		up = g.followServers(ctx, f, up)
 	}
@@ -49,8 +49,8 @@ func (g *Gateway) followServers(ctx context.Context, f *fleet, before map[*pool]
 		}
 		earlier, wasUp := before[s.pool]
 		if !wasUp && time.Since(f.launched) > launchWait { // its prompts and resources were missing from lists
-			g.front.Broadcast(wire.PromptsChanged)
-			g.front.Broadcast(wire.ResourcesChanged)
+			g.front.Broadcast(protocol.PromptsChanged)
+			g.front.Broadcast(protocol.ResourcesChanged)
 		}
 		if up[s.pool] = s.listing(); !wasUp || !sameListing(earlier, up[s.pool]) {
 			g.rememberTools(ctx, s)
@@ -65,7 +65,7 @@ func (f *fleet) announceRoots() {
 	defer cancel()
 	f.each(func(_ int, s *server) {
 		if s.err() == nil {
-			_, _ = s.shared.Call(ctx, wire.RootsChanged, nil) // one that misses this asks when it restarts
+			_, _ = s.shared.Call(ctx, protocol.RootsChanged, nil) // one that misses this asks when it restarts
 		}
 	})
 }

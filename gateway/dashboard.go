@@ -10,10 +10,10 @@ import (
 	"net/http"
 	"time"
 
-	"contextweaver/internal/config"
-	"contextweaver/internal/dashboard"
-	"contextweaver/internal/front"
-	"contextweaver/internal/identity"
+	"contextweaver/internal/app/config"
+	"contextweaver/internal/app/dashboard"
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/mcp/inbound"
 )
 
 // ServeDashboard serves the owner's dashboard on a loopback listener, until ctx
@@ -37,7 +37,7 @@ func (g *Gateway) ServeDashboard(ctx context.Context, listener net.Listener, rea
 	mux.Handle("GET /{$}", http.RedirectHandler(dashboard.Path, http.StatusSeeOther))
 	server := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if err := front.CheckOrigin(r); err != nil {
+			if err := inbound.CheckOrigin(r); err != nil {
 				http.Error(w, err.Error(), http.StatusForbidden)
 				return
 			}

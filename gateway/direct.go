@@ -12,13 +12,13 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"contextweaver/catalog"
-	"contextweaver/internal/alias"
-	"contextweaver/internal/config"
-	"contextweaver/internal/glob"
-	"contextweaver/internal/oneline"
-	"contextweaver/internal/rawjson"
-	"contextweaver/internal/supervise"
-	"contextweaver/internal/wire"
+	"contextweaver/internal/app/config"
+	"contextweaver/internal/base/alias"
+	"contextweaver/internal/base/glob"
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/mcp/protocol"
+	"contextweaver/internal/mcp/supervisor"
 )
 
 // A listing is the tools that agents call by name: the pinned ones, and in transparent mode all.
@@ -111,9 +111,9 @@ func (v *visit) callDirect(ctx context.Context, name string, args json.RawMessag
 	switch {
 	case tool == nil && down != nil:
 		call := Call{ToolID: down.ID + "." + strings.TrimPrefix(name, down.Prefix), Args: args}
-		return v.attempt(ctx, &attempt{Call: call, unfit: unavailable(down, cmp.Or(down.err(), supervise.ErrStarting))}).JSON, nil
+		return v.attempt(ctx, &attempt{Call: call, unfit: unavailable(down, cmp.Or(down.err(), supervisor.ErrStarting))}).JSON, nil
 	case tool == nil:
-		return nil, wire.Errorf(jsonrpc.CodeInvalidParams, "unknown tool %q; use a name from tools/list", oneline.Clip(name, 100))
+		return nil, protocol.Errorf(jsonrpc.CodeInvalidParams, "unknown tool %q; use a name from tools/list", safetext.Clip(name, 100))
 	}
 	reply := v.execute(ctx, Call{ToolID: tool.ID, Args: args})
 	if remote := v.remoteError(reply); remote != nil {

@@ -5,8 +5,8 @@ import (
 	"sync"
 
 	"contextweaver/catalog"
-	"contextweaver/internal/glob"
-	"contextweaver/internal/serverid"
+	"contextweaver/internal/base/glob"
+	"contextweaver/internal/base/serverid"
 	"contextweaver/router"
 )
 

@@ -10,12 +10,12 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"contextweaver/internal/builtin"
-	"contextweaver/internal/fault"
-	"contextweaver/internal/rawjson"
-	"contextweaver/internal/result"
-	"contextweaver/internal/supervise"
-	"contextweaver/internal/wire"
+	"contextweaver/internal/app/builtin"
+	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/mcp/content"
+	"contextweaver/internal/mcp/protocol"
+	"contextweaver/internal/mcp/supervisor"
 )
 
 // dispatch hands a call to its tool, once.
@@ -27,10 +27,10 @@ func (v *visit) dispatch(ctx context.Context, a *attempt) (json.RawMessage, erro
 		return nil, fault.New(fault.Unsupported, "%s comes from a snapshot and has no server to run on. It can be hydrated and dry-run.", a.ToolID)
 	}
 	// A call that cannot simply be repeated, round by round, has its server's questions put while it waits.
-	if agent := wire.CallerFrom(ctx); agent != nil && agent.Rounds && (a.earlier != nil || a.event.ApprovalID != "") {
+	if agent := protocol.CallerFrom(ctx); agent != nil && agent.Rounds && (a.earlier != nil || a.event.ApprovalID != "") {
 		waiting := *agent
-		waiting.Rounds, waiting.Continuation = false, wire.Continuation{}
-		ctx = wire.WithCaller(ctx, &waiting)
+		waiting.Rounds, waiting.Continuation = false, protocol.Continuation{}
+		ctx = protocol.WithCaller(ctx, &waiting)
 	}
 	conn, release, err := v.connect(a.server)
 	if err != nil {
@@ -38,7 +38,7 @@ func (v *visit) dispatch(ctx context.Context, a *attempt) (json.RawMessage, erro
 	}
 	defer release()
 	raw, err := a.sendTo(ctx, conn)
-	if a.ran = !errors.Is(err, supervise.ErrUnavailable); err != nil {
+	if a.ran = !errors.Is(err, supervisor.ErrUnavailable); err != nil {
 		return nil, upstreamFault(a.server, err)
 	}
 	return raw, nil
@@ -51,7 +51,7 @@ func (a *attempt) sendTo(ctx context.Context, conn *connection) (json.RawMessage
 	case a.method != "":
 		return conn.Call(ctx, a.method, a.args)
 	}
-	return conn.Call(ctx, wire.CallTool, rawjson.Object{}.String("name", a.tool.Name).Raw("arguments", a.args).Bytes())
+	return conn.Call(ctx, protocol.CallTool, rawjson.Object{}.String("name", a.tool.Name).Raw("arguments", a.args).Bytes())
 }
 
 func (v *visit) runBuiltin(ctx context.Context, a *attempt) (json.RawMessage, error) {
@@ -60,20 +60,20 @@ func (v *visit) runBuiltin(ctx context.Context, a *attempt) (json.RawMessage, er
 	if budgeted {
 		a.threshold = math.MaxInt
 	}
-	return result.Text(text), err
+	return content.Text(text), err
 }
 
 // upstreamFault says why a call has no result, and whether it may have run.
 func upstreamFault(s *server, err error) error {
 	const mayHaveRun = "The tool may have run: check before you repeat it."
 	switch {
-	case errors.Is(err, supervise.ErrUnavailable):
+	case errors.Is(err, supervisor.ErrUnavailable):
 		return unavailable(s, err)
-	case errors.Is(err, supervise.ErrLost):
+	case errors.Is(err, supervisor.ErrLost):
 		return fault.New(fault.UpstreamUnavailable, "server %s: %w. %s The server is being restarted.", s.ID, err, mayHaveRun)
-	case errors.Is(err, supervise.ErrTimeout):
+	case errors.Is(err, supervisor.ErrTimeout):
 		return fault.New(fault.UpstreamTimeout, "server %s: %w (its call_timeout). %s", s.ID, err, mayHaveRun)
-	case errors.Is(err, supervise.ErrTooLarge):
+	case errors.Is(err, supervisor.ErrTooLarge):
 		return fault.New(fault.ResultTooLarge, "%w (firewall.max_result_bytes). The tool ran. Ask it for less.", err)
 	}
 	return fault.New(fault.UpstreamError, "server %s: %w. %s", s.ID, detailed(err), mayHaveRun)

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"slices"
 
-	"contextweaver/internal/builtin"
-	"contextweaver/internal/fault"
+	"contextweaver/internal/app/builtin"
+	"contextweaver/internal/base/fault"
 )
 
 // joinEpisode makes a call a step of the episode that it names, or else of its principal's implicit one.

@@ -8,17 +8,17 @@ import (
 	"time"
 
 	"contextweaver/firewall"
-	"contextweaver/internal/artifact"
-	"contextweaver/internal/fault"
-	"contextweaver/internal/glob"
-	"contextweaver/internal/identity"
-	"contextweaver/internal/oneline"
-	"contextweaver/internal/pack"
-	"contextweaver/internal/rawjson"
-	"contextweaver/internal/records"
-	"contextweaver/internal/result"
-	"contextweaver/internal/tokens"
-	"contextweaver/internal/wire"
+	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/glob"
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/base/tokens"
+	"contextweaver/internal/mcp/content"
+	"contextweaver/internal/mcp/protocol"
+	"contextweaver/internal/memory/contextpack"
+	"contextweaver/internal/results/artifactstore"
+	"contextweaver/internal/results/records"
 )
 
 const (
@@ -32,9 +32,9 @@ const (
 
 // firewall passes a small result as it is, and replaces a large one.
 func (v *visit) firewall(ctx context.Context, a *attempt, raw json.RawMessage) Result {
-	split := result.Split
-	if a.method == wire.ReadResource {
-		split = result.SplitResource
+	split := content.Split
+	if a.method == protocol.ReadResource {
+		split = content.SplitResource
 	}
 	whole := split(raw)
 	if !v.passesWhole(a, whole.Payload) {
@@ -71,15 +71,15 @@ func (v *visit) budget(asked int) int {
 // storeAndSummarize does both side by side. If the store fails, the summary says so and there is no handle.
 func (v *visit) storeAndSummarize(ctx context.Context, a *attempt, payload []byte) (firewall.Summary, string) {
 	tokens.Preload()
-	origin := artifact.Origin{Tenant: v.who.Tenant, Source: identity.Source{ToolID: a.ToolID, Owner: a.event.Owner}, Args: a.event.Args}
-	handle := artifact.Handle(origin, payload)
+	origin := artifactstore.Origin{Tenant: v.who.Tenant, Source: identity.Source{ToolID: a.ToolID, Owner: a.event.Owner}, Args: a.event.Args}
+	handle := artifactstore.Handle(origin, payload)
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	stored := make(chan error, 1)
 	go func() {
 		err := v.artifacts.Put(ctx, handle, origin, payload)
 		if err == nil && a.Episode != "" {
-			err = v.artifacts.Keep(ctx, origin.Tenant, handle, time.Now().Add(pack.EpisodeHold))
+			err = v.artifacts.Keep(ctx, origin.Tenant, handle, time.Now().Add(contextpack.EpisodeHold))
 		}
 		stored <- err
 	}()
@@ -92,7 +92,7 @@ func (v *visit) storeAndSummarize(ctx context.Context, a *attempt, payload []byt
 	}
 	v.log.Warn("a result could not be stored", "tool", a.ToolID, "error", err)
 	note := fmt.Sprintf("\n%s: the tool ran, but there is no handle to view: %s. Repeat the call with max_tokens or a narrower request to see more.",
-		fault.StoreUnavailable, oneline.Clip(v.secrets.Hide(err.Error()), 200))
+		fault.StoreUnavailable, safetext.Clip(v.secrets.Hide(err.Error()), 200))
 	opts.Handle, opts.Budget = "", max(opts.Budget-tokens.Count(note), minBudget/2)
 	summary = firewall.Summarize(payload, opts)
 	summary.Text += note

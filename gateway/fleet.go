@@ -14,10 +14,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"contextweaver/catalog"
-	"contextweaver/internal/config"
-	"contextweaver/internal/oauth"
-	"contextweaver/internal/supervise"
-	"contextweaver/internal/wire"
+	"contextweaver/internal/app/config"
+	"contextweaver/internal/mcp/oauth"
+	"contextweaver/internal/mcp/protocol"
+	"contextweaver/internal/mcp/supervisor"
 )
 
 // launchWait is how long after launch a listing waits for servers that are starting.
@@ -95,15 +95,15 @@ func (g *Gateway) startPool(cfg *config.Config, s *server) *pool {
 		if p.shared != nil {
 			own.Memory, own.OnChange = p.shared.Memory(), nil
 		}
-		c.Server = supervise.Start(wire.WithCaller(g.life, g.standingCaller(c)), own)
+		c.Server = supervisor.Start(protocol.WithCaller(g.life, g.standingCaller(c)), own)
 		return c
 	}
 	p.shared = p.open()
 	return p
 }
 
-func (g *Gateway) upstreamOptions(cfg *config.Config, s *server) supervise.Options {
-	opts := supervise.Options{
+func (g *Gateway) upstreamOptions(cfg *config.Config, s *server) supervisor.Options {
+	opts := supervisor.Options{
 		Name: s.ID, Command: s.Command, Args: s.Args, Env: cfg.Environ(s.Server), Dir: s.Dir,
 		URL: s.URL, Headers: s.Headers, Transport: s.Transport,
 		Memory: s.remembered, ProtocolVersion: s.ProtocolVersion, CallTimeout: s.CallTimeout,
@@ -116,16 +116,16 @@ func (g *Gateway) upstreamOptions(cfg *config.Config, s *server) supervise.Optio
 }
 
 // standingCaller takes what a server says outside any call.
-func (g *Gateway) standingCaller(c *connection) *wire.Caller {
+func (g *Gateway) standingCaller(c *connection) *protocol.Caller {
 	caller := g.front.Standing()
 	tellAgent := caller.Notify
 	caller.Notify = func(method string, params json.RawMessage) {
 		switch method {
-		case wire.PromptsChanged, wire.ResourcesChanged:
+		case protocol.PromptsChanged, protocol.ResourcesChanged:
 			g.front.Broadcast(method)
-		case wire.ResourceUpdated:
+		case protocol.ResourceUpdated:
 			c.watchers.update(params)
-		case wire.Log, wire.ElicitationDone:
+		case protocol.Log, protocol.ElicitationDone:
 			tellAgent(method, params)
 		}
 	}
@@ -171,7 +171,7 @@ func (f *fleet) awaitLaunch(ctx context.Context) {
 
 // awaitStart waits, shortly after launch only, for a server that is starting.
 func (f *fleet) awaitStart(ctx context.Context, s *server) {
-	if errors.Is(s.err(), supervise.ErrStarting) {
+	if errors.Is(s.err(), supervisor.ErrStarting) {
 		ctx, cancel := context.WithDeadline(ctx, f.launched.Add(launchWait))
 		defer cancel()
 		_ = s.shared.Wait(ctx) // a listing does without a server that is not up

@@ -23,21 +23,21 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"contextweaver/internal/approval"
-	"contextweaver/internal/artifact"
-	"contextweaver/internal/auth"
-	"contextweaver/internal/config"
-	"contextweaver/internal/episode"
-	"contextweaver/internal/event"
-	"contextweaver/internal/front"
-	"contextweaver/internal/learn"
+	"contextweaver/internal/app/config"
+	"contextweaver/internal/app/telemetry"
+	"contextweaver/internal/base/secret"
+	"contextweaver/internal/govern/approval"
+	"contextweaver/internal/govern/audit"
+	"contextweaver/internal/govern/authn"
+	"contextweaver/internal/mcp/inbound"
 	"contextweaver/internal/memory"
-	"contextweaver/internal/pattern"
-	"contextweaver/internal/redact"
-	"contextweaver/internal/semantic"
-	"contextweaver/internal/state"
+	"contextweaver/internal/memory/episode"
+	"contextweaver/internal/memory/playbook"
+	"contextweaver/internal/memory/toolusage"
+	"contextweaver/internal/results/artifactstore"
+	"contextweaver/internal/search/semantic"
 	"contextweaver/internal/store"
-	"contextweaver/internal/telemetry"
+	"contextweaver/internal/store/backend"
 )
 
 // Options configure [Open]. The zero value opens the user's own gateway.
@@ -61,10 +61,10 @@ type Options struct {
 type Gateway struct {
 	opts     Options
 	log      *slog.Logger
-	front    *front.Server
+	front    *inbound.Server
 	metrics  *telemetry.Metrics
 	tracer   *telemetry.Tracer
-	limiter  auth.Limiter
+	limiter  authn.Limiter
 	inFlight atomic.Int32
 	exposed  atomic.Bool // it serves beyond loopback
 
@@ -72,17 +72,17 @@ type Gateway struct {
 	changes     changes
 	reloading   sync.Mutex
 	everySecret []string // of every config so far
-	logSecrets  atomic.Pointer[redact.Secrets]
+	logSecrets  atomic.Pointer[secret.Secrets]
 
 	kv        store.KV
-	artifacts *artifact.Store
-	events    *event.Log
+	artifacts *artifactstore.Store
+	events    *audit.Log
 	memories  *memory.Store
 	approvals *approval.Store
-	lessons   *learn.Lessons
+	lessons   *toolusage.Lessons
 	meanings  *semantic.Providers
 	episodes  *episode.Store
-	patterns  *pattern.Store
+	patterns  *playbook.Store
 
 	serving     context.Context // ends when Close begins, and life when no call is left
 	stopServing context.CancelFunc
@@ -94,7 +94,7 @@ type Gateway struct {
 // Open reads the config and starts its servers in the background.
 func Open(ctx context.Context, opts Options) (*Gateway, error) {
 	g := &Gateway{opts: opts, changes: changes{news: make(chan struct{}, 1)}}
-	g.log = redact.Logger(cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)), func(text string) string { return g.logSecrets.Load().Hide(text) })
+	g.log = secret.Logger(cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)), func(text string) string { return g.logSecrets.Load().Hide(text) })
 	first, err := g.prepare()
 	if err != nil {
 		return nil, err
@@ -102,13 +102,13 @@ func Open(ctx context.Context, opts Options) (*Gateway, error) {
 	if g.opts.StateDir, err = config.StateDir(opts.StateDir); err != nil {
 		return nil, err
 	}
-	if g.kv, err = state.Open(ctx, first.config.Store.URL, g.opts.StateDir, g.log); err != nil {
+	if g.kv, err = backend.Open(ctx, first.config.Store.URL, g.opts.StateDir, g.log); err != nil {
 		return nil, err
 	}
 	g.life, g.stop = context.WithCancel(context.WithoutCancel(ctx))
 	g.serving, g.stopServing = context.WithCancel(g.life)
 	g.startServices(first.config)
-	g.front = front.NewServer(g.frontOptions())
+	g.front = inbound.NewServer(g.frontOptions())
 	g.metrics = telemetry.NewMetrics(telemetry.MetricsOptions{InFlight: func() int { return int(g.inFlight.Load()) }, Servers: g.serversUp})
 	g.tracer = telemetry.NewTracer(g.life, g.log)
 	g.activate(first, nil)
@@ -118,21 +118,21 @@ func Open(ctx context.Context, opts Options) (*Gateway, error) {
 
 // startServices starts all that lives on the store.
 func (g *Gateway) startServices(cfg *config.Config) {
-	g.artifacts = artifact.New(g.kv, artifact.Options{Retention: cfg.Store.Retention, MaxBytes: cfg.Store.MaxBytes, Logger: g.log})
-	g.events = event.NewLog(g.kv, event.Options{Retention: cfg.Store.EventRetention, Logger: g.log})
+	g.artifacts = artifactstore.New(g.kv, artifactstore.Options{Retention: cfg.Store.Retention, MaxBytes: cfg.Store.MaxBytes, Logger: g.log})
+	g.events = audit.NewLog(g.kv, audit.Options{Retention: cfg.Store.EventRetention, Logger: g.log})
 	g.memories = memory.New(g.kv, memory.Options{ObservedRetention: cfg.Store.EventRetention})
 	g.approvals = approval.New(g.kv, g.events)
-	g.lessons = learn.New(g.kv, g.log)
+	g.lessons = toolusage.New(g.kv, g.log)
 	g.meanings = semantic.New(cfg.Embeddings, g.kv, g.log)
-	g.patterns = pattern.New(g.kv)
+	g.patterns = playbook.New(g.kv)
 	g.episodes = episode.New(g.kv, g.events, episode.Options{Logger: g.log, Learn: g.patterns.Learn, Forget: g.patterns.Forget})
 	for _, run := range []func(context.Context){g.artifacts.Run, g.events.Run, g.memories.Run, g.lessons.Run, g.episodes.Run} {
 		g.upkeep.Go(func() { run(g.life) })
 	}
 }
 
-func (g *Gateway) frontOptions() front.Options {
-	return front.Options{
+func (g *Gateway) frontOptions() inbound.Options {
+	return inbound.Options{
 		Handle: func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
 			return g.identify(ctx).handle(ctx, method, params)
 		},

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"time"
 
-	"contextweaver/internal/builtin"
-	"contextweaver/internal/identity"
-	"contextweaver/internal/oneline"
+	"contextweaver/internal/app/builtin"
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/mcp/supervisor"
 	"contextweaver/internal/store"
-	"contextweaver/internal/supervise"
 )
 
 // checkStore returns why the store cannot be read now, or nil.
@@ -34,10 +34,10 @@ func (g *Gateway) health(ctx context.Context, who *identity.Principal) builtin.H
 			continue
 		}
 		entry := builtin.ServerHealth{Name: s.ID, State: "up", Tools: len(s.filter(s.listing()).Tools)}
-		if err := s.err(); errors.Is(err, supervise.ErrStarting) {
+		if err := s.err(); errors.Is(err, supervisor.ErrStarting) {
 			entry.State = "starting"
 		} else if err != nil {
-			health.Status, entry.State, entry.Reason = "degraded", "down", oneline.Clip(v.secrets.Hide(err.Error()), 600)
+			health.Status, entry.State, entry.Reason = "degraded", "down", safetext.Clip(v.secrets.Hide(err.Error()), 600)
 		}
 		health.Servers = append(health.Servers, entry)
 	}

@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"time"
 
-	"contextweaver/internal/config"
+	"contextweaver/internal/app/config"
 )
 
 // drainTime is how long running calls may go on once the server is told to stop.

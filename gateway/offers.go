@@ -9,10 +9,10 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"contextweaver/internal/alias"
-	"contextweaver/internal/oneline"
-	"contextweaver/internal/rawjson"
-	"contextweaver/internal/wire"
+	"contextweaver/internal/base/alias"
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/mcp/protocol"
 )
 
 // listTimeout is how long a list of prompts or resources waits for one server.
@@ -33,9 +33,9 @@ type offerKind struct {
 }
 
 var (
-	prompts   = offerKind{wire.ListPrompts, "prompts", "name", wire.GetPrompt}
-	resources = offerKind{wire.ListResources, "resources", "uri", wire.ReadResource}
-	templates = offerKind{wire.ListTemplates, "resourceTemplates", "uriTemplate", wire.ReadResource}
+	prompts   = offerKind{protocol.ListPrompts, "prompts", "name", protocol.GetPrompt}
+	resources = offerKind{protocol.ListResources, "resources", "uri", protocol.ReadResource}
+	templates = offerKind{protocol.ListTemplates, "resourceTemplates", "uriTemplate", protocol.ReadResource}
 )
 
 // offers asks every server for its offers of one kind. One that fails affects only its own.
@@ -126,7 +126,7 @@ func (v *visit) findPrompt(ctx context.Context, name string) (offer, error) {
 			return o, nil
 		}
 	}
-	return offer{}, wire.Errorf(jsonrpc.CodeInvalidParams, "unknown prompt %q; use a name from prompts/list", oneline.Clip(name, 100))
+	return offer{}, protocol.Errorf(jsonrpc.CodeInvalidParams, "unknown prompt %q; use a name from prompts/list", safetext.Clip(name, 100))
 }
 
 func (v *visit) getPrompt(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
@@ -135,7 +135,7 @@ func (v *visit) getPrompt(ctx context.Context, params json.RawMessage) (json.Raw
 		return nil, err
 	}
 	args := rawjson.Object{}.Raw("name", rawjson.Get(o.definition, "name")).Raw("arguments", rawjson.Get(params, "arguments"))
-	return v.relay(ctx, o.server, wire.GetPrompt, args.Bytes(), nil)
+	return v.relay(ctx, o.server, protocol.GetPrompt, args.Bytes(), nil)
 }
 
 // relay takes a request that is no tool call down the path of one, under the id "server.method".
@@ -163,18 +163,18 @@ func (v *visit) complete(ctx context.Context, params json.RawMessage) (json.RawM
 			return nil, err
 		}
 		ref = rawjson.Set(ref, "name", rawjson.Get(o.definition, "name"))
-		return v.relay(ctx, o.server, wire.GetPrompt, ref, completion(params, ref))
+		return v.relay(ctx, o.server, protocol.GetPrompt, ref, completion(params, ref))
 	}
 	s, err := v.findResource(ctx, rawjson.GetString(ref, "uri"))
 	if err != nil {
 		return nil, err
 	}
-	return v.relay(ctx, s, wire.ReadResource, ref, completion(params, ref))
+	return v.relay(ctx, s, protocol.ReadResource, ref, completion(params, ref))
 }
 
 func completion(params, ref json.RawMessage) func(context.Context, *connection) (json.RawMessage, error) {
 	return func(ctx context.Context, conn *connection) (json.RawMessage, error) {
-		result, err := conn.Call(ctx, wire.Complete, rawjson.Without(params, "_meta", "ref").Raw("ref", ref).Bytes())
+		result, err := conn.Call(ctx, protocol.Complete, rawjson.Without(params, "_meta", "ref").Raw("ref", ref).Bytes())
 		if _, refused := errors.AsType[*jsonrpc.Error](err); refused {
 			return json.RawMessage(`{"completion":{"values":[]}}`), nil
 		}

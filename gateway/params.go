@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"contextweaver/internal/fault"
-	"contextweaver/internal/oneline"
-	"contextweaver/internal/rawjson"
+	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/base/safetext"
 )
 
 // A param is an argument of one of the gateway's own tools, and where its value goes.
@@ -37,7 +37,7 @@ func decodeParams(tool string, args json.RawMessage, params []param) error {
 		switch {
 		case len(faults) >= mostFaults:
 		case i < 0:
-			faults = append(faults, fmt.Sprintf("%q is not one of its arguments", oneline.Clip(string(key), 60)))
+			faults = append(faults, fmt.Sprintf("%q is not one of its arguments", safetext.Clip(string(key), 60)))
 		case seen&(1<<i) != 0:
 			faults = append(faults, params[i].name+" is given twice")
 		case rawjson.Kind(value) == 'n':

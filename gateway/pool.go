@@ -6,11 +6,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"contextweaver/internal/fault"
-	"contextweaver/internal/identity"
-	"contextweaver/internal/sleep"
+	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/wait"
+	"contextweaver/internal/mcp/supervisor"
 	"contextweaver/internal/store"
-	"contextweaver/internal/supervise"
 )
 
 const (
@@ -34,7 +34,7 @@ type pool struct {
 
 // A connection is one supervised upstream, and who watches its resources.
 type connection struct {
-	*supervise.Server
+	*supervisor.Server
 	watchers watchers
 
 	// pool.mu guards these.
@@ -87,7 +87,7 @@ func (p *pool) retire(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, retireWithin)
 	defer cancel()
 	// The first pause lets a call that began just before the reload be counted.
-	for sleep.For(ctx, 250*time.Millisecond) {
+	for wait.For(ctx, 250*time.Millisecond) {
 		if p.calls.Load() == 0 {
 			break
 		}

@@ -6,13 +6,13 @@ import (
 	"strings"
 	"time"
 
-	"contextweaver/internal/builtin"
-	"contextweaver/internal/event"
-	"contextweaver/internal/fault"
-	"contextweaver/internal/identity"
-	"contextweaver/internal/oneline"
-	"contextweaver/internal/rawjson"
-	"contextweaver/internal/tokens"
+	"contextweaver/internal/app/builtin"
+	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/base/tokens"
+	"contextweaver/internal/govern/audit"
 )
 
 const (
@@ -27,9 +27,9 @@ const (
 	recordTimeout = 3 * time.Second
 )
 
-func (v *visit) newEvent(kind, toolID string, args json.RawMessage) event.Event {
-	return event.Event{
-		Time: time.Now(), Type: kind, Tenant: v.who.Tenant, Workspace: v.who.Workspace, Principal: v.who.Name, ActorType: event.Agent,
+func (v *visit) newEvent(kind, toolID string, args json.RawMessage) audit.Event {
+	return audit.Event{
+		Time: time.Now(), Type: kind, Tenant: v.who.Tenant, Workspace: v.who.Workspace, Principal: v.who.Name, ActorType: audit.Agent,
 		Source: identity.Source{ToolID: v.recorded(toolID, 200), Owner: v.ownerOf(toolID)}, Args: v.recordedArgs(toolID, args),
 	}
 }
@@ -51,7 +51,7 @@ func (v *visit) recordedArgs(toolID string, args json.RawMessage) string {
 	if (identity.Source{ToolID: toolID}).Builtin() {
 		args = rawjson.Without(args, "text", "calls").Bytes()
 	}
-	return event.MaskArgs(args, v.secrets.Hide)
+	return audit.MaskArgs(args, v.secrets.Hide)
 }
 
 // record leaves a call's event, and what there is to learn from it.
@@ -60,18 +60,18 @@ func (v *visit) record(ctx context.Context, a *attempt, reply Result) {
 	v.conclude(e, reply)
 	e.Intent = v.recorded(a.Intent, maxIntentBytes)
 	if !a.ran {
-		e.Status, e.RawTokens = event.Refused, 0
+		e.Status, e.RawTokens = audit.Refused, 0
 	}
 	isOwn := a.tool != nil && a.tool.Server == builtin.Server
 	if isOwn || a.DryRun { // these repeat memories and arguments, unmasked
 		e.Sent, e.Facts = "", nil
 	}
-	stopped := e.Decision != "" && e.Decision != event.Pass
-	if stopped && e.Decision != event.Review {
-		e.Type = event.ExecutionBlocked
+	stopped := e.Decision != "" && e.Decision != audit.Pass
+	if stopped && e.Decision != audit.Review {
+		e.Type = audit.ExecutionBlocked
 	}
 	v.metrics.Observe(e, a.tool != nil)
-	if e.Status == event.OK && !isOwn {
+	if e.Status == audit.OK && !isOwn {
 		v.lessons.Called(v.who.Tenant, v.who.Name, a.ToolID)
 	}
 	if !stopped && len(e.Facts) == 0 {
@@ -93,10 +93,10 @@ func (v *visit) record(ctx context.Context, a *attempt, reply Result) {
 }
 
 // conclude completes an event with how it ended and what the model was sent.
-func (v *visit) conclude(e *event.Event, reply Result) {
+func (v *visit) conclude(e *audit.Event, reply Result) {
 	e.DurationMS = float64(time.Since(e.Time).Microseconds()) / 1000
-	if e.Status = event.OK; reply.whole.Failed {
-		e.Status = event.Failed
+	if e.Status = audit.OK; reply.whole.Failed {
+		e.Status = audit.Failed
 	}
 	if reply.err != nil {
 		e.Code = string(fault.From(reply.err).Code)
@@ -115,8 +115,8 @@ func (v *visit) conclude(e *event.Event, reply Result) {
 }
 
 // lookup runs tool_browse, tool_hydrate or tool_view. What they send counts against the savings.
-func (v *visit) lookup(ctx context.Context, name, about string, tool func(*event.Event) (Result, error)) Result {
-	e := v.newEvent(event.Lookup, name, nil)
+func (v *visit) lookup(ctx context.Context, name, about string, tool func(*audit.Event) (Result, error)) Result {
+	e := v.newEvent(audit.Lookup, name, nil)
 	reply := v.answer(func() (Result, error) {
 		if err := v.admit(ctx, nil); err != nil {
 			return Result{}, err
@@ -124,7 +124,7 @@ func (v *visit) lookup(ctx context.Context, name, about string, tool func(*event
 		return tool(&e)
 	})
 	v.conclude(&e, reply)
-	e.Intent, e.RawTokens, e.Sent = v.recorded(oneline.Clip(about, 4*maxIntentBytes), maxIntentBytes), 0, ""
+	e.Intent, e.RawTokens, e.Sent = v.recorded(safetext.Clip(about, 4*maxIntentBytes), maxIntentBytes), 0, ""
 	v.metrics.Observe(&e, true)
 	v.events.Record(e)
 	return reply

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"slices"
 
-	"contextweaver/internal/config"
+	"contextweaver/internal/app/config"
 )
 
 // Reload reads the config again. Running calls finish under the old one, and

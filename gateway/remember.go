@@ -10,8 +10,8 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
-	"contextweaver/internal/config"
-	"contextweaver/internal/identity"
+	"contextweaver/internal/app/config"
+	"contextweaver/internal/base/identity"
 	"contextweaver/internal/store"
 )
 

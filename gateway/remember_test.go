@@ -7,9 +7,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"contextweaver/internal/identity"
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/mcp/supervisor"
 	"contextweaver/internal/store/storetest"
-	"contextweaver/internal/supervise"
 )
 
 func TestAToolListIsRewrittenOnlyWhenChangedOrOld(t *testing.T) {
@@ -22,7 +22,7 @@ func TestAToolListIsRewrittenOnlyWhenChangedOrOld(t *testing.T) {
 		s := &server{fingerprint: "shop"}
 		g.recallTools(ctx, []*server{s})
 		before := s.rememberedAt
-		running := supervise.Start(ctx, supervise.Options{Name: "shop", Dial: dialLocal(local), Memory: s.remembered})
+		running := supervisor.Start(ctx, supervisor.Options{Name: "shop", Dial: dialLocal(local), Memory: s.remembered})
 		defer running.Close()
 		storetest.Must(t, running.Wait(ctx))
 		s.pool = &pool{shared: &connection{Server: running}}

@@ -5,11 +5,11 @@ import (
 	"strings"
 
 	"contextweaver/catalog"
-	"contextweaver/internal/builtin"
-	"contextweaver/internal/event"
-	"contextweaver/internal/fault"
-	"contextweaver/internal/oneline"
-	"contextweaver/internal/suggest"
+	"contextweaver/internal/app/builtin"
+	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/base/suggest"
+	"contextweaver/internal/govern/audit"
 )
 
 // codeExecution is a tool that agents know from other memory servers, and that will never be here.
@@ -21,12 +21,12 @@ func (v *visit) resolve(ctx context.Context, a *attempt) (err error) {
 		return a.unfit
 	}
 	if a.ToolID == codeExecution {
-		a.event.Decision = event.Unsupported
+		a.event.Decision = audit.Unsupported
 		return fault.New(fault.Unsupported, "this gateway runs no code. Use weaver.batch_execute to chain calls, and tool_view's jq to compute on a result.")
 	}
 	if a.tool, a.server, err = v.findTool(ctx, a.ToolID, a.method); err != nil {
 		if fault.Is(err, fault.PermissionDenied) {
-			a.event.Decision = event.Block
+			a.event.Decision = audit.Block
 		}
 		return err
 	}
@@ -42,7 +42,7 @@ func (v *visit) resolve(ctx context.Context, a *attempt) (err error) {
 // findTool waits for a tool's own server, and for no other. With a method, the tool stands for that method of the server.
 func (v *visit) findTool(ctx context.Context, id, method string) (*catalog.Tool, *server, error) {
 	if !v.who.MayCall(id) {
-		return nil, nil, fault.New(fault.PermissionDenied, "%s is not among the tools granted to %s. tool_browse shows those that are.", oneline.Clip(id, 200), v.who.Name)
+		return nil, nil, fault.New(fault.PermissionDenied, "%s is not among the tools granted to %s. tool_browse shows those that are.", safetext.Clip(id, 200), v.who.Name)
 	}
 	serverID, _, _ := strings.Cut(id, ".")
 	s := v.fleet.byID[serverID]
@@ -80,7 +80,7 @@ func (v *visit) toolNotFound(ctx context.Context, id string) error {
 	if nearest := suggest.Tools(allowed, id, 3); len(nearest) > 0 {
 		advice = "Nearest: " + strings.Join(nearest, ", ") + ". Or use tool_browse."
 	}
-	return fault.New(fault.ToolNotFound, "there is no tool %q. %s", oneline.Clip(id, 200), advice)
+	return fault.New(fault.ToolNotFound, "there is no tool %q. %s", safetext.Clip(id, 200), advice)
 }
 
 // ownerOf returns the visitor's name if what comes from a tool is its caller's alone.

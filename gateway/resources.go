@@ -10,9 +10,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/yosida95/uritemplate/v3"
 
-	"contextweaver/internal/oneline"
-	"contextweaver/internal/rawjson"
-	"contextweaver/internal/wire"
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/mcp/protocol"
 )
 
 // findResource returns the server that lists a URI, or has a template for it,
@@ -33,10 +33,10 @@ func (v *visit) findResource(ctx context.Context, uri string) (*server, error) {
 			return o.server, nil
 		}
 	}
-	if servers := v.fleet.servers; len(servers) == 1 && servers[0].pool != nil && v.who.MayCall(servers[0].ID+"."+wire.ReadResource) {
+	if servers := v.fleet.servers; len(servers) == 1 && servers[0].pool != nil && v.who.MayCall(servers[0].ID+"."+protocol.ReadResource) {
 		return servers[0], nil
 	}
-	unknown := wire.Errorf(jsonrpc.CodeInvalidParams, "no server has the resource %q; use a URI from resources/list", oneline.Clip(uri, 200))
+	unknown := protocol.Errorf(jsonrpc.CodeInvalidParams, "no server has the resource %q; use a URI from resources/list", safetext.Clip(uri, 200))
 	unknown.Data = rawjson.Object{}.String("uri", uri).Bytes()
 	return nil, unknown
 }
@@ -57,7 +57,7 @@ func (v *visit) readResource(ctx context.Context, params json.RawMessage) (json.
 	if err != nil {
 		return nil, err
 	}
-	return v.relay(ctx, s, wire.ReadResource, rawjson.Object{}.String("uri", uri).Bytes(), nil)
+	return v.relay(ctx, s, protocol.ReadResource, rawjson.Object{}.String("uri", uri).Bytes(), nil)
 }
 
 // subscribe adds an agent to those who watch a resource. Its server hears of the first and the last.
@@ -72,16 +72,16 @@ func (v *visit) subscribe(ctx context.Context, uri string, updated func(json.Raw
 		return nil, err
 	}
 	w := &watcher{uri: uri, updated: updated}
-	_, err = v.relay(ctx, s, wire.ReadResource, params, func(ctx context.Context, _ *connection) (json.RawMessage, error) {
+	_, err = v.relay(ctx, s, protocol.ReadResource, params, func(ctx context.Context, _ *connection) (json.RawMessage, error) {
 		conn.watchers.changing.Lock()
 		defer conn.watchers.changing.Unlock()
 		if !conn.watchers.watched(uri) {
-			if _, err := conn.Call(ctx, wire.Subscribe, params); err != nil {
+			if _, err := conn.Call(ctx, protocol.Subscribe, params); err != nil {
 				return nil, err
 			}
 		}
 		conn.watchers.all.Store(w, true)
-		return wire.Empty, nil
+		return protocol.Empty, nil
 	})
 	if err != nil {
 		release()
@@ -94,7 +94,7 @@ func (v *visit) subscribe(ctx context.Context, uri string, updated func(json.Raw
 		if conn.watchers.all.Delete(w); !conn.watchers.watched(uri) {
 			ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 			defer cancel()
-			_, _ = conn.Call(ctx, wire.Unsubscribe, params) // updates that still come find no watcher
+			_, _ = conn.Call(ctx, protocol.Unsubscribe, params) // updates that still come find no watcher
 		}
 	}, nil
 }

@@ -9,10 +9,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"contextweaver/firewall"
-	"contextweaver/internal/fault"
-	"contextweaver/internal/oneline"
-	"contextweaver/internal/rawjson"
-	"contextweaver/internal/result"
+	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/mcp/content"
 )
 
 // maxErrorBytes bounds the text of a fault, which may quote an upstream.
@@ -27,19 +27,19 @@ type Result struct {
 	// Handle names the stored bytes of a large result, if they could be stored.
 	Handle string
 
-	whole result.Parts // what the tool returned, summarized or not
-	err   error        // the failure that JSON reports, if it is not the tool's own
+	whole content.Parts // what the tool returned, summarized or not
+	err   error         // the failure that JSON reports, if it is not the tool's own
 }
 
 // Text returns what a model would read of the result.
-func (r Result) Text() string { return string(result.Split(r.JSON).Payload) }
+func (r Result) Text() string { return string(content.Split(r.JSON).Payload) }
 
 // IsError reports whether the tool or the gateway failed. The text of the
 // gateway's failures starts with a code, such as "TOOL_NOT_FOUND: ".
-func (r Result) IsError() bool { return result.IsError(r.JSON) }
+func (r Result) IsError() bool { return content.IsError(r.JSON) }
 
 func textResult(texts ...string) Result {
-	return Result{JSON: result.Text(texts...), whole: result.Parts{Payload: []byte(strings.Join(texts, "\n"))}}
+	return Result{JSON: content.Text(texts...), whole: content.Parts{Payload: []byte(strings.Join(texts, "\n"))}}
 }
 
 // answer runs one of the gateway's tools, and turns an error or a panic into that call's result.
@@ -63,7 +63,7 @@ func (v *visit) failure(err error) Result {
 		// The end says what to do next.
 		text = strings.ToValidUTF8(text[:maxErrorBytes/4]+" … "+text[len(text)-maxErrorBytes/8:], "")
 	}
-	return Result{JSON: result.Error(text), whole: result.Parts{Payload: []byte(text), Failed: true}, err: err}
+	return Result{JSON: content.Error(text), whole: content.Parts{Payload: []byte(text), Failed: true}, err: err}
 }
 
 // remoteError returns the upstream's own JSON-RPC error, if that is why a call failed.
@@ -78,7 +78,7 @@ func (v *visit) remoteError(reply Result) *jsonrpc.Error {
 	}
 	message := v.secrets.Hide(remote.Message)
 	if len(message) > maxErrorBytes {
-		message = oneline.Clip(message, maxErrorBytes)
+		message = safetext.Clip(message, maxErrorBytes)
 	}
 	return &jsonrpc.Error{Code: remote.Code, Message: message, Data: data}
 }

@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"time"
 
-	"contextweaver/internal/dashboard"
-	"contextweaver/internal/front"
-	"contextweaver/internal/identity"
+	"contextweaver/internal/app/dashboard"
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/mcp/inbound"
 )
 
 // bodyTimeout keeps a client that never finishes its body from holding a connection.
@@ -75,5 +75,5 @@ func (g *Gateway) serveMetrics(w http.ResponseWriter, r *http.Request) {
 func isFromThisMachine(r *http.Request) bool {
 	host, _, _ := net.SplitHostPort(r.RemoteAddr)
 	forwarded := r.Header.Get("Forwarded") + r.Header.Get("X-Forwarded-For") + r.Header.Get("X-Real-Ip") + r.Header.Get("Via")
-	return net.ParseIP(host).IsLoopback() && forwarded == "" && front.CheckOrigin(r) == nil
+	return net.ParseIP(host).IsLoopback() && forwarded == "" && inbound.CheckOrigin(r) == nil
 }

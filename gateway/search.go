@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"contextweaver/catalog"
-	"contextweaver/internal/builtin"
-	"contextweaver/internal/glob"
+	"contextweaver/internal/app/builtin"
+	"contextweaver/internal/base/glob"
 	"contextweaver/router"
 )
 

@@ -9,22 +9,22 @@ import (
 	"sync"
 
 	"contextweaver/catalog"
-	"contextweaver/internal/auth"
-	"contextweaver/internal/builtin"
-	"contextweaver/internal/config"
-	"contextweaver/internal/identity"
-	"contextweaver/internal/pack"
-	"contextweaver/internal/policy"
-	"contextweaver/internal/redact"
-	"contextweaver/internal/serverid"
+	"contextweaver/internal/app/builtin"
+	"contextweaver/internal/app/config"
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/secret"
+	"contextweaver/internal/base/serverid"
+	"contextweaver/internal/govern/authn"
+	"contextweaver/internal/govern/policy"
+	"contextweaver/internal/memory/contextpack"
 )
 
 // A setup is a config and all that follows from it.
 type setup struct {
 	config      *config.Config
-	secrets     *redact.Secrets
+	secrets     *secret.Secrets
 	snapshots   []catalog.Server
-	auth        *auth.Authenticator
+	auth        *authn.Authenticator
 	certificate *tls.Certificate // nil without tls
 	local       *identity.Principal
 	builtins    *builtin.Set
@@ -99,9 +99,9 @@ func (g *Gateway) prepare() (*setup, error) {
 	}
 	// A secret that a reload drops may still be in a server's output.
 	g.everySecret = slices.Compact(slices.Sorted(slices.Values(slices.Concat(g.everySecret, cfg.Secrets))))
-	s.secrets = redact.New(g.everySecret)
+	s.secrets = secret.New(g.everySecret)
 	g.logSecrets.Store(s.secrets)
-	s.auth = auth.New(cfg.Principals, cfg.OIDC, g.log)
+	s.auth = authn.New(cfg.Principals, cfg.OIDC, g.log)
 	return s, nil
 }
 
@@ -109,7 +109,7 @@ func (g *Gateway) prepare() (*setup, error) {
 func (g *Gateway) activate(s *setup, old *fleet) {
 	s.builtins = builtin.New(&builtin.Services{
 		Events: g.events, Memories: g.memories, Episodes: g.episodes, Patterns: g.patterns, Meanings: g.meanings,
-		Packs: &pack.Builder{
+		Packs: &contextpack.Builder{
 			Events: g.events, Memories: g.memories, Artifacts: g.artifacts,
 			Policies: func(ctx context.Context, tenant string) []policy.Policy {
 				return g.policies(ctx, s.config).List(tenant)

@@ -8,10 +8,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"contextweaver/internal/config"
-	"contextweaver/internal/oneline"
-	"contextweaver/internal/rawjson"
-	"contextweaver/internal/wire"
+	"contextweaver/internal/app/config"
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/mcp/protocol"
 )
 
 // The schemas of the five tools. Every agent reads them in every turn, so each word counts.
@@ -51,24 +51,24 @@ func (v *visit) instructions() string {
 // handle answers an agent's request.
 func (v *visit) handle(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
 	switch method {
-	case wire.ListTools:
+	case protocol.ListTools:
 		return v.listTools(ctx), nil
-	case wire.ListPrompts:
+	case protocol.ListPrompts:
 		return v.listOffers(ctx, prompts), nil
-	case wire.ListResources:
+	case protocol.ListResources:
 		return v.listOffers(ctx, resources), nil
-	case wire.ListTemplates:
+	case protocol.ListTemplates:
 		return v.listOffers(ctx, templates), nil
-	case wire.GetPrompt:
+	case protocol.GetPrompt:
 		return v.getPrompt(ctx, params)
-	case wire.ReadResource:
+	case protocol.ReadResource:
 		return v.readResource(ctx, params)
-	case wire.Complete:
+	case protocol.Complete:
 		return v.complete(ctx, params)
-	case wire.CallTool:
+	case protocol.CallTool:
 		return v.callTool(ctx, rawjson.GetString(params, "name"), rawjson.Get(params, "arguments"))
 	}
-	return nil, wire.Errorf(jsonrpc.CodeMethodNotFound, "method %q is not supported", oneline.Clip(method, 100))
+	return nil, protocol.Errorf(jsonrpc.CodeMethodNotFound, "method %q is not supported", safetext.Clip(method, 100))
 }
 
 func (v *visit) ownTools() [][]byte {

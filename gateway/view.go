@@ -6,11 +6,11 @@ import (
 	"errors"
 	"strings"
 
-	"contextweaver/internal/artifact"
-	"contextweaver/internal/event"
-	"contextweaver/internal/fault"
-	"contextweaver/internal/oneline"
-	"contextweaver/internal/view"
+	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/govern/audit"
+	"contextweaver/internal/results/artifactstore"
+	"contextweaver/internal/results/view"
 )
 
 // A View asks for a part of a stored result. With no selector it is the beginning.
@@ -36,7 +36,7 @@ type View struct {
 func (g *Gateway) View(ctx context.Context, part View) Result { return g.identify(ctx).view(ctx, part) }
 
 func (v *visit) view(ctx context.Context, part View) Result {
-	return v.lookup(ctx, "tool_view", part.Lines+part.Grep+part.Search+part.JQ, func(e *event.Event) (Result, error) {
+	return v.lookup(ctx, "tool_view", part.Lines+part.Grep+part.Search+part.JQ, func(e *audit.Event) (Result, error) {
 		stored, err := v.openArtifact(ctx, part.Handle)
 		if err != nil {
 			return Result{}, err
@@ -56,21 +56,21 @@ func (v *visit) view(ctx context.Context, part View) Result {
 	})
 }
 
-func (v *visit) openArtifact(ctx context.Context, handle string) (*artifact.Artifact, error) {
+func (v *visit) openArtifact(ctx context.Context, handle string) (*artifactstore.Artifact, error) {
 	// Models often drop the prefix.
 	handle = "artifact:" + strings.TrimPrefix(strings.TrimSpace(handle), "artifact:")
 	stored, err := v.artifacts.Open(ctx, v.who.Tenant, handle)
-	expired, isExpired := errors.AsType[*artifact.ExpiredError](err)
+	expired, isExpired := errors.AsType[*artifactstore.ExpiredError](err)
 	closed := err == nil && !v.who.MaySee(stored.Origin.Source) || isExpired && !v.who.MaySee(expired.Origin.Source)
-	if closed || errors.Is(err, artifact.ErrNotFound) {
-		return nil, fault.New(fault.ArtifactNotFound, "there is no %q. Copy the handle from the summary, or repeat the call.", oneline.Clip(handle, 100))
+	if closed || errors.Is(err, artifactstore.ErrNotFound) {
+		return nil, fault.New(fault.ArtifactNotFound, "there is no %q. Copy the handle from the summary, or repeat the call.", safetext.Clip(handle, 100))
 	}
 	return stored, viewFault(err)
 }
 
 // viewFault gives a failure to read an artifact its code.
 func viewFault(err error) error {
-	expired, isExpired := errors.AsType[*artifact.ExpiredError](err)
+	expired, isExpired := errors.AsType[*artifactstore.ExpiredError](err)
 	switch {
 	case err == nil:
 		return nil

@@ -1,6 +1,6 @@
 package prompt
 
-import "contextweaver/internal/tokens"
+import "contextweaver/internal/base/tokens"
 
 const (
 	// briefBytes is the text that a call gets at first, as does a result that is there for the sake

@@ -8,7 +8,7 @@
 // They may add fields and constants, and judge relevance better.
 package prompt
 
-import "contextweaver/internal/tokens"
+import "contextweaver/internal/base/tokens"
 
 // A Phase is the step of an agent's loop that a prompt is for. It sets the default budget.
 type Phase int

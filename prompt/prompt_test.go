@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"contextweaver/internal/tokens"
+	"contextweaver/internal/base/tokens"
 )
 
 // history builds a list of items.

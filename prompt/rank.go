@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"contextweaver/internal/search"
+	"contextweaver/internal/search/lexical"
 )
 
 // Relevance runs from 0 to 1, for the best match. An entry's score adds these to it.
@@ -50,17 +50,17 @@ func rank(entries []*entry, query string) []*entry {
 
 // match scores each entry's words against the query.
 func match(entries []*entry, query string, question, current *entry) {
-	index := search.NewBuilder(1)
+	index := lexical.NewBuilder(1)
 	for _, e := range entries {
 		index.Add(e.Text)
 	}
-	hits := index.Build().Search(search.Terms(query), len(entries), func(i int) bool { return entries[i] != question })
+	hits := index.Build().Search(lexical.Terms(query), len(entries), func(i int) bool { return entries[i] != question })
 	if len(hits) == 0 {
 		return
 	}
 	// User turns and the calls made for the question echo its words. As the yardstick they would
 	// make every older result look weak.
-	yardstick := max(0, slices.IndexFunc(hits, func(hit search.Hit) bool {
+	yardstick := max(0, slices.IndexFunc(hits, func(hit lexical.Hit) bool {
 		e := entries[hit.Doc]
 		return e.Kind != User && !e.madeFor(current)
 	}))

@@ -9,7 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"contextweaver/internal/tokens"
+	"contextweaver/internal/base/tokens"
 )
 
 // maxTokenBytes is more than the mean length of a token in any real text. It bounds how much of a

@@ -7,9 +7,9 @@ import (
 	"unicode"
 
 	"contextweaver/catalog"
-	"contextweaver/internal/rawjson"
-	"contextweaver/internal/schema"
-	"contextweaver/internal/tokens"
+	"contextweaver/internal/base/argschema"
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/base/tokens"
 )
 
 // What a card may cost, in estimated tokens, up to the end of each of its parts.
@@ -36,7 +36,7 @@ const (
 // type takes a string or anything. "…" stands for whatever was left out.
 func Card(tool *catalog.Tool) string {
 	id := shorten("", oneLine(tool.ID), idTokens)
-	card := id + "(" + signature(id, schema.Params(tool.InputSchema)) + ")" + mark(tool)
+	card := id + "(" + signature(id, argschema.Params(tool.InputSchema)) + ")" + mark(tool)
 	if description := shorten(card+" ", oneLine(tool.Description), cardTokens); description != "" {
 		card += " " + description
 	}
@@ -54,7 +54,7 @@ func mark(tool *catalog.Tool) string {
 }
 
 // signature lists as many parameters as fit after the id.
-func signature(id string, params []schema.Param) string {
+func signature(id string, params []argschema.Param) string {
 	var shown []string
 	for _, required := range []bool{true, false} {
 		budget := optionalTokens
@@ -75,7 +75,7 @@ func signature(id string, params []schema.Param) string {
 	return strings.Join(shown, ", ")
 }
 
-func parameter(param schema.Param) string {
+func parameter(param argschema.Param) string {
 	text := oneLine(param.Name)
 	if !param.Required {
 		text += "?"

@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"contextweaver/internal/search"
+	"contextweaver/internal/search/lexical"
 )
 
 // lessons index the queries that have led to tools.
 type lessons struct {
-	index *search.Index // nil if there are none
-	docs  []int         // the tool of each of its documents
+	index *lexical.Index // nil if there are none
+	docs  []int          // the tool of each of its documents
 }
 
 // Learn returns a router that also finds each tool by the earlier queries that
@@ -21,7 +21,7 @@ type lessons struct {
 func (r *Router) Learn(queries map[string][]string) *Router {
 	taught := *r
 	taught.learned = lessons{}
-	builder := search.NewBuilder(1)
+	builder := lexical.NewBuilder(1)
 	for _, id := range slices.Sorted(maps.Keys(queries)) {
 		for _, doc := range r.named[strings.ToLower(id)] {
 			if r.tools[doc].ID == id {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"contextweaver/internal/search"
+	"contextweaver/internal/search/lexical"
 )
 
 // These bound the work on a long query.
@@ -86,7 +86,7 @@ func distinctTerms(query string) []string {
 		}
 		if !read[word] {
 			read[word] = true
-			add(search.Terms(word))
+			add(lexical.Terms(word))
 		}
 	}
 	for _, term := range slices.Clone(terms) {
@@ -119,7 +119,7 @@ func (r *Router) addForm(c *concept, term string, weight float32) {
 	if holders == 0 {
 		return
 	}
-	weight *= search.Rarity(max(holders, r.holders(c.term)), len(r.tools))
+	weight *= lexical.Rarity(max(holders, r.holders(c.term)), len(r.tools))
 	if isAction(c.term) {
 		weight *= actionWeight
 	}

@@ -14,9 +14,9 @@ import (
 	"sync"
 
 	"contextweaver/catalog"
-	"contextweaver/internal/rawjson"
-	"contextweaver/internal/schema"
-	"contextweaver/internal/search"
+	"contextweaver/internal/base/argschema"
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/search/lexical"
 )
 
 const (
@@ -38,7 +38,7 @@ const (
 // A Router ranks the tools of one catalog. It is safe for concurrent use.
 type Router struct {
 	tools   []*catalog.Tool // a tool's position is its number in the index
-	index   *search.Index
+	index   *lexical.Index
 	named   map[string][]int // by id and by name, in lower case
 	speller *speller
 	sheets  *sync.Pool // of *sheet
@@ -71,7 +71,7 @@ func New(c *catalog.Catalog) *Router {
 	}
 	r := &Router{tools: c.Tools(), named: make(map[string][]int, 2*len(c.Tools())), sheets: &sync.Pool{}}
 	r.sheets.New = func() any { return newSheet(len(r.tools)) }
-	builder := search.NewBuilder(nameWeight, descriptionWeight, serverWeight, aboutServerWeight, paramNameWeight, paramTextWeight)
+	builder := lexical.NewBuilder(nameWeight, descriptionWeight, serverWeight, aboutServerWeight, paramNameWeight, paramTextWeight)
 	// Reading schemas is a third of the work, and runs beside the rest.
 	params := make(chan paramFields, len(r.tools))
 	go func() {
@@ -96,7 +96,7 @@ type paramFields struct{ names, text string }
 
 func readParams(tool *catalog.Tool) paramFields {
 	names, text := make([]byte, 0, 256), make([]byte, 0, 1024) // on the stack
-	for _, param := range schema.Params(tool.InputSchema) {
+	for _, param := range argschema.Params(tool.InputSchema) {
 		names = append(append(names, param.Name...), ' ')
 		text = append(append(text, param.Description...), ' ')
 		for _, value := range param.Values {

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"contextweaver/catalog"
-	"contextweaver/internal/tokens"
+	"contextweaver/internal/base/tokens"
 )
 
 const snapshot = `

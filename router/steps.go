@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"contextweaver/internal/search"
+	"contextweaver/internal/search/lexical"
 )
 
 const (
@@ -43,7 +43,7 @@ func splitSteps(query string) []string {
 	for i := 1; i < len(words); i++ {
 		previous := strings.ToLower(words[i-1])
 		joined := previous == "and" || strings.HasSuffix(previous, ",")
-		if previous == "then" || strings.HasSuffix(previous, ";") || joined && isAction(search.Term(words[i])) {
+		if previous == "then" || strings.HasSuffix(previous, ";") || joined && isAction(lexical.Term(words[i])) {
 			steps = append(steps, strings.Join(words[start:i], " "))
 			start = i
 		}

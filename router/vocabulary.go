@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"contextweaver/internal/search"
+	"contextweaver/internal/search/lexical"
 )
 
 // The general vocabulary of tools. Each line is a group of words that stand for
@@ -132,8 +132,8 @@ func parseGroups(text string) map[string][]string {
 		if !oneWay {
 			to = from
 		}
-		others := search.Terms(to)
-		for _, term := range search.Terms(from) {
+		others := lexical.Terms(to)
+		for _, term := range lexical.Terms(from) {
 			groups[term] = slices.DeleteFunc(append(groups[term], others...), func(other string) bool { return other == term })
 		}
 	}

@@ -19,16 +19,16 @@ import (
 	"time"
 
 	"contextweaver/catalog"
-	"contextweaver/internal/rawjson"
-	"contextweaver/internal/redact"
-	"contextweaver/internal/result"
-	"contextweaver/internal/supervise"
-	"contextweaver/internal/wire"
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/base/secret"
+	"contextweaver/internal/mcp/content"
+	"contextweaver/internal/mcp/protocol"
+	"contextweaver/internal/mcp/supervisor"
 )
 
 // ErrUnavailable means that a call never reached the server, so it is safe to
 // repeat. After any other error of a call that was sent, the tool may have run.
-var ErrUnavailable = supervise.ErrUnavailable
+var ErrUnavailable = supervisor.ErrUnavailable
 
 // minSecretBytes keeps a value such as "1" from being masked everywhere.
 const minSecretBytes = 8
@@ -57,8 +57,8 @@ type Options struct {
 
 // A Server is one running MCP server. It is safe for concurrent use.
 type Server struct {
-	supervised *supervise.Server
-	secrets    *redact.Secrets
+	supervised *supervisor.Server
+	secrets    *secret.Secrets
 }
 
 // Start returns once the server has listed its tools, and fails if it cannot or
@@ -73,13 +73,13 @@ func Start(ctx context.Context, opts Options) (*Server, error) {
 			values = append(values, value)
 		}
 	}
-	secrets := redact.New(values)
-	s := supervise.Start(context.WithoutCancel(ctx), supervise.Options{
+	secrets := secret.New(values)
+	s := supervisor.Start(context.WithoutCancel(ctx), supervisor.Options{
 		Name: opts.Name, Command: opts.Command, Args: opts.Args, Env: env, URL: opts.URL, Headers: opts.Headers,
 		CallTimeout: opts.CallTimeout, Logger: secrets.Logger(cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))),
 	})
 	err := s.Wait(ctx)
-	for errors.Is(err, supervise.ErrStarting) && ctx.Err() == nil { // Wait is only as patient as an agent
+	for errors.Is(err, supervisor.ErrStarting) && ctx.Err() == nil { // Wait is only as patient as an agent
 		err = s.Wait(ctx)
 	}
 	if err != nil {
@@ -97,12 +97,12 @@ func (s *Server) Tools() catalog.Server { return s.supervised.Catalog() }
 // A result may take 256 MiB. A tool that reports its own failure gives a [Result], not an error.
 func (s *Server) Call(ctx context.Context, name string, args json.RawMessage) (Result, error) {
 	if len(args) == 0 {
-		args = wire.Empty
+		args = protocol.Empty
 	}
 	if args = rawjson.Compact(args); !json.Valid(args) || rawjson.Kind(args) != '{' {
 		return Result{}, fmt.Errorf("the arguments of %s must be a JSON object", name)
 	}
-	raw, err := s.supervised.Call(ctx, wire.CallTool, rawjson.Object{}.String("name", name).Raw("arguments", args).Bytes())
+	raw, err := s.supervised.Call(ctx, protocol.CallTool, rawjson.Object{}.String("name", name).Raw("arguments", args).Bytes())
 	return Result{JSON: raw}, s.secrets.Error(err)
 }
 
@@ -119,7 +119,7 @@ type Result struct {
 }
 
 // Text returns what a model would read of the result.
-func (r Result) Text() string { return string(result.Split(r.JSON).Payload) }
+func (r Result) Text() string { return string(content.Split(r.JSON).Payload) }
 
 // IsError reports whether the tool says that it failed.
-func (r Result) IsError() bool { return result.IsError(r.JSON) }
+func (r Result) IsError() bool { return content.IsError(r.JSON) }

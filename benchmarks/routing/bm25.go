@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"contextweaver/catalog"
-	"contextweaver/internal/search"
+	"contextweaver/internal/search/lexical"
 )
 
 // plainBM25 is the baseline: the lower-case words of names and descriptions,
@@ -29,7 +29,7 @@ func plainBM25(tools []*catalog.Tool) ranker {
 	return func(query string) (best []*catalog.Tool) {
 		scores := map[int]float64{}
 		for _, word := range plainWords(query) {
-			rarity := float64(search.Rarity(len(counts[word]), len(tools)))
+			rarity := float64(lexical.Rarity(len(counts[word]), len(tools)))
 			for doc, n := range counts[word] {
 				scores[doc] += rarity * n * (k1 + 1) / (n + k1*(1-b+b*lengths[doc]/meanLength))
 			}

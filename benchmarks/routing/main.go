@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"contextweaver/catalog"
-	"contextweaver/internal/embed"
+	"contextweaver/internal/search/embedding"
 	"contextweaver/router"
 )
 
@@ -19,9 +19,9 @@ func main() {
 	url := flag.String("embeddings", "", "the `URL` of an OpenAI-compatible endpoint; its key is read from EMBEDDINGS_API_KEY")
 	model := flag.String("model", "", "the `name` of its model")
 	flag.Parse()
-	var client *embed.Client
+	var client *embedding.Client
 	if *url != "" {
-		client = embed.New(embed.Options{URL: *url, Model: *model, APIKey: os.Getenv("EMBEDDINGS_API_KEY")})
+		client = embedding.New(embedding.Options{URL: *url, Model: *model, APIKey: os.Getenv("EMBEDDINGS_API_KEY")})
 	}
 	if err := run(os.Stdout, *folder, client); err != nil {
 		fmt.Fprintln(os.Stderr, "routing:", err)
@@ -35,7 +35,7 @@ type row struct {
 	figures
 }
 
-func run(out io.Writer, folder string, client *embed.Client) error {
+func run(out io.Writer, folder string, client *embedding.Client) error {
 	sets, distractors, err := loadSets(folder)
 	if err != nil {
 		return err
@@ -67,7 +67,7 @@ func printRows(out io.Writer, name string, rows []row) {
 	}
 }
 
-func compare(s set, distractors []catalog.Server, client *embed.Client) ([]row, error) {
+func compare(s set, distractors []catalog.Server, client *embedding.Client) ([]row, error) {
 	alone := catalog.New(s.servers...)
 	r := router.New(alone)
 	lessons, rest := halve(s.queries)
@@ -94,10 +94,10 @@ func compare(s set, distractors []catalog.Server, client *embed.Client) ([]row, 
 }
 
 // similarities embeds tools and queries, and returns a function for a query's cosine to each tool.
-func similarities(client *embed.Client, tools []*catalog.Tool, queries []query) (func(string) []float32, error) {
+func similarities(client *embedding.Client, tools []*catalog.Tool, queries []query) (func(string) []float32, error) {
 	var texts []string
 	for _, tool := range tools {
-		texts = append(texts, embed.ToolText(tool))
+		texts = append(texts, embedding.ToolText(tool))
 	}
 	position := map[string]int{}
 	for _, q := range queries {

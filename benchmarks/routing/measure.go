@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"contextweaver/catalog"
-	"contextweaver/internal/tokens"
+	"contextweaver/internal/base/tokens"
 	"contextweaver/router"
 )
 

@@ -13,7 +13,7 @@ import (
 	"sort"
 	"strings"
 
-	"contextweaver/internal/tokens"
+	"contextweaver/internal/base/tokens"
 )
 
 const salient, lookup = "salient", "lookup"

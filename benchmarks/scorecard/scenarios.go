@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"contextweaver/internal/demo"
-	"contextweaver/internal/tokens"
+	"contextweaver/internal/base/tokens"
+	"contextweaver/internal/cli/demo"
 )
 
 // printScenarios shows five results of growing size at the default settings.

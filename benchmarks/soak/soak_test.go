@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"contextweaver/gateway"
-	"contextweaver/internal/rawjson"
-	"contextweaver/internal/result"
-	"contextweaver/internal/testbed"
-	"contextweaver/internal/wire"
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/dev/testbed"
+	"contextweaver/internal/mcp/content"
+	"contextweaver/internal/mcp/protocol"
 )
 
 func TestMain(m *testing.M) { testbed.Main(m) }
@@ -107,7 +107,7 @@ func (s *soak) live(first, last int) {
 			s.measure()
 		}
 	}
-	if client.Request(wire.Ping, object{}); client.Unclaimed() > 0 {
+	if client.Request(protocol.Ping, object{}); client.Unclaimed() > 0 {
 		s.b.Errorf("%d replies too many", client.Unclaimed())
 	}
 }
@@ -136,14 +136,14 @@ func (s *soak) round(client *testbed.Client, first int, victim *os.Process) {
 		if n%largeEvery == 0 {
 			call["args"], call["tool_id"] = object{"n": n, "text": payload(n)}, fmt.Sprintf("s%d.say", n/largeEvery%2)
 		}
-		ids[i] = client.Send(wire.CallTool, object{"name": "tool_execute", "arguments": call})
+		ids[i] = client.Send(protocol.CallTool, object{"name": "tool_execute", "arguments": call})
 		if i == inFlight/2 && victim != nil && victim.Kill() == nil {
 			s.kills++
 		}
 	}
 	for i, id := range ids {
 		reply := testbed.NewReply(s.b, client.Await(id).Result)
-		if result.IsError(reply.JSON) {
+		if content.IsError(reply.JSON) {
 			reply.Refused("UPSTREAM_UNAVAILABLE")
 			continue
 		}

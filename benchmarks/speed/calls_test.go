@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"contextweaver/internal/testbed"
-	"contextweaver/internal/wire"
+	"contextweaver/internal/dev/testbed"
+	"contextweaver/internal/mcp/protocol"
 )
 
 const smallRounds = 40
@@ -38,7 +38,7 @@ type requester interface {
 // calling returns the work of one small call.
 func (e echo) calling(b *testing.B, c contender, client requester) func() time.Duration {
 	params := c.params(e.tool, e.args)
-	return timed(func() { checkEcho(b, client.Request(wire.CallTool, params)) })
+	return timed(func() { checkEcho(b, client.Request(protocol.CallTool, params)) })
 }
 
 func checkEcho(b *testing.B, result json.RawMessage) {
@@ -88,7 +88,7 @@ func BenchmarkInFlight(b *testing.B) {
 					var ids []json.RawMessage
 					for answered := range calls {
 						for len(ids) < min(answered+inFlight, calls) {
-							ids = append(ids, client.Send(wire.CallTool, params))
+							ids = append(ids, client.Send(protocol.CallTool, params))
 						}
 						checkEcho(b, client.Await(ids[answered]).Result)
 					}

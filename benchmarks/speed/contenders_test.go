@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"contextweaver/internal/testbed"
+	"contextweaver/internal/dev/testbed"
 )
 
 // A contender is a way from an agent to its servers.

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"contextweaver/internal/testbed"
+	"contextweaver/internal/dev/testbed"
 )
 
 func TestMain(m *testing.M) { testbed.Main(m) }

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"contextweaver/internal/result"
-	"contextweaver/internal/testbed"
-	"contextweaver/internal/wire"
+	"contextweaver/internal/dev/testbed"
+	"contextweaver/internal/mcp/content"
+	"contextweaver/internal/mcp/protocol"
 )
 
 const largeRounds = 11
@@ -79,7 +79,7 @@ type source struct {
 }
 
 func (p payload) fromGo(b *testing.B, mb int) source {
-	return source{testbed.Mock(b), "raw", testbed.WriteFile(b, p.name, string(result.Text(p.generate(mb*1e6)))), p.finding}
+	return source{testbed.Mock(b), "raw", testbed.WriteFile(b, p.name, string(content.Text(p.generate(mb*1e6)))), p.finding}
 }
 
 func (s source) reading(b *testing.B, c contender, name string) *runner {
@@ -91,8 +91,8 @@ func (s source) reading(b *testing.B, c contender, name string) *runner {
 			b.Fatal(err)
 		}
 		started := time.Now()
-		reply := testbed.NewReply(b, client.Request(wire.CallTool, c.params(s.tool, fmt.Sprintf(`{"path":%q}`, path))))
-		text := result.Split(reply.JSON).Payload
+		reply := testbed.NewReply(b, client.Request(protocol.CallTool, c.params(s.tool, fmt.Sprintf(`{"path":%q}`, path))))
+		text := content.Split(reply.JSON).Payload
 		took := time.Since(started)
 		if !bytes.Contains(text, []byte(s.finding)) || c.name == contextweaver.name && reply.Handle() == "" {
 			b.Fatalf("%s lost the answer: %.500s", c.name, text)
@@ -120,7 +120,7 @@ func BenchmarkView(b *testing.B) {
 				}
 				params := testbed.Marshal(b, testbed.Object{"name": "tool_view", "arguments": args})
 				runners = append(runners, &runner{name: fmt.Sprint(mb, " MB"), work: timed(func() {
-					testbed.NewReply(b, client.Request(wire.CallTool, params)).OK(rows.finding)
+					testbed.NewReply(b, client.Request(protocol.CallTool, params)).OK(rows.finding)
 				})})
 			}
 			race(b, largeRounds, runners...)

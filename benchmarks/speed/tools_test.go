@@ -9,8 +9,8 @@ import (
 
 	"contextweaver/catalog"
 	"contextweaver/catalogs"
-	"contextweaver/internal/testbed"
-	"contextweaver/internal/wire"
+	"contextweaver/internal/dev/testbed"
+	"contextweaver/internal/mcp/protocol"
 )
 
 // A market is servers that offer the shipped catalogs' tools again and again, for invented products.
@@ -123,7 +123,7 @@ func start(b *testing.B, query string, servers testbed.Object) {
 			cmd, started := c.command(b, stateDir, servers), time.Now()
 			client := testbed.Start(b, cmd).Initialize(testbed.Object{})
 			if c.search == "" {
-				client.Request(wire.ListTools, testbed.Object{})
+				client.Request(protocol.ListTools, testbed.Object{})
 				return client, time.Since(started)
 			}
 			return client, time.Since(started) + c.searching(client, query)

@@ -13,11 +13,11 @@ import (
 	"testing"
 	"time"
 
-	"contextweaver/internal/rawjson"
-	"contextweaver/internal/result"
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/dev/testbed"
+	"contextweaver/internal/mcp/content"
+	"contextweaver/internal/mcp/protocol"
 	"contextweaver/internal/store/postgres/pgtest"
-	"contextweaver/internal/testbed"
-	"contextweaver/internal/wire"
 )
 
 func TestMain(m *testing.M) { testbed.Main(m) }
@@ -134,13 +134,13 @@ func (l *load) execute(n int64, tool string, args object) (string, bool) {
 }
 
 func (l *load) call(n int64, params object) (text string, ok bool) {
-	meta := object{"io.modelcontextprotocol/protocolVersion": wire.FirstModern, "io.modelcontextprotocol/clientCapabilities": object{}}
-	m := wire.Message{ID: []byte("1"), Method: wire.CallTool, Params: testbed.Marshal(l.b, testbed.With(params, "_meta", meta))}
+	meta := object{"io.modelcontextprotocol/protocolVersion": protocol.FirstModern, "io.modelcontextprotocol/clientCapabilities": object{}}
+	m := protocol.Message{ID: []byte("1"), Method: protocol.CallTool, Params: testbed.Marshal(l.b, testbed.With(params, "_meta", meta))}
 	request, _ := http.NewRequest(http.MethodPost, l.replicas[int(n)%len(l.replicas)].URL, bytes.NewReader(m.Append(nil)))
-	request.Header = wire.MirrorHeaders(m, nil)
+	request.Header = protocol.MirrorHeaders(m, nil)
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Authorization", "Bearer "+token)
-	request.Header.Set(wire.HeaderVersion, wire.FirstModern)
+	request.Header.Set(protocol.HeaderVersion, protocol.FirstModern)
 	response, err := l.http.Do(request)
 	if err != nil {
 		return l.fail(err.Error())
@@ -148,10 +148,10 @@ func (l *load) call(n int64, params object) (text string, ok bool) {
 	defer response.Body.Close()
 	body, _ := io.ReadAll(response.Body)
 	raw := rawjson.Get(body, "result")
-	if raw == nil || result.IsError(raw) {
+	if raw == nil || content.IsError(raw) {
 		return l.fail(string(body))
 	}
-	return string(result.Split(raw).Payload), true
+	return string(content.Split(raw).Payload), true
 }
 
 func (l *load) fail(why string) (string, bool) {

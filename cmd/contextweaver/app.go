@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"contextweaver/gateway"
-	"contextweaver/internal/config"
-	"contextweaver/internal/redact"
-	"contextweaver/internal/state"
+	"contextweaver/internal/app/config"
+	"contextweaver/internal/base/secret"
 	"contextweaver/internal/store"
+	"contextweaver/internal/store/backend"
 )
 
 // An app is the flags that commands share, and what follows from them.
@@ -77,7 +77,7 @@ func (a *app) withStore(cmd *cobra.Command, use func(*config.Config, store.KV) e
 	if err != nil {
 		return err
 	}
-	kv, err := state.Open(cmd.Context(), cfg.Store.URL, dir, redact.New(cfg.Secrets).Logger(a.log))
+	kv, err := backend.Open(cmd.Context(), cfg.Store.URL, dir, secret.New(cfg.Secrets).Logger(a.log))
 	if err != nil {
 		return err
 	}

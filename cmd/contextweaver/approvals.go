@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"contextweaver/internal/approval"
-	"contextweaver/internal/config"
-	"contextweaver/internal/event"
-	"contextweaver/internal/oneline"
+	"contextweaver/internal/app/config"
+	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/govern/approval"
+	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/store"
 )
 
@@ -89,7 +89,7 @@ func (a *app) settle(cmd *cobra.Command, id string, approve bool) error {
 
 func (a *app) withApprovals(cmd *cobra.Command, use func(*approval.Store) error) error {
 	return a.withStore(cmd, func(_ *config.Config, kv store.KV) error {
-		return use(approval.New(kv, event.NewLog(kv, event.Options{})))
+		return use(approval.New(kv, audit.NewLog(kv, audit.Options{})))
 	})
 }
 
@@ -112,7 +112,7 @@ func describeApproval(held approval.Approval) string {
 		{"Reason", held.Reason},
 	} {
 		if field[1] != "" {
-			fmt.Fprintf(&text, "  %-10s %s\n", field[0], oneline.SpellOut(field[1]))
+			fmt.Fprintf(&text, "  %-10s %s\n", field[0], safetext.SpellOut(field[1]))
 		}
 	}
 	return text.String()

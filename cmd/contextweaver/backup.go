@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"contextweaver/internal/backup"
-	"contextweaver/internal/config"
+	"contextweaver/internal/app/config"
 	"contextweaver/internal/store"
+	"contextweaver/internal/store/backup"
 )
 
 func (a *app) exportData() *cobra.Command {

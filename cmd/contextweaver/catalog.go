@@ -10,10 +10,10 @@ import (
 
 	"contextweaver/catalog"
 	"contextweaver/gateway"
-	"contextweaver/internal/config"
-	"contextweaver/internal/oneline"
-	"contextweaver/internal/redact"
-	"contextweaver/internal/snapshot"
+	"contextweaver/internal/app/config"
+	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/base/secret"
+	"contextweaver/internal/cli/snapshot"
 )
 
 func (a *app) catalog() *cobra.Command {
@@ -56,7 +56,7 @@ func (a *app) printSnapshot(ctx context.Context, g *gateway.Gateway) error {
 	if err != nil {
 		return err
 	}
-	return show(os.Stdout, redact.New(cfg.Secrets).Hide(string(data)))
+	return show(os.Stdout, secret.New(cfg.Secrets).Hide(string(data)))
 }
 
 func (a *app) catalogDiff() *cobra.Command {
@@ -93,7 +93,7 @@ func (a *app) printChanges(changes []snapshot.Change) error {
 		if change.Detail != "" {
 			line += ": " + change.Detail
 		}
-		if line = oneline.Clip(line, 1000); change.Breaking {
+		if line = safetext.Clip(line, 1000); change.Breaking {
 			line += " [breaking]"
 		}
 		fmt.Fprintln(&text, line)

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"contextweaver/internal/event"
+	"contextweaver/internal/govern/audit"
 )
 
 func TestEveryCommandHasAGroupAndAnExample(t *testing.T) {
@@ -31,10 +31,10 @@ func TestColourLeavesColumnsInLine(t *testing.T) {
 }
 
 func TestFetchedWhole(t *testing.T) {
-	tool := func(name string, results, viewed int64) event.NamedUsage {
-		return event.NamedUsage{Name: name, Usage: event.Usage{Summarized: results, SummarizedRawTokens: 1000, ViewTokens: viewed}}
+	tool := func(name string, results, viewed int64) audit.NamedUsage {
+		return audit.NamedUsage{Name: name, Usage: audit.Usage{Summarized: results, SummarizedRawTokens: 1000, ViewTokens: viewed}}
 	}
-	got := fetchedWhole([]event.NamedUsage{tool("a.whole", 3, 900), tool("a.part", 3, 100), tool("a.once", 1, 900), tool("b.exempt", 3, 900)}, []string{"b.*"})
+	got := fetchedWhole([]audit.NamedUsage{tool("a.whole", 3, 900), tool("a.part", 3, 100), tool("a.once", 1, 900), tool("b.exempt", 3, 900)}, []string{"b.*"})
 	if !slices.Equal(got, []string{"a.whole"}) {
 		t.Error(got)
 	}

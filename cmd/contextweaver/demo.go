@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"contextweaver/internal/demo"
+	"contextweaver/internal/cli/demo"
 )
 
 func (a *app) demo() *cobra.Command {

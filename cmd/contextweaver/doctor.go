@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"contextweaver/gateway"
-	"contextweaver/internal/doctor"
+	"contextweaver/internal/cli/doctor"
 )
 
 func (a *app) doctor() *cobra.Command {

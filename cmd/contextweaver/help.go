@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"contextweaver/internal/config"
-	"contextweaver/internal/demo"
-	"contextweaver/internal/install"
+	"contextweaver/internal/app/config"
+	"contextweaver/internal/cli/demo"
+	"contextweaver/internal/cli/install"
 	"contextweaver/internal/memory"
 )
 

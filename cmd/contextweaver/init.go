@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"contextweaver/internal/config"
-	"contextweaver/internal/install"
+	"contextweaver/internal/app/config"
+	"contextweaver/internal/cli/install"
 )
 
 func (a *app) initClients() *cobra.Command {

@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"contextweaver/gateway"
-	"contextweaver/internal/config"
-	"contextweaver/internal/rawjson"
-	"contextweaver/internal/snapshot"
-	"contextweaver/internal/tokens"
+	"contextweaver/internal/app/config"
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/base/tokens"
+	"contextweaver/internal/cli/snapshot"
 )
 
 // measureTimeout bounds the wait for servers to list their tools.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"contextweaver/internal/config"
-	"contextweaver/internal/oauth"
-	"contextweaver/internal/redact"
+	"contextweaver/internal/app/config"
+	"contextweaver/internal/base/secret"
+	"contextweaver/internal/mcp/oauth"
 )
 
 func (a *app) login() *cobra.Command {
@@ -49,7 +49,7 @@ func (a *app) signIn(cmd *cobra.Command, name string, opts oauth.LoginOptions) e
 	}
 	opts.Client, opts.Visit = server.OAuth, a.visit
 	if err := oauth.Login(cmd.Context(), target, opts); err != nil {
-		return fmt.Errorf("signing in to %s: %s", server.ID, redact.New(cfg.Secrets).Hide(err.Error()))
+		return fmt.Errorf("signing in to %s: %s", server.ID, secret.New(cfg.Secrets).Hide(err.Error()))
 	}
 	return show(os.Stdout, "Signed in to "+server.ID+".")
 }

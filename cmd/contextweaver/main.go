@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"contextweaver/internal/config"
-	"contextweaver/internal/oneline"
-	"contextweaver/internal/version"
+	"contextweaver/internal/app/config"
+	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/base/version"
 )
 
 // Exit statuses.
@@ -44,7 +44,7 @@ func run() int {
 		return 0
 	}
 	if !errors.Is(err, errReported) {
-		fmt.Fprintln(os.Stderr, "contextweaver:", oneline.ForTerminal(err.Error()))
+		fmt.Fprintln(os.Stderr, "contextweaver:", safetext.ForTerminal(err.Error()))
 	}
 	if _, wrong := errors.AsType[usageError](err); wrong || !app.parsed {
 		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", cmd.CommandPath())

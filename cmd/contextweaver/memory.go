@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"contextweaver/internal/config"
-	"contextweaver/internal/identity"
+	"contextweaver/internal/app/config"
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/memory"
-	"contextweaver/internal/oneline"
 	"contextweaver/internal/store"
 )
 
@@ -129,8 +129,8 @@ func describeMemory(m memory.Memory) string {
 	head := []string{m.ID, m.Created.Local().Format("2006-01-02 15:04"), m.Kind, m.Trust, m.Status}
 	for _, field := range [][2]string{{"key", m.Key}, {"workspace", m.Workspace}, {"by", m.Principal}, {"tool", m.Source.ToolID}, {"artifact", m.Artifact}} {
 		if field[1] != "" {
-			head = append(head, field[0]+"="+oneline.Clip(field[1], memory.MaxKeyBytes))
+			head = append(head, field[0]+"="+safetext.Clip(field[1], memory.MaxKeyBytes))
 		}
 	}
-	return strings.Join(head, "  ") + "\n    " + oneline.SpellOut(cmp.Or(m.Text, "(erased)")) + "\n"
+	return strings.Join(head, "  ") + "\n    " + safetext.SpellOut(cmp.Or(m.Text, "(erased)")) + "\n"
 }

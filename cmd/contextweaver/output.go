@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/term"
 
-	"contextweaver/internal/oneline"
+	"contextweaver/internal/base/safetext"
 )
 
 // show prints text and ends its last line. On a terminal it cannot move the cursor or set colours.
@@ -22,7 +22,7 @@ func show(out *os.File, text string) error {
 // showExactly is show for data, which a pipe or a file gets byte for byte.
 func showExactly(out *os.File, text string) error {
 	if isTerminal(out) {
-		text = strings.TrimSuffix(oneline.ForTerminal(text), "\n") + "\n"
+		text = strings.TrimSuffix(safetext.ForTerminal(text), "\n") + "\n"
 	}
 	_, err := io.WriteString(out, text)
 	return err

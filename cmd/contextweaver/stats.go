@@ -9,16 +9,16 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"contextweaver/internal/config"
-	"contextweaver/internal/event"
-	"contextweaver/internal/glob"
-	"contextweaver/internal/identity"
+	"contextweaver/internal/app/config"
+	"contextweaver/internal/base/glob"
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/store"
 )
 
 // A report is what stats prints.
 type report struct {
-	event.Totals
+	audit.Totals
 	TokensAreEstimates bool     `json:"tokens_are_estimates"`
 	SuggestExempt      []string `json:"suggest_exempt"`
 }
@@ -38,8 +38,8 @@ func (a *app) stats() *cobra.Command {
 				return usagef("--since %q is not a duration above zero, such as 12h or 30d", since)
 			}
 			return a.withStore(cmd, func(cfg *config.Config, kv store.KV) error {
-				log := event.NewLog(kv, event.Options{Retention: cfg.Store.EventRetention})
-				totals, err := log.Totals(cmd.Context(), owner, event.TotalsQuery{Since: time.Now().Add(-span)})
+				log := audit.NewLog(kv, audit.Options{Retention: cfg.Store.EventRetention})
+				totals, err := log.Totals(cmd.Context(), owner, audit.TotalsQuery{Since: time.Now().Add(-span)})
 				if err != nil {
 					return err
 				}
@@ -57,10 +57,10 @@ func (a *app) stats() *cobra.Command {
 }
 
 // fetchedWhole names the tools of whose summarized results agents read most anyway. One result is no habit.
-func fetchedWhole(tools []event.NamedUsage, exempt []string) []string {
+func fetchedWhole(tools []audit.NamedUsage, exempt []string) []string {
 	names := []string{}
 	for _, tool := range tools {
-		if tool.Summarized > 1 && 2*tool.ViewTokens > tool.SummarizedRawTokens && tool.Name != event.Other && !glob.Any(exempt, tool.Name) {
+		if tool.Summarized > 1 && 2*tool.ViewTokens > tool.SummarizedRawTokens && tool.Name != audit.Other && !glob.Any(exempt, tool.Name) {
 			names = append(names, tool.Name)
 		}
 	}
@@ -94,7 +94,7 @@ func (r report) print(scope string) error {
 	return show(os.Stdout, notes.String())
 }
 
-func usageRow(name string, u event.Usage) []string {
+func usageRow(name string, u audit.Usage) []string {
 	return []string{
 		name, humanize.Comma(u.Calls), humanize.Comma(u.Errors), humanize.Comma(u.Refusals),
 		fmt.Sprintf("%.1f", u.Latency.P50), fmt.Sprintf("%.1f", u.Latency.P95),

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"contextweaver/firewall"
-	"contextweaver/internal/config"
+	"contextweaver/internal/app/config"
 )
 
 func (a *app) summarize() *cobra.Command {

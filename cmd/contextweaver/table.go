@@ -6,7 +6,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"contextweaver/internal/oneline"
+	"contextweaver/internal/base/safetext"
 )
 
 // Styles of a terminal's text.
@@ -37,7 +37,7 @@ func table(rows [][]string, styles map[string]string, colour bool) string {
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = oneline.ForTerminal(oneline.Clip(cell, maxCellBytes))
+			cells[i] = safetext.ForTerminal(safetext.Clip(cell, maxCellBytes))
 		}
 		_, _ = io.WriteString(columns, strings.Join(cells, "\t")+"\n") // a Builder cannot fail
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"contextweaver/gateway"
-	"contextweaver/internal/rawjson"
+	"contextweaver/internal/base/rawjson"
 )
 
 func (a *app) browse() *cobra.Command {

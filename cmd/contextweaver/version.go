@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"contextweaver/internal/version"
+	"contextweaver/internal/base/version"
 )
 
 func (a *app) version() *cobra.Command {

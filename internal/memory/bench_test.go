@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"contextweaver/internal/identity"
+	"contextweaver/internal/base/identity"
 	"contextweaver/internal/store"
 	"contextweaver/internal/store/storetest"
 )

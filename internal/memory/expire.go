@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"contextweaver/internal/recall"
-	"contextweaver/internal/sleep"
+	"contextweaver/internal/base/wait"
+	"contextweaver/internal/search/tableindex"
 	"contextweaver/internal/store"
 )
 
@@ -15,7 +15,7 @@ const sweepEvery = 10 * time.Minute
 // Run deletes observed memories as they expire, until ctx ends.
 func (s *Store) Run(ctx context.Context) {
 	// A short-lived gateway gets its turn too, but not while it starts.
-	for wait := 30 * time.Second; sleep.For(ctx, wait); wait = sweepEvery {
+	for pause := 30 * time.Second; wait.For(ctx, pause); pause = sweepEvery {
 		if err := s.sweep(ctx); err != nil && ctx.Err() == nil {
 			s.opts.Logger.Warn("expired memories were not deleted", "error", err)
 		}
@@ -36,7 +36,7 @@ func (s *Store) sweep(ctx context.Context) error {
 }
 
 func (s *Store) sweepTenant(ctx context.Context, tenant string) error {
-	q := store.Query{Index: byAge, End: recall.Stamp(s.horizon())}
+	q := store.Query{Index: byAge, End: tableindex.Stamp(s.horizon())}
 	for more := true; more; {
 		err := store.Transact(ctx, s.kv, func(b *store.Batch) error {
 			b.Upkeep, more = true, false

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"contextweaver/internal/fault"
-	"contextweaver/internal/identity"
-	"contextweaver/internal/oneline"
-	"contextweaver/internal/recall"
+	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/search/tableindex"
 	"contextweaver/internal/store"
 )
 
@@ -45,7 +45,7 @@ func (s *Store) Find(ctx context.Context, who *identity.Principal, q Query) (fou
 	if err := q.normalize(); err != nil {
 		return nil, "", err
 	}
-	hits, next, err := s.words.Search(ctx, s.rows, who.Tenant, recall.Query[Memory]{
+	hits, next, err := s.words.Search(ctx, s.rows, who.Tenant, tableindex.Query[Memory]{
 		Scopes: []string{who.Workspace}, AllScopes: q.AllWorkspaces,
 		Words: q.Words, Tag: q.tag(), Since: q.Since, Limit: min(q.Limit, MaxLimit), Cursor: q.Cursor,
 		Keep: func(m Memory) bool { return q.selects(m) && s.visible(who, m) },
@@ -108,7 +108,7 @@ func (s *Store) Get(ctx context.Context, who *identity.Principal, id string) (Me
 func (s *Store) row(ctx context.Context, who *identity.Principal, id string) (store.Row[Memory], error) {
 	row, err := s.rows.Get(ctx, who.Tenant, id)
 	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrInvalid) || err == nil && !s.visible(who, row.Value) {
-		return store.Row[Memory]{}, fault.New(fault.NotFound, "There is no memory %q. List the memories to see their ids.", oneline.Clip(id, 60))
+		return store.Row[Memory]{}, fault.New(fault.NotFound, "There is no memory %q. List the memories to see their ids.", safetext.Clip(id, 60))
 	}
 	return row, err
 }

@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"contextweaver/internal/fault"
-	"contextweaver/internal/identity"
-	"contextweaver/internal/oneline"
+	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/safetext"
 )
 
 // Kinds.
@@ -106,5 +106,5 @@ func oneOf(name, value string, valid ...string) error {
 	if slices.Contains(valid, value) {
 		return nil
 	}
-	return fault.New(fault.ArgsInvalid, "%s %q is not one of %s.", name, oneline.Clip(value, 60), strings.Join(valid, ", "))
+	return fault.New(fault.ArgsInvalid, "%s %q is not one of %s.", name, safetext.Clip(value, 60), strings.Join(valid, ", "))
 }

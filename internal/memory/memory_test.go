@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"contextweaver/internal/fault"
-	"contextweaver/internal/identity"
+	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/identity"
 	"contextweaver/internal/store"
 	"contextweaver/internal/store/storetest"
 )

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"contextweaver/internal/identity"
+	"contextweaver/internal/base/identity"
 	"contextweaver/internal/store"
 )
 

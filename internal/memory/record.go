@@ -6,8 +6,8 @@ import (
 	"crypto/rand"
 	"errors"
 
-	"contextweaver/internal/fault"
-	"contextweaver/internal/identity"
+	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/identity"
 	"contextweaver/internal/store"
 )
 

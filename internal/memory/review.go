@@ -3,8 +3,8 @@ package memory
 import (
 	"context"
 
-	"contextweaver/internal/fault"
-	"contextweaver/internal/identity"
+	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/identity"
 	"contextweaver/internal/store"
 )
 

@@ -7,7 +7,7 @@ import (
 	"log/slog"
 	"time"
 
-	"contextweaver/internal/recall"
+	"contextweaver/internal/search/tableindex"
 	"contextweaver/internal/store"
 )
 
@@ -37,7 +37,7 @@ type Store struct {
 	kv    store.KV
 	opts  Options
 	rows  *store.Table[Memory]
-	words recall.Index[Memory]
+	words tableindex.Index[Memory]
 	// holders has the id of each key's current value. Every change to a key
 	// rewrites its row, so two at once conflict.
 	holders *store.Table[string]
@@ -51,7 +51,7 @@ func New(kv store.KV, opts Options) *Store {
 		opts.Now = time.Now
 	}
 	// A text is never rewritten, so a batch has room for twice the usual words.
-	words := recall.Index[Memory]{Name: byWords, Doc: document, Words: 2 * recall.DefaultWords}
+	words := tableindex.Index[Memory]{Name: byWords, Doc: document, Words: 2 * tableindex.DefaultWords}
 	return &Store{
 		kv: kv, opts: opts, words: words,
 		holders: store.NewTable(kv, store.TableOptions[string]{Name: "memory_keys", Format: 1}),
@@ -62,14 +62,14 @@ func New(kv store.KV, opts Options) *Store {
 				if !m.expires() {
 					return nil
 				}
-				return []string{recall.Stamp(m.Created)}
+				return []string{tableindex.Stamp(m.Created)}
 			},
 		}}),
 	}
 }
 
-func document(m Memory) recall.Doc {
-	doc := recall.Doc{Scope: m.Workspace, Time: m.Created, Tags: []string{tag(m.Kind, ""), tag("", m.Trust), tag(m.Kind, m.Trust)}}
+func document(m Memory) tableindex.Doc {
+	doc := tableindex.Doc{Scope: m.Workspace, Time: m.Created, Tags: []string{tag(m.Kind, ""), tag("", m.Trust), tag(m.Kind, m.Trust)}}
 	if m.Status != Active {
 		doc.Tags = append(doc.Tags, m.Status)
 	}

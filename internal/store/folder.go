@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"contextweaver/internal/atomicfile"
+	"contextweaver/internal/base/atomicfile"
 )
 
 // format covers the files in the folder and the messages on the socket.

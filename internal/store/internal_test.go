@@ -10,7 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"contextweaver/internal/sleep"
+	"contextweaver/internal/base/wait"
 )
 
 // WithFreeBytes stands in for a disk that fills up.
@@ -86,7 +86,7 @@ func TestSlowOwnerIsNotTakenForFrozen(t *testing.T) {
 		db.open.Lock()
 		go func() {
 			defer db.open.Unlock()
-			sleep.For(t.Context(), silenceLimit+heartbeat)
+			wait.For(t.Context(), silenceLimit+heartbeat)
 		}()
 		(&owner{db: db}).serve(t.Context(), w)
 	})

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"contextweaver/internal/sleep"
+	"contextweaver/internal/base/wait"
 )
 
 // owner is the role of the process that holds the lock: it has the database
@@ -60,7 +60,7 @@ func (o *owner) accept(ctx context.Context, listener net.Listener) {
 	for ctx.Err() == nil {
 		conn, err := listener.Accept()
 		if err != nil {
-			sleep.For(ctx, pollInterval) // Out of file descriptors, or closing.
+			wait.For(ctx, pollInterval) // Out of file descriptors, or closing.
 			continue
 		}
 		o.serving.Go(func() { o.serve(ctx, newWire(conn)) })

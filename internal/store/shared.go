@@ -11,7 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"contextweaver/internal/sleep"
+	"contextweaver/internal/base/wait"
 )
 
 const (
@@ -243,7 +243,7 @@ func (s *shared) findRole() (role, error) {
 		if c, err := join(s.life, f.socket()); !errors.Is(err, errOwnerGone) {
 			return asRole(c, err)
 		}
-		if !sleep.For(s.life, pollInterval) {
+		if !wait.For(s.life, pollInterval) {
 			return nil, errClosed
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"contextweaver/internal/sleep"
+	"contextweaver/internal/base/wait"
 )
 
 const maxTries = 100
@@ -22,7 +22,7 @@ func Transact(ctx context.Context, kv KV, plan func(*Batch) error) error {
 		if err := kv.Commit(ctx, b); !errors.Is(err, ErrConflict) || try == maxTries {
 			return err
 		}
-		if !sleep.For(ctx, rand.N(time.Duration(try)*time.Millisecond)) {
+		if !wait.For(ctx, rand.N(time.Duration(try)*time.Millisecond)) {
 			return ctx.Err()
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"contextweaver/gateway"
-	"contextweaver/internal/demo"
+	"contextweaver/internal/cli/demo"
 )
 
 // An Agent is a program's use of a gateway.

@@ -1,0 +1,113 @@
+package builtin
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"contextweaver/internal/base/fault"
+	"contextweaver/internal/search/semantic"
+)
+
+const (
+	// embedTimeout is how long a tool waits for the provider. What was embedded by then is kept.
+	embedTimeout = 5 * time.Second
+	// wordsWeight is the share of a blended score that words decide.
+	wordsWeight = 0.25
+)
+
+// A ranked list says how it was ranked.
+type ranked[T any] struct {
+	list[T]
+	RankedBy string `json:"ranked_by"`
+	Note     string `json:"note,omitempty"`
+}
+
+// A candidate is an item to rank, with its text and its score by words, which is 0 if it matched none.
+type candidate[T any] struct {
+	item  T
+	text  string
+	score float64
+}
+
+// rankByMeaning returns the best candidates for a query. Without a provider that
+// answers, it ranks by words alone and says so.
+func rankByMeaning[T any](ctx context.Context, provider *semantic.Provider, query string, candidates []candidate[T], limit int, scored func(T, float64) T) ranked[T] {
+	reply := ranked[T]{RankedBy: "words", Note: "No embedding provider is configured."}
+	if provider != nil {
+		vector, err := embedOne(ctx, provider, query)
+		if err == nil {
+			err = blend(ctx, provider, vector, candidates)
+		}
+		reply = ranked[T]{RankedBy: "meaning"}
+		if err != nil {
+			reply = ranked[T]{RankedBy: "words", Note: err.Error()}
+		}
+	}
+	reply.list = best(candidates, limit, scored)
+	return reply
+}
+
+func blend[T any](ctx context.Context, provider *semantic.Provider, vector []float32, candidates []candidate[T]) error {
+	ctx, cancel := context.WithTimeout(ctx, embedTimeout)
+	defer cancel()
+	texts := make([]string, len(candidates))
+	for i, c := range candidates {
+		texts[i] = c.text
+	}
+	cosines, err := provider.Similarity(ctx, vector, texts)
+	if err != nil {
+		return providerFault(err)
+	}
+	if slices.ContainsFunc(cosines, math.IsNaN) {
+		return fault.New(fault.ArgsInvalid, "a vector of %d dimensions is not from the model in use. Make one with generate_embedding.", len(vector))
+	}
+	for i, cosine := range cosines {
+		candidates[i].score = wordsWeight*candidates[i].score + (1-wordsWeight)*cosine
+	}
+	return nil
+}
+
+func best[T any](candidates []candidate[T], limit int, scored func(T, float64) T) list[T] {
+	slices.SortStableFunc(candidates, func(a, b candidate[T]) int { return cmp.Compare(b.score, a.score) })
+	var items []T
+	for _, c := range candidates[:min(limit, len(candidates))] {
+		if c.score > 0 {
+			items = append(items, scored(c.item, math.Round(c.score*1000)/1000))
+		}
+	}
+	return listOf(items, "")
+}
+
+func embedOne(ctx context.Context, provider *semantic.Provider, text string) ([]float32, error) {
+	if provider == nil {
+		return nil, errNoProvider()
+	}
+	ctx, cancel := context.WithTimeout(ctx, embedTimeout)
+	defer cancel()
+	vectors, err := provider.Embed(ctx, []string{text})
+	if err != nil {
+		return nil, providerFault(err)
+	}
+	return vectors[0], nil
+}
+
+func errNoProvider() error {
+	return fault.New(fault.Unsupported, "no embedding provider is configured. Add `embeddings` to the config, or use query_memory.")
+}
+
+func providerFault(err error) error {
+	return fault.New(fault.UpstreamUnavailable, "the embedding provider did not answer: %w. Try again shortly.", err)
+}
+
+// distinct keeps the first item of each id.
+func distinct[T any](items []T, id func(T) string) []T {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(items, func(item T) bool {
+		repeated := seen[id(item)]
+		seen[id(item)] = true
+		return repeated
+	})
+}

@@ -1,0 +1,247 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/serverid"
+)
+
+const maxServers = 1000
+
+func isNameRune(r rune) bool {
+	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '_' || r == '-'
+}
+
+// NewServer returns a server with the default settings, and no command or URL.
+func NewServer(name string) Server {
+	id := serverid.Of(name)
+	return Server{
+		Name: name, ID: id, Prefix: id + "__",
+		IncludeTools: []string{"*"}, TrustAnnotations: true, CallTimeout: time.Minute,
+	}
+}
+
+func (c *Config) readServers(root value) {
+	all := entries(root)
+	if len(all) > maxServers {
+		root.fail("has more than the limit of %d servers; remove some", maxServers)
+		return
+	}
+	timeout := sharedTimeout(root)
+	owners := map[string]value{}
+	for _, entry := range all {
+		s, wanted := readServer(entry, timeout)
+		if !wanted {
+			continue
+		}
+		switch owner, taken := owners[s.ID]; {
+		case s.ID == "":
+			entry.fail("has no name; give it one")
+		case s.ID == identity.BuiltinServer:
+			entry.fail("has the name that is reserved for built-in tools; rename it")
+		case taken:
+			entry.fail("has the same id, %q, as %s on line %d; rename one", serverid.Of(shown(s.Name)), owner.path, owner.line)
+		}
+		owners[s.ID] = entry
+		c.Servers = append(c.Servers, s)
+	}
+}
+
+// readServer reads an entry. A timeout other than zero replaces the default.
+func readServer(v value, timeout time.Duration) (s Server, wanted bool) {
+	s = NewServer(v.key)
+	s.Dir, s.CallTimeout = v.project, cmp.Or(timeout, s.CallTimeout)
+	v.server, v.user = &s, s.ID
+	off := switchedOff(v) && s.Problem == nil
+	before := len(v.mistakes)
+	v.sharedSection(s.keys(), s.clientKeys(), map[string]string{
+		"the top level": "mcpServers catalogs pinned builtins firewall policies principals oidc",
+	})
+	if off { // it was read so that its variables stay hidden from the others
+		v.mistakes = v.mistakes[:before]
+		return s, false
+	}
+	switch {
+	case s.Command != "" && s.URL != "":
+		v.fail("has both a command and a url; remove one")
+	case s.Command != "" || s.URL != "" || s.Problem != nil || len(v.mistakes) > before:
+	case v.dialect.client: // such as a server that one of Zed's extensions starts
+		v.unavailable("has no command or url, so only its client can start it; add one")
+	default:
+		v.fail("needs a command or a url")
+	}
+	return s, !s.isGateway()
+}
+
+func (s *Server) keys() keys {
+	return keys{
+		"command":           s.readCommand,
+		"args":              s.readArgs,
+		"env":               s.readEnv,
+		"cwd":               func(v value) { s.Dir = v.resolve(v.text()) },
+		"url":               func(v value) { s.URL = cmp.Or(s.URL, webURL(v)) },
+		"headers":           s.readHeaders,
+		"disabled":          skip, // read before the others
+		"transport":         s.readTransport,
+		"oauth":             s.readOAuth,
+		"include_tools":     func(v value) { s.IncludeTools = listOf(v, value.text) },
+		"exclude_tools":     s.readExcluded,
+		"read_only_tools":   func(v value) { s.ReadOnlyTools = listOf(v, value.text) },
+		"trust_annotations": func(v value) { s.TrustAnnotations = v.boolean() },
+		"call_timeout":      func(v value) { s.CallTimeout = v.duration() },
+		"prefix":            func(v value) { s.Prefix = prefix(v) },
+		"protocol_version":  func(v value) { s.ProtocolVersion = protocolVersion(v) },
+		"per_principal":     func(v value) { s.PerPrincipal = v.boolean() },
+	}
+}
+
+// readCommand takes a name, opencode's list of a name and its arguments, or Zed's older map.
+func (s *Server) readCommand(v value) {
+	switch v.kind {
+	case kindMap:
+		v.readKnown(keys{"path": s.readCommand, "args": s.readArgs, "env": s.readEnv})
+	case kindList:
+		if words := arguments(v); len(words) > 0 {
+			s.Command, s.Args = command(v, words[0]), append(words[1:], s.Args...)
+		}
+	default:
+		s.Command = command(v, strings.TrimSpace(v.text()))
+	}
+}
+
+func (s *Server) readArgs(v value)    { s.Args = append(s.Args, arguments(v)...) }
+func (s *Server) readEnv(v value)     { s.Env = merged(s.Env, environment(v)) }
+func (s *Server) readHeaders(v value) { s.Headers = merged(s.Headers, headers(v, value.word)) }
+func (s *Server) readExcluded(v value) {
+	s.ExcludeTools = append(s.ExcludeTools, listOf(v, value.text)...)
+}
+
+// merged returns base with the settings of over, which win.
+func merged(base, over map[string]string) map[string]string {
+	if base == nil {
+		return over
+	}
+	maps.Copy(base, over)
+	return base
+}
+
+// command resolves a path, and leaves a bare name to be found in PATH.
+func command(v value, name string) string {
+	if strings.Contains(filepath.ToSlash(name), "/") {
+		return v.resolve(name)
+	}
+	return name
+}
+
+func arguments(v value) []string {
+	args := listOf(v, value.word)
+	for i, arg := range args {
+		switch {
+		case strings.HasPrefix(arg, "-"):
+		case i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "="):
+			v.secrets.consider(args[i-1], arg)
+		default:
+			v.secrets.consider("", arg)
+		}
+	}
+	return args
+}
+
+// settings reads a map of names to text that may be secret. A null leaves its name out.
+func settings(v value, read func(value) string, check func(m value, content string)) map[string]string {
+	contents := map[string]string{}
+	for _, m := range v.members() {
+		if m.kind != kindNull {
+			contents[m.key] = read(m)
+			v.secrets.consider(m.key, contents[m.key])
+		}
+		check(m, contents[m.key])
+	}
+	return contents
+}
+
+func environment(v value) map[string]string {
+	return settings(v, value.word, func(m value, _ string) {
+		runTogether := m.kind == kindNull && strings.Contains(m.key, ":") // as in {NAME:value}
+		if m.key == "" || runTogether || strings.ContainsAny(m.key, "=\x00") {
+			m.fail("is not a variable's name; write NAME: value")
+		}
+		if secretName(m.key) {
+			m.claim(m.key)
+		}
+	})
+}
+
+func headers(v value, read func(value) string) map[string]string {
+	return settings(v, read, func(m value, content string) {
+		illegal := func(r rune) bool { return !isNameRune(r) && !strings.ContainsRune("!#$%&'*+.^`|~", r) }
+		if m.key == "" || strings.ContainsFunc(m.key, illegal) {
+			m.fail("is not a header's name; write Name: value")
+		}
+		if strings.ContainsAny(content, "\r\n") {
+			m.fail("must be a single line")
+		}
+	})
+}
+
+func webURL(v value) string {
+	address := strings.TrimSpace(v.text())
+	u, err := url.Parse(address)
+	if scheme, _, _ := strings.Cut(address, "://"); listed(scheme, "ws wss unix pipe") {
+		v.unavailable(lacksTransport)
+	} else if address != "" && (err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "") {
+		v.reject("must be an http:// or https:// URL")
+	}
+	return address
+}
+
+func prefix(v value) string {
+	text := v.text()
+	if strings.ContainsFunc(text, func(r rune) bool { return !isNameRune(r) }) {
+		v.reject("may hold only letters, digits, _ and -")
+	}
+	return text
+}
+
+func protocolVersion(v value) string {
+	return v.oneOf("", "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28")
+}
+
+// isGateway reports whether s would start contextweaver, directly or through a wrapper such as
+// sh -c. A client's config has such an entry, and following it would never end.
+func (s *Server) isGateway() bool {
+	if isProgram(s.Command) || slices.Contains(s.Args, "serve") && IsThisProgram(s.Command) {
+		return true
+	}
+	words := strings.Fields(strings.Join(s.Args, " "))
+	for i := 1; i < len(words); i++ {
+		next, _, _ := strings.Cut(strings.Trim(words[i], `"';`), "=")
+		if isProgram(words[i-1]) && (next == "serve" || next == "--config" || next == "--state-dir") {
+			return true
+		}
+	}
+	return false
+}
+
+func isProgram(path string) bool {
+	name := strings.ToLower(strings.Trim(path[strings.LastIndexAny(path, `/\`)+1:], `"'`))
+	return strings.TrimSuffix(name, ".exe") == program
+}
+
+// IsThisProgram reports whether command is this very program, under whatever name.
+func IsThisProgram(command string) bool {
+	self, _ := os.Executable() // any failure here leaves SameFile with nothing to match
+	path, _ := exec.LookPath(command)
+	a, _ := os.Stat(self)
+	b, _ := os.Stat(path)
+	return os.SameFile(a, b)
+}

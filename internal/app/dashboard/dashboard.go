@@ -1,0 +1,132 @@
+// Package dashboard serves the web pages that show a person what the gateway
+// did, and take their decisions on held calls and memories. The pages are
+// rendered here, run no script and load nothing from elsewhere.
+package dashboard
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"contextweaver/internal/app/builtin"
+	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/govern/approval"
+	"contextweaver/internal/govern/audit"
+	"contextweaver/internal/memory"
+	"contextweaver/internal/memory/episode"
+	"contextweaver/internal/results/artifactstore"
+	"contextweaver/internal/store"
+)
+
+// Path is where the dashboard must be mounted.
+const Path = "/dashboard/"
+
+const (
+	pageSize     = 50
+	maxFormBytes = 16 << 10
+
+	contentPolicy = "default-src 'none'; style-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+// Options are what the dashboard shows, and whom to. All but Local are required.
+type Options struct {
+	Events    *audit.Log
+	Artifacts *artifactstore.Store
+	Approvals *approval.Store
+	Memories  *memory.Store
+	Episodes  *episode.Store
+
+	// Identify returns whom a token names. It is asked on every request, and its errors are shown.
+	Identify func(ctx context.Context, token string) (*identity.Principal, error)
+	// Local is set if the token was made for this dashboard alone, and so may come in a link.
+	Local bool
+	// Health reports on the servers that who may know of.
+	Health func(ctx context.Context, who *identity.Principal) builtin.Health
+	// Browse returns the lines that who's agent would get for a query.
+	Browse func(ctx context.Context, who *identity.Principal, query string) ([]string, error)
+	// Logger hears why a page failed.
+	Logger *slog.Logger
+}
+
+type dashboard struct{ Options }
+
+// A request is one that was admitted.
+type request struct {
+	*http.Request
+	who *identity.Principal
+}
+
+// New returns the handler of all under [Path].
+func New(opts Options) http.Handler {
+	d := &dashboard{opts}
+	mux := http.NewServeMux()
+	for pattern, handler := range map[string]http.HandlerFunc{
+		"GET {$}":                    d.tradeLink(d.page("overview", "Overview", d.overview)),
+		"GET calls":                  d.page("events", "Calls", d.calls),
+		"GET calls/{id}":             d.page("call", "Calls", d.call),
+		"GET browse":                 d.page("browse", "Browse", d.browse),
+		"GET audit":                  d.page("events", "Audit", d.audit),
+		"GET episodes":               d.page("episodes", "Episodes", d.episodes),
+		"GET episodes/{id}":          d.page("episode", "Episodes", d.episode),
+		"GET memories":               d.page("memories", "Memories", d.memories),
+		"GET approvals":              d.page("approvals", "Approvals", d.approvals),
+		"GET style.css":              serveStyle,
+		"POST approvals/{id}/{verb}": d.change("approvals", d.decide),
+		"POST memories/{id}/{verb}":  d.change("memories", d.curate),
+		"POST sign-in":               func(w http.ResponseWriter, r *http.Request) { d.signIn(w, r, r.PostFormValue("token")) },
+		"POST sign-out":              d.signOut,
+	} {
+		method, path, _ := strings.Cut(pattern, " ")
+		mux.Handle(method+" "+Path+path, handler)
+	}
+	guarded := http.MaxBytesHandler(http.NewCrossOriginProtection().Handler(mux), maxFormBytes)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", contentPolicy)
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Referrer-Policy", "same-origin")
+		w.Header().Set("Cache-Control", "no-store")
+		guarded.ServeHTTP(w, r)
+	})
+}
+
+// page shows what load returns, in the named template, under a section of the menu.
+func (d *dashboard) page(name, section string, load func(request) (any, error)) http.HandlerFunc {
+	return d.admit(identity.AdminRead, func(w http.ResponseWriter, r request) {
+		data, err := load(r)
+		if err != nil {
+			d.fail(w, r, err)
+			return
+		}
+		waiting, _ := d.pending(r) // only a badge; its own page reports a failure
+		d.render(w, http.StatusOK, name, frame{Section: section, Who: r.who, Waiting: len(waiting), Notice: notice(r.FormValue("done")), Data: data})
+	})
+}
+
+// change runs apply, and leads back to a page that says it was done.
+func (d *dashboard) change(back string, apply func(request) error) http.HandlerFunc {
+	return d.admit(identity.AdminWrite, func(w http.ResponseWriter, r request) {
+		if err := apply(r); err != nil {
+			d.fail(w, r, err)
+			return
+		}
+		http.Redirect(w, r.Request, Path+back+"?done="+url.QueryEscape(r.PathValue("verb")), http.StatusSeeOther)
+	})
+}
+
+func (d *dashboard) fail(w http.ResponseWriter, r request, err error) {
+	status, text := http.StatusBadRequest, err.Error()
+	switch code := fault.From(err).Code; {
+	case errors.Is(err, store.ErrNotFound), errors.Is(err, approval.ErrNotFound), code == fault.NotFound:
+		status, text = http.StatusNotFound, "There is no such thing here. It may have been used, or have expired."
+	case errors.Is(err, approval.ErrDecided), code == fault.Conflict:
+		status = http.StatusConflict
+	case code == fault.Internal && !errors.Is(err, audit.ErrBadCursor):
+		d.Logger.Warn("a dashboard request failed", "path", r.URL.Path, "error", err)
+		status, text = http.StatusServiceUnavailable, "The store did not answer. The gateway's log has the cause; try again shortly."
+	}
+	d.render(w, status, "problem", frame{Section: http.StatusText(status), Who: r.who, Data: text})
+}

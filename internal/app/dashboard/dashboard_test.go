@@ -1,0 +1,50 @@
+package dashboard
+
+import (
+	"math"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/govern/audit"
+	"contextweaver/internal/memory"
+)
+
+func TestLossesHangBelowTheChartsZeroLine(t *testing.T) {
+	start := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
+	c := newChart(audit.Totals{Since: start, Until: start.Add(4 * time.Hour), Period: "hour", ByPeriod: []audit.PeriodUsage{
+		{Start: start, Usage: audit.Usage{NetSavedTokens: 300}},
+		{Start: start.Add(3 * time.Hour), Usage: audit.Usage{NetSavedTokens: -100}},
+	}})
+	gain, loss := c.Bars[0], c.Bars[1]
+	if c.Zero != 75 || gain.Y != 0 || gain.Height != 75 || loss.Y != 75 || loss.Height != 25 || math.Round(loss.X-gain.X) != 75 {
+		t.Errorf("got %+v", c)
+	}
+}
+
+func TestAPageEndsBetweenCharacters(t *testing.T) {
+	for cut, want := range []int{0, 1, 5, 5, 5, 5, 6} {
+		if got := nextRune([]byte("a😀b"), cut); got != want {
+			t.Errorf("a cut at %d moved to %d, want %d", cut, got, want)
+		}
+	}
+}
+
+func TestNothingInAMemoryHidesFromWhoeverVerifiesIt(t *testing.T) {
+	found := []memory.Match{{Memory: memory.Memory{Key: "day\u200b", Text: "<b>Friday\U000E0041"}}}
+	var page strings.Builder
+	err := templates().ExecuteTemplate(&page, "memories", frame{Who: identity.Local(""), Data: listing{Items: found}})
+	if want := `day\u200b: &lt;b&gt;Friday\udb40\udc41`; err != nil || !strings.Contains(page.String(), want) {
+		t.Errorf("want %s in %s (%v)", want, &page, err)
+	}
+}
+
+func TestTheCookieIsSecureBehindAChainOfProxies(t *testing.T) {
+	for proto, want := range map[string]bool{"": false, "http": false, "https": true, "https, http": true} {
+		if got := newCookie(&http.Request{Header: http.Header{"X-Forwarded-Proto": {proto}}}).Secure; got != want {
+			t.Errorf("with %q, Secure is %v", proto, got)
+		}
+	}
+}

@@ -1,0 +1,64 @@
+package dashboard
+
+import (
+	"bytes"
+	"embed"
+	"html/template"
+	"net/http"
+	"reflect"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/safetext"
+)
+
+//go:embed pages
+var files embed.FS
+
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"visible": safetext.SpellOut,
+		"lower":   strings.ToLower,
+		"number":  func(integer reflect.Value) string { return humanize.Comma(integer.Int()) },
+		"words":   func(name string) string { return strings.ReplaceAll(name, "_", " ") },
+		"when":    func(t time.Time) string { return t.UTC().Format("Jan 2, 15:04:05 UTC") },
+		"list":    func(items ...string) []string { return items },
+	}).ParseFS(files, "pages/*.html"))
+})
+
+// A frame is what every template gets.
+type frame struct {
+	Section string
+	Who     *identity.Principal // nil before signing in
+	Local   bool
+	Waiting int // calls that wait for approval
+	Notice  string
+	Data    any
+}
+
+// MayWrite reports whether to offer changes.
+func (f frame) MayWrite() bool { return f.Who.Has(identity.AdminWrite) }
+
+func (d *dashboard) render(w http.ResponseWriter, status int, name string, f frame) {
+	f.Local = d.Local
+	var page bytes.Buffer
+	for _, part := range []string{"top", name, "bottom"} {
+		if err := templates().ExecuteTemplate(&page, part, f); err != nil {
+			d.Logger.Error("a dashboard page could not be rendered", "page", name, "error", err)
+			http.Error(w, "this page could not be rendered; the gateway's log has the cause", http.StatusInternalServerError)
+			return
+		}
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = page.WriteTo(w)
+}
+
+func serveStyle(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Type", "text/css; charset=utf-8")
+	http.ServeFileFS(w, r, files, "pages/style.css")
+}

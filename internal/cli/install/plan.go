@@ -1,0 +1,64 @@
+package install
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"contextweaver/internal/base/secret"
+)
+
+// Options say what to move, and where. Paths are absolute.
+type Options struct {
+	Clients []Client
+	Config  string // the gateway's config, in YAML
+	Program string // the gateway's executable
+}
+
+// A Plan is a set of changes to files that have not been made yet.
+type Plan struct {
+	// Skipped names the files that could not be read, and so are left untouched.
+	Skipped error
+
+	journal *journal
+	undo    bool
+	changes []change
+	lines   []string
+	secrets []string
+}
+
+type change struct {
+	step
+	before, after []byte // nil: no file
+}
+
+// Empty reports whether there is nothing to do.
+func (p *Plan) Empty() bool { return len(p.changes) == 0 }
+
+// String describes the plan, with secrets masked.
+func (p *Plan) String() string { return secret.New(p.secrets).Hide(strings.Join(p.lines, "\n")) }
+
+func (p *Plan) skip(c Client, err error) {
+	p.Skipped = errors.Join(p.Skipped, fmt.Errorf("%s is left untouched: %w", c.Name, err))
+}
+
+// Apply makes the changes. It refuses if a file is no longer as the plan saw it.
+func (p *Plan) Apply() error {
+	for _, ch := range p.changes {
+		if now, err := readFile(ch.Path); err != nil || !bytes.Equal(now, ch.before) {
+			return cmp.Or(err, fmt.Errorf("%s changed meanwhile, so nothing was written; run init again", ch.Path))
+		}
+	}
+	apply := p.journal.write
+	if p.undo {
+		apply = p.journal.revert
+	}
+	for _, ch := range p.changes {
+		if err := apply(ch); err != nil {
+			return err
+		}
+	}
+	return nil
+}

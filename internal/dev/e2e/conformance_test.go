@@ -1,0 +1,64 @@
+package e2e
+
+import (
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+
+	"contextweaver/internal/dev/testbed"
+	"contextweaver/internal/mcp/protocol"
+)
+
+// everything returns the config of the Go SDK's conformance server, which speaks both eras.
+func everything(t *testing.T) object {
+	return object{"command": testbed.Build(t, "github.com/modelcontextprotocol/go-sdk/conformance/everything-server"), "prefix": ""}
+}
+
+// serveTransparently puts one server behind a gateway that lists all its tools over HTTP.
+func serveTransparently(t *testing.T, server object) *testbed.HTTPServer {
+	t.Helper()
+	return testbed.ServeHTTP(t, t.TempDir(), object{"mcpServers": object{"only": server}}, "--mode", "transparent")
+}
+
+func TestConformance(t *testing.T) {
+	for _, suite := range []struct {
+		name, protocol string
+		flags          []string
+		scenarios      int
+	}{
+		{"conformance-2025", protocol.LastLegacy, nil, 30},
+		{"conformance-2026", protocol.FirstModern, []string{"--requirements", protocol.FirstModern}, 37},
+	} {
+		t.Run(suite.name, func(t *testing.T) {
+			script := testbed.NodeModule(t, suite.name+"/dist/index.js")
+			if exec.Command("node", "-e", "process.exit(fs.globSync ? 0 : 1)").Run() != nil {
+				testbed.Missing(t, "the conformance suites need Node.js 22 or later")
+			}
+			server := serveTransparently(t, testbed.With(everything(t), "protocol_version", suite.protocol))
+			cmd := exec.CommandContext(t.Context(), "node", append([]string{script, "server", "--url", server.URL}, suite.flags...)...)
+			cmd.Dir = t.TempDir()
+			output, err := cmd.CombinedOutput()
+			passed, failed := scoredScenarios(string(output))
+			t.Logf("%d of %d scenarios passed", passed, passed+failed)
+			if err != nil || passed != suite.scenarios || failed > 0 {
+				t.Errorf("want %d to pass; the suite ended with %v:\n%s", suite.scenarios, err, output)
+			}
+		})
+	}
+}
+
+// scoredScenarios counts the lines of a suite's summary, less those that it lists again as not scored.
+func scoredScenarios(output string) (passed, failed int) {
+	scored, unscored, _ := strings.Cut(output, "Not scored")
+	for _, line := range regexp.MustCompile(`(?m)^([✓✗]) (\S+): \d+ passed`).FindAllStringSubmatch(scored, -1) {
+		switch {
+		case strings.Contains(unscored, " "+line[2]+" "):
+		case line[1] == "✓":
+			passed++
+		default:
+			failed++
+		}
+	}
+	return passed, failed
+}

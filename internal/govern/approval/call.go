@@ -1,0 +1,93 @@
+package approval
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/govern/policy"
+)
+
+// maxDepth is how deep arguments are put in order. Below it they must match byte for byte.
+const maxDepth = 128
+
+// A Call is one that a policy holds for review.
+type Call struct {
+	Who         *identity.Principal
+	ToolID      string
+	Fingerprint string          // of the config of the tool's server
+	Args        json.RawMessage // exact; only their hash is stored
+	Shown       string          // the arguments for a person: masked, and at most 64 KiB
+	Verdict     policy.Verdict
+}
+
+func (c Call) pending(id string, now time.Time) Approval {
+	return Approval{
+		ID: id, State: Pending, Tenant: c.Who.Tenant, Workspace: c.Who.Workspace, Principal: c.Who.Name,
+		ToolID: c.ToolID, Args: c.Shown, Policy: c.Verdict.Policy, PolicyVersion: c.Verdict.Version, Reason: c.Verdict.Reason,
+		Created: now.UTC(), Expires: now.Add(pendingFor).UTC(),
+	}
+}
+
+// digest tells a call from the principal's others.
+func (c Call) digest() string {
+	text := fmt.Appendf(nil, "%q%q%q%q%d ", c.Who.Workspace, c.ToolID, c.Fingerprint, c.Verdict.Policy, c.Verdict.Version)
+	switch {
+	case len(c.Args) == 0:
+		text = append(text, "{}"...)
+	case rawjson.Valid(c.Args):
+		text = appendCanonical(text, bytes.TrimSpace(c.Args), 0)
+	default:
+		text = append(append(text, '!'), c.Args...)
+	}
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:])
+}
+
+// appendCanonical writes a value without regard to key order, white space and escapes. Numbers keep
+// their spelling and repeated keys their order, since a server may tell those apart.
+func appendCanonical(dst, value []byte, depth int) []byte {
+	switch kind := rawjson.Kind(value); {
+	case depth > maxDepth:
+	case kind == '{':
+		return appendObject(dst, value, depth)
+	case kind == '[':
+		dst = append(dst, '[')
+		for element := range rawjson.Elements(value) {
+			dst = append(appendCanonical(dst, element, depth+1), ',')
+		}
+		return append(dst, ']')
+	case kind == '"':
+		if text := rawjson.Unquote(value); !lossy(text) {
+			return rawjson.AppendString(dst, text)
+		}
+	}
+	return append(dst, value...)
+}
+
+func appendObject(dst, object []byte, depth int) []byte {
+	var members [][2][]byte
+	for key, value := range rawjson.Members(object) {
+		if lossy(key) {
+			return append(dst, object...)
+		}
+		members = append(members, [2][]byte{bytes.Clone(key), value})
+	}
+	slices.SortStableFunc(members, func(a, b [2][]byte) int { return bytes.Compare(a[0], b[0]) })
+	dst = append(dst, '{')
+	for _, m := range members {
+		dst = append(rawjson.AppendString(dst, m[0]), ':')
+		dst = append(appendCanonical(dst, m[1], depth+1), ',')
+	}
+	return append(dst, '}')
+}
+
+// lossy reports whether different strings could have been decoded to text.
+func lossy(text []byte) bool { return bytes.ContainsRune(text, utf8.RuneError) }

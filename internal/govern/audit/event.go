@@ -1,0 +1,84 @@
+// Package audit is the append-only record of what went through the gateway. A
+// trace, an audit entry and an episode's step are all views of an [Event].
+package audit
+
+import (
+	"time"
+
+	"contextweaver/internal/base/identity"
+)
+
+// Types of event. A call leaves exactly one, of the first three.
+const (
+	ToolCall         = "tool_call"         // no policy had a say
+	PolicyEvaluation = "policy_evaluation" // a policy passed it, or held it for review
+	ExecutionBlocked = "execution_blocked" // a policy, a person or the lack of a grant refused it, or it is unsupported
+	Lookup           = "lookup"            // tool_browse or tool_hydrate, which is its ToolID; or a view, with the Source of its Handle
+	Approval         = "approval"          // a person approved or denied a held call
+	Checkpoint       = "checkpoint"        // an agent marked where an episode stands; Intent is its note
+	Step             = "episode_step"      // what an agent reports having done
+)
+
+// Decisions.
+const (
+	Pass        = "pass"
+	Review      = "review"
+	Block       = "block"
+	Unsupported = "unsupported"
+)
+
+// Statuses.
+const (
+	OK      = "ok"
+	Failed  = "error"   // the tool or the gateway failed; Code says which
+	Refused = "refused" // the tool did not run
+	Started = "started" // the decision is on record, and the outcome is not
+)
+
+// Kinds of actor.
+const (
+	User   = "user"
+	System = "system"
+	Agent  = "agent"
+)
+
+// An Event is one thing that happened. Its texts are bounded, with secrets masked.
+type Event struct {
+	// ID is assigned by the log, and sorts by time.
+	ID   string    `json:"id"`
+	Time time.Time `json:"time"`
+	Type string    `json:"event_type"`
+
+	Tenant    string `json:"org_id"`
+	Workspace string `json:"workspace_id,omitempty"`
+	Principal string `json:"principal"`
+	ActorType string `json:"actor_type"`
+	// Reported is set if an agent said so, rather than the gateway seeing it.
+	Reported bool   `json:"reported,omitempty"`
+	Episode  string `json:"episode_id,omitempty"`
+
+	identity.Source
+	// Args is the call's arguments as JSON, which may be cut short.
+	Args   string `json:"args,omitempty"`
+	Intent string `json:"intent,omitempty"`
+
+	Decision      string `json:"decision,omitempty"`
+	Policy        string `json:"policy,omitempty"`
+	PolicyVersion int    `json:"policy_version,omitempty"`
+	Reason        string `json:"reason,omitempty"`
+	ApprovalID    string `json:"approval_id,omitempty"`
+
+	Status     string  `json:"status"`
+	Code       string  `json:"code,omitempty"`
+	DurationMS float64 `json:"duration_ms"`
+	// RawTokens is what the model would have read with no gateway, and SentTokens what it did. Both are estimates.
+	RawTokens  int `json:"raw_tokens"`
+	SentTokens int `json:"sent_tokens"`
+	// Handle is the artifact that the call made, or that a view read.
+	Handle string `json:"handle,omitempty"`
+	// Sent is what the model read: a whole summary, or the start of a result that passed.
+	Sent string `json:"sent,omitempty"`
+	// Overview and Facts are the parts of a summary.
+	Overview string   `json:"overview,omitempty"`
+	Facts    []string `json:"facts,omitempty"`
+}

@@ -1,0 +1,29 @@
+package audit
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"strings"
+	"time"
+)
+
+// An id is hexadecimal: microseconds since 1970, then a serial number that
+// each log starts at random.
+const (
+	timeDigits = 14
+	idDigits   = 24
+)
+
+func makeID(t time.Time, serial uint64) string {
+	var raw [16]byte
+	binary.BigEndian.PutUint64(raw[:], uint64(min(max(t.UnixMicro(), 0), 1<<(4*timeDigits)-1))<<8)
+	binary.BigEndian.PutUint64(raw[timeDigits/2:], serial<<24)
+	return hex.EncodeToString(raw[:idDigits/2])
+}
+
+// idFloor sorts after the ids from before t, and before all others.
+func idFloor(t time.Time) string { return makeID(t, 0)[:timeDigits] }
+
+func validID(id string) bool {
+	return len(id) == idDigits && strings.Trim(id, "0123456789abcdef") == ""
+}

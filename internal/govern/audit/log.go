@@ -1,0 +1,197 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/wait"
+	"contextweaver/internal/store"
+)
+
+const (
+	defaultRetention = 90 * 24 * time.Hour
+
+	flushDelay = 50 * time.Millisecond // lets a batch gather
+	retryDelay = time.Second
+	lastFlush  = 5 * time.Second // how long a stopping log waits for the store
+
+	// maxBacklogBytes is some 50,000 ordinary events.
+	maxBacklogBytes = 32 << 20
+)
+
+// Options configure a [Log].
+type Options struct {
+	// Retention is how long events are kept. Zero is 90 days.
+	Retention time.Duration
+	// Logger hears of events that were lost. Nil discards that.
+	Logger *slog.Logger
+	// Now tells the time. Nil is time.Now.
+	Now func() time.Time
+}
+
+// A Log keeps events. It is safe for concurrent use, and several may share a store.
+type Log struct {
+	kv     store.KV
+	rows   *store.Table[Event]
+	opts   Options
+	serial atomic.Uint64
+
+	wake     chan struct{} // the backlog has something in it
+	flushing chan struct{} // a lock that keeps writes in order, and that a caller can give up on
+
+	unfolded   sync.Map // the tenants that this log has written loose sheets for
+	wakeFolder chan struct{}
+
+	mu           sync.Mutex
+	backlog      []*entry
+	backlogBytes int
+	dropped      int // since the backlog was last written out
+}
+
+// An entry is an event on its way to the store.
+type entry struct {
+	Event
+	fresh bool // its id is new, so nothing can be stored under it
+}
+
+// NewLog returns the log in kv. Recorded events are written by [Log.Run].
+func NewLog(kv store.KV, opts Options) *Log {
+	opts.Retention = cmp.Or(opts.Retention, defaultRetention)
+	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	l := &Log{
+		kv:         kv,
+		rows:       store.NewTable(kv, store.TableOptions[Event]{Name: "events", Format: 1}),
+		opts:       opts,
+		wake:       make(chan struct{}, 1),
+		flushing:   make(chan struct{}, 1),
+		wakeFolder: make(chan struct{}, 1),
+	}
+	l.serial.Store(rand.Uint64N(1 << 39))
+	return l
+}
+
+// Run writes recorded events within 100 ms and deletes expired ones. When ctx
+// ends, it writes what is left and returns.
+func (l *Log) Run(ctx context.Context) {
+	var upkeep sync.WaitGroup
+	defer upkeep.Wait()
+	upkeep.Go(func() { l.keepExpiring(ctx) })
+	upkeep.Go(func() { l.keepFolding(ctx) })
+
+	for wait.Until(ctx, l.wake) {
+		for delay := flushDelay; wait.For(ctx, delay) && l.Flush(ctx) != nil; {
+			delay = min(2*delay, retryDelay)
+		}
+	}
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastFlush)
+	defer cancel()
+	if err := l.Flush(last); err != nil {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.opts.Logger.Warn("events were lost at shutdown", "count", len(l.backlog)+l.dropped, "error", err)
+	}
+}
+
+// Record queues an event, and never waits for the store. It sets ID and Time if
+// they are empty. With the ID of a Started event, it gives that event its
+// outcome; any other stored event stays as it is. e.Facts must not change later.
+func (l *Log) Record(e Event) {
+	queued := l.admit(e)
+	size := queued.size()
+	l.mu.Lock()
+	if l.backlogBytes+size > maxBacklogBytes {
+		l.dropped++
+	} else {
+		l.backlog = append(l.backlog, queued)
+		l.backlogBytes += size
+	}
+	l.mu.Unlock()
+	wait.Wake(l.wake)
+}
+
+// Commit is Record for an event that must be in the store before its caller
+// goes on. It sets e.ID and e.Time even if it fails, since the event may have
+// been stored all the same: record what happened next under that ID.
+func (l *Log) Commit(ctx context.Context, e *Event) error {
+	admitted := l.admit(*e)
+	e.ID, e.Time = admitted.ID, admitted.Time
+	err := l.writeOne(ctx, admitted)
+	if errors.Is(err, store.ErrConflict) { // Another writer had its id; the second try sees what that stored.
+		err = l.writeOne(ctx, admitted)
+	}
+	if err != nil {
+		return fmt.Errorf("commit an event: %w", err)
+	}
+	return nil
+}
+
+// admit fills in what the caller may leave out.
+func (l *Log) admit(e Event) *entry {
+	if e.Time.IsZero() {
+		e.Time = l.opts.Now()
+	}
+	e.Time = e.Time.UTC()
+	e.Tenant = cmp.Or(e.Tenant, identity.DefaultTenant)
+	fresh := !validID(e.ID)
+	if fresh {
+		e.ID = makeID(e.Time, l.serial.Add(1))
+	}
+	if e.size() > maxEventBytes {
+		e.forgetResult()
+	}
+	return &entry{e, fresh}
+}
+
+// Flush writes all that was recorded before it. What it cannot write stays queued.
+func (l *Log) Flush(ctx context.Context) error {
+	select {
+	case l.flushing <- struct{}{}:
+		defer func() { <-l.flushing }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	l.mu.Lock()
+	waiting := l.backlog
+	l.mu.Unlock()
+	for len(waiting) > 0 {
+		n, err := l.writeSome(ctx, waiting)
+		if errors.Is(err, store.ErrConflict) { // An earlier try was applied after all; this one sees what that stored.
+			n, err = l.writeSome(ctx, waiting)
+		}
+		if err != nil {
+			return fmt.Errorf("write events: %w", err)
+		}
+		l.release(n)
+		waiting = waiting[n:]
+	}
+	l.mu.Lock()
+	dropped := l.dropped
+	l.dropped = 0
+	l.mu.Unlock()
+	if dropped > 0 {
+		l.opts.Logger.Warn("events were dropped while the store was down or behind", "count", dropped)
+	}
+	return nil
+}
+
+// release takes the first n entries off the backlog.
+func (l *Log) release(n int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, e := range l.backlog[:n] {
+		l.backlogBytes -= e.size()
+	}
+	clear(l.backlog[:n])
+	l.backlog = l.backlog[n:]
+}

@@ -1,0 +1,49 @@
+package audit
+
+import (
+	"fmt"
+	"strings"
+
+	"contextweaver/internal/base/rawjson"
+)
+
+// maxShownBytes bounds the arguments that a person is asked to approve.
+const maxShownBytes = 48 << 10
+
+// ShowArgs returns valid arguments as a person should see them before approving:
+// masked like [MaskArgs], but with every key, and only the middle of long texts left out.
+func ShowArgs(args []byte, hide func(string) string) string {
+	var shown string
+	for _, longest := range []int{maxShownBytes / 2, 2000, 100} {
+		if shown = hide(string(showTokens(args, hide, longest))); len(shown) <= maxShownBytes {
+			return shown
+		}
+	}
+	return shorten(shown, maxShownBytes)
+}
+
+// showTokens reads JSON once from left to right, so that deep nesting costs nothing extra.
+func showTokens(rest []byte, hide func(string) string, longest int) (shown []byte) {
+	for {
+		if rest = rest[rawjson.SkipSpace(rest, 0):]; len(rest) == 0 {
+			return shown
+		}
+		if rest[0] != '"' {
+			shown, rest = append(shown, rest[0]), rest[1:]
+			continue
+		}
+		end, _ := rawjson.SkipString(rest, 0)
+		text := rawjson.Unquote(rest[:end])
+		shown, rest = rawjson.AppendString(shown, shorten(hide(string(text)), longest)), rest[end:]
+		if end, secret, _ := skipSecretValue(text, rest); secret {
+			shown, rest = append(shown, maskedValue...), rest[end:]
+		}
+	}
+}
+
+func shorten(text string, longest int) string {
+	if len(text) <= longest {
+		return text
+	}
+	return strings.ToValidUTF8(fmt.Sprintf("%s… (%d bytes not shown) …%s", text[:longest/2], len(text)-longest, text[len(text)-longest/2:]), "")
+}

@@ -1,0 +1,78 @@
+package audit
+
+import (
+	"math"
+)
+
+// The counters of a tally. Their order is part of the stored format.
+const (
+	calls = iota
+	failures
+	refusals
+	micros // that the calls which ran took
+	rawTokens
+	sentTokens
+	lookups
+	lookupTokens
+	summarized
+	summarizedTokens
+	viewTokens
+	histogram // the first of its buckets
+
+	bucketsPerDoubling = 4
+	counters           = histogram + 32*bucketsPerDoubling // from a microsecond to over an hour
+)
+
+// A tally is counters that can be added up in any order.
+type tally [counters]int64
+
+func (t *tally) add(other *tally) {
+	for i, n := range other {
+		t[i] += n
+	}
+}
+
+// counts reports whether e is a lookup, or a call that has its outcome.
+func (e *Event) counts() bool {
+	return e.Status != Started && !e.Reported &&
+		(e.Type == ToolCall || e.Type == PolicyEvaluation || e.Type == ExecutionBlocked || e.Type == Lookup)
+}
+
+func (t *tally) count(e *Event) {
+	if e.Type == Lookup {
+		t[lookups]++
+		t[lookupTokens] += int64(e.SentTokens)
+		if e.Handle != "" {
+			t[viewTokens] += int64(e.SentTokens)
+		}
+		return
+	}
+	t[calls]++
+	t[rawTokens] += int64(e.RawTokens)
+	t[sentTokens] += int64(e.SentTokens)
+	if e.Handle != "" {
+		t[summarized]++
+		t[summarizedTokens] += int64(e.RawTokens)
+	}
+	switch e.Status {
+	case Refused:
+		t[refusals]++
+		return
+	case Failed:
+		t[failures]++
+	}
+	took := max(int64(math.Round(e.DurationMS*1000)), 1)
+	t[micros] += took
+	t[min(histogram+int(math.Log2(float64(took))*bucketsPerDoubling), counters-1)]++
+}
+
+// percentile returns the middle of the bucket that holds that share of the calls which ran, in microseconds.
+func (t *tally) percentile(share float64) float64 {
+	left := int64(math.Ceil(share * float64(t[calls]-t[refusals])))
+	for bucket, n := range t[histogram:] {
+		if left -= n; n > 0 && left <= 0 {
+			return math.Exp2((float64(bucket) + 0.5) / bucketsPerDoubling)
+		}
+	}
+	return 0
+}

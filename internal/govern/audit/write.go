@@ -1,0 +1,137 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"contextweaver/internal/store"
+)
+
+// A batch stays within the store's limits even if JSON spells every byte with six.
+const (
+	maxEventBytes  = store.MaxBatchBytes / 16
+	maxEventOps    = 5 // a precondition, a row, two postings and a sheet
+	maxTenantBytes = 256
+)
+
+// A batch is events that are committed together.
+type batch struct {
+	store.Batch
+	postings postings
+	totals   additions
+	entries  []*entry
+	bytes    int
+}
+
+func (b *batch) hasRoomFor(e *entry) bool {
+	if len(b.Ops)+len(b.postings)+len(b.totals)+maxEventOps > store.MaxBatchOps || b.bytes >= maxEventBytes {
+		return false
+	}
+	// An outcome looks for its start in the store, so the two cannot share a batch.
+	return e.fresh || !slices.ContainsFunc(b.entries, func(other *entry) bool { return other.ID == e.ID })
+}
+
+// writeSome commits as many of the first entries as fit a batch, and returns how many.
+func (l *Log) writeSome(ctx context.Context, entries []*entry) (n int, err error) {
+	var b batch
+	for ; n < len(entries) && b.hasRoomFor(entries[n]); n++ {
+		err := l.stage(ctx, &b, entries[n])
+		if errors.Is(err, store.ErrUnavailable) || err != nil && ctx.Err() != nil {
+			return 0, err
+		}
+		if err != nil { // Trying again would only hold up the rest.
+			l.opts.Logger.Warn("an event was dropped", "id", entries[n].ID, "error", err)
+		}
+	}
+	return n, l.commit(ctx, &b)
+}
+
+func (l *Log) writeOne(ctx context.Context, e *entry) error {
+	var b batch
+	if err := l.stage(ctx, &b, e); err != nil {
+		return err
+	}
+	return l.commit(ctx, &b)
+}
+
+// stage adds to b a new event or the outcome of a started one, and its share of the totals.
+func (l *Log) stage(ctx context.Context, b *batch, e *entry) error {
+	size := e.size()
+	if size > maxEventBytes || len(e.Tenant) > maxTenantBytes {
+		return fmt.Errorf("an event over %d bytes, or of a tenant whose name is over %d, %w", maxEventBytes, maxTenantBytes, store.ErrInvalid)
+	}
+	b.entries = append(b.entries, e)
+	b.bytes += size
+	add := l.rows.Append
+	// A batch that timed out may yet be applied. One precondition keeps it from
+	// counting twice, and a start's own from overwriting the outcome.
+	if len(b.totals) == 0 && e.counts() || e.Status == Started {
+		add = l.rows.Insert
+	}
+	if !e.fresh {
+		stored, err := l.rows.Get(ctx, e.Tenant, e.ID)
+		if err == nil {
+			return l.stageOutcome(b, stored, &e.Event)
+		}
+		if !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+		add = l.rows.Insert
+	}
+	if err := add(&b.Batch, e.Tenant, e.ID, e.Event); err != nil {
+		return err
+	}
+	b.postings.add(&e.Event)
+	b.totals.add(&e.Event)
+	return nil
+}
+
+func (l *Log) stageOutcome(b *batch, stored store.Row[Event], outcome *Event) error {
+	if stored.Value.Status != Started {
+		return nil
+	}
+	e := stored.Value
+	e.Status, e.Code, e.DurationMS = outcome.Status, outcome.Code, outcome.DurationMS
+	e.RawTokens, e.SentTokens, e.Handle = outcome.RawTokens, outcome.SentTokens, outcome.Handle
+	e.Sent, e.Overview, e.Facts = outcome.Sent, outcome.Overview, outcome.Facts
+	if err := l.rows.Replace(&b.Batch, stored, e); err != nil {
+		return err
+	}
+	b.bytes += stored.Value.size()
+	b.totals.add(&e)
+	if e.facets() != stored.Value.facets() {
+		b.postings.add(&e)
+	}
+	return nil
+}
+
+func (l *Log) commit(ctx context.Context, b *batch) error {
+	if len(b.Ops) == 0 {
+		return nil
+	}
+	b.postings.writeTo(&b.Batch)
+	b.totals.writeTo(&b.Batch)
+	for _, e := range b.entries {
+		e.fresh = false // A commit that fails may have been applied.
+	}
+	defer l.foldSoon(b.totals)
+	return l.kv.Commit(ctx, b.Batch)
+}
+
+// size is about the bytes that e holds in memory.
+func (e *Event) size() int {
+	size := 400 // the struct itself
+	for _, texts := range [][]string{e.Facts, {
+		e.Type, e.Workspace, e.Principal, e.Episode, e.ToolID, e.Owner, e.Args, e.Intent, e.Decision,
+		e.Policy, e.Reason, e.ApprovalID, e.Code, e.Handle, e.Sent, e.Overview,
+	}} {
+		for _, text := range texts {
+			size += len(text)
+		}
+	}
+	return size + 16*len(e.Facts)
+}
+
+func (e *Event) forgetResult() { e.Sent, e.Overview, e.Facts = "", "", nil }

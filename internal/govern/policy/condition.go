@@ -1,0 +1,160 @@
+package policy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/overloads"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/ext"
+	"github.com/google/cel-go/interpreter"
+
+	"contextweaver/internal/base/safetext"
+)
+
+const (
+	maxConditionChars = 16 << 10
+	costLimit         = 1_000_000 // in CEL's units, about one for each step
+	timeLimit         = time.Second
+)
+
+// environment declares each field of tool and principal as a variable of its own, so that a
+// misspelt one is a mistake in the config and not a surprise in a call.
+var environment = sync.OnceValues(func() (*cel.Env, error) {
+	return cel.NewEnv(
+		cel.Variable("args", cel.MapType(cel.StringType, cel.DynType)),
+		cel.Variable("tool.id", cel.StringType),
+		cel.Variable("tool.server", cel.StringType),
+		cel.Variable("tool.name", cel.StringType),
+		cel.Variable("tool.read_only", cel.BoolType),
+		cel.Variable("principal.name", cel.StringType),
+		cel.Variable("principal.tenant", cel.StringType),
+		cel.Variable("principal.workspace", cel.StringType),
+		ext.Strings(),
+		cel.OptionalTypes(),
+		cel.CrossTypeNumericComparisons(true),
+		cel.ParserExpressionSizeLimit(maxConditionChars),
+		cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
+	)
+})
+
+// A condition is a compiled CEL expression.
+type condition struct {
+	source   string
+	program  cel.Program
+	metered  bool
+	shortcut shortcut // tried before the program
+}
+
+func compile(source string) (*condition, error) {
+	env, err := environment()
+	if err != nil {
+		return nil, fmt.Errorf("cannot be compiled: %w", err)
+	}
+	checked, issues := env.Compile(source)
+	if issues.Err() != nil {
+		return nil, mistake(issues.Errors()[0])
+	}
+	if kind := checked.OutputType().Kind(); kind != types.BoolKind && kind != types.DynKind {
+		return nil, fmt.Errorf("must be true or false, as args.cost > 100 is, but its type is %s", checked.OutputType())
+	}
+	root := checked.NativeRep().Expr()
+	c := &condition{source: source, metered: !linear(root), shortcut: shortcutOf(root)}
+	options := []cel.ProgramOption{cel.EvalOptions(cel.OptOptimize), cel.CustomDecoratorV2(compareExactly)}
+	if c.metered {
+		c.shortcut = noShortcut // it would pass by the meter
+		options = append(options, cel.CostLimit(costLimit), cel.InterruptCheckFrequency(100))
+	}
+	if c.program, err = env.Program(checked, options...); err != nil {
+		return nil, fmt.Errorf("is not valid CEL: %s", safetext.Clip(err.Error(), 200))
+	}
+	return c, nil
+}
+
+func mistake(issue *cel.Error) error {
+	cause, _, _ := strings.Cut(issue.Message, " (in container")
+	cause, _, _ = strings.Cut(cause, " expecting {")
+	if strings.HasPrefix(cause, "undeclared reference") {
+		cause += "; a condition sees args, tool.id, tool.server, tool.name, tool.read_only, principal.name, principal.tenant and principal.workspace"
+	}
+	place := ""
+	if at := issue.Location; at.Line() > 0 {
+		place = fmt.Sprintf(" at %d:%d of the condition", at.Line(), at.Column()+1)
+	}
+	return fmt.Errorf("is not valid CEL%s: %s", place, safetext.Clip(cause, 300))
+}
+
+// linear reports whether an expression takes no more than a pass over the arguments for each of
+// its parts. Such a one needs no meter, which would cost several times what it measures.
+func linear(root ast.Expr) bool {
+	all := true
+	ast.PostOrderVisit(root, ast.NewExprVisitor(func(e ast.Expr) {
+		if e.Kind() == ast.ComprehensionKind || e.Kind() == ast.CallKind && !linearCall(e.AsCall()) {
+			all = false
+		}
+	}))
+	return all
+}
+
+func linearCall(call ast.CallExpr) bool {
+	name := call.FunctionName()
+	if name == overloads.Matches {
+		return call.Args()[len(call.Args())-1].Kind() == ast.LiteralKind
+	}
+	_, isOperator := operators.FindReverse(name)
+	return isOperator || overloads.IsTypeConversionFunction(name) || slices.Contains([]string{
+		overloads.Size, overloads.StartsWith, overloads.EndsWith, overloads.Contains, "lowerAscii", "upperAscii", "trim", "orValue",
+	}, name)
+}
+
+// holds evaluates the condition. If that fails, cause says why, without any of the call's values.
+func (c *condition) holds(ctx context.Context, in *input) (holds bool, cause string) {
+	if answer, ok := c.shortcut(in).(types.Bool); ok {
+		return bool(answer), ""
+	}
+	result, err := c.evaluate(ctx, in)
+	if err != nil {
+		return false, c.explain(err, in)
+	}
+	answer, ok := result.(types.Bool)
+	if !ok {
+		return false, "its value is neither true nor false"
+	}
+	return bool(answer), ""
+}
+
+func (c *condition) evaluate(ctx context.Context, in *input) (result ref.Val, err error) {
+	if !c.metered {
+		result, _, err = c.program.Eval(in.frame)
+		return result, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeLimit)
+	defer cancel()
+	result, _, err = c.program.ContextEval(ctx, in)
+	return result, err
+}
+
+// explain does not repeat CEL's message, which may quote an argument.
+func (c *condition) explain(err error, in *input) string {
+	key, missing := strings.CutPrefix(err.Error(), "no such key: ")
+	switch {
+	case errors.As(err, new(interpreter.EvalCancelledError)), errors.Is(err, interpreter.InterruptError{}):
+		return "it costs too much on these arguments"
+	case in.unreadable != nil && errors.Is(err, in.unreadable):
+		return in.unreadable.Error()
+	case missing && strings.Contains(c.source, "."+key):
+		return fmt.Sprintf("the argument %q is missing", key)
+	case missing:
+		return "an argument that it reads is missing"
+	}
+	return "an argument has a type or value that it does not expect"
+}

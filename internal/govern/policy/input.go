@@ -1,0 +1,153 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+	"strconv"
+
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/interpreter"
+
+	"contextweaver/catalog"
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/rawjson"
+)
+
+const (
+	maxDepth       = 128  // of the arguments that a condition reads
+	maxNumberBytes = 1000 // a longer spelling is read as a double
+)
+
+// input is what the conditions see of one call.
+type input struct {
+	who   *identity.Principal
+	tool  *catalog.Tool
+	raw   []byte
+	frame *interpreter.ExecutionFrame // shared by the conditions that have no meter
+
+	args       any // nil until a condition reads them
+	unreadable error
+}
+
+func newInput(who *identity.Principal, tool *catalog.Tool, args []byte) *input {
+	in := &input{who: who, tool: tool, raw: args}
+	in.frame, _ = interpreter.NewExecutionFrame(in) // it refuses only what is no Activation
+	return in
+}
+
+func (in *input) close() {
+	if in != nil {
+		in.frame.Close()
+	}
+}
+
+func (*input) Parent() interpreter.Activation { return nil }
+
+func (in *input) ResolveName(name string) (any, bool) {
+	switch name {
+	case "args":
+		return in.arguments(), true
+	case "tool.id":
+		return types.String(in.tool.ID), true
+	case "tool.server":
+		return types.String(in.tool.Server), true
+	case "tool.name":
+		return types.String(in.tool.Name), true
+	case "tool.read_only":
+		return types.Bool(in.tool.ReadOnly), true
+	case "principal.name":
+		return types.String(in.who.Name), true
+	case "principal.tenant":
+		return types.String(in.who.Tenant), true
+	case "principal.workspace":
+		return types.String(in.who.Workspace), true
+	}
+	return nil, false
+}
+
+// arguments returns a map, or CEL's form of the error that makes them unreadable.
+func (in *input) arguments() any {
+	if in.args == nil {
+		in.readArguments()
+	}
+	return in.args
+}
+
+func (in *input) readArguments() {
+	if in.args, in.unreadable = decodeArgs(in.raw); in.unreadable != nil {
+		in.args = types.WrapErr(in.unreadable)
+	}
+}
+
+func decodeArgs(raw []byte) (any, error) {
+	switch kind := rawjson.Kind(raw); {
+	case kind == 0 || kind == 'n':
+		return map[string]any{}, nil
+	case kind != '{' || !rawjson.Valid(raw):
+		return nil, errors.New("the arguments are not a JSON object")
+	}
+	return decode(raw, 0)
+}
+
+// decode turns valid JSON into the maps and lists that CEL reads fastest.
+func decode(raw []byte, depth int) (any, error) {
+	if depth > maxDepth {
+		return nil, fmt.Errorf("the arguments are nested more than %d deep", maxDepth)
+	}
+	switch kind := rawjson.Kind(raw); kind {
+	case '{':
+		return decodeObject(raw, depth)
+	case '[':
+		list := []any{}
+		for element := range rawjson.Elements(raw) {
+			value, err := decode(element, depth+1)
+			if err != nil {
+				return nil, err
+			}
+			list = append(list, value)
+		}
+		return list, nil
+	case '"':
+		return types.String(rawjson.Unquote(raw)), nil
+	case 't', 'f':
+		return types.Bool(kind == 't'), nil
+	case 'n':
+		return types.NullValue, nil
+	}
+	return number(string(raw)), nil
+}
+
+func decodeObject(raw []byte, depth int) (any, error) {
+	object := map[string]any{}
+	for key, member := range rawjson.Members(raw) {
+		if _, twice := object[string(key)]; twice { // servers differ on which of the two counts
+			return nil, errors.New("the arguments repeat a key")
+		}
+		value, err := decode(member, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		object[string(key)] = value
+	}
+	return object, nil
+}
+
+// number keeps a 64-bit integer exact, even one that is spelt with a fraction or an exponent.
+func number(spelling string) any {
+	if n, err := strconv.ParseInt(spelling, 10, 64); err == nil {
+		return types.Int(n)
+	}
+	d, _ := strconv.ParseFloat(spelling, 64) // out of range, it is an infinity, which still compares
+	if size := math.Abs(d); size >= 1<<53 && size <= 1<<64 && len(spelling) <= maxNumberBytes {
+		switch exact, ok := new(big.Rat).SetString(spelling); {
+		case !ok || !exact.IsInt():
+		case exact.Num().IsInt64():
+			return types.Int(exact.Num().Int64())
+		case exact.Num().IsUint64():
+			return types.Uint(exact.Num().Uint64())
+		}
+	}
+	return types.Double(d)
+}

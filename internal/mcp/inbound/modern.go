@@ -1,0 +1,47 @@
+package inbound
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/mcp/protocol"
+)
+
+// eraOf reads a request's _meta. One of the era without sessions is well formed
+// if it names a version that we speak and the client's capabilities.
+func eraOf(meta json.RawMessage) (modern, wellFormed bool) {
+	asked := rawjson.GetString(meta, mcp.MetaKeyProtocolVersion)
+	if !protocol.IsModern(asked) {
+		return false, true
+	}
+	return true, slices.Contains(mcp.SupportedProtocolVersions(), asked) &&
+		rawjson.Kind(rawjson.Get(meta, mcp.MetaKeyClientCapabilities)) == '{'
+}
+
+// modernize adds what every result must say in the era without sessions.
+func modernize(method string, result json.RawMessage) json.RawMessage {
+	resultType, ttl, meta := []byte(`"complete"`), []byte("0"), []byte(nil)
+	var object rawjson.Object
+	for key, value := range rawjson.Members(result) {
+		switch string(key) {
+		case "resultType":
+			resultType = value
+		case "ttlMs":
+			ttl = value
+		case "cacheScope": // what one principal may see, a shared cache must not keep
+		case "_meta":
+			meta = value
+		default:
+			object = object.Raw(string(key), value)
+		}
+	}
+	if strings.HasSuffix(method, "/list") || method == protocol.ReadResource && string(resultType) == `"complete"` {
+		object = object.Raw("ttlMs", ttl).String("cacheScope", "private")
+	}
+	return object.Raw("resultType", resultType).
+		Raw("_meta", rawjson.Set(meta, mcp.MetaKeyServerInfo, protocol.Self())).Bytes()
+}

@@ -1,0 +1,110 @@
+package inbound
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"runtime/debug"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/mcp/protocol"
+)
+
+// serve answers one request, in the era that it comes from.
+func (s *session) serve(ctx context.Context, m protocol.Message, out stream) (result json.RawMessage, err error) {
+	defer s.server.recover(m.Method, &err)
+	meta := rawjson.Get(m.Params, "_meta")
+	modern, wellFormed := eraOf(meta)
+	switch {
+	case !wellFormed, m.Method == protocol.Discover, modern && isSessionMethod(m.Method):
+		return protocol.Consult(ctx, s.server.sdk(ctx), m.Method, m.Params)
+	case !modern:
+		return s.serveLegacy(ctx, m, meta, out)
+	case m.Method == protocol.Listen:
+		result, err = s.server.listen(ctx, m, out)
+	default:
+		result, err = s.serveModern(ctx, m, meta, out)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return modernize(m.Method, result), nil
+}
+
+// recover, when deferred, makes a panic fail one request alone.
+func (s *Server) recover(method string, err *error) {
+	if cause := recover(); cause != nil {
+		s.opts.Logger.Error("panic in a request", "method", method, "panic", cause, "stack", string(debug.Stack()))
+		*err = errors.New("the gateway failed on this request; its log has the details")
+	}
+}
+
+// isSessionMethod reports whether a method went away with sessions.
+func isSessionMethod(method string) bool {
+	switch method {
+	case protocol.Initialize, protocol.Ping, protocol.SetLevel, protocol.Subscribe, protocol.Unsubscribe:
+		return true
+	}
+	return false
+}
+
+func (s *session) serveLegacy(ctx context.Context, m protocol.Message, meta json.RawMessage, out stream) (json.RawMessage, error) {
+	switch m.Method {
+	case protocol.Initialize:
+		return s.initialize(ctx, m.Params)
+	case protocol.Ping:
+		return protocol.Empty, nil
+	case protocol.SetLevel:
+		return protocol.Empty, s.setLevel(rawjson.GetString(m.Params, "level"))
+	case protocol.Subscribe, protocol.Unsubscribe:
+		return protocol.Empty, s.subscribe(ctx, rawjson.GetString(m.Params, "uri"), m.Method == protocol.Subscribe)
+	}
+	return s.server.opts.Handle(protocol.WithCaller(ctx, s.legacyCaller(meta, out)), m.Method, m.Params)
+}
+
+func (s *session) initialize(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
+	result, err := protocol.Consult(ctx, s.server.sdk(ctx), protocol.Initialize, params)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.capabilities = rawjson.Extend(rawjson.Get(params, "capabilities")).Bytes()
+	if s.listener == nil {
+		s.listener = s.server.newListener(nil, []string{protocol.ToolsChanged, protocol.PromptsChanged, protocol.ResourcesChanged})
+		go s.listener.run(s.life, s.standing)
+	}
+	return result, nil
+}
+
+func (s *session) initialized() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.capabilities != nil
+}
+
+func (s *session) setLevel(level string) error {
+	if severity(level) < 0 {
+		return protocol.Errorf(jsonrpc.CodeInvalidParams, "level must be one of %v", logLevels())
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.logLevel = level
+	return nil
+}
+
+func (s *session) subscribe(ctx context.Context, uri string, on bool) error {
+	s.mu.Lock()
+	listener := s.listener
+	s.mu.Unlock()
+	if listener == nil {
+		return protocol.Errorf(jsonrpc.CodeInvalidRequest, "send initialize first")
+	}
+	if on {
+		return listener.subscribe(ctx, uri)
+	}
+	listener.unsubscribe(uri)
+	return nil
+}

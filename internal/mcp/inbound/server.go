@@ -1,0 +1,112 @@
+// Package inbound is the side of the gateway that agents talk to. It speaks both
+// eras of MCP over each transport, and hands every request on as raw JSON.
+package inbound
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"contextweaver/internal/base/version"
+	"contextweaver/internal/mcp/protocol"
+)
+
+// MaxRequestBytes bounds one message from an agent.
+const MaxRequestBytes = 32 << 20
+
+// Options say what a [Server] serves. Every context given to them holds the values of the agent's request.
+type Options struct {
+	// Handle answers a request. Its context holds the request's [protocol.Caller].
+	Handle func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error)
+	// Instructions tells a connecting agent how to use the server.
+	Instructions func(ctx context.Context) string
+	// Subscribe has updated called with each update of a resource, until stop is.
+	Subscribe func(ctx context.Context, uri string, updated func(params json.RawMessage)) (stop func(), err error)
+	// RootsChanged is called when the sole agent's roots become known or change.
+	RootsChanged func()
+	// InputSchema returns a listed tool's schema, or nil. It says which arguments HTTP headers must mirror.
+	InputSchema func(ctx context.Context, tool string) json.RawMessage
+	// Owner names who makes a request. A session or a waiting call is its owner's alone.
+	Owner  func(ctx context.Context) string
+	Logger *slog.Logger
+}
+
+// A Server serves any number of agents.
+type Server struct {
+	opts   Options
+	parked parking
+	sole   atomic.Pointer[session] // the agent on standard input and output, if there is one
+
+	mu        sync.Mutex
+	listeners map[*listener]bool
+}
+
+// NewServer returns a server that is not yet connected to anyone.
+func NewServer(opts Options) *Server {
+	return &Server{opts: opts, listeners: map[*listener]bool{}}
+}
+
+// Broadcast tells every agent that wants to know that a list has changed.
+func (s *Server) Broadcast(method string) {
+	s.mu.Lock()
+	listeners := slices.Collect(maps.Keys(s.listeners))
+	s.mu.Unlock()
+	for _, l := range listeners {
+		if slices.Contains(l.changes, method) {
+			l.notify(method, nil)
+		}
+	}
+}
+
+// Standing returns the way to the agent for what belongs to no call. That only
+// leads somewhere while there is a sole agent with a session: among several,
+// nothing says whom a server means.
+func (s *Server) Standing() *protocol.Caller {
+	agent := func() *protocol.Caller {
+		if sole := s.sole.Load(); sole != nil {
+			return sole.standingCaller()
+		}
+		return nil
+	}
+	return &protocol.Caller{
+		Capabilities: func() json.RawMessage {
+			if a := agent(); a != nil {
+				return a.Capabilities()
+			}
+			return nil
+		},
+		Notify: func(method string, params json.RawMessage) {
+			if a := agent(); a != nil {
+				a.Notify(method, params)
+			}
+		},
+		Ask: func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+			if a := agent(); a != nil {
+				return a.Ask(ctx, method, params)
+			}
+			return nil, cannotAnswer(method)
+		},
+	}
+}
+
+// sdk returns the SDK's server that opens one conversation. It offers all that
+// an upstream may turn out to have, since it cannot wait for them to start.
+func (s *Server) sdk(ctx context.Context) *mcp.Server {
+	return mcp.NewServer(&mcp.Implementation{Name: version.Name, Version: version.Number}, &mcp.ServerOptions{
+		Instructions: s.opts.Instructions(ctx),
+		Capabilities: &mcp.ServerCapabilities{
+			Tools:       &mcp.ToolCapabilities{ListChanged: true},
+			Prompts:     &mcp.PromptCapabilities{ListChanged: true},
+			Resources:   &mcp.ResourceCapabilities{ListChanged: true, Subscribe: true},
+			Completions: &mcp.CompletionCapabilities{},
+			Logging:     &mcp.LoggingCapabilities{},
+		},
+		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
+	})
+}

@@ -1,0 +1,152 @@
+package inbound
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/mcp/protocol"
+)
+
+// maxBatch bounds a JSON-RPC batch, which versions before 2025-06-18 allow.
+const maxBatch = 100
+
+var errCancelled = errors.New("the agent cancelled the request")
+
+// A stream carries encoded messages to an agent. It is safe for concurrent use,
+// may append to a message, and fails once the agent can no longer be reached by it.
+type stream interface {
+	send(message []byte) error
+}
+
+// A session is one agent's conversation. In the era without sessions it only
+// knows which requests are running, and over HTTP it lasts for one of them.
+type session struct {
+	server *Server
+	// standing carries what belongs to no request.
+	standing stream
+	life     context.Context
+	// close ends the session's requests and subscriptions.
+	close context.CancelFunc
+
+	mu           sync.Mutex
+	running      map[string]context.CancelCauseFunc // the agent's requests, by id
+	asked        map[string]chan<- protocol.Message // ours, by id
+	lastAsk      int
+	capabilities json.RawMessage // nil until initialize
+	logLevel     string
+	listener     *listener // nil until initialize
+}
+
+// newSession returns a session that lasts until it is closed or ctx ends.
+func (s *Server) newSession(ctx context.Context, standing stream) *session {
+	life, cancel := context.WithCancel(ctx)
+	return &session{
+		server: s, standing: standing, life: life, close: cancel,
+		running: map[string]context.CancelCauseFunc{}, asked: map[string]chan<- protocol.Message{},
+	}
+}
+
+// accept takes a message or a batch, without waiting. If that needs a response,
+// it returns the work that makes it, which must be called; the response is nil
+// if the agent cancelled. What else comes of the work goes to out. Requests are
+// registered in the order of arrival, so a cancellation finds its request.
+func (s *session) accept(ctx context.Context, data []byte, out stream) (answer func() []byte) {
+	if rawjson.Kind(data) != '[' {
+		return s.acceptOne(ctx, data, out)
+	}
+	messages := slices.Collect(rawjson.Elements(data))
+	if len(messages) == 0 || len(messages) > maxBatch || !rawjson.Valid(data) {
+		return refusal(nil, protocol.Errorf(jsonrpc.CodeInvalidRequest, "a batch must be a JSON array of 1 to %d messages", maxBatch))
+	}
+	var answers []func() []byte
+	for _, message := range messages {
+		if answer := s.acceptOne(ctx, message, out); answer != nil {
+			answers = append(answers, answer)
+		}
+	}
+	if answers == nil {
+		return nil
+	}
+	return func() []byte { return answerAll(answers) }
+}
+
+func answerAll(answers []func() []byte) []byte {
+	var batch sync.WaitGroup
+	responses := make([][]byte, len(answers))
+	for i, answer := range answers {
+		batch.Go(func() { responses[i] = answer() })
+	}
+	batch.Wait()
+	if responses = slices.DeleteFunc(responses, func(r []byte) bool { return r == nil }); len(responses) == 0 {
+		return nil
+	}
+	return rawjson.Array(responses...)
+}
+
+func refusal(id json.RawMessage, err error) func() []byte {
+	return func() []byte { return protocol.Reply(id, nil, err).Append(nil) }
+}
+
+func (s *session) acceptOne(ctx context.Context, data []byte, out stream) (answer func() []byte) {
+	m, err := protocol.Parse(data)
+	if err != nil {
+		return refusal(m.ID, err)
+	}
+	if !m.IsRequest() {
+		s.note(m)
+		return nil
+	}
+	ctx, finish := s.track(ctx, m.ID)
+	return func() []byte {
+		defer finish()
+		result, err := s.serve(ctx, m, out)
+		if errors.Is(context.Cause(ctx), errCancelled) {
+			return nil
+		}
+		return protocol.Reply(m.ID, result, err).Append(nil)
+	}
+}
+
+// note acts on a message that needs no response.
+func (s *session) note(m protocol.Message) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch m.Method {
+	case "":
+		if waiting := s.asked[string(m.ID)]; waiting != nil {
+			delete(s.asked, string(m.ID))
+			waiting <- m
+		}
+	case protocol.Cancelled:
+		if cancel := s.running[string(rawjson.Get(m.Params, "requestId"))]; cancel != nil {
+			cancel(errCancelled)
+		}
+	case protocol.Initialized, protocol.RootsChanged:
+		if s.server.sole.Load() == s && rawjson.Get(s.capabilities, "roots") != nil {
+			go s.server.opts.RootsChanged()
+		}
+	}
+}
+
+// track makes a request cancellable, by its id or with the session, until finish is called.
+func (s *session) track(ctx context.Context, id json.RawMessage) (_ context.Context, finish func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	detach := context.AfterFunc(s.life, func() { cancel(nil) })
+	key := string(id)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.running[key] = cancel
+	return ctx, func() {
+		detach()
+		cancel(nil)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.running, key)
+	}
+}

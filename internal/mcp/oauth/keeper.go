@@ -1,0 +1,162 @@
+package oauth
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"contextweaver/internal/mcp/outbound"
+
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
+)
+
+const (
+	tokenTimeout = 30 * time.Second // of one exchange with an authorization server
+	retryPause   = 2 * time.Second  // after a refresh that failed
+)
+
+// A keeper hands out one server's grant, and renews it once however many ask.
+type keeper struct {
+	server  string
+	file    grantFile
+	unsaved atomic.Pointer[grant] // renewed, but the file could not be written
+
+	mu       sync.Mutex // held during a renewal
+	failure  error      // of the last refresh
+	failedAt time.Time
+}
+
+func newKeeper(opts Options) *keeper { return &keeper{server: opts.Server, file: fileOf(opts)} }
+
+// load reads the file each time, so that a login or another process's refresh counts at once.
+func (k *keeper) load() (*grant, error) {
+	stored, err := k.file.read()
+	if unsaved := k.unsaved.Load(); err == nil && unsaved != nil && unsaved.Obtained.After(stored.Obtained) {
+		return unsaved, nil
+	}
+	return stored, err
+}
+
+// current returns the best grant to try, or nil. What is wrong matters only if the server says 401.
+func (k *keeper) current(ctx context.Context) *grant {
+	g, err := k.load()
+	if err == nil && g.due() {
+		if fresh, err := k.replace(ctx, g); err == nil {
+			return fresh
+		}
+	}
+	return g
+}
+
+// replace returns a successor to stale, which may be nil. The work goes on when ctx ends: the
+// authorization server may have spent the refresh token, and its answer holds the only next one.
+func (k *keeper) replace(ctx context.Context, stale *grant) (*grant, error) {
+	var fresh *grant
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		fresh, err = k.renew(context.Background(), stale) // nor is the call's HTTP trace about this request
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return fresh, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (k *keeper) renew(ctx context.Context, stale *grant) (*grant, error) {
+	if stale == nil {
+		return k.load()
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	unlock, err := k.file.lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+
+	g, err := k.load()
+	switch {
+	case err != nil:
+		return nil, err
+	case !g.Obtained.Equal(stale.Obtained):
+		return g, nil // someone else won the race
+	case g.RefreshToken == "":
+		return nil, errSignedOut
+	case time.Since(k.failedAt) < retryPause:
+		return nil, k.failure
+	}
+	return k.refresh(ctx, *g)
+}
+
+// refresh spends the grant's refresh token, and stores the outcome.
+func (k *keeper) refresh(ctx context.Context, g grant) (*grant, error) {
+	token, err := requestToken(ctx, g)
+	if err == nil {
+		fresh := g.with(token)
+		k.keep(fresh)
+		return fresh, nil
+	}
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.ErrorCode == "invalid_grant" {
+		g.RefreshToken = "" // so that no process offers it again
+		k.keep(&g)
+		return nil, fmt.Errorf("%w (the sign-in has expired or was revoked)", errSignedOut)
+	}
+	k.failedAt = time.Now()
+	k.failure = fmt.Errorf("the token could not be renewed: %s; try again, and if it lasts ask the user to run `contextweaver login %s`",
+		tokenFailure(err), k.server)
+	return nil, k.failure
+}
+
+func (k *keeper) keep(g *grant) {
+	if k.file.write(g) == nil {
+		g = nil
+	}
+	k.unsaved.Store(g)
+}
+
+// requestToken uses clientcredentials because the refresh of package oauth2 cannot name the
+// resource, which MCP requires.
+func requestToken(ctx context.Context, g grant) (*oauth2.Token, error) {
+	request := clientcredentials.Config{
+		ClientID: g.ClientID, ClientSecret: g.ClientSecret, TokenURL: g.TokenURL, AuthStyle: g.AuthStyle,
+		EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.RefreshToken}, "resource": {g.Resource}},
+	}
+	ctx, cancel := context.WithTimeout(ctx, tokenTimeout)
+	defer cancel()
+	return request.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{
+		CheckRedirect: func(req *http.Request, via []*http.Request) error {
+			if len(via) >= maxRedirects || !stayedAt(outbound.Origin(via[0].URL), req) {
+				return http.ErrUseLastResponse
+			}
+			return nil
+		},
+	}))
+}
+
+// tokenFailure says why a token endpoint gave no token, without quoting what it answered.
+func tokenFailure(err error) string {
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return "the authorization server cannot be reached: " + failed.Err.Error()
+	}
+	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
+	if !ok {
+		return "the authorization server's answer holds no token"
+	}
+	text := fmt.Sprintf("the authorization server answered HTTP %d", refusal.Response.StatusCode)
+	switch refusal.ErrorCode {
+	case "invalid_request", "invalid_client", "invalid_grant", "invalid_scope", "invalid_target",
+		"unauthorized_client", "unsupported_grant_type":
+		text += " (" + refusal.ErrorCode + ")"
+	}
+	return text
+}

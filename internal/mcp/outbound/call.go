@@ -1,0 +1,185 @@
+package outbound
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/base/wait"
+	"contextweaver/internal/mcp/protocol"
+)
+
+const (
+	// maxSilences is how many calls in a row may time out, with no word from the
+	// server in between, before it counts as hung.
+	maxSilences = 3
+	// maxBacklog is how many notifications may wait for an agent that is not reading.
+	maxBacklog = 10000
+)
+
+// errEnded is why the context of a call that was not cut short ends.
+var errEnded = errors.New("the call has ended")
+
+// A call is a request in flight. The connection's reader queues what concerns
+// it, and the goroutine that made it takes that in order: so progress never
+// follows the result, and a slow agent never holds up the reader.
+type call struct {
+	number int64
+	id     json.RawMessage
+	caller *protocol.Caller // nil if no agent is behind it
+	ended  <-chan struct{}
+	asking atomic.Int32 // questions to the agent that it may be waiting for
+	wake   chan struct{}
+	// transit is held by a transport that has yet to say what became of the request.
+	transit sync.WaitGroup
+
+	mu     sync.Mutex
+	events []event
+}
+
+// An event is a message about a call, or the reason why there will be none.
+type event struct {
+	protocol.Message
+	err error
+}
+
+// deliver queues an event. A nil call is one that has ended, and ignores it.
+func (call *call) deliver(e event) {
+	if call == nil {
+		return
+	}
+	call.mu.Lock()
+	if e.IsResponse() || len(call.events) < maxBacklog {
+		call.events = append(call.events, e)
+	}
+	call.mu.Unlock()
+	wait.Wake(call.wake)
+}
+
+func (call *call) take() []event {
+	call.mu.Lock()
+	defer call.mu.Unlock()
+	events := call.events
+	call.events = nil
+	return events
+}
+
+// Call sends a request and returns its result as the server wrote it, less what
+// describes this hop. Params must be an object without _meta. What the server
+// says and asks meanwhile goes to the context's [protocol.Caller].
+func (c *Conn) Call(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+	caller := protocol.CallerFrom(ctx)
+	if c.Modern() {
+		return c.callInRounds(ctx, caller, method, params)
+	}
+	if caller != nil && caller.LogLevel != "" {
+		c.logging.Do(func() { c.askForLogs(ctx) })
+	}
+	return c.callOnce(ctx, caller, method, params)
+}
+
+// callOnce is one request and its response, under the timeout for silence.
+func (c *Conn) callOnce(ctx context.Context, caller *protocol.Caller, method string, params json.RawMessage) (json.RawMessage, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(errEnded)
+	call := c.begin(ctx, caller)
+	defer c.end(call)
+	silence := time.AfterFunc(c.opts.CallTimeout, func() {
+		if call.asking.Load() > 0 {
+			return // the answer restarts the timer
+		}
+		if c.silences.Add(1) == maxSilences {
+			c.fail(c.transport.explain(errors.New("it stopped answering")))
+		}
+		cancel(fmt.Errorf("%w for %s", ErrTimeout, c.opts.CallTimeout))
+	})
+	defer silence.Stop()
+
+	result, err := c.await(ctx, call, method, c.withMeta(params, call), func(m protocol.Message) {
+		if m.Method == protocol.Progress || m.Method == answered {
+			silence.Reset(c.opts.CallTimeout)
+		}
+		if m.Method != answered && caller != nil {
+			caller.Notify(m.Method, m.Params)
+		}
+	})
+	if err == nil && rawjson.Kind(result) != '{' {
+		return nil, errors.New("its result is not a JSON object")
+	}
+	return result, err
+}
+
+// exchange sends a request as it is, and waits as long as ctx allows.
+func (c *Conn) exchange(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(errEnded)
+	call := c.begin(ctx, c.opts.Standing)
+	defer c.end(call)
+	return c.await(ctx, call, method, params, func(protocol.Message) {})
+}
+
+func (c *Conn) begin(ctx context.Context, caller *protocol.Caller) *call {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lastID++
+	call := &call{number: c.lastID, id: strconv.AppendInt(nil, c.lastID, 10), caller: caller, ended: ctx.Done(), wake: make(chan struct{}, 1)}
+	c.calls[call.number] = call
+	return call
+}
+
+func (c *Conn) end(call *call) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.calls, call.number)
+}
+
+// await sends a call's request and waits for the response, giving meanwhile
+// whatever else the server sends about it.
+func (c *Conn) await(ctx context.Context, call *call, method string, params json.RawMessage, meanwhile func(protocol.Message)) (json.RawMessage, error) {
+	if err := c.transport.send(ctx, protocol.Message{ID: call.id, Method: method, Params: params}); err != nil {
+		return nil, err
+	}
+	for lost := false; !lost; {
+		select {
+		case <-call.wake:
+		case <-c.life.Done():
+			call.transit.Wait()
+			lost = true // but the response may have come just before
+		case <-ctx.Done():
+			if c.Server != nil { // the opening may not be cancelled
+				c.abandon(call)
+				c.post(protocol.Cancellation(call.id, context.Cause(ctx).Error()))
+			}
+			return nil, context.Cause(ctx)
+		}
+		for _, e := range call.take() {
+			if e.err != nil {
+				return nil, e.err
+			}
+			if e.IsResponse() {
+				return e.Outcome()
+			}
+			meanwhile(e.Message)
+		}
+	}
+	return nil, fmt.Errorf("%w: %w", ErrLost, c.Err())
+}
+
+// withMeta completes a request's parameters. It always asks for progress,
+// since that is what keeps a long call from timing out.
+func (c *Conn) withMeta(params json.RawMessage, call *call) json.RawMessage {
+	var meta rawjson.Object
+	if call.caller != nil {
+		meta = protocol.EndToEnd(call.caller.Meta)
+	}
+	if meta = meta.Raw("progressToken", call.id); c.Modern() {
+		meta = c.introduce(meta, call.caller)
+	}
+	return rawjson.Extend(params).Raw("_meta", meta.Bytes()).Bytes()
+}

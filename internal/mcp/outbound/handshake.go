@@ -1,0 +1,86 @@
+package outbound
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/base/version"
+	"contextweaver/internal/base/wait"
+	"contextweaver/internal/mcp/protocol"
+)
+
+// discoverTimeout is how long a server that has read server/discover may take
+// to answer it. Some older servers never do, nor anything after it.
+const discoverTimeout = 1500 * time.Millisecond
+
+// ErrChoked means that server/discover silenced or ended the server. A fresh
+// start that asks for an older version may succeed.
+var ErrChoked = errors.New("no answer to server/discover")
+
+func (c *Conn) handshake(ctx context.Context) error {
+	var choked error
+	exchange := func(ctx context.Context, method string, params json.RawMessage, notification bool) (json.RawMessage, error) {
+		switch {
+		case choked != nil:
+			return nil, choked
+		case notification:
+			return nil, c.Notify(ctx, method, params)
+		case method == protocol.Initialize:
+			return c.exchange(ctx, method, rawjson.Set(params, "capabilities", c.capabilities(c.opts.Standing)))
+		}
+		result, err := c.discover(ctx, params)
+		if errors.Is(err, ErrChoked) {
+			choked = err
+		}
+		return result, err
+	}
+	client := mcp.NewClient(&mcp.Implementation{Name: version.Name, Version: version.Number},
+		&mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
+	server, err := protocol.Negotiate(ctx, client, c.opts.ProtocolVersion, exchange)
+	if err != nil {
+		return c.whyUnopened(ctx, err)
+	}
+	if server.Capabilities == nil {
+		server.Capabilities = &mcp.ServerCapabilities{}
+	}
+	c.Server = server
+	return nil
+}
+
+func (c *Conn) discover(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if !c.opts.Patient {
+		go func() {
+			c.transport.awaitReading(ctx)
+			if wait.For(ctx, discoverTimeout) {
+				cancel(ErrChoked)
+			}
+		}()
+	}
+	return c.exchange(ctx, protocol.Discover, params)
+}
+
+// whyUnopened turns the SDK's account of a failed opening into the cause behind it.
+func (c *Conn) whyUnopened(ctx context.Context, err error) error {
+	_, refused := errors.AsType[*jsonrpc.Error](err)
+	switch {
+	case c.Err() != nil && c.opts.ProtocolVersion == "":
+		// A server may refuse server/discover properly and exit all the same.
+		return fmt.Errorf("%w: %w", ErrChoked, c.Err())
+	case c.Err() != nil:
+		return c.Err()
+	case ctx.Err() != nil:
+		return c.transport.explain(context.Cause(ctx))
+	case refused:
+		return fmt.Errorf("it refused to open a session: %w", err)
+	}
+	return err
+}

@@ -1,0 +1,71 @@
+package outbound
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"contextweaver/internal/base/rawjson"
+)
+
+// Limits on one list from one server. What came before the limit is kept.
+const (
+	maxPages     = 2000
+	maxItems     = 20000
+	maxListBytes = 128 << 20
+)
+
+// List returns the items under key from every page of a list, such as
+// tools/list. A server that lacks the method has none, whatever it claimed.
+func (c *Conn) List(ctx context.Context, method, key string) ([]json.RawMessage, error) {
+	var items []json.RawMessage
+	var params json.RawMessage
+	seen, size := map[string]bool{}, 0
+	for {
+		page, err := c.request(ctx, method, params)
+		if fault, ok := errors.AsType[*jsonrpc.Error](err); ok && fault.Code == jsonrpc.CodeMethodNotFound {
+			return items, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		for item := range rawjson.Elements(rawjson.Get(page, key)) {
+			items = append(items, item)
+		}
+		cursor := rawjson.GetString(page, "nextCursor")
+		if cursor == "" && len(items) <= maxItems {
+			return items, nil
+		}
+		if size += len(page); seen[cursor] || len(seen) >= maxPages || len(items) >= maxItems || size > maxListBytes {
+			c.opts.Logger.Warn("the list does not end; keeping its beginning", "method", method,
+				"pages", len(seen)+1, "max_pages", maxPages, "max_items", maxItems)
+			return items[:min(len(items), maxItems)], nil
+		}
+		seen[cursor] = true
+		params = rawjson.Object{}.String("cursor", cursor).Bytes()
+	}
+}
+
+// Offers reports whether the server claims the capability behind a method.
+func (c *Conn) Offers(method string) bool {
+	offered := c.Server.Capabilities
+	switch family, _, _ := strings.Cut(method, "/"); family {
+	case "prompts":
+		return offered.Prompts != nil
+	case "resources":
+		return offered.Resources != nil
+	}
+	return true
+}
+
+// request is a call made for the connection's own upkeep, which may take as long as ctx allows.
+func (c *Conn) request(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+	object := rawjson.Extend(params)
+	if c.Modern() {
+		object = object.Raw("_meta", c.introduce(nil, c.opts.Standing).Bytes())
+	}
+	return c.exchange(ctx, method, object.Bytes())
+}

@@ -1,0 +1,152 @@
+package outbound
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"contextweaver/internal/mcp/process"
+	"contextweaver/internal/mcp/protocol"
+)
+
+// briefWrite is how long a caller writes to a pipe itself before it leaves the rest to a goroutine.
+const briefWrite = 10 * time.Millisecond
+
+// A stream is a transport of newline-delimited messages.
+type stream struct {
+	conn    *Conn
+	out     io.WriteCloser
+	writing chan struct{}    // a lock that can be waited for with a context
+	process *process.Process // nil for a dialled stream
+}
+
+func startProcess(c *Conn) error {
+	p, err := process.Start(c.opts.Process)
+	if err != nil {
+		return err
+	}
+	s := &stream{conn: c, out: p.Stdin, writing: make(chan struct{}, 1), process: p}
+	c.transport = s
+	go s.read(p.Stdout)
+	go func() {
+		// A descendant may keep the pipe open, so the reader cannot rely on its end.
+		<-p.Exited()
+		_ = p.Stdout.SetReadDeadline(time.Now().Add(200 * time.Millisecond))
+	}()
+	return nil
+}
+
+func dialStream(ctx context.Context, c *Conn) error {
+	pipe, err := c.opts.Dial(ctx)
+	if err != nil {
+		return err
+	}
+	s := &stream{conn: c, out: pipe, writing: make(chan struct{}, 1)}
+	c.transport = s
+	go s.read(pipe)
+	return nil
+}
+
+func (s *stream) read(in io.Reader) {
+	lines := protocol.NewLineReader(in, s.conn.opts.MaxMessageBytes)
+	for {
+		line, err := lines.Next()
+		if _, tooLarge := errors.AsType[*protocol.TooLargeError](err); tooLarge {
+			s.conn.reject(protocol.Message{}, err)
+			continue
+		}
+		if err != nil {
+			s.conn.fail(s.explain(errors.New("it closed its output")))
+			return
+		}
+		s.readLine(line)
+	}
+}
+
+// readLine passes on a message, and skips the banners and logs that servers print among them.
+func (s *stream) readLine(line []byte) {
+	if !bytes.Contains(line[:min(len(line), 4096)], []byte(`"jsonrpc"`)) &&
+		!bytes.Contains(line[max(0, len(line)-256):], []byte(`"jsonrpc"`)) {
+		s.conn.opts.Logger.Debug("skipped a line that is not JSON-RPC", "bytes", len(line))
+		return
+	}
+	// A print without a line end runs into the message that follows it.
+	start := max(0, bytes.IndexByte(line, '{'))
+	m, err := protocol.Parse(line[start:])
+	switch {
+	case err == nil:
+		s.conn.receive(m, nil)
+	case start == 0:
+		s.conn.reject(m, unreadable(err))
+	}
+}
+
+func (s *stream) send(ctx context.Context, m protocol.Message) error {
+	if err := s.conn.Err(); err != nil {
+		return fmt.Errorf("%w: %w", ErrNotSent, err)
+	}
+	select {
+	case s.writing <- struct{}{}:
+	case <-ctx.Done():
+		return fmt.Errorf("%w: %w", ErrNotSent, context.Cause(ctx))
+	case <-s.conn.Done():
+		return fmt.Errorf("%w: %w", ErrNotSent, s.conn.Err())
+	}
+	rest := s.writeBriefly(append(m.Append(nil), '\n'))
+	if len(rest) == 0 {
+		<-s.writing
+	} else {
+		go s.writeRest(rest)
+	}
+	return nil
+}
+
+// writeBriefly writes what the pipe takes at once, which is nearly always all, and returns the rest.
+func (s *stream) writeBriefly(data []byte) []byte {
+	pipe, ok := s.out.(*os.File)
+	if !ok || pipe.SetWriteDeadline(time.Now().Add(briefWrite)) != nil {
+		return data
+	}
+	n, _ := pipe.Write(data) // writeRest meets any lasting error again
+	_ = pipe.SetWriteDeadline(time.Time{})
+	return data[n:]
+}
+
+// writeRest finishes a message whatever becomes of its call, since half of one would corrupt the stream.
+func (s *stream) writeRest(data []byte) {
+	defer func() { <-s.writing }()
+	stalled := time.AfterFunc(2*s.conn.opts.CallTimeout, func() {
+		s.conn.fail(s.explain(errors.New("it stopped reading its input")))
+	})
+	defer stalled.Stop()
+	if _, err := s.out.Write(data); err != nil {
+		s.conn.fail(s.explain(errors.New("it closed its input")))
+	}
+}
+
+func (s *stream) opened() {}
+
+func (s *stream) awaitReading(ctx context.Context) {
+	if s.process != nil {
+		s.process.AwaitReading(ctx)
+	}
+}
+
+func (s *stream) explain(err error) error {
+	if s.process == nil {
+		return err
+	}
+	return s.process.Explain(err)
+}
+
+func (s *stream) close() {
+	if s.process != nil {
+		s.process.Stop()
+		return
+	}
+	_ = s.out.Close()
+}

@@ -1,0 +1,89 @@
+package contextpack
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/govern/audit"
+	"contextweaver/internal/store"
+	"contextweaver/prompt"
+)
+
+const (
+	// EpisodeHold is how long an open episode keeps its artifacts after the call
+	// that made them, or after its last checkpoint.
+	EpisodeHold = 30 * 24 * time.Hour
+	// A handoff draws on an episode's latest steps, and shows its latest notes and failures whatever they are about.
+	handoffSteps = 300
+	handoffNotes = 50
+	pinnedSteps  = 5
+)
+
+// Handoff returns the pack from which another agent resumes the episode of req:
+// its task, notes, what failed, what was tried, and facts with handles that open.
+func (b *Builder) Handoff(ctx context.Context, who *identity.Principal, task string, req Request) string {
+	req.Purpose = "handoff"
+	g := b.gather(who, req)
+	g.items = append(g.items, prompt.Item{Kind: prompt.User, Text: task})
+	gate := g.decisions(ctx)
+	steps := inOrder(
+		g.events(ctx, audit.Query{Limit: handoffSteps}),
+		g.events(ctx, audit.Query{Summarized: true, Limit: recentSummaries}),
+		g.events(ctx, audit.Query{Types: []string{audit.Checkpoint}, Limit: handoffNotes}),
+	)
+	var notes, failures []prompt.Item
+	for _, e := range steps {
+		switch {
+		case e.Type == audit.Checkpoint && e.Intent != "":
+			notes = append(notes, prompt.Item{Kind: prompt.Memory, Text: "Note by " + e.Principal + ": " + e.Intent})
+		case e.Type == audit.Checkpoint:
+		case e.Status != audit.OK && e.Handle == "":
+			why := safetext.Clip(cmp.Or(e.Sent, e.Code, "its outcome is not known"), 200)
+			failures = append(failures, prompt.Item{Kind: prompt.Fact, Text: fmt.Sprintf("Failed: %s %s: %s", e.ToolID, safetext.Clip(e.Args, 200), why)})
+		default:
+			g.addCall(&e, callItems(g.withOpenHandle(ctx, e)), nil)
+		}
+	}
+	for _, items := range [][]prompt.Item{notes, failures} {
+		for i := range items {
+			items[i].Pinned = i >= len(items)-pinnedSteps
+		}
+		g.items = append(g.items, items...)
+	}
+	return g.finish(ctx, gate)
+}
+
+// withOpenHandle returns a step without its handle if that no longer opens.
+func (g *gathering) withOpenHandle(ctx context.Context, e audit.Event) audit.Event {
+	if e.Handle != "" {
+		if _, err := g.Artifacts.Open(ctx, g.who.Tenant, e.Handle); err != nil {
+			e.Handle, e.Overview = "", e.Overview+" It is no longer stored; repeat the call to see it."
+		}
+	}
+	return e
+}
+
+// KeepArtifacts holds an episode's latest artifacts for [EpisodeHold] from now.
+func (b *Builder) KeepArtifacts(ctx context.Context, who *identity.Principal, episodeID string) error {
+	steps, _, err := b.Events.Find(ctx, who, audit.Query{Episode: episodeID, Summarized: true, Limit: handoffSteps})
+	for _, e := range steps {
+		// One that is gone already cannot be helped.
+		if err := b.Artifacts.Keep(ctx, who.Tenant, e.Handle, time.Now().Add(EpisodeHold)); errors.Is(err, store.ErrUnavailable) {
+			return err
+		}
+	}
+	return err
+}
+
+// inOrder merges lists of events, oldest first and each once.
+func inOrder(lists ...[]audit.Event) []audit.Event {
+	events := slices.Concat(lists...)
+	slices.SortFunc(events, func(a, b audit.Event) int { return cmp.Compare(a.ID, b.ID) })
+	return slices.CompactFunc(events, func(a, b audit.Event) bool { return a.ID == b.ID })
+}

@@ -1,0 +1,146 @@
+// Package contextpack builds context packs: what an agent should know for a purpose,
+// from calls, decisions, policies and memory, within a budget.
+package contextpack
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/govern/audit"
+	"contextweaver/internal/govern/policy"
+	"contextweaver/internal/memory"
+	"contextweaver/internal/results/artifactstore"
+	"contextweaver/prompt"
+)
+
+// Purposes.
+const (
+	Answer           = "answer"
+	Planning         = "planning"
+	ApprovalReview   = "approval_review"
+	RuntimeExecution = "runtime_execution"
+	Verification     = "verification"
+)
+
+// headTokens is the most that a pack's first line takes.
+const headTokens = 100
+
+// A Builder makes packs from one store.
+type Builder struct {
+	Events    *audit.Log
+	Memories  *memory.Store
+	Artifacts *artifactstore.Store
+	// Policies returns a tenant's policies.
+	Policies func(ctx context.Context, tenant string) []policy.Policy
+}
+
+// A Request says what a pack is for.
+type Request struct {
+	Purpose, Topic string
+	// Episode, if set, limits the calls and decisions to that episode's.
+	Episode   string
+	MaxTokens int
+}
+
+// saved is a pack as its artifact holds it.
+type saved struct {
+	Format    int      `json:"format"`
+	Purpose   string   `json:"purpose"`
+	Topic     string   `json:"topic"`
+	Workspace string   `json:"workspace_id"`
+	SHA256    string   `json:"sha256"`
+	Gate      string   `json:"gate"`
+	MemoryIDs []string `json:"memory_ids"`
+	Text      string   `json:"text"`
+}
+
+// Build returns a pack under a line with its id, SHA-256 and gate. A source that
+// cannot be read is left out and named there, and the gate is then at least REVIEW.
+func (b *Builder) Build(ctx context.Context, who *identity.Principal, req Request) string {
+	g := b.gather(who, req)
+	gate := g.decisions(ctx)
+	if req.Purpose == Answer {
+		g.history(ctx)
+	} else {
+		g.policies(ctx)
+		g.memories(ctx)
+	}
+	return g.finish(ctx, gate)
+}
+
+// finish packs the candidates, saves the pack and heads it.
+func (g *gathering) finish(ctx context.Context, gate string) string {
+	built := g.build(ctx)
+	pack := saved{
+		Format: 1, Purpose: g.Purpose, Topic: g.Topic, Workspace: g.who.Workspace, MemoryIDs: []string{},
+		SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(built.Text))), Gate: g.gate(gate), Text: built.Text,
+	}
+	for _, i := range built.Kept {
+		if id := g.origins[i].memoryID; id != "" {
+			pack.MemoryIDs = append(pack.MemoryIDs, id)
+		}
+	}
+	id, err := g.save(ctx, g.who, pack)
+	if err != nil {
+		id = "(not saved)"
+	}
+	head := fmt.Sprintf("pack %s sha256=%s gate=%s", id, pack.SHA256, pack.Gate)
+	if g.unread != nil {
+		head += " unread=" + strings.Join(g.unread, ",")
+	}
+	return head + "\n" + built.Text
+}
+
+// build packs the items. The facts of a call are dropped if a person has withheld one of them.
+func (g *gathering) build(ctx context.Context) prompt.Prompt {
+	checked := map[*audit.Event]bool{}
+	for {
+		built := prompt.Build(g.items, prompt.Options{Budget: g.MaxTokens - headTokens, Query: g.Topic})
+		withheld := false
+		for _, i := range built.Kept {
+			call := g.origins[i].call
+			if call == nil || checked[call] {
+				continue
+			}
+			checked[call] = true
+			if is, err := g.Memories.Withheld(ctx, g.who, call.Handle, call.Facts...); !g.read("memory", err) || is {
+				g.dropFacts(call)
+				withheld = true
+			}
+		}
+		if !withheld {
+			return built
+		}
+	}
+}
+
+func (g *gathering) dropFacts(call *audit.Event) {
+	for i, from := range g.origins {
+		if from.call == call {
+			g.items[i] = prompt.Item{}
+		}
+	}
+}
+
+func (g *gathering) gate(strictest string) string {
+	if g.unread != nil && strictest == audit.Pass {
+		strictest = audit.Review
+	}
+	return strings.ToUpper(strictest)
+}
+
+// save keeps a pack as an artifact of its reader's alone, since others may not see all its sources.
+func (b *Builder) save(ctx context.Context, who *identity.Principal, pack saved) (string, error) {
+	data, err := json.Marshal(pack)
+	if err != nil {
+		return "", err
+	}
+	source := identity.Source{ToolID: identity.BuiltinServer + ".get_context_pack", Owner: who.Name}
+	from := artifactstore.Origin{Tenant: who.Tenant, Source: source, Args: fmt.Sprintf(`{"purpose":%q}`, pack.Purpose)}
+	handle := artifactstore.Handle(from, data)
+	return handle, b.Artifacts.Put(ctx, handle, from, data)
+}

@@ -1,0 +1,46 @@
+package episode
+
+import (
+	"cmp"
+	"context"
+	"maps"
+
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/store"
+)
+
+// Counts are numbers of episodes by outcome, or [Open].
+type Counts map[string]int
+
+// Counts returns those of all the workspaces of who's tenant, without reading an episode.
+func (s *Store) Counts(ctx context.Context, who *identity.Principal) (Counts, error) {
+	sum := Counts{Open: 0, Success: 0, PartialSuccess: 0, Failure: 0, Unknown: 0}
+	for row, err := range s.counts.Scan(ctx, who.Tenant, store.Query{}) {
+		if err != nil {
+			return nil, err
+		}
+		for outcome, n := range row.Value {
+			sum[outcome] += n
+		}
+	}
+	return sum, nil
+}
+
+func (e Episode) state() string { return cmp.Or(e.Outcome, Open) }
+
+// recount adds to b a change that an episode makes to the counts. These are
+// spread over rows by the last digit of the id, so that writers seldom meet.
+func (s *Store) recount(ctx context.Context, b *store.Batch, tenant, id string, change Counts) error {
+	return s.counts.Edit(ctx, b, tenant, id[len(id)-1:], func(counts *Counts) {
+		sum := maps.Clone(change)
+		for outcome, n := range *counts {
+			sum[outcome] += n
+		}
+		*counts = sum
+	})
+}
+
+// insert adds a new episode to b.
+func (s *Store) insert(ctx context.Context, b *store.Batch, tenant string, e Episode) error {
+	return cmp.Or(s.rows.Insert(b, tenant, e.ID, e), s.recount(ctx, b, tenant, e.ID, Counts{Open: 1}))
+}

@@ -1,0 +1,112 @@
+// Package episode keeps tasks: what each was, how it ended, its tags and its
+// links to others. An episode's steps are the events that name it, so adding
+// one writes nothing here.
+//
+// A caller's mistake is a fault and changes nothing; trouble with the store is
+// returned as the store gave it.
+package episode
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/safetext"
+)
+
+// Outcomes.
+const (
+	Success        = "success"
+	PartialSuccess = "partial_success"
+	Failure        = "failure"
+	Unknown        = "unknown" // an implicit episode ended by itself
+)
+
+// The limits of one episode. Lengths are in characters.
+const (
+	maxTask = 8000
+	maxName = 100 // a domain, a type or a tag
+	maxTags = 32
+)
+
+// An Episode is one task.
+type Episode struct {
+	ID     string `json:"episode_id"`
+	Task   string `json:"task_description"`
+	Domain string `json:"domain,omitempty"`
+	Type   string `json:"task_type,omitempty"`
+	// Outcome is empty while the episode is open.
+	Outcome string `json:"outcome,omitempty"`
+	// Tags are in lower case, and sorted.
+	Tags      []string `json:"tags,omitempty"`
+	Workspace string   `json:"workspace_id,omitempty"`
+	Principal string   `json:"principal"`
+	// Implicit is set if the episode gathers the calls that named none.
+	Implicit  bool      `json:"implicit,omitempty"`
+	Created   time.Time `json:"created_at"`
+	Completed time.Time `json:"completed_at,omitzero"`
+}
+
+func newID() string {
+	var random [8]byte
+	_, _ = rand.Read(random[:]) // never fails
+	return "ep_" + hex.EncodeToString(random[:])
+}
+
+// visibleTo keeps an implicit episode to its principal, whose call its task quotes.
+func (e Episode) visibleTo(who *identity.Principal) bool {
+	return !e.Implicit || e.Principal == who.Name || who.Has(identity.AdminRead)
+}
+
+func (e Episode) checkOpen() error {
+	if e.Outcome == "" {
+		return nil
+	}
+	return fault.New(fault.Conflict, "episode %s is already completed, with the outcome %s. Start another with weaver.create_episode.", e.ID, e.Outcome)
+}
+
+// tidy puts what a caller wrote in its stored form, and checks its limits.
+func (e *Episode) tidy() error {
+	e.Task, e.Domain, e.Type, e.Tags = trim(e.Task), trim(e.Domain), trim(e.Type), TidyTags(e.Tags)
+	if e.Task == "" && !e.Implicit {
+		return fault.New(fault.ArgsInvalid, "task_description is empty. Say what the task is.")
+	}
+	if len(e.Tags) > maxTags {
+		return fault.New(fault.ArgsInvalid, "that makes %d tags, and an episode has at most %d. Remove some.", len(e.Tags), maxTags)
+	}
+	problems := []error{atMost("task_description", e.Task, maxTask), atMost("domain", e.Domain, maxName), atMost("task_type", e.Type, maxName)}
+	for _, tag := range e.Tags {
+		problems = append(problems, atMost("a tag", tag, maxName))
+	}
+	return errors.Join(problems...)
+}
+
+// TidyTags returns tags as they are stored: in lower case and sorted, with no blanks or repeats.
+func TidyTags(tags []string) (tidy []string) {
+	for _, tag := range tags {
+		if tag = strings.ToLower(trim(tag)); tag != "" {
+			tidy = append(tidy, tag)
+		}
+	}
+	slices.Sort(tidy)
+	return slices.Compact(tidy)
+}
+
+func trim(text string) string { return strings.TrimSpace(strings.ToValidUTF8(text, "\uFFFD")) }
+
+func atMost(name, text string, limit int) error {
+	if n := utf8.RuneCountInString(text); n > limit {
+		return fault.New(fault.ArgsInvalid, "%s has %d characters, and may have at most %d. Shorten it.", name, n, limit)
+	}
+	return nil
+}
+
+func notFound(id string) error {
+	return fault.New(fault.NotFound, "there is no episode %q. weaver.query_memory lists episodes, and weaver.create_episode starts one.", safetext.Clip(id, 60))
+}

@@ -1,0 +1,88 @@
+package episode
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/search/tableindex"
+)
+
+// Open is the Query.Outcome of the episodes that have none yet.
+const Open = "open"
+
+// maxLimit is the most episodes in a page.
+const maxLimit = 200
+
+// A Query selects the episodes that satisfy all of its fields. Its zero value is the workspace's ten newest.
+type Query struct {
+	// Words ranks by relevance. Blank lists the newest first.
+	Words string
+	// Domain, Type and Outcome are exact but for case. Empty is any.
+	Domain, Type, Outcome string
+	// Tags must all be there.
+	Tags []string
+	// Since is the earliest time of creation.
+	Since time.Time
+	// Limit is the size of a page, up to 200. Zero is 10.
+	Limit int
+	// Cursor is the next of the same query's previous page.
+	Cursor        string
+	AllWorkspaces bool
+}
+
+// A Match is an episode that was found.
+type Match struct {
+	Episode
+	// Score is from 0 to 1, and zero for a query without words.
+	Score float64 `json:"score,omitempty"`
+}
+
+func document(e Episode) tableindex.Doc {
+	return tableindex.Doc{
+		Scope: e.Workspace, Time: e.Created,
+		Text: strings.Join(append([]string{e.Task, e.Domain, e.Type}, e.Tags...), " "),
+		Tags: facets(e.Tags, e.Domain, e.Type, e.state()),
+	}
+}
+
+// facets names the subsets that an episode is in or a query asks for, the likely smallest first.
+func facets(tags []string, domain, kind, outcome string) (names []string) {
+	add := func(prefix, value string) {
+		if value = strings.ToLower(trim(value)); value != "" {
+			names = append(names, prefix+value)
+		}
+	}
+	for _, tag := range tags {
+		add("#", tag)
+	}
+	add("d", domain)
+	add("t", kind)
+	add("o", outcome)
+	return names
+}
+
+// Search returns a page of episodes, and a cursor if there may be more.
+func (s *Store) Search(ctx context.Context, who *identity.Principal, q Query) (found []Match, next string, err error) {
+	filter := Episode{Task: q.Words, Domain: q.Domain, Type: q.Type, Tags: q.Tags, Implicit: true}
+	if err := cmp.Or(atMost("query", q.Words, maxTask), filter.tidy()); err != nil {
+		return nil, "", err
+	}
+	wanted := facets(q.Tags, q.Domain, q.Type, q.Outcome)
+	hits, next, err := s.words.Search(ctx, s.rows, who.Tenant, tableindex.Query[Episode]{
+		Scopes: []string{who.Workspace}, AllScopes: q.AllWorkspaces,
+		Words: q.Words, Tag: cmp.Or(wanted...), Since: q.Since, Limit: min(q.Limit, maxLimit), Cursor: q.Cursor,
+		Keep: func(e Episode) bool {
+			has := document(e).Tags
+			return e.visibleTo(who) && !slices.ContainsFunc(wanted, func(facet string) bool { return !slices.Contains(has, facet) })
+		},
+	})
+	for _, hit := range hits {
+		found = append(found, Match{hit.Value, math.Round(hit.Score*1000) / 1000})
+	}
+	return found, next, err
+}

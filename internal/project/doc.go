@@ -1,2 +1,0 @@
-// Package project holds only tests: those of the module's shape and of its exported API.
-package project

@@ -1,0 +1,187 @@
+package artifactstore
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"contextweaver/internal/base/wait"
+	"contextweaver/internal/store"
+)
+
+const (
+	// changeHeads fit in one batch, at six operations each.
+	changeHeads = (store.MaxBatchOps - 2) / 6
+	totalKey    = "bytes"
+)
+
+var errNoBody = errors.New("the artifact has no body")
+
+// change is one commit in the making.
+type change struct {
+	*Store
+	now   time.Time
+	batch store.Batch
+	used  int64 // the total, once the batch is applied
+	more  bool  // another change must follow
+}
+
+// change commits what plan prepares, again after a conflict and for as long as
+// plan asks for more.
+func (s *Store) change(ctx context.Context, plan func(*change) error) error {
+	for conflicts := 0; ; {
+		more, err := s.tryChange(ctx, plan)
+		if errors.Is(err, store.ErrConflict) {
+			conflicts++
+			if !wait.For(ctx, rand.N(time.Duration(min(conflicts, 50))*200*time.Microsecond)) {
+				return ctx.Err()
+			}
+		} else if err != nil || !more {
+			return err
+		}
+	}
+}
+
+// tryChange requires the total to be as it was read, so that two processes
+// never both take the last room, or both evict for the same excess.
+func (s *Store) tryChange(ctx context.Context, plan func(*change) error) (more bool, err error) {
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return false, ctx.Err()
+	}
+	total, err := s.total.Get(ctx, allTenants, totalKey)
+	if errors.Is(err, store.ErrNotFound) {
+		total.Key = totalKey
+	} else if err != nil {
+		return false, err
+	}
+	c := &change{Store: s, now: s.opts.Now().UTC(), used: total.Value}
+	if err := plan(c); err != nil || len(c.batch.Ops) == 0 {
+		return false, err
+	}
+	if c.used != total.Value {
+		if err := s.total.Replace(&c.batch, total, c.used); err != nil {
+			return false, err
+		}
+	}
+	return c.more, s.kv.Commit(ctx, c.batch)
+}
+
+// renew makes an artifact young again, or returns errNoBody.
+func (c *change) renew(ctx context.Context, key string) error {
+	row, err := c.readHead(ctx, key)
+	if err != nil {
+		return err
+	}
+	if row.Value.Body == "" {
+		return errNoBody
+	}
+	if c.now.After(row.Value.Stored) {
+		row.Value.Stored = c.now
+	}
+	return c.heads.Replace(&c.batch, row, row.Value)
+}
+
+// readHead returns a row to replace, which is empty if there is none.
+func (c *change) readHead(ctx context.Context, key string) (store.Row[head], error) {
+	row, err := c.heads.Get(ctx, allTenants, key)
+	if errors.Is(err, store.ErrNotFound) {
+		return store.Row[head]{Key: key}, nil
+	}
+	return row, err
+}
+
+// publish gives a draft its head, after making room.
+func (c *change) publish(ctx context.Context, key string, d *draft) error {
+	row, err := c.readHead(ctx, key)
+	if err != nil {
+		return err
+	}
+	if row.Value.Body != "" { // Another Put came first. A sweep will find what this one wrote.
+		if err := c.renew(ctx, key); !errors.Is(err, errNoBody) {
+			return err
+		}
+		return store.ErrConflict
+	}
+	if d.loose != nil {
+		if err := c.checkDraft(ctx, d); err != nil {
+			return err
+		}
+	}
+	if err := c.makeRoom(ctx, d.head.Size); err != nil || c.more {
+		return err
+	}
+	if d.loose != nil {
+		if err := c.loose.Delete(&c.batch, *d.loose); err != nil {
+			return err
+		}
+	}
+	c.batch.Ops = append(c.batch.Ops, d.rest...)
+	c.used += d.head.Size
+	d.head.Stored = c.now
+	return c.heads.Replace(&c.batch, row, d.head)
+}
+
+// makeRoom takes a step towards room for so many bytes, if there is none yet.
+func (c *change) makeRoom(ctx context.Context, bytes int64) error {
+	fits := func() bool { return c.used <= c.opts.MaxBytes-bytes }
+	if fits() {
+		return nil
+	}
+	if err := c.releaseKept(ctx); err != nil || c.more {
+		return err
+	}
+	for _, queue := range []string{liveQueue, keptQueue} {
+		for row, err := range c.heads.Scan(ctx, allTenants, front(queue, endOfTime())) {
+			if err != nil {
+				return err
+			}
+			c.more = true
+			c.noteEvicted(row.Value.Size)
+			if err := c.end(row); err != nil || fits() {
+				return err
+			}
+		}
+		if c.more {
+			return nil
+		}
+	}
+	// Nothing is left to evict, so the total has moved, and the commit will conflict.
+	return nil
+}
+
+// each plans a step for the heads that q selects, and asks for more if there were any.
+func (c *change) each(ctx context.Context, q store.Query, step func(store.Row[head]) error) error {
+	for row, err := range c.heads.Scan(ctx, allTenants, q) {
+		if err == nil {
+			err = step(row)
+		}
+		if err != nil {
+			return err
+		}
+		c.more = true
+	}
+	return nil
+}
+
+// releaseKept returns artifacts that are no longer kept to their place by age.
+func (c *change) releaseKept(ctx context.Context) error {
+	return c.each(ctx, front(keptQueue, c.now), func(row store.Row[head]) error {
+		row.Value.KeptUntil = time.Time{}
+		return c.heads.Replace(&c.batch, row, row.Value)
+	})
+}
+
+// end takes an artifact's body from its head.
+func (c *change) end(row store.Row[head]) error {
+	h := row.Value
+	if err := c.loose.Insert(&c.batch, allTenants, string(h.Body), looseBody{}); err != nil {
+		return err
+	}
+	c.used -= h.Size
+	h.Body, h.Ended, h.Evicted = "", c.now, !h.expired(c.now, c.opts.Retention)
+	return c.heads.Replace(&c.batch, row, h)
+}

@@ -1,0 +1,155 @@
+package artifactstore
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"contextweaver/internal/base/wait"
+	"contextweaver/internal/store"
+)
+
+const (
+	// headLife is how long a head outlives its body.
+	headLife = 30 * 24 * time.Hour
+
+	// firstSweep keeps upkeep out of start-up.
+	firstSweep = 5 * time.Second
+	// sweepPause is the least time between sweeps, and sweepRetry the most after one failed.
+	sweepPause = time.Second
+	sweepRetry = time.Minute
+	// dropBodies share one drop, whose cost is mostly fixed.
+	dropBodies = 1024
+)
+
+// Run sweeps until ctx ends: soon after it starts, a hundred times in a
+// retention but at least hourly, and whenever evictions have piled up.
+func (s *Store) Run(ctx context.Context) {
+	interval := min(max(s.opts.Retention/100, sweepPause), time.Hour)
+	for pause := min(interval, firstSweep); ; {
+		due := time.AfterFunc(pause, func() { wait.Wake(s.wake) })
+		live := wait.For(ctx, sweepPause) && wait.Until(ctx, s.wake)
+		due.Stop()
+		if !live {
+			return
+		}
+		pause = interval
+		if err := s.Sweep(ctx); err != nil && ctx.Err() == nil {
+			s.opts.Logger.Warn("old artifacts could not be removed", "error", err)
+			pause = sweepRetry
+		}
+	}
+}
+
+// noteEvicted wakes Run once an eighth of the quota waits to be dropped.
+func (s *Store) noteEvicted(bytes int64) {
+	if s.evicted.Add(bytes) > s.opts.MaxBytes/8 {
+		wait.Wake(s.wake)
+	}
+}
+
+// Sweep frees the space of artifacts that have expired, were evicted or exceed a
+// lowered quota, and of Puts that never finished. Open and Put keep to the
+// retention and the quota without it.
+func (s *Store) Sweep(ctx context.Context) error {
+	for _, plan := range []func(*change, context.Context) error{
+		(*change).releaseKept, (*change).endExpired, (*change).meetQuota, (*change).forgetEnded,
+	} {
+		err := s.change(ctx, func(c *change) error {
+			c.batch.Upkeep = true
+			return plan(c, ctx)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	s.evicted.Store(0)
+	return s.dropLoose(ctx)
+}
+
+func (c *change) endExpired(ctx context.Context) error {
+	return c.each(ctx, front(liveQueue, c.now.Add(-c.opts.Retention)), c.end)
+}
+
+func (c *change) meetQuota(ctx context.Context) error { return c.makeRoom(ctx, 0) }
+
+func (c *change) forgetEnded(ctx context.Context) error {
+	return c.each(ctx, front(endedQueue, c.now.Add(-headLife)), func(row store.Row[head]) error {
+		return c.heads.Delete(&c.batch, row)
+	})
+}
+
+// dropLoose drops the bodies that nobody will read or publish.
+func (s *Store) dropLoose(ctx context.Context) error {
+	var dead []string
+	for row, err := range s.loose.Scan(ctx, allTenants, store.Query{}) {
+		if err != nil {
+			return err
+		}
+		if claimed, err := s.claim(ctx, row); err != nil {
+			return err
+		} else if claimed {
+			dead = append(dead, row.Key)
+		}
+		if len(dead) == dropBodies {
+			if err := s.drop(ctx, dead); err != nil {
+				return err
+			}
+			dead = nil
+		}
+	}
+	return s.drop(ctx, dead)
+}
+
+// claim reports whether a loose body may be dropped. It first shuts out a Put
+// that is overdue, which may only be slow.
+func (s *Store) claim(ctx context.Context, row store.Row[looseBody]) (bool, error) {
+	if until := row.Value.WritingUntil; until.IsZero() || s.opts.Now().Before(until) {
+		return until.IsZero(), nil
+	}
+	b := store.Batch{Upkeep: true}
+	if err := s.loose.Replace(&b, row, looseBody{}); err != nil {
+		return false, err
+	}
+	err := s.kv.Commit(ctx, b)
+	if errors.Is(err, store.ErrConflict) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// drop removes bodies and only then their rows, so that another sweep can
+// finish what this one could not.
+func (s *Store) drop(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	prefixes := make([]string, len(names))
+	for i, name := range names {
+		prefixes[i] = body(name).prefix()
+	}
+	if err := s.kv.DropPrefix(ctx, prefixes...); err != nil {
+		return err
+	}
+	for part := range slices.Chunk(names, store.MaxBatchOps/2) {
+		if err := s.change(ctx, func(c *change) error { return c.unlist(ctx, part) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *change) unlist(ctx context.Context, names []string) error {
+	c.batch.Upkeep = true
+	for _, name := range names {
+		row, err := c.loose.Get(ctx, allTenants, name)
+		if err == nil {
+			err = c.loose.Delete(&c.batch, row)
+		}
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,87 @@
+package view
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"unicode/utf8"
+
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/results/artifactstore"
+	"contextweaver/internal/results/jq"
+)
+
+// Extract returns a part of a as one JSON value, to stand in a call's arguments:
+// the whole text or sel.Lines as a string, or the only result of sel.JQ. The
+// value is never cut or altered. One whose JSON takes more than maxBytes, or
+// whose text is not UTF-8, is an [ErrBadSelector].
+func Extract(ctx context.Context, a *artifactstore.Artifact, sel Selector, maxBytes int) (json.RawMessage, error) {
+	return extract(ctx, stored(a), sel, maxBytes)
+}
+
+// ExtractBytes is [Extract] for a result that is not stored.
+func ExtractBytes(ctx context.Context, data []byte, sel Selector, maxBytes int) (json.RawMessage, error) {
+	return extract(ctx, inMemory(data), sel, maxBytes)
+}
+
+func extract(ctx context.Context, t text, sel Selector, maxBytes int) (json.RawMessage, error) {
+	switch {
+	case sel.Grep != "" || sel.Search != "" || sel.Offset != 0 || sel.Lines != "" && sel.JQ != "":
+		return nil, badSelector("a reference takes lines, jq or neither")
+	case sel.JQ != "":
+		return extractValue(ctx, t, sel.JQ, maxBytes)
+	}
+	return extractText(ctx, t, sel.Lines, maxBytes)
+}
+
+func extractText(ctx context.Context, t text, lines string, maxBytes int) (_ json.RawMessage, err error) {
+	r := lineRange{end: t.size}
+	if lines != "" {
+		if r, err = t.locate(ctx, lines); err != nil {
+			return nil, err
+		}
+	}
+	if r.end-r.start > int64(maxBytes) {
+		return nil, tooLarge(maxBytes)
+	}
+	data, err := t.read(ctx, r.start, r.end)
+	if err != nil {
+		return nil, err
+	}
+	if !utf8.Valid(data) {
+		return nil, notUTF8()
+	}
+	value := rawjson.AppendString(nil, data)
+	if len(value) > maxBytes {
+		return nil, tooLarge(maxBytes)
+	}
+	return value, nil
+}
+
+func extractValue(ctx context.Context, t text, filter string, maxBytes int) (json.RawMessage, error) {
+	f := filtering{text: t}
+	out, err := f.run(ctx, jq.Query{Filter: filter, Single: true, MaxBytes: maxBytes})
+	switch {
+	case err != nil:
+		return nil, err
+	case out.More:
+		return nil, tooLarge(maxBytes)
+	case !utf8.Valid(out.Text) || hasReplacement(out.Text) && !utf8.Valid(f.data):
+		return nil, notUTF8()
+	}
+	return out.Text, nil
+}
+
+// hasReplacement reports whether JSON holds U+FFFD, which is what a byte that is
+// not UTF-8 turns into on its way through a filter.
+func hasReplacement(value []byte) bool {
+	return bytes.Contains(value, []byte("\ufffd")) || bytes.Contains(value, []byte(`\ufffd`))
+}
+
+func tooLarge(maxBytes int) error {
+	return badSelector("the value is over the limit of %d bytes; pick a part of it with lines or jq", maxBytes)
+}
+
+func notUTF8() error {
+	return badSelector("the text is not valid UTF-8, so JSON cannot carry it unchanged; pick a part that is, with lines or jq")
+}

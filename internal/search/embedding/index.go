@@ -1,0 +1,204 @@
+package embedding
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"contextweaver/catalog"
+)
+
+const (
+	queryWait = 400 * time.Millisecond
+	maxViews  = 4 // callers that see different catalogs may take turns
+)
+
+// An Index compares queries with tools, which it embeds in the background. It is safe for
+// concurrent use.
+type Index struct {
+	client         *Client
+	patience       time.Duration // for a query's vector
+	queries, tools breaker
+
+	ctx  context.Context // ends at Close
+	stop context.CancelFunc
+	work sync.WaitGroup
+
+	mu      sync.Mutex
+	views   []view // the last used is last
+	filling bool
+}
+
+// view has an entry for each tool of a catalog. Tools with the same text share one.
+type view struct {
+	catalog *catalog.Catalog
+	entries []*entry
+}
+
+type entry struct {
+	text     string
+	embedded atomic.Pointer[[]float32]
+}
+
+func (e *entry) vector() []float32 {
+	if v := e.embedded.Load(); v != nil {
+		return *v
+	}
+	return nil
+}
+
+// NewIndex returns an empty index, which must be closed.
+func NewIndex(client *Client) *Index {
+	ctx, stop := context.WithCancel(context.Background())
+	return &Index{client: client, patience: queryWait, ctx: ctx, stop: stop}
+}
+
+// Close ends the background work and waits for it.
+func (x *Index) Close() {
+	x.mu.Lock()
+	x.stop()
+	x.mu.Unlock()
+	x.work.Wait()
+}
+
+// Prepare starts to embed the tools that have no vector yet, and does not wait for that.
+func (x *Index) Prepare(tools *catalog.Catalog) { x.prepare(tools) }
+
+// Similarity returns the cosine of the query to each of tools.Tools(), or NaN for a tool that is
+// not embedded yet. It returns nil for a blank query, after 400 ms without an answer, and at once
+// while the endpoint is known to be down or slow.
+func (x *Index) Similarity(ctx context.Context, tools *catalog.Catalog, query string) []float32 {
+	entries := x.prepare(tools)
+	if query = strings.TrimSpace(query); query == "" || x.ctx.Err() != nil {
+		return nil
+	}
+	if failing, try := x.queries.state(); failing {
+		if try { // no browse waits to learn whether the endpoint is back
+			x.mu.Lock()
+			defer x.mu.Unlock()
+			x.background(func() { x.embedQuery(x.ctx, query) })
+		}
+		return nil
+	}
+	vector := x.embedQuery(ctx, query)
+	if vector == nil {
+		return nil
+	}
+	cosines := make([]float32, len(entries))
+	for i, e := range entries {
+		cosines[i] = Dot(vector, e.vector())
+	}
+	return cosines
+}
+
+// embedQuery goes round the store, which could be slower than the endpoint.
+func (x *Index) embedQuery(ctx context.Context, query string) []float32 {
+	brief, cancel := context.WithTimeout(ctx, x.patience)
+	defer cancel()
+	vectors, err := fitted(brief, []string{input(query, maxPassageBytes)}, x.client.endpoint.post)
+	if ctx.Err() == nil && x.queries.record(err) {
+		x.client.logger.Warn("ranking by words alone until the embeddings endpoint answers in time", "error", err)
+	}
+	if err != nil {
+		return nil
+	}
+	return vectors[0]
+}
+
+func (x *Index) prepare(tools *catalog.Catalog) []*entry {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	v := x.takeView(tools)
+	x.views = append(x.views, v)
+	x.views = slices.Delete(x.views, 0, max(len(x.views)-maxViews, 0))
+	if !x.filling && slices.ContainsFunc(v.entries, x.lacks) {
+		if _, x.filling = x.tools.state(); x.filling {
+			x.background(x.fill)
+		}
+	}
+	return v.entries
+}
+
+// takeView removes a catalog's view from the list, or makes one that shares the others' entries.
+func (x *Index) takeView(tools *catalog.Catalog) view {
+	for i, v := range x.views {
+		if v.catalog == tools {
+			x.views = slices.Delete(x.views, i, i+1)
+			return v
+		}
+	}
+	byText := map[string]*entry{}
+	for _, v := range x.views {
+		for _, e := range v.entries {
+			byText[e.text] = e
+		}
+	}
+	entries := make([]*entry, len(tools.Tools()))
+	for i, tool := range tools.Tools() {
+		text := ToolText(tool)
+		if byText[text] == nil {
+			byText[text] = &entry{text: text}
+		}
+		entries[i] = byText[text]
+	}
+	return view{tools, entries}
+}
+
+func (x *Index) lacks(e *entry) bool { return !x.client.usable(e.vector()) }
+
+// background runs f unless the index is closed. The caller holds mu.
+func (x *Index) background(f func()) {
+	if x.ctx.Err() == nil {
+		x.work.Go(f)
+	}
+}
+
+// fill embeds tools until none is left or the endpoint fails; then a later browse starts it again.
+func (x *Index) fill() {
+	tried := map[*entry]bool{}
+	for pending := x.claim(tried, nil); len(pending) > 0; {
+		err := x.embedTools(pending)
+		if x.tools.record(err) && x.ctx.Err() == nil {
+			x.client.logger.Warn("some tools are ranked by words alone until they can be embedded", "error", err)
+		}
+		pending = x.claim(tried, err)
+	}
+}
+
+// claim returns the entries to embed next. If there are none, as after a failure, filling ends.
+func (x *Index) claim(tried map[*entry]bool, failure error) (pending []*entry) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	for _, v := range slices.Backward(x.views) {
+		for _, e := range v.entries {
+			if failure == nil && x.lacks(e) && !tried[e] {
+				tried[e] = true
+				pending = append(pending, e)
+			}
+		}
+	}
+	x.filling = len(pending) > 0
+	return pending
+}
+
+func (x *Index) embedTools(entries []*entry) (failure error) {
+	for batch := range slices.Chunk(entries, maxBatchTexts) {
+		texts := make([]string, len(batch))
+		for i, e := range batch {
+			texts[i] = e.text
+		}
+		vectors, err := x.client.Embed(x.ctx, texts)
+		for i := range vectors {
+			batch[i].embedded.Store(&vectors[i])
+		}
+		if refusalOf(err).badInput() { // one text must not keep out all that follow
+			failure = err
+		} else if err != nil {
+			return err
+		}
+	}
+	return failure
+}
