@@ -13,7 +13,7 @@ package catalog
 import (
 	"slices"
 
-	"contextweaver/internal/base/serverid"
+	"contextweaver/internal/base/toolname"
 )
 
 // A Server is a named group of tools.
@@ -43,7 +43,7 @@ func New(servers ...Server) *Catalog {
 	c := &Catalog{tools: make([]*Tool, 0, total), byID: make(map[string]*Tool, total)}
 	positions := make(map[string]int, len(servers))
 	for _, server := range servers {
-		id := serverid.Of(server.Name)
+		id := toolname.Server(server.Name)
 		if _, known := positions[id]; !known {
 			positions[id] = len(c.servers)
 			c.servers = append(c.servers, Server{Name: id})

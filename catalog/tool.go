@@ -7,7 +7,7 @@ import (
 
 	"contextweaver/internal/base/argschema"
 	"contextweaver/internal/base/rawjson"
-	"contextweaver/internal/base/serverid"
+	"contextweaver/internal/base/toolname"
 )
 
 // A Tool is one tool of one server. [ParseTool] makes one. It must not be
@@ -28,7 +28,7 @@ type Tool struct {
 // ParseTool reads one element of a tools/list result, and keeps a copy of it.
 // Only the name has to be right: any other field that is mistyped counts as absent.
 func ParseTool(server string, raw json.RawMessage) (*Tool, error) {
-	t := &Tool{Server: serverid.Of(server), Raw: bytes.Clone(raw)}
+	t := &Tool{Server: toolname.Server(server), Raw: bytes.Clone(raw)}
 	isObject := rawjson.EachMember(t.Raw, func(key, value []byte) bool {
 		value = value[:len(value):len(value)] // so that appending to a field cannot overwrite Raw
 		switch string(key) {

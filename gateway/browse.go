@@ -12,7 +12,7 @@ import (
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/base/safetext"
-	"contextweaver/internal/base/serverid"
+	"contextweaver/internal/base/toolname"
 	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/mcp/supervisor"
 	"contextweaver/router"
@@ -65,7 +65,7 @@ func (v *visit) cards(ctx context.Context, query Query) ([]string, error) {
 	opts := router.Options{Allow: v.allows}
 	var tools []*catalog.Tool
 	if path != "" {
-		server, ok := findServer(v.servers(dir), serverid.Of(path))
+		server, ok := findServer(v.servers(dir), toolname.Server(path))
 		if !ok {
 			return nil, fault.New(fault.ToolNotFound, "there is no server %q. Servers: %s.", safetext.Clip(path, 100), serverNames(v.servers(dir)))
 		}

@@ -13,10 +13,10 @@ import (
 
 	"contextweaver/catalog"
 	"contextweaver/internal/app/config"
-	"contextweaver/internal/base/alias"
 	"contextweaver/internal/base/glob"
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/base/toolname"
 	"contextweaver/internal/mcp/protocol"
 	"contextweaver/internal/mcp/supervisor"
 )
@@ -29,11 +29,11 @@ type listing struct {
 
 func (f *fleet) list(all *catalog.Catalog) *listing {
 	var tools []*catalog.Tool
-	var items []alias.Item
+	var items []toolname.Item
 	for _, tool := range all.Tools() {
 		s := f.byID[tool.Server]
 		if s != nil && f.config.Mode == config.ModeTransparent || glob.Any(f.config.Pinned, tool.ID) {
-			item := alias.Item{Server: tool.Server, Prefix: tool.Server + "__", Name: tool.Name}
+			item := toolname.Item{Server: tool.Server, Prefix: tool.Server + "__", Name: tool.Name}
 			if s != nil {
 				item.Prefix = s.Prefix
 			}
@@ -41,7 +41,7 @@ func (f *fleet) list(all *catalog.Catalog) *listing {
 		}
 	}
 	l := &listing{byName: map[string]*catalog.Tool{}}
-	l.names = alias.Assign(items, "tool_browse", "tool_hydrate", "tool_execute", "tool_execute_readonly", "tool_view")
+	l.names = toolname.Aliases(items, "tool_browse", "tool_hydrate", "tool_execute", "tool_execute_readonly", "tool_view")
 	for i, name := range l.names {
 		l.byName[name] = tools[i]
 	}

@@ -6,7 +6,7 @@ import (
 
 	"contextweaver/catalog"
 	"contextweaver/internal/base/glob"
-	"contextweaver/internal/base/serverid"
+	"contextweaver/internal/base/toolname"
 	"contextweaver/router"
 )
 
@@ -50,7 +50,7 @@ func (f *fleet) rebuild() {
 		return
 	}
 	for _, snapshot := range f.snapshots {
-		if s := f.byID[serverid.Of(snapshot.Name)]; s != nil {
+		if s := f.byID[toolname.Server(snapshot.Name)]; s != nil {
 			snapshot = s.filter(snapshot)
 		}
 		offered = append(offered, snapshot)

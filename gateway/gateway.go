@@ -35,7 +35,7 @@ import (
 	"contextweaver/internal/memory/playbook"
 	"contextweaver/internal/memory/toolusage"
 	"contextweaver/internal/results/artifactstore"
-	"contextweaver/internal/search/semantic"
+	"contextweaver/internal/search/embedding"
 	"contextweaver/internal/store"
 	"contextweaver/internal/store/backend"
 )
@@ -80,7 +80,7 @@ type Gateway struct {
 	memories  *memory.Store
 	approvals *approval.Store
 	lessons   *toolusage.Lessons
-	meanings  *semantic.Providers
+	meanings  *embedding.Providers
 	episodes  *episode.Store
 	patterns  *playbook.Store
 
@@ -123,7 +123,7 @@ func (g *Gateway) startServices(cfg *config.Config) {
 	g.memories = memory.New(g.kv, memory.Options{ObservedRetention: cfg.Store.EventRetention})
 	g.approvals = approval.New(g.kv, g.events)
 	g.lessons = toolusage.New(g.kv, g.log)
-	g.meanings = semantic.New(cfg.Embeddings, g.kv, g.log)
+	g.meanings = embedding.NewProviders(cfg.Embeddings, g.kv, g.log)
 	g.patterns = playbook.New(g.kv)
 	g.episodes = episode.New(g.kv, g.events, episode.Options{Logger: g.log, Learn: g.patterns.Learn, Forget: g.patterns.Forget})
 	for _, run := range []func(context.Context){g.artifacts.Run, g.events.Run, g.memories.Run, g.lessons.Run, g.episodes.Run} {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"contextweaver/internal/base/alias"
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/base/toolname"
 	"contextweaver/internal/mcp/protocol"
 )
 
@@ -86,11 +86,11 @@ type offersKey struct {
 
 // renamePrompts prefixes names as those of tools are. URIs stay, so that links in results keep working.
 func renamePrompts(all []offer) {
-	items := make([]alias.Item, len(all))
+	items := make([]toolname.Item, len(all))
 	for i, o := range all {
-		items[i] = alias.Item{Server: o.server.ID, Prefix: o.server.Prefix, Name: o.key}
+		items[i] = toolname.Item{Server: o.server.ID, Prefix: o.server.Prefix, Name: o.key}
 	}
-	for i, name := range alias.Assign(items) {
+	for i, name := range toolname.Aliases(items) {
 		all[i].key = name
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"contextweaver/internal/app/builtin"
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/safetext"
-	"contextweaver/internal/base/suggest"
+	"contextweaver/internal/base/toolname"
 	"contextweaver/internal/govern/audit"
 )
 
@@ -77,7 +77,7 @@ func (v *visit) toolNotFound(ctx context.Context, id string) error {
 			allowed = append(allowed, tool.ID)
 		}
 	}
-	if nearest := suggest.Tools(allowed, id, 3); len(nearest) > 0 {
+	if nearest := toolname.Nearest(allowed, id, 3); len(nearest) > 0 {
 		advice = "Nearest: " + strings.Join(nearest, ", ") + ". Or use tool_browse."
 	}
 	return fault.New(fault.ToolNotFound, "there is no tool %q. %s", safetext.Clip(id, 200), advice)

@@ -13,7 +13,7 @@ import (
 	"contextweaver/internal/app/config"
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/base/secret"
-	"contextweaver/internal/base/serverid"
+	"contextweaver/internal/base/toolname"
 	"contextweaver/internal/govern/authn"
 	"contextweaver/internal/govern/policy"
 	"contextweaver/internal/memory/contextpack"
@@ -76,7 +76,7 @@ func load(opts Options) (cfg *config.Config, snapshots []catalog.Server, err err
 		}
 		snapshots = append(snapshots, servers...)
 	}
-	if slices.ContainsFunc(snapshots, func(s catalog.Server) bool { return serverid.Of(s.Name) == builtin.Server }) {
+	if slices.ContainsFunc(snapshots, func(s catalog.Server) bool { return toolname.Server(s.Name) == builtin.Server }) {
 		return nil, nil, &config.Error{File: cfg.Path, Cause: "catalogs: the server name weaver is reserved for built-in tools; rename it"}
 	}
 	return cfg, snapshots, nil

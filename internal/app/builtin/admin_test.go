@@ -11,7 +11,7 @@ import (
 	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/memory"
 	"contextweaver/internal/memory/episode"
-	"contextweaver/internal/search/semantic"
+	"contextweaver/internal/search/embedding"
 	"contextweaver/internal/store/storetest"
 )
 
@@ -24,7 +24,7 @@ func TestAdminTools(t *testing.T) {
 	events := audit.NewLog(kv, audit.Options{})
 	s := &Services{
 		Events: events, Episodes: episode.New(kv, events, episode.Options{}), Memories: memory.New(kv, memory.Options{}),
-		Meanings: semantic.New(nil, kv, slog.New(slog.DiscardHandler)), Hide: strings.Clone,
+		Meanings: embedding.NewProviders(nil, kv, slog.New(slog.DiscardHandler)), Hide: strings.Clone,
 		Principals: func() []*identity.Principal { return []*identity.Principal{ada, auditor, rival} },
 	}
 	defer s.Meanings.Close()

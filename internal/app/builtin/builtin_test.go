@@ -14,7 +14,7 @@ import (
 	"contextweaver/internal/memory/contextpack"
 	"contextweaver/internal/memory/episode"
 	"contextweaver/internal/results/artifactstore"
-	"contextweaver/internal/search/semantic"
+	"contextweaver/internal/search/embedding"
 	"contextweaver/internal/store/storetest"
 )
 
@@ -27,7 +27,7 @@ func TestArgumentsThatNameSomething(t *testing.T) {
 	events := audit.NewLog(kv, audit.Options{})
 	s := &Services{
 		Episodes: episode.New(kv, events, episode.Options{}), Memories: memory.New(kv, memory.Options{}),
-		Meanings: semantic.New([]semantic.Endpoint{{Name: "local", URL: endpoint.URL, Model: "hunter2"}}, kv, nil),
+		Meanings: embedding.NewProviders([]embedding.Endpoint{{Name: "local", URL: endpoint.URL, Model: "hunter2"}}, kv, nil),
 		Hide:     strings.NewReplacer("hunter2", "***").Replace,
 	}
 	s.Packs = &contextpack.Builder{Events: events, Memories: s.Memories, Artifacts: artifactstore.New(kv, artifactstore.Options{})}

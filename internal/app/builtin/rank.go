@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"contextweaver/internal/base/fault"
-	"contextweaver/internal/search/semantic"
+	"contextweaver/internal/search/embedding"
 )
 
 const (
@@ -34,7 +34,7 @@ type candidate[T any] struct {
 
 // rankByMeaning returns the best candidates for a query. Without a provider that
 // answers, it ranks by words alone and says so.
-func rankByMeaning[T any](ctx context.Context, provider *semantic.Provider, query string, candidates []candidate[T], limit int, scored func(T, float64) T) ranked[T] {
+func rankByMeaning[T any](ctx context.Context, provider *embedding.Provider, query string, candidates []candidate[T], limit int, scored func(T, float64) T) ranked[T] {
 	reply := ranked[T]{RankedBy: "words", Note: "No embedding provider is configured."}
 	if provider != nil {
 		vector, err := embedOne(ctx, provider, query)
@@ -50,7 +50,7 @@ func rankByMeaning[T any](ctx context.Context, provider *semantic.Provider, quer
 	return reply
 }
 
-func blend[T any](ctx context.Context, provider *semantic.Provider, vector []float32, candidates []candidate[T]) error {
+func blend[T any](ctx context.Context, provider *embedding.Provider, vector []float32, candidates []candidate[T]) error {
 	ctx, cancel := context.WithTimeout(ctx, embedTimeout)
 	defer cancel()
 	texts := make([]string, len(candidates))
@@ -81,7 +81,7 @@ func best[T any](candidates []candidate[T], limit int, scored func(T, float64) T
 	return listOf(items, "")
 }
 
-func embedOne(ctx context.Context, provider *semantic.Provider, text string) ([]float32, error) {
+func embedOne(ctx context.Context, provider *embedding.Provider, text string) ([]float32, error) {
 	if provider == nil {
 		return nil, errNoProvider()
 	}

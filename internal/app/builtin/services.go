@@ -10,7 +10,7 @@ import (
 	"contextweaver/internal/memory/contextpack"
 	"contextweaver/internal/memory/episode"
 	"contextweaver/internal/memory/playbook"
-	"contextweaver/internal/search/semantic"
+	"contextweaver/internal/search/embedding"
 )
 
 // Services are the operations that the tools are rows over.
@@ -19,7 +19,7 @@ type Services struct {
 	Memories *memory.Store
 	Episodes *episode.Store
 	Patterns *playbook.Store
-	Meanings *semantic.Providers
+	Meanings *embedding.Providers
 	Packs    *contextpack.Builder
 	// Batch runs calls through the gateway, each governed on its own.
 	Batch func(ctx context.Context, calls []batch.Call) ([]batch.Outcome, error)

@@ -10,7 +10,7 @@ import (
 	"contextweaver/internal/govern/authn"
 	"contextweaver/internal/govern/policy"
 	"contextweaver/internal/mcp/oauth"
-	"contextweaver/internal/search/semantic"
+	"contextweaver/internal/search/embedding"
 )
 
 // The values of [Config.Mode].
@@ -38,8 +38,8 @@ type Config struct {
 	Store     Store
 	Secrets   []string // values that must never be shown, longest first
 
-	Embeddings []semantic.Endpoint // the one in use, then its alternatives; empty: none
-	Policies   *policy.Set         // never nil
+	Embeddings []embedding.Endpoint // the one in use, then its alternatives; empty: none
+	Policies   *policy.Set          // never nil
 
 	Principals []authn.Principal // who may call over HTTP, in the file's order
 	OIDC       authn.OIDC

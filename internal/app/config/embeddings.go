@@ -3,30 +3,30 @@ package config
 import (
 	"strings"
 
-	"contextweaver/internal/search/semantic"
+	"contextweaver/internal/search/embedding"
 )
 
 const defaultProvider = "default"
 
 func (c *Config) readEmbeddings(v value) {
-	inUse := semantic.Endpoint{Name: defaultProvider}
-	var alternatives []semantic.Endpoint
+	inUse := embedding.Endpoint{Name: defaultProvider}
+	var alternatives []embedding.Endpoint
 	known := providerKeys(&inUse)
 	known["alternatives"] = func(v value) { alternatives = alternativeProviders(v) }
 	v.section(known)
-	if inUse != (semantic.Endpoint{Name: defaultProvider}) || len(alternatives) > 0 {
+	if inUse != (embedding.Endpoint{Name: defaultProvider}) || len(alternatives) > 0 {
 		checkProvider(inUse, v)
-		c.Embeddings = append([]semantic.Endpoint{inUse}, alternatives...)
+		c.Embeddings = append([]embedding.Endpoint{inUse}, alternatives...)
 	}
 }
 
-func alternativeProviders(v value) []semantic.Endpoint {
-	var providers []semantic.Endpoint
+func alternativeProviders(v value) []embedding.Endpoint {
+	var providers []embedding.Endpoint
 	for _, m := range v.members() {
 		if m.key == "" || m.key == defaultProvider {
 			m.fail("needs another name; %q is the provider in use", defaultProvider)
 		}
-		p := semantic.Endpoint{Name: m.key}
+		p := embedding.Endpoint{Name: m.key}
 		m.section(providerKeys(&p))
 		checkProvider(p, m)
 		providers = append(providers, p)
@@ -34,7 +34,7 @@ func alternativeProviders(v value) []semantic.Endpoint {
 	return providers
 }
 
-func providerKeys(p *semantic.Endpoint) keys {
+func providerKeys(p *embedding.Endpoint) keys {
 	return keys{
 		"url":     func(v value) { p.URL = webURL(v.private()) },
 		"model":   func(v value) { p.Model = v.text() },
@@ -51,7 +51,7 @@ func apiKey(v value) string {
 	return key
 }
 
-func checkProvider(p semantic.Endpoint, v value) {
+func checkProvider(p embedding.Endpoint, v value) {
 	if p.URL == "" {
 		v.fail("needs a url, such as http://localhost:11434/v1")
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"contextweaver/internal/search/semantic"
+	"contextweaver/internal/search/embedding"
 )
 
 func TestEmbeddingProviders(t *testing.T) {
@@ -19,7 +19,7 @@ embeddings:
   url: https://example.com/v1
   model: small
   api_key: ${FIRST}`)
-	want := []semantic.Endpoint{{Name: "default", URL: "https://example.com/v1", Model: "small", APIKey: "plain"}, {Name: "local", URL: "http://localhost/v1", Model: "", APIKey: "words"}}
+	want := []embedding.Endpoint{{Name: "default", URL: "https://example.com/v1", Model: "small", APIKey: "plain"}, {Name: "local", URL: "http://localhost/v1", Model: "", APIKey: "words"}}
 	if !slices.Equal(c.Embeddings, want) {
 		t.Errorf("got %v, want %v", c.Embeddings, want)
 	}

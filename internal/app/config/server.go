@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"contextweaver/internal/base/identity"
-	"contextweaver/internal/base/serverid"
+	"contextweaver/internal/base/toolname"
 )
 
 const maxServers = 1000
@@ -23,7 +23,7 @@ func isNameRune(r rune) bool {
 
 // NewServer returns a server with the default settings, and no command or URL.
 func NewServer(name string) Server {
-	id := serverid.Of(name)
+	id := toolname.Server(name)
 	return Server{
 		Name: name, ID: id, Prefix: id + "__",
 		IncludeTools: []string{"*"}, TrustAnnotations: true, CallTimeout: time.Minute,
@@ -49,7 +49,7 @@ func (c *Config) readServers(root value) {
 		case s.ID == identity.BuiltinServer:
 			entry.fail("has the name that is reserved for built-in tools; rename it")
 		case taken:
-			entry.fail("has the same id, %q, as %s on line %d; rename one", serverid.Of(shown(s.Name)), owner.path, owner.line)
+			entry.fail("has the same id, %q, as %s on line %d; rename one", toolname.Server(shown(s.Name)), owner.path, owner.line)
 		}
 		owners[s.ID] = entry
 		c.Servers = append(c.Servers, s)

@@ -7,7 +7,7 @@ import (
 
 	"contextweaver/internal/base/glob"
 	"contextweaver/internal/base/identity"
-	"contextweaver/internal/base/suggest"
+	"contextweaver/internal/base/toolname"
 	"contextweaver/internal/govern/policy"
 )
 
@@ -24,7 +24,7 @@ func (e *exam) checkGlobs(down []string) (findings []Finding) {
 			return
 		}
 		fix := "correct or remove it; `contextweaver browse --path /` lists the tools"
-		if near := suggest.Tools(ids, pattern, 1); len(near) > 0 {
+		if near := toolname.Nearest(ids, pattern, 1); len(near) > 0 {
 			fix = "correct or remove it; the nearest tool is " + near[0]
 		}
 		findings = append(findings, Finding{Check: kind, Name: name, Detail: fmt.Sprintf("%q matches no tool", pattern), Fix: fix})

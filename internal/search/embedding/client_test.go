@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"contextweaver/internal/store"
+	"contextweaver/internal/store/storetest"
 )
 
 const testKey = "sk-test-key"
@@ -152,11 +153,7 @@ func TestBadAnswers(t *testing.T) {
 }
 
 func TestCache(t *testing.T) {
-	kv, err := store.Open(t.Context(), store.Options{Dir: t.TempDir()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer kv.Close()
+	kv := storetest.Open(t, t.TempDir())
 	p := serve(t, nil)
 	step := func(why, model string, periods time.Duration, sent int64, texts ...string) {
 		t.Helper()

@@ -1,4 +1,4 @@
-package semantic
+package embedding
 
 import (
 	"fmt"
@@ -18,7 +18,7 @@ func TestAReplacedModelIsFollowed(t *testing.T) {
 		fmt.Fprintf(w, `{"data":[{"embedding":[1%s]}]}`, strings.Repeat(",0", int(padding.Load())))
 	}))
 	defer server.Close()
-	providers := New([]Endpoint{{Name: "local", URL: server.URL}}, storetest.Open(t, t.TempDir()), nil)
+	providers := NewProviders([]Endpoint{{Name: "local", URL: server.URL}}, storetest.Open(t, t.TempDir()), nil)
 	defer providers.Close()
 	provider := providers.For(t.Context(), "acme")
 	for _, query := range []string{"before", "after"} {

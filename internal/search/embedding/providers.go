@@ -1,6 +1,4 @@
-// Package semantic holds the config's embedding providers, and ranks texts by
-// meaning through the one that a tenant has chosen.
-package semantic
+package embedding
 
 import (
 	"context"
@@ -12,7 +10,6 @@ import (
 	"time"
 
 	"contextweaver/internal/base/fault"
-	"contextweaver/internal/search/embedding"
 	"contextweaver/internal/store"
 )
 
@@ -34,9 +31,9 @@ type Providers struct {
 // A Provider is one model. Its vectors are kept apart from every other's.
 type Provider struct {
 	Name string
-	*embedding.Client
+	*Client
 	// Tools compares queries with a catalog's tools.
-	Tools *embedding.Index
+	Tools *Index
 
 	mu      sync.Mutex
 	vectors map[string][]float32
@@ -55,12 +52,12 @@ type choice struct {
 	read     time.Time
 }
 
-// New returns the providers, which must be closed.
-func New(configured []Endpoint, kv store.KV, log *slog.Logger) *Providers {
+// NewProviders returns the providers, which must be closed.
+func NewProviders(configured []Endpoint, kv store.KV, log *slog.Logger) *Providers {
 	p := &Providers{choices: store.NewTable(kv, store.TableOptions[choice]{Name: "embedding_choices", Format: 1})}
 	for _, c := range configured {
-		client := embedding.New(embedding.Options{URL: c.URL, Model: c.Model, APIKey: c.APIKey, KV: kv, Logger: log})
-		p.all = append(p.all, &Provider{Name: c.Name, Client: client, Tools: embedding.NewIndex(client)})
+		client := New(Options{URL: c.URL, Model: c.Model, APIKey: c.APIKey, KV: kv, Logger: log})
+		p.all = append(p.all, &Provider{Name: c.Name, Client: client, Tools: NewIndex(client)})
 	}
 	return p
 }
@@ -141,7 +138,7 @@ func (p *Provider) Similarity(ctx context.Context, vector []float32, texts []str
 	}
 	cosines := make([]float64, len(texts))
 	for i, text := range texts {
-		cosines[i] = float64(embedding.Dot(vector, vectors[text]))
+		cosines[i] = float64(Dot(vector, vectors[text]))
 	}
 	return cosines, nil
 }

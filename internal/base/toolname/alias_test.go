@@ -1,4 +1,4 @@
-package alias
+package toolname
 
 import (
 	"math/rand/v2"
@@ -10,7 +10,7 @@ import (
 
 func TestNamesThatFitAreKept(t *testing.T) {
 	long := strings.Repeat("x", 60)
-	got := Assign([]Item{{"a", "a__", "get.user"}, {"a", "a__", "get_user"}, {"b", "", long}, {"b", "", "tool_view"}, {"c", "c__", "list.all"}}, "tool_view")
+	got := Aliases([]Item{{"a", "a__", "get.user"}, {"a", "a__", "get_user"}, {"b", "", long}, {"b", "", "tool_view"}, {"c", "c__", "list.all"}}, "tool_view")
 	if !strings.HasPrefix(got[0], "a__get_user_") || got[1] != "a__get_user" || got[2] != long || !strings.HasPrefix(got[3], "tool_view_") || got[4] != "c__list_all" {
 		t.Errorf("got %q", got)
 	}
@@ -29,7 +29,7 @@ func TestNamesAreLegalDistinctAndStable(t *testing.T) {
 	for i := range items {
 		items[i] = Item{Server: text(2), Prefix: text(4), Name: text(6)}
 	}
-	names := Assign(items)
+	names := Aliases(items)
 	legal := regexp.MustCompile(`^[A-Za-z0-9_-]{1,48}$`)
 	if i := slices.IndexFunc(names, func(name string) bool { return !legal.MatchString(name) }); i >= 0 {
 		t.Errorf("%v is named %q", items[i], names[i])
@@ -38,7 +38,7 @@ func TestNamesAreLegalDistinctAndStable(t *testing.T) {
 		t.Error("two items share a name")
 	}
 	tooLong := Item{"s", "warehouse__", strings.Repeat("quarterly_", 6)}
-	if alone, crowded := Assign([]Item{tooLong})[0], Assign(append(items, tooLong))[len(items)]; alone != crowded {
+	if alone, crowded := Aliases([]Item{tooLong})[0], Aliases(append(items, tooLong))[len(items)]; alone != crowded {
 		t.Errorf("%q became %q in company", alone, crowded)
 	}
 }

@@ -1,5 +1,4 @@
-// Package alias gives the tools and prompts of many servers names that can share one list.
-package alias
+package toolname
 
 import (
 	"crypto/sha256"
@@ -15,10 +14,10 @@ type Item struct {
 	Server, Prefix, Name string
 }
 
-// Assign returns a name for each item: of letters, digits, "_" and "-", distinct, and
+// Aliases returns a name for each item: of letters, digits, "_" and "-", distinct, and
 // none of reserved. A name that had to be cut or is taken ends in a hash of its
 // item, so it stays the same when others come and go.
-func Assign(items []Item, reserved ...string) []string {
+func Aliases(items []Item, reserved ...string) []string {
 	taken := map[string]bool{}
 	for _, name := range reserved {
 		taken[name] = true

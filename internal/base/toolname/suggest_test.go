@@ -1,11 +1,11 @@
-package suggest
+package toolname
 
 import (
 	"strings"
 	"testing"
 )
 
-func TestTools(t *testing.T) {
+func TestNearest(t *testing.T) {
 	tools := strings.Fields("github.create_issue github.list_issues gitlab.create_issue web.screenshot web.echo")
 	for asked, want := range map[string]string{
 		"web.screnshot":             "web.screenshot",
@@ -18,8 +18,8 @@ func TestTools(t *testing.T) {
 		"saxophone":                 "",
 		"":                          "",
 	} {
-		if got := strings.Join(Tools(tools, asked, 1), " "); got != want {
-			t.Errorf("Tools(%q) = %q, want %q", asked, got, want)
+		if got := strings.Join(Nearest(tools, asked, 1), " "); got != want {
+			t.Errorf("Nearest(%q) = %q, want %q", asked, got, want)
 		}
 	}
 }

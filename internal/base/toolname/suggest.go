@@ -1,5 +1,4 @@
-// Package suggest finds the tools that a wrong id may have meant.
-package suggest
+package toolname
 
 import (
 	"cmp"
@@ -13,10 +12,10 @@ const (
 	minLikeness      = 0.5
 )
 
-// Tools returns up to n of the known ids that a caller who asked for id may have meant,
+// Nearest returns up to n of the known ids that a caller who asked for id may have meant,
 // likeliest first. It sees through typos, letter case, other separators, and a
 // missing or wrong server; it offers nothing that is quite unlike id.
-func Tools(known []string, id string, n int) []string {
+func Nearest(known []string, id string, n int) []string {
 	type candidate struct {
 		id       string
 		likeness float64

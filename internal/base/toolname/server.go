@@ -1,0 +1,19 @@
+// Package toolname spells, shortens and corrects the ids of tools, which have the
+// form "server.tool". [Server] gives the first half, [Aliases] the names for a
+// flat list, and [Nearest] the ids that a wrong one may have meant.
+package toolname
+
+import (
+	"strings"
+	"unicode"
+)
+
+// Server returns name in lower case, with each character other than a-z, 0-9, "_" and "-" turned into "-".
+func Server(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r = unicode.ToLower(r); 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '_' {
+			return r
+		}
+		return '-'
+	}, name)
+}
