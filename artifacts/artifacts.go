@@ -21,6 +21,7 @@ import (
 	"contextweaver/internal/results/artifactstore"
 	"contextweaver/internal/results/view"
 	"contextweaver/internal/store"
+	"contextweaver/internal/store/local"
 )
 
 // The errors that callers decide on. Test for them with [errors.Is].
@@ -91,7 +92,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	if opts.StateDir == "" || opts.Retention < 0 || opts.MaxBytes < 0 {
 		return nil, errors.New("artifacts need a StateDir, and no negative Retention or MaxBytes")
 	}
-	kv, err := store.Open(ctx, store.Options{Dir: opts.StateDir, Logger: opts.Logger})
+	kv, err := local.Open(ctx, local.Options{Dir: opts.StateDir, Logger: opts.Logger})
 	if err != nil {
 		return nil, err
 	}

@@ -20,8 +20,8 @@ func (r Range) Bounds() (start, end string) {
 	return max(r.Start, r.Prefix), lowerEnd(r.End, prefixEnd(r.Prefix))
 }
 
-// within returns the same range over keys that all have space before them.
-func (r Range) within(space string) Range {
+// Within returns the same range over keys that all have space before them.
+func (r Range) Within(space string) Range {
 	r.Prefix, r.Start = space+r.Prefix, space+r.Start
 	if r.End != "" {
 		r.End = space + r.End

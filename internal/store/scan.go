@@ -59,7 +59,7 @@ func (t *Table[T]) plan(tenant string, q Query) (space string, r Range) {
 	if q.Index != "" {
 		space, r = t.indexSpace(tenant, q.Index), Range{Prefix: escape(q.Prefix), Start: escape(q.Start), End: escape(q.End)}
 	}
-	r = r.within(space)
+	r = r.Within(space)
 	r.Reverse, r.Limit = q.Reverse, pageItems
 	if q.Limit > 0 {
 		r.Limit = min(q.Limit, pageItems)

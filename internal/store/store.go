@@ -1,31 +1,18 @@
-// Package store keeps ordered keys and values for everything that must outlive
-// a call.
+// Package store is how the product keeps anything that must outlive a call.
 //
-// [KV] is the whole of what a backend does. [Open] returns the one that the
-// processes of one machine share, and [Table] adds typed rows, tenants and
-// indexes above any KV.
+// Start with [Table]: JSON rows under a tenant and a key, with indexes. Changes
+// are gathered in a [Batch] and committed together; [Transact] repeats one that
+// lost a race with another writer.
+//
+// Below every table is a [KV], which knows only ordered keys and bytes. Package
+// local implements it for the processes of one machine, package postgres for
+// replicas, and package backend chooses between them.
 package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-)
-
-// The errors that callers decide on. Test for them with [errors.Is].
-var (
-	// ErrNotFound means that the key has no value.
-	ErrNotFound = errors.New("not found")
-	// ErrConflict means that a precondition failed and nothing was written.
-	ErrConflict = errors.New("changed by another writer")
-	// ErrUnavailable means that the store cannot be used now; the message has
-	// the cause. A commit that fails so may still have been applied, whole.
-	ErrUnavailable = errors.New("store unavailable")
-	// ErrNewerFormat means that a later version wrote the data, which was left alone.
-	ErrNewerFormat = errors.New("written by a newer version of contextweaver")
-	// ErrInvalid means that a key, value or batch is outside the limits.
-	ErrInvalid = errors.New("cannot be stored")
 )
 
 // Every backend accepts this much, and none accepts more.
@@ -37,6 +24,9 @@ const (
 
 // KV is an ordered key-value store, safe for concurrent use. Keys are any
 // bytes, and sort as Go strings do.
+//
+// Every error from a KV is one of this package's, except that a cancelled call
+// returns [context.Canceled]. A call whose deadline passes is ErrUnavailable.
 type KV interface {
 	// Get returns the item under key, or ErrNotFound.
 	Get(ctx context.Context, key string) (Item, error)
@@ -119,7 +109,7 @@ func (b *Batch) Validate() error {
 			return fmt.Errorf("a key of %d bytes %w: it must have 1 to %d", len(op.Key), ErrInvalid, MaxKeyBytes)
 		}
 	}
-	if size := b.size(); size > MaxBatchBytes {
+	if size := b.Size(); size > MaxBatchBytes {
 		return fmt.Errorf("a batch of %d bytes %w: the limit is %d", size, ErrInvalid, MaxBatchBytes)
 	}
 	return nil
@@ -133,16 +123,11 @@ func ValidatePrefixes(prefixes []string) error {
 	return nil
 }
 
-func (b *Batch) size() (bytes int) {
+// Size returns the bytes of the batch's keys and values together.
+func (b *Batch) Size() int {
+	size := 0
 	for _, op := range b.Ops {
-		bytes += len(op.Key) + len(op.Value)
+		size += len(op.Key) + len(op.Value)
 	}
-	return bytes
-}
-
-func unavailable(cause error) error {
-	if errors.Is(cause, ErrUnavailable) {
-		return cause
-	}
-	return fmt.Errorf("%w: %w", ErrUnavailable, cause)
+	return size
 }

@@ -16,6 +16,12 @@ import (
 	"contextweaver/internal/store/storetest"
 )
 
+var (
+	must      = storetest.Must
+	wantError = storetest.WantError
+	put       = storetest.Put
+)
+
 type note struct {
 	Tags []string
 	Any  any
@@ -120,9 +126,10 @@ func TestScanPagesAndResumes(t *testing.T) {
 }
 
 func TestUpdateLosesNothing(t *testing.T) {
-	owner, client := pair(t, t.TempDir())
+	dir := t.TempDir()
+	first, second := storetest.Open(t, dir), storetest.Open(t, dir)
 	var writers sync.WaitGroup
-	for _, kv := range slices.Repeat([]store.KV{owner, client}, 4) {
+	for _, kv := range slices.Repeat([]store.KV{first, second}, 4) {
 		writers.Go(func() {
 			for range 25 {
 				if err := increment(t.Context(), kv); err != nil {
@@ -133,8 +140,8 @@ func TestUpdateLosesNothing(t *testing.T) {
 	}
 	writers.Wait()
 	refusal := errors.New("no")
-	wantError(t, counters(owner).Update(t.Context(), "", "n", func(n *int64, _ bool) error { *n = 0; return refusal }), refusal)
-	if row, err := counters(client).Get(t.Context(), "", "n"); err != nil || row.Value != 200 {
+	wantError(t, counters(first).Update(t.Context(), "", "n", func(n *int64, _ bool) error { *n = 0; return refusal }), refusal)
+	if row, err := counters(second).Get(t.Context(), "", "n"); err != nil || row.Value != 200 {
 		t.Fatalf("got %d, %v; want 200", row.Value, err)
 	}
 }

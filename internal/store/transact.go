@@ -23,7 +23,7 @@ func Transact(ctx context.Context, kv KV, plan func(*Batch) error) error {
 			return err
 		}
 		if !wait.For(ctx, rand.N(time.Duration(try)*time.Millisecond)) {
-			return ctx.Err()
+			return ContextError(ctx)
 		}
 	}
 }

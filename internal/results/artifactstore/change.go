@@ -35,7 +35,7 @@ func (s *Store) change(ctx context.Context, plan func(*change) error) error {
 		if errors.Is(err, store.ErrConflict) {
 			conflicts++
 			if !wait.For(ctx, rand.N(time.Duration(min(conflicts, 50))*200*time.Microsecond)) {
-				return ctx.Err()
+				return store.ContextError(ctx)
 			}
 		} else if err != nil || !more {
 			return err
@@ -50,7 +50,7 @@ func (s *Store) tryChange(ctx context.Context, plan func(*change) error) (more b
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()
 	case <-ctx.Done():
-		return false, ctx.Err()
+		return false, store.ContextError(ctx)
 	}
 	total, err := s.total.Get(ctx, allTenants, totalKey)
 	if errors.Is(err, store.ErrNotFound) {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 
 	"contextweaver/internal/store"
+	"contextweaver/internal/store/local"
 	"contextweaver/internal/store/postgres"
 )
 
@@ -16,7 +17,7 @@ func Open(ctx context.Context, url, dir string, log *slog.Logger) (kv store.KV, 
 	if url != "" {
 		kv, err = postgres.Open(ctx, postgres.Options{URL: url, Logger: log})
 	} else {
-		kv, err = store.Open(ctx, store.Options{Dir: dir, Logger: log})
+		kv, err = local.Open(ctx, local.Options{Dir: dir, Logger: log})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("opening the store: %w", err)

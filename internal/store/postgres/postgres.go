@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"strings"
 	"sync/atomic"
@@ -84,7 +83,7 @@ type query func(ctx context.Context, conn *pgx.Conn) error
 
 // do runs a query within limit, again if its connection turns out to be dead.
 func (d *database) do(ctx context.Context, limit time.Duration, q query) error {
-	if err := ctx.Err(); err != nil {
+	if err := store.ContextError(ctx); err != nil {
 		return err
 	}
 	bounded, cancel := context.WithTimeout(ctx, limit)
@@ -101,11 +100,11 @@ func (d *database) do(ctx context.Context, limit time.Duration, q query) error {
 		}
 		return nil
 	case ctx.Err() != nil:
-		return ctx.Err()
+		return store.ContextError(ctx)
 	case errors.Is(err, context.DeadlineExceeded): // The deadline was not the caller's.
 		err = errors.New("PostgreSQL does not answer in time")
 	}
-	err = fmt.Errorf("%w: %w", store.ErrUnavailable, err)
+	err = store.Unavailable(err)
 	if !d.down.Swap(true) {
 		d.log.Warn("the store is down", "error", err)
 	}

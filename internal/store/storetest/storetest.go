@@ -16,12 +16,13 @@ import (
 	"testing"
 
 	"contextweaver/internal/store"
+	"contextweaver/internal/store/local"
 )
 
 // Open returns the shared store in dir, closed when the test ends.
 func Open(tb testing.TB, dir string) store.KV {
 	tb.Helper()
-	kv, err := store.Open(tb.Context(), store.Options{Dir: dir})
+	kv, err := local.Open(tb.Context(), local.Options{Dir: dir})
 	Must(tb, err)
 	tb.Cleanup(func() { Must(tb, kv.Close()) })
 	return kv
@@ -80,6 +81,7 @@ func Run(t *testing.T, open func(*testing.T) store.KV) {
 		"agrees with a map":      agreesWithMap,
 		"preconditions":          preconditions,
 		"one winner":             oneWinner,
+		"past its deadline":      pastItsDeadline,
 		"limits":                 limits,
 		"cancelled, then closed": cancelledThenClosed,
 	} {
@@ -233,5 +235,23 @@ func cancelledThenClosed(t *testing.T, kv store.KV) {
 	_, err := kv.Get(t.Context(), "k")
 	WantError(t, err, store.ErrNotFound)
 	Must(t, kv.Close())
-	WantError(t, Put(t.Context(), kv, "k", "v"), store.ErrUnavailable)
+	for _, err := range tryEachMethod(t.Context(), kv) {
+		WantError(t, err, store.ErrUnavailable)
+	}
+}
+
+func pastItsDeadline(t *testing.T, kv store.KV) {
+	ctx, cancel := context.WithTimeout(t.Context(), 0)
+	defer cancel()
+	for _, err := range tryEachMethod(ctx, kv) {
+		WantError(t, err, store.ErrUnavailable)
+		WantError(t, err, context.DeadlineExceeded)
+	}
+}
+
+// tryEachMethod returns the errors of a Get, a Scan, a Commit and a DropPrefix.
+func tryEachMethod(ctx context.Context, kv store.KV) []error {
+	_, getErr := kv.Get(ctx, "k")
+	_, scanErr := kv.Scan(ctx, store.Range{})
+	return []error{getErr, scanErr, Put(ctx, kv, "k", "v"), kv.DropPrefix(ctx, "k")}
 }

@@ -1,4 +1,4 @@
-package store
+package local
 
 import (
 	"errors"
@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"contextweaver/internal/base/atomicfile"
+	"contextweaver/internal/store"
 )
 
 // format covers the files in the folder and the messages on the socket.
@@ -44,15 +45,7 @@ func (f folder) checkFormat() (marked bool, err error) {
 	if err != nil {
 		return false, fmt.Errorf("%s holds no format number; move %s away to start afresh", f.path(formatFile), f)
 	}
-	return true, RefuseNewer(string(f), found, format)
-}
-
-// RefuseNewer returns ErrNewerFormat if what has a format above the known one.
-func RefuseNewer(what string, found, known int) error {
-	if found <= known {
-		return nil
-	}
-	return fmt.Errorf("%s was %w (format %d, and this one reads %d); upgrade to use it", what, ErrNewerFormat, found, known)
+	return true, store.RefuseNewer(string(f), found, format)
 }
 
 // prepare makes the folder, for its owner alone. It returns the path without

@@ -1,9 +1,11 @@
-package store
+package local
 
 import (
 	"errors"
 	"runtime/debug"
 	"time"
+
+	"contextweaver/internal/store"
 
 	"github.com/dgraph-io/badger/v4"
 )
@@ -63,8 +65,8 @@ func (d *database) drop(prefixes []string) error {
 }
 
 // noteTraffic schedules the next rest, once one is worth while.
-func (d *database) noteTraffic(written Batch, read []Item) {
-	writeBytes, readBytes := int64(written.size()+entryBytes*len(written.Ops)), int64(0)
+func (d *database) noteTraffic(written store.Batch, read []store.Item) {
+	writeBytes, readBytes := int64(written.Size()+entryBytes*len(written.Ops)), int64(0)
 	for _, item := range read {
 		readBytes += int64(len(item.Key) + len(item.Value) + entryBytes)
 	}

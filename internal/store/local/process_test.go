@@ -1,6 +1,6 @@
 //go:build unix
 
-package store_test
+package local_test
 
 import (
 	"bufio"
@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"contextweaver/internal/store"
+	"contextweaver/internal/store/local"
 	"contextweaver/internal/store/storetest"
 )
 
@@ -29,7 +30,7 @@ func TestMain(m *testing.M) {
 	if dir == "" {
 		os.Exit(m.Run())
 	}
-	kv, err := store.Open(context.Background(), store.Options{Dir: dir})
+	kv, err := local.Open(context.Background(), local.Options{Dir: dir})
 	if err == nil {
 		err = put(context.Background(), kv, "from", "child")
 	}
@@ -150,4 +151,12 @@ func TestOwnerKilledDuringDrops(t *testing.T) {
 		wantError(t, err, store.ErrNotFound)
 		must(t, kv.Close())
 	}
+}
+
+func counters(kv store.KV) *store.Table[int64] {
+	return store.NewTable(kv, store.TableOptions[int64]{Name: "counters", Format: 1})
+}
+
+func increment(ctx context.Context, kv store.KV) error {
+	return counters(kv).Update(ctx, "", "n", func(n *int64, _ bool) error { *n++; return nil })
 }

@@ -1,4 +1,4 @@
-package store
+package local
 
 import (
 	"errors"
@@ -11,6 +11,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"contextweaver/internal/base/wait"
+	"contextweaver/internal/store"
 )
 
 // WithFreeBytes stands in for a disk that fills up.
@@ -21,7 +22,7 @@ func WithFreeBytes(opts Options, free func() uint64) Options {
 
 // fakeOwner holds the lock of the store in dir and lets talk serve one client.
 // The database is really open, and everything is released when talk returns.
-func fakeOwner(t *testing.T, dir string, talk func(*wire, *database)) KV {
+func fakeOwner(t *testing.T, dir string, talk func(*wire, *database)) store.KV {
 	t.Helper()
 	check := func(err error) {
 		if err != nil {
@@ -55,15 +56,15 @@ func fakeOwner(t *testing.T, dir string, talk func(*wire, *database)) KV {
 func TestBatchWhoseReplyIsLostIsAppliedOnce(t *testing.T) {
 	kv := fakeOwner(t, t.TempDir(), func(w *wire, db *database) {
 		var req request
-		var later Batch
+		var later store.Batch
 		later.Put("k", []byte("later"))
 		err := errors.Join(w.Encode(greeting{Format: format}), w.Decode(&req))
 		if err := errors.Join(err, db.commit(req.Batch, req.BatchID), db.commit(later, "")); err != nil {
 			t.Error(err)
 		}
 	})
-	var b Batch
-	b.Require("k", Absent)
+	var b store.Batch
+	b.Require("k", store.Absent)
 	b.Put("k", []byte("first"))
 	if err := kv.Commit(t.Context(), b); err != nil {
 		t.Fatalf("the retry gave %v, though the batch was applied", err)
@@ -75,7 +76,7 @@ func TestBatchWhoseReplyIsLostIsAppliedOnce(t *testing.T) {
 
 func TestNewerOwnerIsRefused(t *testing.T) {
 	kv := fakeOwner(t, t.TempDir(), func(w *wire, _ *database) { _ = w.Encode(greeting{Format: format + 1}) })
-	if _, err := kv.Get(t.Context(), "k"); !errors.Is(err, ErrNewerFormat) {
+	if _, err := kv.Get(t.Context(), "k"); !errors.Is(err, store.ErrNewerFormat) {
 		t.Fatalf("got %v, want ErrNewerFormat", err)
 	}
 }
@@ -90,7 +91,7 @@ func TestSlowOwnerIsNotTakenForFrozen(t *testing.T) {
 		}()
 		(&owner{db: db}).serve(t.Context(), w)
 	})
-	if _, err := kv.Get(t.Context(), "k"); !errors.Is(err, ErrNotFound) {
+	if _, err := kv.Get(t.Context(), "k"); !errors.Is(err, store.ErrNotFound) {
 		t.Fatalf("got %v, want ErrNotFound", err)
 	}
 }
@@ -119,7 +120,7 @@ func TestRestsAfterABurstAndDuringALongOne(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer db.close()
-			var b Batch
+			var b store.Batch
 			b.Put("k", make([]byte, restBytes))
 			for range c.batches {
 				if _, err := db.do(request{Verb: verbCommit, Batch: b}); err != nil {

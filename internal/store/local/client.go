@@ -1,4 +1,4 @@
-package store
+package local
 
 import (
 	"context"
@@ -10,6 +10,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"contextweaver/internal/store"
 )
 
 // maxWires bounds a client's connections, and so its requests in flight.
@@ -39,17 +41,17 @@ func join(ctx context.Context, socket string) (*client, error) {
 	return c, nil
 }
 
-func (c *client) do(ctx context.Context, req *request) ([]Item, error) {
+func (c *client) do(ctx context.Context, req *request) ([]store.Item, error) {
 	// A batch without preconditions can simply be applied again. One with them
 	// would conflict with its own first attempt.
-	if req.BatchID == "" && slices.ContainsFunc(req.Batch.Ops, func(op Op) bool { return op.Kind == OpRequire }) {
+	if req.BatchID == "" && slices.ContainsFunc(req.Batch.Ops, func(op store.Op) bool { return op.Kind == store.OpRequire }) {
 		req.BatchID = rand.Text()
 	}
 	select {
 	case c.slots <- struct{}{}:
 		defer func() { <-c.slots }()
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return nil, store.ContextError(ctx)
 	}
 	w, err := c.acquire(ctx)
 	if err != nil {
@@ -80,7 +82,7 @@ func during(ctx context.Context, w *wire, talk func() error) error {
 	stop := context.AfterFunc(ctx, func() { _ = w.Close() })
 	err := talk()
 	if !stop() {
-		return ctx.Err()
+		return store.ContextError(ctx)
 	}
 	if err != nil {
 		_ = w.Close()
@@ -93,15 +95,15 @@ func during(ctx context.Context, w *wire, talk func() error) error {
 func (c *client) explain(ctx context.Context, err error) error {
 	switch {
 	case ctx.Err() != nil:
-		return ctx.Err()
-	case errors.Is(err, ErrNewerFormat):
-		return unavailable(err)
+		return store.ContextError(ctx)
+	case errors.Is(err, store.ErrNewerFormat):
+		return store.Unavailable(err)
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		return unavailable(fmt.Errorf("%s %w", c.owner, errOwnerFrozen))
+		return store.Unavailable(fmt.Errorf("%s %w", c.owner, errOwnerFrozen))
 	}
-	return unavailable(fmt.Errorf("%w: %w", errOwnerGone, err))
+	return store.Unavailable(fmt.Errorf("%w: %w", errOwnerGone, err))
 }
 
 func (c *client) acquire(ctx context.Context) (*wire, error) {
@@ -145,7 +147,7 @@ func (c *client) dial(ctx context.Context) (*wire, error) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.owner = fmt.Sprintf("process %d, which owns it,", hello.PID)
-		return RefuseNewer("the store", hello.Format, format)
+		return store.RefuseNewer("the store", hello.Format, format)
 	})
 }
 

@@ -1,4 +1,4 @@
-package store
+package local
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"contextweaver/internal/base/wait"
+	"contextweaver/internal/store"
 )
 
 const (
@@ -41,7 +42,7 @@ type Options struct {
 // Open only reads the format, and fails with ErrNewerFormat if it is too new.
 // Any other trouble is an ErrUnavailable from the operations, for as long as
 // it lasts. The store outlives ctx.
-func Open(ctx context.Context, opts Options) (KV, error) {
+func Open(ctx context.Context, opts Options) (store.KV, error) {
 	if opts.Dir == "" {
 		return nil, errors.New("the store needs a state directory")
 	}
@@ -49,7 +50,7 @@ func Open(ctx context.Context, opts Options) (KV, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := folder(dir).checkFormat(); errors.Is(err, ErrNewerFormat) {
+	if _, err := folder(dir).checkFormat(); errors.Is(err, store.ErrNewerFormat) {
 		return nil, err
 	}
 	if opts.Logger == nil {
@@ -65,7 +66,7 @@ func Open(ctx context.Context, opts Options) (KV, error) {
 
 // role is a way to the database: as its owner or as a client.
 type role interface {
-	do(ctx context.Context, req *request) ([]Item, error)
+	do(ctx context.Context, req *request) ([]store.Item, error)
 	close() error
 }
 
@@ -82,22 +83,22 @@ type shared struct {
 	outage  error         // why there is no role
 }
 
-func (s *shared) Get(ctx context.Context, key string) (Item, error) {
+func (s *shared) Get(ctx context.Context, key string) (store.Item, error) {
 	items, err := s.do(ctx, &request{Verb: verbGet, Key: key})
 	if err != nil {
-		return Item{}, err
+		return store.Item{}, err
 	}
 	if len(items) == 0 {
-		return Item{}, ErrNotFound
+		return store.Item{}, store.ErrNotFound
 	}
 	return items[0], nil
 }
 
-func (s *shared) Scan(ctx context.Context, r Range) ([]Item, error) {
+func (s *shared) Scan(ctx context.Context, r store.Range) ([]store.Item, error) {
 	return s.do(ctx, &request{Verb: verbScan, Range: r})
 }
 
-func (s *shared) Commit(ctx context.Context, b Batch) error {
+func (s *shared) Commit(ctx context.Context, b store.Batch) error {
 	if err := b.Validate(); err != nil {
 		return err
 	}
@@ -106,7 +107,7 @@ func (s *shared) Commit(ctx context.Context, b Batch) error {
 }
 
 func (s *shared) DropPrefix(ctx context.Context, prefixes ...string) error {
-	if err := ValidatePrefixes(prefixes); err != nil {
+	if err := store.ValidatePrefixes(prefixes); err != nil {
 		return err
 	}
 	_, err := s.do(ctx, &request{Verb: verbDrop, Prefixes: prefixes})
@@ -128,11 +129,11 @@ func (s *shared) Close() error {
 	if last == nil {
 		return nil
 	}
-	return last.close()
+	return store.Unavailable(last.close())
 }
 
 // do runs a request, again with each new owner until one answers.
-func (s *shared) do(ctx context.Context, req *request) ([]Item, error) {
+func (s *shared) do(ctx context.Context, req *request) ([]store.Item, error) {
 	for handovers := 0; ; handovers++ {
 		r, err := s.await(ctx)
 		if err != nil {
@@ -184,7 +185,7 @@ func (s *shared) await(ctx context.Context) (role, error) {
 			}
 		}
 	}
-	return nil, ctx.Err()
+	return nil, store.ContextError(ctx)
 }
 
 // current returns the role, or else the search for one, which it starts.
@@ -192,7 +193,7 @@ func (s *shared) current() (r role, seeking <-chan struct{}, outage error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.life.Err() != nil {
-		return nil, nil, unavailable(errClosed)
+		return nil, nil, store.Unavailable(errClosed)
 	}
 	if s.role == nil && s.seeking == nil {
 		s.seeking = make(chan struct{})
@@ -203,12 +204,9 @@ func (s *shared) current() (r role, seeking <-chan struct{}, outage error) {
 
 func (s *shared) seek() {
 	r, err := s.findRole()
-	if err != nil {
-		err = unavailable(err)
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.settle(r, err)
+	s.settle(r, store.Unavailable(err))
 	close(s.seeking)
 	s.seeking = nil
 }

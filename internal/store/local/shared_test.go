@@ -1,4 +1,4 @@
-package store_test
+package local_test
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"contextweaver/internal/store"
+	"contextweaver/internal/store/local"
 	"contextweaver/internal/store/storetest"
 )
 
@@ -90,7 +91,7 @@ func TestNewerFormatIsLeftAlone(t *testing.T) {
 	must(t, os.Mkdir(folder, 0o700))
 	must(t, os.WriteFile(filepath.Join(folder, "format"), []byte("2\n"), 0o600))
 
-	_, err := store.Open(t.Context(), store.Options{Dir: dir})
+	_, err := local.Open(t.Context(), local.Options{Dir: dir})
 	wantError(t, err, store.ErrNewerFormat)
 	wantError(t, put(t.Context(), early, "k", "v"), store.ErrNewerFormat)
 	if entries, _ := os.ReadDir(folder); len(entries) != 1 {
@@ -114,7 +115,7 @@ func TestRecoversWhenTheDirectoryBecomesUsable(t *testing.T) {
 func TestFullDisk(t *testing.T) {
 	var free atomic.Uint64
 	dir := t.TempDir()
-	kv, err := store.Open(t.Context(), store.WithFreeBytes(store.Options{Dir: dir}, free.Load))
+	kv, err := local.Open(t.Context(), local.WithFreeBytes(local.Options{Dir: dir}, free.Load))
 	must(t, err)
 	wantError(t, put(t.Context(), kv, "k", "v"), store.ErrUnavailable)
 

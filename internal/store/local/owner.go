@@ -1,4 +1,4 @@
-package store
+package local
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"contextweaver/internal/base/wait"
+	"contextweaver/internal/store"
 )
 
 // owner is the role of the process that holds the lock: it has the database
@@ -43,7 +44,7 @@ func own(f folder, lock *flock.Flock, opts Options) (*owner, error) {
 	return o, nil
 }
 
-func (o *owner) do(_ context.Context, req *request) ([]Item, error) { return o.db.do(*req) }
+func (o *owner) do(_ context.Context, req *request) ([]store.Item, error) { return o.db.do(*req) }
 
 func (o *owner) close() error {
 	o.stop()

@@ -1,6 +1,6 @@
 //go:build !windows
 
-package store
+package local
 
 import "golang.org/x/sys/unix"
 

@@ -1,4 +1,4 @@
-package store
+package local
 
 import (
 	"encoding/gob"
@@ -6,6 +6,8 @@ import (
 	"net"
 	"strings"
 	"time"
+
+	"contextweaver/internal/store"
 )
 
 // An owner at work says so at every heartbeat. One that is silent for longer
@@ -32,8 +34,8 @@ type request struct {
 	Verb     verb
 	Key      string
 	Prefixes []string // to drop
-	Range    Range
-	Batch    Batch
+	Range    store.Range
+	Batch    store.Batch
 	BatchID  string // set once a batch with preconditions has left this process
 }
 
@@ -46,27 +48,27 @@ type greeting struct {
 // reply answers a request, after any number of replies that are only Working.
 type reply struct {
 	Working  bool
-	Items    []Item
+	Items    []store.Item
 	Conflict bool
 	Failure  string // why the store is unavailable
 }
 
-func newReply(items []Item, err error) reply {
+func newReply(items []store.Item, err error) reply {
 	switch {
 	case err == nil:
 		return reply{Items: items}
-	case errors.Is(err, ErrConflict):
+	case errors.Is(err, store.ErrConflict):
 		return reply{Conflict: true}
 	}
-	return reply{Failure: strings.TrimPrefix(err.Error(), ErrUnavailable.Error()+": ")}
+	return reply{Failure: strings.TrimPrefix(err.Error(), store.ErrUnavailable.Error()+": ")}
 }
 
-func (r reply) result() ([]Item, error) {
+func (r reply) result() ([]store.Item, error) {
 	switch {
 	case r.Conflict:
-		return nil, ErrConflict
+		return nil, store.ErrConflict
 	case r.Failure != "":
-		return nil, unavailable(errors.New(r.Failure))
+		return nil, store.Unavailable(errors.New(r.Failure))
 	}
 	return r.Items, nil
 }

@@ -1,8 +1,10 @@
-package store
+package local
 
 import (
 	"errors"
 	"time"
+
+	"contextweaver/internal/store"
 
 	"github.com/dgraph-io/badger/v4"
 )
@@ -20,7 +22,7 @@ const (
 const receiptLife = time.Hour
 
 // get returns one item or none.
-func (d *database) get(key string) ([]Item, error) {
+func (d *database) get(key string) ([]store.Item, error) {
 	txn := d.db.NewTransaction(false)
 	defer txn.Discard()
 	stored, err := lookUp(txn, dataSpace+key)
@@ -28,7 +30,7 @@ func (d *database) get(key string) ([]Item, error) {
 		return nil, err
 	}
 	value, err := stored.ValueCopy(nil)
-	return []Item{{Key: key, Value: value, Version: Version(stored.Version())}}, err
+	return []store.Item{{Key: key, Value: value, Version: store.Version(stored.Version())}}, err
 }
 
 // lookUp returns nil for a key that is absent.
@@ -40,8 +42,8 @@ func lookUp(txn *badger.Txn, key string) (*badger.Item, error) {
 	return stored, err
 }
 
-func (d *database) scan(r Range) (items []Item, err error) {
-	start, end := r.within(dataSpace).Bounds()
+func (d *database) scan(r store.Range) (items []store.Item, err error) {
+	start, end := r.Within(dataSpace).Bounds()
 	txn := d.db.NewTransaction(false)
 	defer txn.Discard()
 	opts := badger.IteratorOptions{Reverse: r.Reverse}
@@ -64,7 +66,7 @@ func (d *database) scan(r Range) (items []Item, err error) {
 		if key < start || key >= end {
 			break
 		}
-		item := Item{Key: key[len(dataSpace):], Version: Version(stored.Version())}
+		item := store.Item{Key: key[len(dataSpace):], Version: store.Version(stored.Version())}
 		if !r.KeysOnly {
 			if item.Value, err = stored.ValueCopy(nil); err != nil {
 				return nil, err
@@ -76,7 +78,7 @@ func (d *database) scan(r Range) (items []Item, err error) {
 }
 
 // commit applies a batch. One with an id leaves a receipt, and is not applied again.
-func (d *database) commit(b Batch, id string) error {
+func (d *database) commit(b store.Batch, id string) error {
 	d.writing.Lock()
 	defer d.writing.Unlock()
 	txn := d.db.NewTransaction(true)
@@ -94,7 +96,7 @@ func (d *database) commit(b Batch, id string) error {
 	if b.Upkeep {
 		reserve = upkeepReserve
 	}
-	if err := d.needSpace(reserve + b.size()); err != nil {
+	if err := d.needSpace(reserve + b.Size()); err != nil {
 		return err
 	}
 	if err := checkPreconditions(txn, b); err != nil {
@@ -106,32 +108,32 @@ func (d *database) commit(b Batch, id string) error {
 	return txn.Commit()
 }
 
-func checkPreconditions(txn *badger.Txn, b Batch) error {
+func checkPreconditions(txn *badger.Txn, b store.Batch) error {
 	for _, op := range b.Ops {
-		if op.Kind != OpRequire {
+		if op.Kind != store.OpRequire {
 			continue
 		}
 		stored, err := lookUp(txn, dataSpace+op.Key)
 		if err != nil {
 			return err
 		}
-		version := Absent
+		version := store.Absent
 		if stored != nil {
-			version = Version(stored.Version())
+			version = store.Version(stored.Version())
 		}
 		if version != op.Version {
-			return ErrConflict
+			return store.ErrConflict
 		}
 	}
 	return nil
 }
 
-func stageWrites(txn *badger.Txn, b Batch) (err error) {
+func stageWrites(txn *badger.Txn, b store.Batch) (err error) {
 	for _, op := range b.Ops {
 		switch op.Kind {
-		case OpPut:
+		case store.OpPut:
 			err = txn.Set([]byte(dataSpace+op.Key), op.Value)
-		case OpDelete:
+		case store.OpDelete:
 			err = errors.Join(txn.Delete([]byte(dataSpace+op.Key)), advanceClock(txn))
 		}
 		if err != nil {

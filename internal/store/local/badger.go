@@ -1,4 +1,4 @@
-package store
+package local
 
 import (
 	"errors"
@@ -11,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"contextweaver/internal/store"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/options"
@@ -102,7 +104,7 @@ func removeEmptyLogs(dir string) error {
 	return nil
 }
 
-func (d *database) do(req request) (items []Item, err error) {
+func (d *database) do(req request) (items []store.Item, err error) {
 	switch req.Verb {
 	case verbGet:
 		err = d.sharing(func() error { items, err = d.get(req.Key); return err })
@@ -115,8 +117,8 @@ func (d *database) do(req request) (items []Item, err error) {
 	default:
 		err = fmt.Errorf("its owner does not know operation %d; restart the older gateways", req.Verb)
 	}
-	if err != nil && !errors.Is(err, ErrConflict) {
-		return nil, unavailable(err)
+	if err != nil && !errors.Is(err, store.ErrConflict) {
+		return nil, store.Unavailable(err)
 	}
 	d.noteTraffic(req.Batch, items)
 	return items, err

@@ -1,0 +1,8 @@
+// Package local is the [store.KV] that the processes of one machine share: a
+// badger database in a folder of the state directory. Start at [Open].
+//
+// Only one process can have badger open. The first to take the folder's lock is
+// the owner (owner.go), and serves the others, its clients (client.go), over a
+// Unix socket (wire.go). When the owner ends, a client takes the lock and
+// repeats the requests that were in flight (shared.go).
+package local
