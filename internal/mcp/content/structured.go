@@ -7,39 +7,40 @@ import (
 	"contextweaver/internal/base/rawjson"
 )
 
-// notJSON is the digest of a text that has none.
+// notJSON is the digest of a text that is not JSON.
 const notJSON = 1
 
 var seed = maphash.MakeSeed()
 
-// beyond returns what structuredContent says that the text blocks do not, or
+// extraContent returns what structuredContent says that the text blocks do not, or
 // nil. Servers repeat their text in it in many ways: as the same JSON, as a
 // string or a list of blocks in a wrapper, or as a list with an item a block.
-func beyond(structured []byte, texts []text) []byte {
+func extraContent(structured []byte, texts []text) []byte {
 	kind := rawjson.Kind(structured)
-	if kind == 0 || kind == 'n' || wraps(structured, texts) || repeats(structured, texts) {
+	if kind == 0 || kind == 'n' || wrapsOnlyText(structured, texts) || repeats(structured, texts) {
 		return nil
 	}
-	var news rawjson.Object
+	var extra rawjson.Object
 	repeated := false
 	for key, value := range rawjson.Members(structured) {
 		if repeats(value, texts) {
 			repeated = true
 		} else {
-			news = news.Raw(string(key), value)
+			extra = extra.Raw(string(key), value)
 		}
 	}
 	switch {
-	case news == nil && kind == '{':
+	case extra == nil && kind == '{':
 		return nil
 	case repeated:
-		return news.Bytes()
+		return extra.Bytes()
 	}
 	return structured
 }
 
-// wraps knows the commonest case without parsing: one member, whose value is the one text as it was written.
-func wraps(structured []byte, texts []text) bool {
+// wrapsOnlyText detects the commonest repetition without parsing:
+// an object with one member, whose value is the only text.
+func wrapsOnlyText(structured []byte, texts []text) bool {
 	key, value, _ := bytes.Cut(bytes.TrimSuffix(structured, []byte("}")), []byte(":"))
 	return len(texts) == 1 && rawjson.Kind(key) == '{' && bytes.Equal(bytes.TrimSpace(value), texts[0].quoted)
 }
@@ -48,13 +49,17 @@ func wraps(structured []byte, texts []text) bool {
 func repeats(value []byte, texts []text) bool {
 	const mostCompared = 4 // a caption or two may stand beside the data
 	for i := range texts[:min(len(texts), mostCompared)] {
-		if texts[i].is(value) {
+		if texts[i].equals(value) {
 			return true
 		}
 	}
 	n := 0
 	for element := range rawjson.Elements(value) {
-		if n == len(texts) || !texts[n].is(element) && !texts[n].is(textOf(rawjson.NewCursor(element))) {
+		if n == len(texts) {
+			return false
+		}
+		same := texts[n].equals(element) || texts[n].equals(textOf(rawjson.NewCursor(element)))
+		if !same {
 			return false
 		}
 		n++
@@ -62,18 +67,23 @@ func repeats(value []byte, texts []text) bool {
 	return n > 0
 }
 
-// is reports whether the text is value: the string itself, or the same JSON however laid out.
-func (t *text) is(value []byte) bool {
+// equals reports whether the text is value: the string itself, or the same JSON however laid out.
+func (t *text) equals(value []byte) bool {
 	switch kind := rawjson.Kind(value); {
 	case kind == '"':
-		return bytes.Equal(value, t.quoted) || len(value) > len(t.plain) && bytes.Equal(rawjson.Unquote(value), t.plain)
+		if bytes.Equal(value, t.quoted) {
+			return true
+		}
+		// Unquoting only shortens a string, so a short one need not be decoded.
+		return len(value) > len(t.plain) && bytes.Equal(rawjson.Unquote(value), t.plain)
 	case kind == 0 || kind != rawjson.Kind(t.plain):
 		return false
 	case bytes.Equal(value, bytes.TrimSpace(t.plain)):
 		return true
 	}
 	if t.digest == 0 {
-		if t.digest = notJSON; rawjson.Valid(t.plain) {
+		t.digest = notJSON
+		if rawjson.Valid(t.plain) {
 			t.digest = digest(rawjson.NewCursor(t.plain))
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"contextweaver/internal/mcp/protocol"
 )
 
-// legacyCaller is the way back to an agent that has a session.
+// legacyCaller returns the caller for a request of an agent that has a session.
 func (s *session) legacyCaller(meta json.RawMessage, out stream) *protocol.Caller {
 	s.mu.Lock()
 	capabilities, level := s.capabilities, s.logLevel
@@ -36,7 +36,7 @@ func (s *session) legacyCaller(meta json.RawMessage, out stream) *protocol.Calle
 	}
 }
 
-// standingCaller is the way to the agent outside its requests, or nil if it has no session.
+// standingCaller returns the caller for messages that belong to no request, or nil before initialize.
 func (s *session) standingCaller() *protocol.Caller {
 	if !s.initialized() {
 		return nil
@@ -108,7 +108,9 @@ func canAnswer(capabilities json.RawMessage, method string, params json.RawMessa
 	case rawjson.GetString(params, "mode") == "url":
 		return has("elicitation", "url")
 	}
-	return has("elicitation", "form") || has("elicitation") && !has("elicitation", "url")
+	// A client that names neither mode supports forms.
+	formByDefault := has("elicitation") && !has("elicitation", "url")
+	return has("elicitation", "form") || formByDefault
 }
 
 func cannotAnswer(method string) error {

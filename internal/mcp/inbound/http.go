@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -30,9 +29,9 @@ type HTTP struct {
 	// Close ends every session and request.
 	Close context.CancelFunc
 
-	standing    context.Context // ends when streams that wait for nothing in particular should
+	standing    context.Context // ends when the standing streams should close
 	endStanding context.CancelFunc
-	running     atomic.Int64 // requests, not counting such streams
+	running     inFlight // requests, not counting standing streams
 
 	mu       sync.Mutex
 	sessions map[string]*httpSession
@@ -51,18 +50,11 @@ func (s *Server) NewHTTP(ctx context.Context) *HTTP {
 	return h
 }
 
-// Drain waits for running requests, whose answers may need the standing streams, and then ends those.
+// Drain waits until no request is running or ctx ends, and then closes the standing
+// streams. They stay open until then because an answer may have to travel on one.
 func (h *HTTP) Drain(ctx context.Context) {
-	for h.running.Load() > 0 && ctx.Err() == nil {
-		time.Sleep(10 * time.Millisecond)
-	}
+	h.running.wait(ctx)
 	h.endStanding()
-}
-
-// hold keeps a drain waiting until done is called.
-func (h *HTTP) hold() (done func()) {
-	h.running.Add(1)
-	return func() { h.running.Add(-1) }
 }
 
 func (h *HTTP) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -78,11 +70,17 @@ func (h *HTTP) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func CheckOrigin(r *http.Request) error {
 	local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
 	// A caller with a token is no such page, and may come through a proxy under any name.
-	if local != nil && local.IP.IsLoopback() && !isLoopback(r.Host) && identity.From(r.Context()) == nil {
+	signedIn := identity.From(r.Context()) != nil
+	rebound := local != nil && local.IP.IsLoopback() && !isLoopback(r.Host)
+	if rebound && !signedIn {
 		return errors.New("the Host header must name this machine, as localhost or 127.0.0.1")
 	}
 	origin := r.Header.Get("Origin")
-	if from, err := url.Parse(origin); origin != "" && (err != nil || !strings.EqualFold(from.Host, r.Host)) {
+	if origin == "" {
+		return nil
+	}
+	from, err := url.Parse(origin)
+	if err != nil || !strings.EqualFold(from.Host, r.Host) {
 		return errors.New("requests from another origin are refused")
 	}
 	return nil
@@ -99,23 +97,35 @@ func readBody(w http.ResponseWriter, r *http.Request) (body []byte, ok bool) {
 		refuse(w, http.StatusUnsupportedMediaType, "Content-Type must be application/json")
 		return nil, false
 	}
-	var buffer bytes.Buffer
-	var err error = &http.MaxBytesError{}
-	if r.ContentLength <= MaxRequestBytes {
-		control := http.NewResponseController(w)
-		_ = control.SetReadDeadline(time.Now().Add(readTimeout))
-		buffer.Grow(int(min(max(r.ContentLength, 0), 1<<20)) + bytes.MinRead)
-		if _, err = buffer.ReadFrom(http.MaxBytesReader(w, r.Body, MaxRequestBytes)); err == nil {
-			_ = control.SetReadDeadline(time.Time{})
-			return buffer.Bytes(), true
-		}
-	}
+	body, err := readLimited(w, r)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		refuse(w, http.StatusRequestEntityTooLarge, (&protocol.TooLargeError{Limit: MaxRequestBytes}).Error()+"; pass large values by reference")
-	} else {
-		refuse(w, http.StatusBadRequest, "the body could not be read")
+		limit := &protocol.TooLargeError{Limit: MaxRequestBytes}
+		refuse(w, http.StatusRequestEntityTooLarge, limit.Error()+"; pass large values by reference")
+		return nil, false
 	}
-	return nil, false
+	if err != nil {
+		refuse(w, http.StatusBadRequest, "the body could not be read")
+		return nil, false
+	}
+	return body, true
+}
+
+// readLimited reads a body of at most MaxRequestBytes within readTimeout.
+func readLimited(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	if r.ContentLength > MaxRequestBytes {
+		return nil, &http.MaxBytesError{Limit: MaxRequestBytes}
+	}
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(readTimeout))
+	const maxPreallocated = 1 << 20 // Content-Length is only a claim
+	expected := min(max(r.ContentLength, 0), maxPreallocated)
+	var buffer bytes.Buffer
+	buffer.Grow(int(expected) + bytes.MinRead)
+	if _, err := buffer.ReadFrom(http.MaxBytesReader(w, r.Body, MaxRequestBytes)); err != nil {
+		return nil, err
+	}
+	_ = control.SetReadDeadline(time.Time{})
+	return buffer.Bytes(), nil
 }
 
 // refuse answers a request that never became a message.

@@ -28,7 +28,7 @@ type httpSession struct {
 func (h *HTTP) openSession(w http.ResponseWriter, r *http.Request) *httpSession {
 	s := &httpSession{id: rand.Text(), owner: h.server.opts.Owner(r.Context()), requests: 1}
 	h.mu.Lock()
-	admitted := h.makeRoom()
+	admitted := h.evictIdle()
 	if admitted {
 		s.session = h.server.newSession(h.life, &s.stream)
 		h.sessions[s.id] = s
@@ -41,31 +41,32 @@ func (h *HTTP) openSession(w http.ResponseWriter, r *http.Request) *httpSession 
 	return s
 }
 
-// makeRoom ends the sessions that their agents have most likely left.
-func (h *HTTP) makeRoom() bool {
-	var stalest *httpSession
+// evictIdle ends expired sessions and, if the table is still full, the longest idle one.
+// It reports whether there is room for another. The caller holds h.mu.
+func (h *HTTP) evictIdle() bool {
+	var longestIdle *httpSession
 	for _, s := range h.sessions {
 		switch {
-		case s.requests > 0:
+		case s.requests > 0: // in use
 		case time.Since(s.idleSince) > maxIdle:
-			h.forget(s)
-		case stalest == nil || s.idleSince.Before(stalest.idleSince):
-			stalest = s
+			h.removeSession(s)
+		case longestIdle == nil || s.idleSince.Before(longestIdle.idleSince):
+			longestIdle = s
 		}
 	}
-	if len(h.sessions) >= maxSessions && stalest != nil {
-		h.forget(stalest)
+	if len(h.sessions) >= maxSessions && longestIdle != nil {
+		h.removeSession(longestIdle)
 	}
 	return len(h.sessions) < maxSessions
 }
 
-func (h *HTTP) forget(s *httpSession) {
+func (h *HTTP) removeSession(s *httpSession) {
 	s.close()
 	delete(h.sessions, s.id)
 }
 
-// holdSession finds the caller's session, which the request holds until it calls release.
-func (h *HTTP) holdSession(w http.ResponseWriter, r *http.Request, id string) *httpSession {
+// acquireSession finds the caller's session, which the request holds until it calls release.
+func (h *HTTP) acquireSession(w http.ResponseWriter, r *http.Request, id string) *httpSession {
 	if id == "" {
 		refuse(w, http.StatusBadRequest, "the request names no session; send initialize first")
 		return nil
@@ -89,13 +90,14 @@ func (h *HTTP) release(s *httpSession) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	s.requests--
-	if s.idleSince = time.Now(); s.life.Err() != nil {
-		h.forget(s)
+	s.idleSince = time.Now()
+	if s.life.Err() != nil {
+		h.removeSession(s)
 	}
 }
 
-// stand keeps a session's standing stream open, after a first event, until either side ends it.
-func (h *HTTP) stand(ctx context.Context, w http.ResponseWriter, s *httpSession, firstEvent string) {
+// serveStanding keeps a session's standing stream open, after a first event, until either side ends it.
+func (h *HTTP) serveStanding(ctx context.Context, w http.ResponseWriter, s *httpSession, firstEvent string) {
 	out := newResponse(w)
 	defer out.end()
 	defer s.stream.add(out)()

@@ -19,8 +19,8 @@ const (
 	maxNotices = 256
 )
 
-// A listener is an agent's standing interest in changes: a session of the older
-// era, or one subscriptions/listen request. It has a queue of its own, so that a
+// A listener delivers change notifications to a legacy session, or
+// to one subscriptions/listen request. It has a queue of its own, so that a
 // slow agent holds up neither a server nor other agents.
 type listener struct {
 	server  *Server
@@ -33,7 +33,13 @@ type listener struct {
 }
 
 func (s *Server) newListener(id json.RawMessage, changes []string) *listener {
-	l := &listener{server: s, id: id, changes: changes, notices: make(chan protocol.Message, maxNotices), stops: map[string]func(){}}
+	l := &listener{
+		server:  s,
+		id:      id,
+		changes: changes,
+		notices: make(chan protocol.Message, maxNotices),
+		stops:   map[string]func(){},
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.listeners[l] = true
@@ -42,7 +48,6 @@ func (s *Server) newListener(id json.RawMessage, changes []string) *listener {
 
 // run sends the listener's notifications to out until ctx ends.
 func (l *listener) run(ctx context.Context, out stream) {
-	defer l.end()
 	for {
 		select {
 		case notice := <-l.notices:
@@ -68,7 +73,7 @@ func (l *listener) end() {
 func (l *listener) notify(method string, params json.RawMessage) {
 	select {
 	case l.notices <- l.notice(method, params):
-	default:
+	default: // the queue is full, and the agent is not reading
 	}
 }
 
@@ -108,26 +113,31 @@ func (l *listener) unsubscribe(uri string) {
 // listen serves subscriptions/listen, which lasts until the agent or the server ends it.
 func (s *Server) listen(ctx context.Context, m protocol.Message, out stream) (json.RawMessage, error) {
 	var wanted mcp.NotificationSubscriptions
-	if json.Unmarshal(rawjson.Get(m.Params, "notifications"), &wanted) != nil || len(wanted.ResourceSubscriptions) > maxSubscriptions {
+	err := json.Unmarshal(rawjson.Get(m.Params, "notifications"), &wanted)
+	if err != nil || len(wanted.ResourceSubscriptions) > maxSubscriptions {
 		return nil, protocol.Errorf(jsonrpc.CodeInvalidParams, "notifications must be an object, with at most %d resources", maxSubscriptions)
 	}
 	var changes []string
 	for method, on := range map[string]bool{
-		protocol.ToolsChanged: wanted.ToolsListChanged, protocol.PromptsChanged: wanted.PromptsListChanged, protocol.ResourcesChanged: wanted.ResourcesListChanged,
+		protocol.ToolsChanged:     wanted.ToolsListChanged,
+		protocol.PromptsChanged:   wanted.PromptsListChanged,
+		protocol.ResourcesChanged: wanted.ResourcesListChanged,
 	} {
 		if on {
 			changes = append(changes, method)
 		}
 	}
 	l := s.newListener(m.ID, changes)
+	defer l.end()
 	// The acknowledgement names only the subscriptions that could be made.
-	wanted.ResourceSubscriptions = slices.DeleteFunc(wanted.ResourceSubscriptions, func(uri string) bool { return l.subscribe(ctx, uri) != nil })
+	wanted.ResourceSubscriptions = slices.DeleteFunc(wanted.ResourceSubscriptions, func(uri string) bool {
+		return l.subscribe(ctx, uri) != nil
+	})
 	agreed, err := json.Marshal(wanted)
 	if err == nil {
 		err = out.send(l.notice(protocol.Listening, rawjson.Object{}.Raw("notifications", agreed).Bytes()).Append(nil))
 	}
 	if err != nil {
-		l.end()
 		return nil, err
 	}
 	l.run(ctx, out)

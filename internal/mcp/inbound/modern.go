@@ -22,9 +22,11 @@ func eraOf(meta json.RawMessage) (modern, wellFormed bool) {
 		rawjson.Kind(rawjson.Get(meta, mcp.MetaKeyClientCapabilities)) == '{'
 }
 
-// modernize adds what every result must say in the era without sessions.
-func modernize(method string, result json.RawMessage) json.RawMessage {
-	resultType, ttl, meta := []byte(`"complete"`), []byte("0"), []byte(nil)
+// withModernFields adds what every result must say in the era without sessions.
+func withModernFields(method string, result json.RawMessage) json.RawMessage {
+	resultType := []byte(`"complete"`)
+	ttl := []byte("0")
+	var meta []byte
 	var object rawjson.Object
 	for key, value := range rawjson.Members(result) {
 		switch string(key) {
@@ -32,14 +34,16 @@ func modernize(method string, result json.RawMessage) json.RawMessage {
 			resultType = value
 		case "ttlMs":
 			ttl = value
-		case "cacheScope": // what one principal may see, a shared cache must not keep
+		case "cacheScope": // always private, because results differ between principals
 		case "_meta":
 			meta = value
 		default:
 			object = object.Raw(string(key), value)
 		}
 	}
-	if strings.HasSuffix(method, "/list") || method == protocol.ReadResource && string(resultType) == `"complete"` {
+	isList := strings.HasSuffix(method, "/list")
+	isFinishedRead := method == protocol.ReadResource && string(resultType) == `"complete"`
+	if isList || isFinishedRead {
 		object = object.Raw("ttlMs", ttl).String("cacheScope", "private")
 	}
 	return object.Raw("resultType", resultType).

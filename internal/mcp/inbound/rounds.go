@@ -27,8 +27,8 @@ const (
 	questionKey = "question"
 )
 
-// A lasting call is a request that may outlive the round that began it.
-type lastingCall struct {
+// A resumableCall is a request that may outlive the round that began it.
+type resumableCall struct {
 	owner, method string
 	cancel        context.CancelFunc
 	questions     chan question
@@ -39,7 +39,7 @@ type lastingCall struct {
 	expires *time.Timer // while it is parked
 }
 
-// A round is the request that is at present waiting on a lasting call.
+// A round is the request that is at present waiting on a resumable call.
 type round struct {
 	meta json.RawMessage
 	out  stream
@@ -57,16 +57,26 @@ type question struct {
 	answer chan json.RawMessage
 }
 
-func (s *session) serveModern(ctx context.Context, m protocol.Message, meta json.RawMessage, out stream) (json.RawMessage, error) {
+// serveModern starts a request of the era without sessions, or resumes a parked one.
+func (s *session) serveModern(
+	ctx context.Context, m protocol.Message, meta json.RawMessage, out stream,
+) (json.RawMessage, error) {
 	now := &round{meta: meta, out: out}
-	continuation := protocol.Continuation{Responses: rawjson.Get(m.Params, "inputResponses"), State: rawjson.Get(m.Params, "requestState")}
+	continuation := protocol.Continuation{
+		Responses: rawjson.Get(m.Params, "inputResponses"),
+		State:     rawjson.Get(m.Params, "requestState"),
+	}
 	if state := string(rawjson.Unquote(continuation.State)); strings.HasPrefix(state, parkedPrefix) {
 		return s.server.resume(ctx, m.Method, state, continuation.Responses, now)
 	}
 	capabilities := rawjson.Get(meta, mcp.MetaKeyClientCapabilities)
 	mayAsk := m.Method == protocol.CallTool || m.Method == protocol.GetPrompt || m.Method == protocol.ReadResource
 	caller := &protocol.Caller{
-		Client: s, Meta: meta, LogLevel: rawjson.GetString(meta, mcp.MetaKeyLogLevel), Rounds: mayAsk, Continuation: continuation,
+		Client:       s,
+		Meta:         meta,
+		LogLevel:     rawjson.GetString(meta, mcp.MetaKeyLogLevel),
+		Rounds:       mayAsk,
+		Continuation: continuation,
 		Capabilities: func() json.RawMessage { return capabilities },
 		Notify:       now.notify,
 		Ask: func(_ context.Context, method string, _ json.RawMessage) (json.RawMessage, error) {
@@ -76,12 +86,15 @@ func (s *session) serveModern(ctx context.Context, m protocol.Message, meta json
 	if !mayAsk || string(capabilities) == "{}" {
 		return s.server.opts.Handle(protocol.WithCaller(ctx, caller), m.Method, m.Params)
 	}
-	return s.server.await(ctx, s.server.startLasting(ctx, m, caller, now), now)
+	return s.server.await(ctx, s.server.startResumable(ctx, m, caller, now), now)
 }
 
-func (s *Server) startLasting(ctx context.Context, m protocol.Message, caller *protocol.Caller, first *round) *lastingCall {
+// startResumable handles a request on its own goroutine, where it can wait across rounds.
+func (s *Server) startResumable(
+	ctx context.Context, m protocol.Message, caller *protocol.Caller, first *round,
+) *resumableCall {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	call := &lastingCall{
+	call := &resumableCall{
 		owner: s.opts.Owner(ctx), method: m.Method, cancel: cancel,
 		questions: make(chan question), outcome: make(chan protocol.Message, 1),
 	}
@@ -92,9 +105,11 @@ func (s *Server) startLasting(ctx context.Context, m protocol.Message, caller *p
 			return nil, cannotAnswer(method)
 		}
 		q := question{method: method, params: params, answer: make(chan json.RawMessage, 1)}
-		for questions := call.questions; ; questions = nil {
+		questions := call.questions
+		for {
 			select {
 			case questions <- q:
+				questions = nil // asked; from now on only wait
 			case answer := <-q.answer:
 				return answer, nil
 			case <-asking.Done():
@@ -113,12 +128,12 @@ func (s *Server) startLasting(ctx context.Context, m protocol.Message, caller *p
 }
 
 func (s *Server) handleSafely(ctx context.Context, m protocol.Message) (_ json.RawMessage, err error) {
-	defer s.recover(m.Method, &err)
+	defer s.recoverPanic(m.Method, &err)
 	return s.opts.Handle(ctx, m.Method, m.Params)
 }
 
 // await ends a round with the call's outcome or its next question.
-func (s *Server) await(ctx context.Context, call *lastingCall, now *round) (json.RawMessage, error) {
+func (s *Server) await(ctx context.Context, call *resumableCall, now *round) (json.RawMessage, error) {
 	call.round.Store(now)
 	select {
 	case outcome := <-call.outcome:
@@ -131,10 +146,15 @@ func (s *Server) await(ctx context.Context, call *lastingCall, now *round) (json
 	}
 }
 
-func (s *Server) resume(ctx context.Context, method, state string, responses json.RawMessage, now *round) (json.RawMessage, error) {
+// resume gives a parked call its answer. Without one, it repeats the question.
+func (s *Server) resume(
+	ctx context.Context, method, state string, responses json.RawMessage, now *round,
+) (json.RawMessage, error) {
 	call := s.parked.take(state, s.opts.Owner(ctx), method)
 	if call == nil {
-		return nil, protocol.Errorf(jsonrpc.CodeInvalidParams, "no call is waiting with that requestState: it was answered, or given up after %s. Its tool may have run in part", parkedFor)
+		return nil, protocol.Errorf(jsonrpc.CodeInvalidParams,
+			"no call is waiting with that requestState: it was answered, or given up after %s. "+
+				"Its tool may have run in part", parkedFor)
 	}
 	answer := rawjson.Get(responses, questionKey)
 	if rawjson.Kind(answer) != '{' {
@@ -145,21 +165,21 @@ func (s *Server) resume(ctx context.Context, method, state string, responses jso
 	return s.await(ctx, call, now)
 }
 
-// parking holds the calls that wait for an answer. The limit on calls in flight bounds them.
-type parking struct {
+// parkedCalls holds the calls that wait for an answer. The limit on calls in flight bounds them.
+type parkedCalls struct {
 	mu    sync.Mutex
-	calls map[string]*lastingCall // by requestState
+	calls map[string]*resumableCall // by requestState
 }
 
 // park keeps a call, and returns the result that asks its open question.
-func (p *parking) park(call *lastingCall) json.RawMessage {
+func (p *parkedCalls) park(call *resumableCall) json.RawMessage {
 	state := parkedPrefix + rand.Text()
 	request := rawjson.Object{}.String("method", call.open.method).Raw("params", rawjson.Extend(call.open.params).Bytes()).Bytes()
 	call.round.Store(nil)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.calls == nil {
-		p.calls = map[string]*lastingCall{}
+		p.calls = map[string]*resumableCall{}
 	}
 	p.calls[state] = call
 	call.expires = time.AfterFunc(parkedFor, func() {
@@ -172,7 +192,7 @@ func (p *parking) park(call *lastingCall) json.RawMessage {
 }
 
 // take removes and returns a parked call, if it is that owner's and of that method.
-func (p *parking) take(state, owner, method string) *lastingCall {
+func (p *parkedCalls) take(state, owner, method string) *resumableCall {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	call := p.calls[state]

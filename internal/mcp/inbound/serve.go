@@ -14,11 +14,12 @@ import (
 
 // serve answers one request, in the era that it comes from.
 func (s *session) serve(ctx context.Context, m protocol.Message, out stream) (result json.RawMessage, err error) {
-	defer s.server.recover(m.Method, &err)
+	defer s.server.recoverPanic(m.Method, &err)
 	meta := rawjson.Get(m.Params, "_meta")
 	modern, wellFormed := eraOf(meta)
 	switch {
 	case !wellFormed, m.Method == protocol.Discover, modern && isSessionMethod(m.Method):
+		// The SDK knows the right answer, or the right error, for each of these.
 		return protocol.Consult(ctx, s.server.sdk(ctx), m.Method, m.Params)
 	case !modern:
 		return s.serveLegacy(ctx, m, meta, out)
@@ -30,18 +31,27 @@ func (s *session) serve(ctx context.Context, m protocol.Message, out stream) (re
 	if err != nil {
 		return nil, err
 	}
-	return modernize(m.Method, result), nil
+	return withModernFields(m.Method, result), nil
 }
 
-// recover, when deferred, makes a panic fail one request alone.
-func (s *Server) recover(method string, err *error) {
+// recoverPanic, when deferred, logs a panic and reports it in *err, so that it fails only one request.
+func (s *Server) recoverPanic(method string, err *error) {
 	if cause := recover(); cause != nil {
 		s.opts.Logger.Error("panic in a request", "method", method, "panic", cause, "stack", string(debug.Stack()))
 		*err = errors.New("the gateway failed on this request; its log has the details")
 	}
 }
 
-// isSessionMethod reports whether a method went away with sessions.
+// spawn runs work that has no request to fail on a new goroutine, and logs a panic in it.
+func (s *Server) spawn(method string, work func()) {
+	go func() {
+		var logged error
+		defer s.recoverPanic(method, &logged)
+		work()
+	}()
+}
+
+// isSessionMethod reports whether a method exists only in the legacy era.
 func isSessionMethod(method string) bool {
 	switch method {
 	case protocol.Initialize, protocol.Ping, protocol.SetLevel, protocol.Subscribe, protocol.Unsubscribe:
@@ -50,7 +60,9 @@ func isSessionMethod(method string) bool {
 	return false
 }
 
-func (s *session) serveLegacy(ctx context.Context, m protocol.Message, meta json.RawMessage, out stream) (json.RawMessage, error) {
+func (s *session) serveLegacy(
+	ctx context.Context, m protocol.Message, meta json.RawMessage, out stream,
+) (json.RawMessage, error) {
 	switch m.Method {
 	case protocol.Initialize:
 		return s.initialize(ctx, m.Params)
@@ -73,8 +85,13 @@ func (s *session) initialize(ctx context.Context, params json.RawMessage) (json.
 	defer s.mu.Unlock()
 	s.capabilities = rawjson.Extend(rawjson.Get(params, "capabilities")).Bytes()
 	if s.listener == nil {
-		s.listener = s.server.newListener(nil, []string{protocol.ToolsChanged, protocol.PromptsChanged, protocol.ResourcesChanged})
-		go s.listener.run(s.life, s.standing)
+		changes := []string{protocol.ToolsChanged, protocol.PromptsChanged, protocol.ResourcesChanged}
+		listener := s.server.newListener(nil, changes)
+		s.listener = listener
+		s.server.spawn(protocol.Subscribe, func() {
+			defer listener.end()
+			listener.run(s.life, s.standing)
+		})
 	}
 	return result, nil
 }

@@ -1,5 +1,12 @@
 // Package inbound is the side of the gateway that agents talk to. It speaks both
 // eras of MCP over each transport, and hands every request on as raw JSON.
+//
+// Make a [Server] with [NewServer], then call [Server.ServeStream] for stdio or
+// [Server.NewHTTP] for HTTP. On every transport a message goes through
+// session.accept and session.serve to [Options.Handle].
+//
+// A "standing" stream or caller carries the messages that belong to no request,
+// such as a notice that the tools changed.
 package inbound
 
 import (
@@ -28,7 +35,7 @@ type Options struct {
 	Instructions func(ctx context.Context) string
 	// Subscribe has updated called with each update of a resource, until stop is.
 	Subscribe func(ctx context.Context, uri string, updated func(params json.RawMessage)) (stop func(), err error)
-	// RootsChanged is called when the sole agent's roots become known or change.
+	// RootsChanged is called when the stdio agent's roots become known or change.
 	RootsChanged func()
 	// InputSchema returns a listed tool's schema, or nil. It says which arguments HTTP headers must mirror.
 	InputSchema func(ctx context.Context, tool string) json.RawMessage
@@ -39,9 +46,9 @@ type Options struct {
 
 // A Server serves any number of agents.
 type Server struct {
-	opts   Options
-	parked parking
-	sole   atomic.Pointer[session] // the agent on standard input and output, if there is one
+	opts         Options
+	parked       parkedCalls
+	stdioSession atomic.Pointer[session] // the agent on standard input and output, if there is one
 
 	mu        sync.Mutex
 	listeners map[*listener]bool
@@ -64,13 +71,13 @@ func (s *Server) Broadcast(method string) {
 	}
 }
 
-// Standing returns the way to the agent for what belongs to no call. That only
-// leads somewhere while there is a sole agent with a session: among several,
-// nothing says whom a server means.
+// Standing returns the caller for messages that belong to no call. It reaches only
+// an initialized agent on stdio, because with several agents there is no telling
+// which one a server means.
 func (s *Server) Standing() *protocol.Caller {
 	agent := func() *protocol.Caller {
-		if sole := s.sole.Load(); sole != nil {
-			return sole.standingCaller()
+		if session := s.stdioSession.Load(); session != nil {
+			return session.standingCaller()
 		}
 		return nil
 	}
@@ -95,8 +102,8 @@ func (s *Server) Standing() *protocol.Caller {
 	}
 }
 
-// sdk returns the SDK's server that opens one conversation. It offers all that
-// an upstream may turn out to have, since it cannot wait for them to start.
+// sdk returns an SDK server to answer one handshake. It declares every capability
+// that an upstream might have, because the handshake cannot wait for them to start.
 func (s *Server) sdk(ctx context.Context) *mcp.Server {
 	return mcp.NewServer(&mcp.Implementation{Name: version.Name, Version: version.Number}, &mcp.ServerOptions{
 		Instructions: s.opts.Instructions(ctx),

@@ -47,22 +47,28 @@ type session struct {
 func (s *Server) newSession(ctx context.Context, standing stream) *session {
 	life, cancel := context.WithCancel(ctx)
 	return &session{
-		server: s, standing: standing, life: life, close: cancel,
-		running: map[string]context.CancelCauseFunc{}, asked: map[string]chan<- protocol.Message{},
+		server:   s,
+		standing: standing,
+		life:     life,
+		close:    cancel,
+		running:  map[string]context.CancelCauseFunc{},
+		asked:    map[string]chan<- protocol.Message{},
 	}
 }
 
-// accept takes a message or a batch, without waiting. If that needs a response,
-// it returns the work that makes it, which must be called; the response is nil
-// if the agent cancelled. What else comes of the work goes to out. Requests are
-// registered in the order of arrival, so a cancellation finds its request.
+// accept registers a message or a batch, and does not block. The work is left to
+// answer, so that a cancellation that arrives next already finds its request.
+//
+// Answer is nil if no response is due, and must be called otherwise. It returns the
+// response, or nil if the agent cancelled. Progress and other messages go to out.
 func (s *session) accept(ctx context.Context, data []byte, out stream) (answer func() []byte) {
 	if rawjson.Kind(data) != '[' {
 		return s.acceptOne(ctx, data, out)
 	}
 	messages := slices.Collect(rawjson.Elements(data))
 	if len(messages) == 0 || len(messages) > maxBatch || !rawjson.Valid(data) {
-		return refusal(nil, protocol.Errorf(jsonrpc.CodeInvalidRequest, "a batch must be a JSON array of 1 to %d messages", maxBatch))
+		err := protocol.Errorf(jsonrpc.CodeInvalidRequest, "a batch must be a JSON array of 1 to %d messages", maxBatch)
+		return errorAnswer(nil, err)
 	}
 	var answers []func() []byte
 	for _, message := range messages {
@@ -83,23 +89,24 @@ func answerAll(answers []func() []byte) []byte {
 		batch.Go(func() { responses[i] = answer() })
 	}
 	batch.Wait()
-	if responses = slices.DeleteFunc(responses, func(r []byte) bool { return r == nil }); len(responses) == 0 {
+	responses = slices.DeleteFunc(responses, func(r []byte) bool { return r == nil })
+	if len(responses) == 0 {
 		return nil
 	}
 	return rawjson.Array(responses...)
 }
 
-func refusal(id json.RawMessage, err error) func() []byte {
+func errorAnswer(id json.RawMessage, err error) func() []byte {
 	return func() []byte { return protocol.Reply(id, nil, err).Append(nil) }
 }
 
 func (s *session) acceptOne(ctx context.Context, data []byte, out stream) (answer func() []byte) {
 	m, err := protocol.Parse(data)
 	if err != nil {
-		return refusal(m.ID, err)
+		return errorAnswer(m.ID, err)
 	}
 	if !m.IsRequest() {
-		s.note(m)
+		s.handleOneWay(m)
 		return nil
 	}
 	ctx, finish := s.track(ctx, m.ID)
@@ -113,12 +120,12 @@ func (s *session) acceptOne(ctx context.Context, data []byte, out stream) (answe
 	}
 }
 
-// note acts on a message that needs no response.
-func (s *session) note(m protocol.Message) {
+// handleOneWay acts on a message that needs no response.
+func (s *session) handleOneWay(m protocol.Message) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch m.Method {
-	case "":
+	case "": // a response to one of our requests
 		if waiting := s.asked[string(m.ID)]; waiting != nil {
 			delete(s.asked, string(m.ID))
 			waiting <- m
@@ -128,8 +135,8 @@ func (s *session) note(m protocol.Message) {
 			cancel(errCancelled)
 		}
 	case protocol.Initialized, protocol.RootsChanged:
-		if s.server.sole.Load() == s && rawjson.Get(s.capabilities, "roots") != nil {
-			go s.server.opts.RootsChanged()
+		if s.server.stdioSession.Load() == s && rawjson.Get(s.capabilities, "roots") != nil {
+			s.server.spawn(m.Method, s.server.opts.RootsChanged)
 		}
 	}
 }

@@ -13,11 +13,11 @@ func (h *HTTP) openSSE(w http.ResponseWriter, r *http.Request) {
 	}
 	defer h.release(s)
 	defer s.close()
-	h.stand(r.Context(), w, s, "event: endpoint\ndata: /sse?sessionid="+s.id)
+	h.serveStanding(r.Context(), w, s, "event: endpoint\ndata: /sse?sessionid="+s.id)
 }
 
 func (h *HTTP) postSSE(w http.ResponseWriter, r *http.Request) {
-	s := h.holdSession(w, r, r.URL.Query().Get("sessionid"))
+	s := h.acquireSession(w, r, r.URL.Query().Get("sessionid"))
 	if s == nil {
 		return
 	}
@@ -27,9 +27,9 @@ func (h *HTTP) postSSE(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if answer := s.accept(context.WithoutCancel(r.Context()), body, s.standing); answer != nil {
-		done := h.hold()
+		h.running.add()
 		go func() {
-			defer done()
+			defer h.running.done()
 			if response := answer(); response != nil {
 				_ = s.standing.send(response) // an agent that has gone needs no answer
 			}

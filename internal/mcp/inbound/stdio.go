@@ -21,8 +21,8 @@ const drainTime = 2 * time.Second
 func (s *Server) ServeStream(ctx context.Context, in io.Reader, out io.Writer) error {
 	session := s.newSession(ctx, &lineWriter{out: out})
 	defer session.close()
-	if s.sole.CompareAndSwap(nil, session) {
-		defer s.sole.Store(nil)
+	if s.stdioSession.CompareAndSwap(nil, session) {
+		defer s.stdioSession.Store(nil)
 	}
 	ended := make(chan error, 1)
 	go func() { // nothing can interrupt a read from standard input
@@ -49,7 +49,8 @@ func (s *session) readLines(in io.Reader, work *workers) error {
 		tooLarge, skipped := errors.AsType[*protocol.TooLargeError](err)
 		switch {
 		case skipped:
-			answer = refusal(tooLarge.Message.ID, protocol.Errorf(jsonrpc.CodeInvalidRequest, "%v; pass large values by reference", err))
+			advice := protocol.Errorf(jsonrpc.CodeInvalidRequest, "%v; pass large values by reference", err)
+			answer = errorAnswer(tooLarge.Message.ID, advice)
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
@@ -63,7 +64,8 @@ func (s *session) readLines(in io.Reader, work *workers) error {
 					_ = s.standing.send(response) // an agent that has gone needs no answer
 				}
 			})
-			// The next read blocks this thread. Running the request here first saves it the wait for another to wake.
+			// The next read blocks this thread. Yielding runs the request on it first,
+			// which is quicker than waking another thread.
 			runtime.Gosched()
 		}
 	}

@@ -25,7 +25,7 @@ func (h *HTTP) post(w http.ResponseWriter, r *http.Request) {
 	if id == "" || protocol.IsModern(version) {
 		var err error
 		if m, err = protocol.Parse(body); err != nil {
-			newResponse(w).finish(http.StatusBadRequest, refusal(m.ID, err)())
+			newResponse(w).finish(http.StatusBadRequest, errorAnswer(m.ID, err)())
 			return
 		}
 	}
@@ -59,9 +59,10 @@ func (h *HTTP) postInitialize(w http.ResponseWriter, r *http.Request, body []byt
 
 // postLegacy serves a message within a session, where a dropped connection is no cancellation.
 func (h *HTTP) postLegacy(w http.ResponseWriter, r *http.Request, id string, body []byte) {
-	if s := h.holdSession(w, r, id); s != nil {
+	if s := h.acquireSession(w, r, id); s != nil {
 		defer h.release(s)
-		defer h.hold()()
+		h.running.add()
+		defer h.running.done()
 		w.Header().Set(protocol.HeaderSession, s.id)
 		h.respond(context.WithoutCancel(r.Context()), w, s.session, body, legacyStatus)
 	}
@@ -70,14 +71,15 @@ func (h *HTTP) postLegacy(w http.ResponseWriter, r *http.Request, id string, bod
 // postModern serves a request of the era without sessions, which closing it cancels.
 func (h *HTTP) postModern(w http.ResponseWriter, r *http.Request, m protocol.Message, body []byte) {
 	if err := h.checkHeaders(r, m); err != nil {
-		newResponse(w).finish(http.StatusBadRequest, refusal(m.ID, err)())
+		newResponse(w).finish(http.StatusBadRequest, errorAnswer(m.ID, err)())
 		return
 	}
 	life := h.life
 	if m.Method == protocol.Listen {
 		life = h.standing
 	} else {
-		defer h.hold()()
+		h.running.add()
+		defer h.running.done()
 	}
 	s := h.server.newSession(life, nil)
 	defer s.close()
@@ -97,7 +99,7 @@ func (h *HTTP) respond(ctx context.Context, w http.ResponseWriter, s *session, b
 	out.finish(status(response), response)
 }
 
-// checkHeaders makes sure that whoever routed a request by its headers saw what its body says.
+// checkHeaders checks that a request's headers agree with its body, because proxies route by them.
 func (h *HTTP) checkHeaders(r *http.Request, m protocol.Message) error {
 	if !m.IsRequest() {
 		return nil
@@ -123,9 +125,10 @@ func (h *HTTP) checkHeaders(r *http.Request, m protocol.Message) error {
 }
 
 func unsupportedVersion(requested string) error {
-	fault := protocol.Errorf(mcp.CodeUnsupportedProtocolVersion, "that version needs a session; send initialize")
-	fault.Data, _ = json.Marshal(mcp.UnsupportedProtocolVersionData{Supported: mcp.SupportedProtocolVersions(), Requested: requested})
-	return fault
+	rpcErr := protocol.Errorf(mcp.CodeUnsupportedProtocolVersion, "that version needs a session; send initialize")
+	data := mcp.UnsupportedProtocolVersionData{Supported: mcp.SupportedProtocolVersions(), Requested: requested}
+	rpcErr.Data, _ = json.Marshal(data) // strings always encode
+	return rpcErr
 }
 
 // errorCode returns the code of a response's error, or 0.
@@ -135,7 +138,8 @@ func errorCode(response []byte) int {
 	return code
 }
 
-// legacyStatus fails a body that was no message. Its error may name no request, and a client would wait for ever.
+// legacyStatus returns 400 for an error without an id, and otherwise 200. A client
+// cannot match such an error to its request, and would wait for ever.
 func legacyStatus(response []byte) int {
 	if errorCode(response) != 0 && rawjson.Kind(rawjson.Get(response, "id")) == 'n' {
 		return http.StatusBadRequest
@@ -160,14 +164,14 @@ func (h *HTTP) get(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusMethodNotAllowed, "this is an MCP endpoint; a client begins with a POST")
 		return
 	}
-	if s := h.holdSession(w, r, r.Header.Get(protocol.HeaderSession)); s != nil {
+	if s := h.acquireSession(w, r, r.Header.Get(protocol.HeaderSession)); s != nil {
 		defer h.release(s)
-		h.stand(r.Context(), w, s, ": open")
+		h.serveStanding(r.Context(), w, s, ": open")
 	}
 }
 
 func (h *HTTP) delete(w http.ResponseWriter, r *http.Request) {
-	if s := h.holdSession(w, r, r.Header.Get(protocol.HeaderSession)); s != nil {
+	if s := h.acquireSession(w, r, r.Header.Get(protocol.HeaderSession)); s != nil {
 		s.close()
 		h.release(s)
 		w.WriteHeader(http.StatusNoContent)

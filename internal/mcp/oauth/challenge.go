@@ -20,9 +20,9 @@ type challenge struct {
 	intranet bool        // the server has a private address
 }
 
-// askChallenge tries POST, then the GET of the older SSE transport. A server that refuses neither
+// fetchChallenge tries POST, then the GET of the older SSE transport. A server that refuses neither
 // may still want a token for its tools, so discovery goes on from the well-known addresses.
-func askChallenge(ctx context.Context, server Options) (*challenge, error) {
+func fetchChallenge(ctx context.Context, server Options) (*challenge, error) {
 	u, err := url.Parse(server.URL)
 	if err != nil {
 		return nil, errors.New("the server's url is not valid")

@@ -48,7 +48,7 @@ func Client(opts Options) *http.Client {
 	client := plainClient(opts.Headers)
 	// A URL that cannot be parsed fails each request by itself.
 	if server, err := url.Parse(opts.URL); err == nil && !opts.HasAuthorization() {
-		client.Transport = &bearer{next: client.Transport, origin: outbound.Origin(server), keeper: newKeeper(opts)}
+		client.Transport = &bearer{next: client.Transport, origin: outbound.Origin(server), refresher: newRefresher(opts)}
 	}
 	return client
 }
@@ -80,22 +80,22 @@ func stayedAt(home string, req *http.Request) bool {
 
 // bearer adds the stored token to the requests for one origin.
 type bearer struct {
-	next   http.RoundTripper
-	origin string
-	keeper *keeper
+	next      http.RoundTripper
+	origin    string
+	refresher *refresher
 }
 
 func (b *bearer) RoundTrip(req *http.Request) (*http.Response, error) {
 	if !stayedAt(b.origin, req) {
 		return b.next.RoundTrip(req)
 	}
-	used := b.keeper.current(req.Context())
+	used := b.refresher.current(req.Context())
 	resp, err := b.send(req, req.Body, used)
 	if !errors.Is(err, errSignedOut) {
 		return resp, err
 	}
 	// A request that got 401 was not run, so it is safe to send once more.
-	fresh, err := b.keeper.replace(req.Context(), used)
+	fresh, err := b.refresher.replace(req.Context(), used)
 	if err != nil {
 		return nil, b.refusal(req, err)
 	}
@@ -150,7 +150,7 @@ func rewind(req *http.Request) (io.ReadCloser, error) {
 // refusal is the error of a request that got 401.
 func (b *bearer) refusal(req *http.Request, cause error) error {
 	if errors.Is(cause, errSignedOut) {
-		cause = fmt.Errorf("%w; ask the user to run `contextweaver login %s`", cause, b.keeper.server)
+		cause = fmt.Errorf("%w; ask the user to run `contextweaver login %s`", cause, b.refresher.server)
 	}
 	for hop := req; hop.Response != nil; hop = hop.Response.Request {
 		if hop.Response.Request.Method != req.Method {

@@ -125,7 +125,8 @@ func TestSignedOutUntilLoginAndAfterRevocation(t *testing.T) {
 	for round := range 2 {
 		for range 3 {
 			err := r.call()
-			if wantError(t, err, "`contextweaver login crm`"); !errors.Is(err, outbound.ErrNotSent) {
+			wantError(t, err, "`contextweaver login crm`")
+			if !errors.Is(err, outbound.ErrNotSent) {
 				t.Errorf("%v is not ErrNotSent", err)
 			}
 		}
@@ -148,7 +149,8 @@ func TestResendsTheBodyOnce(t *testing.T) {
 	if body, err := post(t.Context(), r.client, r.URL); body != "payload" {
 		t.Fatalf("got %q, %v", body, err)
 	}
-	if wantError(t, r.call(), "login crm"); arrivals.Load() != 3 {
+	wantError(t, r.call(), "login crm")
+	if arrivals.Load() != 3 {
 		t.Errorf("%d requests arrived, want 3", arrivals.Load())
 	}
 }
@@ -179,7 +181,8 @@ func TestProcessesShareOneRefresh(t *testing.T) {
 			fmt.Fprintln(input)
 		}
 		for _, output := range outputs {
-			if output.Scan(); output.Text() != "<nil>" {
+			output.Scan()
+			if output.Text() != "<nil>" {
 				t.Fatalf("round %d: %q", round, output.Text())
 			}
 		}
@@ -272,7 +275,8 @@ func TestStoredFile(t *testing.T) {
 	path := string(fileOf(r.opts))
 	for _, name := range []string{path, filepath.Dir(path)} {
 		info, err := os.Stat(name)
-		if must(t, err); info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
+		must(t, err)
+		if info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
 			t.Errorf("%s has mode %s", name, info.Mode())
 		}
 	}

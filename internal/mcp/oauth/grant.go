@@ -67,7 +67,8 @@ func (g *grant) due() bool {
 // A grantFile is the path of one server's grant. It is replaced whole, so only writers lock.
 type grantFile string
 
-// fileOf goes by URL, so that a config which points a name elsewhere does not send its token there.
+// fileOf names the file after the server's URL and not its id, so that
+// pointing an id at another URL does not send the token there.
 func fileOf(opts Options) grantFile {
 	sum := sha256.Sum256([]byte(opts.URL))
 	return grantFile(filepath.Join(opts.StateDir, "oauth", hex.EncodeToString(sum[:16])+".json"))

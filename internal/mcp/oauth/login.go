@@ -39,7 +39,7 @@ func Login(ctx context.Context, server Options, opts LoginOptions) error {
 	if _, err := file.read(); errors.Is(err, errNewerFormat) {
 		return err
 	}
-	challenge, err := askChallenge(ctx, server)
+	challenge, err := fetchChallenge(ctx, server)
 	if err != nil {
 		return err
 	}
@@ -100,11 +100,15 @@ func (f *flow) settings(client *http.Client) *auth.AuthorizationCodeHandlerConfi
 		settings.ScopeFilter = func([]string) []string { return f.Client.Scopes }
 	}
 	if f.Client.ClientID == "" {
-		settings.DynamicClientRegistrationConfig = &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
-			ClientName: version.Name, RedirectURIs: []string{redirect}, TokenEndpointAuthMethod: "none",
-			GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
-			Scope: strings.Join(f.Client.Scopes, " "),
-		}}
+		metadata := &oauthex.ClientRegistrationMetadata{
+			ClientName:              version.Name,
+			RedirectURIs:            []string{redirect},
+			TokenEndpointAuthMethod: "none",
+			GrantTypes:              []string{"authorization_code", "refresh_token"},
+			ResponseTypes:           []string{"code"},
+			Scope:                   strings.Join(f.Client.Scopes, " "),
+		}
+		settings.DynamicClientRegistrationConfig = &auth.DynamicClientRegistrationConfig{Metadata: metadata}
 		return settings
 	}
 	settings.PreregisteredClient = &oauthex.ClientCredentials{ClientID: f.Client.ClientID}

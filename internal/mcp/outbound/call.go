@@ -16,14 +16,14 @@ import (
 )
 
 const (
-	// maxSilences is how many calls in a row may time out, with no word from the
+	// maxTimeouts is how many calls in a row may time out, with no word from the
 	// server in between, before it counts as hung.
-	maxSilences = 3
+	maxTimeouts = 3
 	// maxBacklog is how many notifications may wait for an agent that is not reading.
 	maxBacklog = 10000
 )
 
-// errEnded is why the context of a call that was not cut short ends.
+// errEnded is the cause with which a call's context ends when the call returns normally.
 var errEnded = errors.New("the call has ended")
 
 // A call is a request in flight. The connection's reader queues what concerns
@@ -36,8 +36,8 @@ type call struct {
 	ended  <-chan struct{}
 	asking atomic.Int32 // questions to the agent that it may be waiting for
 	wake   chan struct{}
-	// transit is held by a transport that has yet to say what became of the request.
-	transit sync.WaitGroup
+	// posting counts the HTTP request that carries the call, until its outcome is known.
+	posting sync.WaitGroup
 
 	mu     sync.Mutex
 	events []event
@@ -84,8 +84,10 @@ func (c *Conn) Call(ctx context.Context, method string, params json.RawMessage) 
 	return c.callOnce(ctx, caller, method, params)
 }
 
-// callOnce is one request and its response, under the timeout for silence.
-func (c *Conn) callOnce(ctx context.Context, caller *protocol.Caller, method string, params json.RawMessage) (json.RawMessage, error) {
+// callOnce sends one request, and fails if the server is silent for CallTimeout.
+func (c *Conn) callOnce(
+	ctx context.Context, caller *protocol.Caller, method string, params json.RawMessage,
+) (json.RawMessage, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(errEnded)
 	call := c.begin(ctx, caller)
@@ -94,7 +96,7 @@ func (c *Conn) callOnce(ctx context.Context, caller *protocol.Caller, method str
 		if call.asking.Load() > 0 {
 			return // the answer restarts the timer
 		}
-		if c.silences.Add(1) == maxSilences {
+		if c.timeouts.Add(1) == maxTimeouts {
 			c.fail(c.transport.explain(errors.New("it stopped answering")))
 		}
 		cancel(fmt.Errorf("%w for %s", ErrTimeout, c.opts.CallTimeout))
@@ -128,7 +130,13 @@ func (c *Conn) begin(ctx context.Context, caller *protocol.Caller) *call {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.lastID++
-	call := &call{number: c.lastID, id: strconv.AppendInt(nil, c.lastID, 10), caller: caller, ended: ctx.Done(), wake: make(chan struct{}, 1)}
+	call := &call{
+		number: c.lastID,
+		id:     strconv.AppendInt(nil, c.lastID, 10),
+		caller: caller,
+		ended:  ctx.Done(),
+		wake:   make(chan struct{}, 1),
+	}
 	c.calls[call.number] = call
 	return call
 }
@@ -139,9 +147,11 @@ func (c *Conn) end(call *call) {
 	delete(c.calls, call.number)
 }
 
-// await sends a call's request and waits for the response, giving meanwhile
-// whatever else the server sends about it.
-func (c *Conn) await(ctx context.Context, call *call, method string, params json.RawMessage, meanwhile func(protocol.Message)) (json.RawMessage, error) {
+// await sends a call's request and waits for the response. Progress and other
+// messages about the call go to onMessage.
+func (c *Conn) await(
+	ctx context.Context, call *call, method string, params json.RawMessage, onMessage func(protocol.Message),
+) (json.RawMessage, error) {
 	if err := c.transport.send(ctx, protocol.Message{ID: call.id, Method: method, Params: params}); err != nil {
 		return nil, err
 	}
@@ -149,12 +159,12 @@ func (c *Conn) await(ctx context.Context, call *call, method string, params json
 		select {
 		case <-call.wake:
 		case <-c.life.Done():
-			call.transit.Wait()
+			call.posting.Wait()
 			lost = true // but the response may have come just before
 		case <-ctx.Done():
-			if c.Server != nil { // the opening may not be cancelled
+			if c.Server != nil { // MCP forbids cancelling the handshake
 				c.abandon(call)
-				c.post(protocol.Cancellation(call.id, context.Cause(ctx).Error()))
+				c.sendAsync(protocol.Cancellation(call.id, context.Cause(ctx).Error()))
 			}
 			return nil, context.Cause(ctx)
 		}
@@ -165,7 +175,7 @@ func (c *Conn) await(ctx context.Context, call *call, method string, params json
 			if e.IsResponse() {
 				return e.Outcome()
 			}
-			meanwhile(e.Message)
+			onMessage(e.Message)
 		}
 	}
 	return nil, fmt.Errorf("%w: %w", ErrLost, c.Err())
@@ -178,8 +188,9 @@ func (c *Conn) withMeta(params json.RawMessage, call *call) json.RawMessage {
 	if call.caller != nil {
 		meta = protocol.EndToEnd(call.caller.Meta)
 	}
-	if meta = meta.Raw("progressToken", call.id); c.Modern() {
-		meta = c.introduce(meta, call.caller)
+	meta = meta.Raw("progressToken", call.id)
+	if c.Modern() {
+		meta = c.withClientMeta(meta, call.caller)
 	}
 	return rawjson.Extend(params).Raw("_meta", meta.Bytes()).Bytes()
 }

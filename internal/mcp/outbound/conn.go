@@ -1,5 +1,9 @@
-// Package outbound is one connection to one MCP server: its transport, its opening
+// Package outbound is one connection to one MCP server: its transport, its handshake
 // in either era of the protocol, and calls whose JSON passes through untouched.
+//
+// Start with [Open] and [Conn.Call]. A transport (stdio.go, http.go) hands each
+// incoming message to Conn.receive, which routes it to the call that it concerns.
+// A broken connection stays broken; package supervisor opens the next one.
 package outbound
 
 import (
@@ -11,6 +15,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"runtime/debug"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -30,10 +35,13 @@ var (
 	ErrTooLarge = errors.New("the result is too large")
 )
 
-// maxPosts bounds the messages waiting for a server that asks without reading the replies.
-const maxPosts = 1024
+// maxPendingSends bounds the messages waiting for a server that asks without reading the replies.
+const maxPendingSends = 1024
 
-var errClosed = errors.New("the connection was closed")
+var (
+	errClosed   = errors.New("the connection was closed")
+	errPanicked = errors.New("an internal error ended the connection; the log has the details")
+)
 
 // Options say where a server is and how to treat it. Set Process, Dial or URL.
 type Options struct {
@@ -53,14 +61,15 @@ type Options struct {
 
 	// ProtocolVersion is the version to ask for; "" negotiates the newest.
 	ProtocolVersion string
-	// Patient waits for an answer to server/discover as long as for any other.
-	Patient bool
+	// WaitForDiscover lifts the short timeout on server/discover, for a server known to answer it.
+	WaitForDiscover bool
 	// CallTimeout is how long a call may go without an answer or progress.
 	CallTimeout time.Duration
 	// MaxMessageBytes bounds one message from the server.
 	MaxMessageBytes int64
 	Logger          *slog.Logger
-	// Standing takes what the server says and asks outside any call. Its Notify must not block for long.
+	// Standing receives the notifications and requests that belong to no call.
+	// Its Notify must not block for long.
 	Standing *protocol.Caller
 }
 
@@ -87,8 +96,8 @@ type Conn struct {
 	life context.Context // ends, with a cause, when the connection does
 	fail context.CancelCauseFunc
 
-	silences atomic.Int32 // calls that timed out since the server last spoke
-	posts    atomic.Int32 // messages that post has yet to deliver
+	timeouts     atomic.Int32 // calls that timed out since the server last spoke
+	pendingSends atomic.Int32 // messages that sendAsync has yet to deliver
 
 	logging sync.Once // asks a server of the older era for its logs
 	watch   watch
@@ -103,7 +112,12 @@ type Conn struct {
 
 // Open starts or reaches a server, and opens the conversation.
 func Open(ctx context.Context, opts Options) (*Conn, error) {
-	c := &Conn{opts: opts, calls: map[int64]*call{}, abandoned: map[any]time.Time{}, asks: map[string]context.CancelFunc{}}
+	c := &Conn{
+		opts:      opts,
+		calls:     map[int64]*call{},
+		abandoned: map[any]time.Time{},
+		asks:      map[string]context.CancelFunc{},
+	}
 	c.life, c.fail = context.WithCancelCause(context.Background())
 	if err := c.connect(ctx); err != nil {
 		c.fail(err)
@@ -148,30 +162,47 @@ func (c *Conn) Notify(ctx context.Context, method string, params json.RawMessage
 	return c.transport.send(ctx, protocol.Message{Method: method, Params: params})
 }
 
-// post sends a message that nobody waits for.
-func (c *Conn) post(m protocol.Message) {
-	if c.posts.Add(1) > maxPosts {
-		c.posts.Add(-1)
+// spawn runs work on a new goroutine, under recoverPanic.
+func (c *Conn) spawn(work func()) {
+	go func() {
+		defer c.recoverPanic()
+		work()
+	}()
+}
+
+// recoverPanic, when deferred, makes a panic end this connection instead of the process.
+func (c *Conn) recoverPanic() {
+	if cause := recover(); cause != nil {
+		c.opts.Logger.Error("panic in a connection", "panic", cause, "stack", string(debug.Stack()))
+		c.fail(errPanicked)
+	}
+}
+
+// sendAsync sends a message that nobody waits for.
+func (c *Conn) sendAsync(m protocol.Message) {
+	if c.pendingSends.Add(1) > maxPendingSends {
+		c.pendingSends.Add(-1)
 		c.opts.Logger.Debug("message dropped, since the server is not reading", "method", m.Method)
 		return
 	}
-	go func() {
-		defer c.posts.Add(-1)
+	c.spawn(func() {
+		defer c.pendingSends.Add(-1)
 		ctx, cancel := context.WithTimeout(c.life, c.opts.CallTimeout)
 		defer cancel()
 		if err := c.transport.send(ctx, m); err != nil {
 			c.opts.Logger.Debug("message not delivered", "method", m.Method, "error", err)
 		}
-	}()
+	})
 }
 
 // reject fails the call, if any, that an unreadable message was the answer to.
 func (c *Conn) reject(m protocol.Message, err error) {
 	if tooLarge, ok := errors.AsType[*protocol.TooLargeError](err); ok {
-		m, err = tooLarge.Message, fmt.Errorf("%w: over the limit of %d bytes", ErrTooLarge, tooLarge.Limit)
+		m = tooLarge.Message
+		err = fmt.Errorf("%w: over the limit of %d bytes", ErrTooLarge, tooLarge.Limit)
 	}
 	if m.IsRequest() {
-		c.post(protocol.Reply(m.ID, nil, err))
+		c.sendAsync(protocol.Reply(m.ID, nil, err))
 	} else {
 		c.callWithID(m.ID).deliver(event{err: err})
 	}

@@ -20,24 +20,24 @@ import (
 // to answer it. Some older servers never do, nor anything after it.
 const discoverTimeout = 1500 * time.Millisecond
 
-// ErrChoked means that server/discover silenced or ended the server. A fresh
+// ErrDiscoverFailed means that server/discover made the server hang or exit. A fresh
 // start that asks for an older version may succeed.
-var ErrChoked = errors.New("no answer to server/discover")
+var ErrDiscoverFailed = errors.New("no answer to server/discover")
 
 func (c *Conn) handshake(ctx context.Context) error {
-	var choked error
+	var discoverErr error
 	exchange := func(ctx context.Context, method string, params json.RawMessage, notification bool) (json.RawMessage, error) {
 		switch {
-		case choked != nil:
-			return nil, choked
+		case discoverErr != nil:
+			return nil, discoverErr
 		case notification:
 			return nil, c.Notify(ctx, method, params)
 		case method == protocol.Initialize:
 			return c.exchange(ctx, method, rawjson.Set(params, "capabilities", c.capabilities(c.opts.Standing)))
 		}
 		result, err := c.discover(ctx, params)
-		if errors.Is(err, ErrChoked) {
-			choked = err
+		if errors.Is(err, ErrDiscoverFailed) {
+			discoverErr = err
 		}
 		return result, err
 	}
@@ -45,7 +45,7 @@ func (c *Conn) handshake(ctx context.Context) error {
 		&mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
 	server, err := protocol.Negotiate(ctx, client, c.opts.ProtocolVersion, exchange)
 	if err != nil {
-		return c.whyUnopened(ctx, err)
+		return c.handshakeError(ctx, err)
 	}
 	if server.Capabilities == nil {
 		server.Capabilities = &mcp.ServerCapabilities{}
@@ -57,24 +57,24 @@ func (c *Conn) handshake(ctx context.Context) error {
 func (c *Conn) discover(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	if !c.opts.Patient {
-		go func() {
+	if !c.opts.WaitForDiscover {
+		c.spawn(func() {
 			c.transport.awaitReading(ctx)
 			if wait.For(ctx, discoverTimeout) {
-				cancel(ErrChoked)
+				cancel(ErrDiscoverFailed)
 			}
-		}()
+		})
 	}
 	return c.exchange(ctx, protocol.Discover, params)
 }
 
-// whyUnopened turns the SDK's account of a failed opening into the cause behind it.
-func (c *Conn) whyUnopened(ctx context.Context, err error) error {
+// handshakeError replaces the SDK's error for a failed handshake with its underlying cause.
+func (c *Conn) handshakeError(ctx context.Context, err error) error {
 	_, refused := errors.AsType[*jsonrpc.Error](err)
 	switch {
 	case c.Err() != nil && c.opts.ProtocolVersion == "":
 		// A server may refuse server/discover properly and exit all the same.
-		return fmt.Errorf("%w: %w", ErrChoked, c.Err())
+		return fmt.Errorf("%w: %w", ErrDiscoverFailed, c.Err())
 	case c.Err() != nil:
 		return c.Err()
 	case ctx.Err() != nil:

@@ -18,16 +18,16 @@ import (
 )
 
 const (
-	// verdictGrace is how long a request outlives its connection, to learn whether it was refused.
-	verdictGrace = 500 * time.Millisecond
+	// refusalGrace is how long a request outlives its connection, to learn whether it was refused.
+	refusalGrace = 500 * time.Millisecond
 	// coldStart is the extra time that a remote server gets for its first answer.
 	coldStart = 10 * time.Second
-	// errandTimeout bounds the requests that end or test a session.
-	errandTimeout = 2 * time.Second
+	// sessionRequestTimeout bounds the requests that end or test a session.
+	sessionRequestTimeout = 2 * time.Second
 )
 
-// A remote is a transport over HTTP: Streamable HTTP, or the older SSE once it has an endpoint.
-type remote struct {
+// An httpTransport speaks Streamable HTTP, or the older SSE once it has an endpoint.
+type httpTransport struct {
 	conn *Conn
 	site *site
 
@@ -50,7 +50,7 @@ func dialHTTP(ctx context.Context, c *Conn) error {
 	if err != nil {
 		return err
 	}
-	r := &remote{conn: c, site: site}
+	r := &httpTransport{conn: c, site: site}
 	c.transport = r
 	switch c.opts.Transport {
 	case "", "http":
@@ -63,21 +63,22 @@ func dialHTTP(ctx context.Context, c *Conn) error {
 
 // send returns at once for a request, since its progress may come on another
 // stream before its own has begun. A failure then reaches the call as an event.
-func (r *remote) send(ctx context.Context, m protocol.Message) error {
+func (r *httpTransport) send(ctx context.Context, m protocol.Message) error {
 	switch {
 	case r.conn.Err() != nil:
 		return fmt.Errorf("%w: %w", ErrNotSent, r.conn.Err())
 	case m.Method == protocol.Discover && r.endpoint.Load() != nil:
 		return errors.ErrUnsupported // the older transport is of the older era
 	case m.Method == protocol.Cancelled && protocol.IsModern(r.version.get()):
-		return nil // closing the request has said it
+		return nil // in the modern era, closing the HTTP request cancels it
 	case !m.IsRequest():
-		return r.tell(ctx, m)
+		return r.postOneWay(ctx, m)
 	}
 	call := r.conn.callWithID(m.ID)
-	call.transit.Go(func() {
-		// An answer can overtake the end of its own POST. Cancelling that just then
-		// fails the next request, to which net/http has already given the connection.
+	call.posting.Go(func() {
+		defer r.conn.recoverPanic()
+		// The answer can arrive before its POST has finished. Cancelling the POST then would
+		// fail the next request on the same TCP connection, so it gets a second to finish.
 		posting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 		defer cancel()
 		defer context.AfterFunc(ctx, func() {
@@ -86,15 +87,15 @@ func (r *remote) send(ctx context.Context, m protocol.Message) error {
 			}
 			cancel()
 		})()
-		if err := r.ask(posting, m); err != nil && ctx.Err() == nil {
+		if err := r.postRequest(posting, m); err != nil && ctx.Err() == nil {
 			call.deliver(event{err: err})
 		}
 	})
 	return nil
 }
 
-// tell posts a message that has no answer.
-func (r *remote) tell(ctx context.Context, m protocol.Message) error {
+// postOneWay posts a message that has no answer.
+func (r *httpTransport) postOneWay(ctx context.Context, m protocol.Message) error {
 	response, err := r.post(ctx, m)
 	if err != nil {
 		return r.classify(ctx, err)
@@ -102,39 +103,45 @@ func (r *remote) tell(ctx context.Context, m protocol.Message) error {
 	return response.Body.Close()
 }
 
-// ask posts a request and passes on whatever comes back for it.
-func (r *remote) ask(caller context.Context, m protocol.Message) error {
+// postRequest posts a request and passes on whatever comes back for it.
+func (r *httpTransport) postRequest(caller context.Context, m protocol.Message) error {
 	// The request can outlive its caller, so that reading to its end frees the TCP connection for the next.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(caller))
 	defer cancel()
 	detach := context.AfterFunc(caller, cancel)
 	defer detach()
-	linger := func() { time.AfterFunc(verdictGrace, cancel) }
+	linger := func() { time.AfterFunc(refusalGrace, cancel) }
 	defer context.AfterFunc(r.conn.life, linger)()
 
 	response, err := r.post(ctx, m)
 	if m.Method == protocol.Initialize && r.mayBeSSE(err) {
-		if failed := r.openSSE(ctx); failed == nil {
+		switch sseErr := r.openSSE(ctx); {
+		case sseErr == nil:
 			response, err = r.post(ctx, m)
-		} else if errors.Is(failed, errForeignEndpoint) || errors.Is(failed, ErrNotSent) || hasStatus(failed, http.StatusUnauthorized) {
-			err = failed // it says more than the refused POST
+		case errors.Is(sseErr, errForeignEndpoint), errors.Is(sseErr, ErrNotSent), hasStatus(sseErr, http.StatusUnauthorized):
+			err = sseErr // it says more than the refused POST
 		}
 	}
 	if err != nil {
 		return r.classify(ctx, err)
 	}
 	defer response.Body.Close()
-	if r.endpoint.Load() != nil || response.StatusCode == http.StatusAccepted && !protocol.IsModern(r.versionOf(m)) {
+	usesSSE := r.endpoint.Load() != nil
+	deferred := response.StatusCode == http.StatusAccepted && !protocol.IsModern(r.versionOf(m))
+	if usesSSE || deferred {
 		return nil // the answer comes on the shared stream
 	}
 	if m.Method == protocol.Initialize {
 		r.session.Store(response.Header.Get(protocol.HeaderSession))
 	}
-	reply := reply{remote: r, request: m, onAnswer: func() { detach(); linger() }}
+	reply := reply{httpTransport: r, request: m, onAnswer: func() {
+		detach()
+		linger()
+	}}
 	return reply.read(ctx, response)
 }
 
-func (r *remote) post(ctx context.Context, m protocol.Message) (*http.Response, error) {
+func (r *httpTransport) post(ctx context.Context, m protocol.Message) (*http.Response, error) {
 	version := r.versionOf(m)
 	header := r.header(version)
 	header.Set("Content-Type", "application/json")
@@ -149,7 +156,7 @@ func (r *remote) post(ctx context.Context, m protocol.Message) (*http.Response, 
 	return r.site.do(ctx, http.MethodPost, r.endpoint.Load(), header, m.Append(nil))
 }
 
-func (r *remote) versionOf(m protocol.Message) string {
+func (r *httpTransport) versionOf(m protocol.Message) string {
 	if m.Method == protocol.Discover {
 		return rawjson.GetString(m.Params, "_meta", mcp.MetaKeyProtocolVersion)
 	}
@@ -157,7 +164,7 @@ func (r *remote) versionOf(m protocol.Message) string {
 }
 
 // header returns the headers that place a request in the conversation.
-func (r *remote) header(version string) http.Header {
+func (r *httpTransport) header(version string) http.Header {
 	header := http.Header{}
 	if version != "" {
 		header.Set(protocol.HeaderVersion, version)
@@ -168,7 +175,7 @@ func (r *remote) header(version string) http.Header {
 	return header
 }
 
-func (r *remote) opened() {
+func (r *httpTransport) opened() {
 	r.version.Store(r.conn.Server.ProtocolVersion)
 	r.open.Store(true)
 	if r.endpoint.Load() == nil && !r.conn.Modern() {
@@ -176,15 +183,15 @@ func (r *remote) opened() {
 	}
 }
 
-func (r *remote) awaitReading(ctx context.Context) { wait.For(ctx, coldStart) }
+func (r *httpTransport) awaitReading(ctx context.Context) { wait.For(ctx, coldStart) }
 
-func (r *remote) explain(err error) error { return err }
+func (r *httpTransport) explain(err error) error { return err }
 
-func (r *remote) close() {
+func (r *httpTransport) close() {
 	if r.session.get() == "" || errors.Is(r.conn.Err(), errSessionLost) || errors.Is(r.conn.Err(), errUnreachable) {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), errandTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), sessionRequestTimeout)
 	defer cancel()
 	if response, err := r.site.do(ctx, http.MethodDelete, nil, r.header(r.version.get()), nil); err == nil {
 		_ = response.Body.Close()

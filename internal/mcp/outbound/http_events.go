@@ -37,7 +37,7 @@ func isEventStream(response *http.Response) bool {
 }
 
 // get opens an event stream, after the event with that id if there is one.
-func (r *remote) get(ctx context.Context, lastID string) (io.ReadCloser, error) {
+func (r *httpTransport) get(ctx context.Context, lastID string) (io.ReadCloser, error) {
 	header := r.header(r.version.get())
 	header.Set("Accept", eventStream)
 	if lastID != "" {
@@ -55,7 +55,7 @@ func (r *remote) get(ctx context.Context, lastID string) (io.ReadCloser, error) 
 }
 
 // readEvents gives take each message of a stream, readable or not, and returns why the stream ended.
-func (r *remote) readEvents(events *protocol.EventReader, take func(protocol.Message, error)) error {
+func (r *httpTransport) readEvents(events *protocol.EventReader, take func(protocol.Message, error)) error {
 	for {
 		e, err := events.Next()
 		switch tooLarge, ok := errors.AsType[*protocol.TooLargeError](err); {
@@ -70,7 +70,7 @@ func (r *remote) readEvents(events *protocol.EventReader, take func(protocol.Mes
 }
 
 // dispatch hands the connection a message that came on the stream of the call with id on, or on a shared one.
-func (r *remote) dispatch(m protocol.Message, err error, on json.RawMessage) {
+func (r *httpTransport) dispatch(m protocol.Message, err error, on json.RawMessage) {
 	switch tooLarge, ok := errors.AsType[*protocol.TooLargeError](err); {
 	case ok:
 		tooLarge.Message = m
@@ -82,22 +82,25 @@ func (r *remote) dispatch(m protocol.Message, err error, on json.RawMessage) {
 	}
 }
 
-func (r *remote) takeShared(m protocol.Message, err error) { r.dispatch(m, err, nil) }
+func (r *httpTransport) takeShared(m protocol.Message, err error) { r.dispatch(m, err, nil) }
 
 // startStanding opens the stream on which a server of the older era speaks outside calls.
-func (r *remote) startStanding() {
+func (r *httpTransport) startStanding() {
 	waiting, tried := context.WithTimeout(r.conn.life, standingWait)
-	go r.keepStanding(tried)
+	r.conn.spawn(func() { r.keepStanding(tried) })
 	<-waiting.Done()
 }
 
-func (r *remote) keepStanding(tried func()) {
+// keepStanding reads the standing stream, and reopens it for as long as the server offers one.
+// It calls tried after each attempt to open it.
+func (r *httpTransport) keepStanding(tried func()) {
 	ctx := r.conn.life
 	events := protocol.NewEventReader(nil, r.conn.opts.MaxMessageBytes)
 	for failures, first := 0, true; ctx.Err() == nil; failures, first = failures+1, false {
 		body, err := r.get(ctx, events.LastID)
 		tried()
-		switch unknown := hasStatus(err, http.StatusBadRequest, http.StatusNotFound); {
+		unknown := hasStatus(err, http.StatusBadRequest, http.StatusNotFound)
+		switch {
 		case err == nil:
 			if !first && events.LastID == "" {
 				r.conn.opts.Standing.Notify(protocol.ToolsChanged, nil) // one may have come while nothing listened
@@ -105,7 +108,8 @@ func (r *remote) keepStanding(tried func()) {
 			began := time.Now()
 			events.Resume(body)
 			err = r.readEvents(events, r.takeShared)
-			if _ = body.Close(); time.Since(began) > steadyAfter {
+			_ = body.Close()
+			if time.Since(began) > steadyAfter {
 				failures = 0
 			}
 		case errors.Is(err, errUnreachable):
@@ -123,14 +127,14 @@ func (r *remote) keepStanding(tried func()) {
 }
 
 // mayBeSSE reports whether the failure of initialize is that of a server that only has the older transport.
-func (r *remote) mayBeSSE(err error) bool {
+func (r *httpTransport) mayBeSSE(err error) bool {
 	return r.conn.opts.Transport == "" && r.endpoint.Load() == nil &&
 		hasStatus(err, http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed) &&
 		!hasCode(err, mcp.CodeUnsupportedProtocolVersion, mcp.CodeHeaderMismatch)
 }
 
 // openSSE opens the one stream of the older transport, which lasts as long as the connection.
-func (r *remote) openSSE(ctx context.Context) (err error) {
+func (r *httpTransport) openSSE(ctx context.Context) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*coldStart)
 	defer cancel()
 	streaming, stop := context.WithCancel(r.conn.life)
@@ -151,14 +155,14 @@ func (r *remote) openSSE(ctx context.Context) (err error) {
 		return err
 	}
 	r.endpoint.Store(endpoint)
-	go func() {
+	r.conn.spawn(func() {
 		defer body.Close()
 		r.conn.fail(r.readEvents(events, r.takeShared))
-	}()
+	})
 	return nil
 }
 
-func (r *remote) readEndpoint(events *protocol.EventReader) (*url.URL, error) {
+func (r *httpTransport) readEndpoint(events *protocol.EventReader) (*url.URL, error) {
 	e, err := events.Next()
 	if err != nil || e.Name != "endpoint" {
 		return nil, errors.New(`its event stream does not begin with an endpoint; try the transport "http"`)

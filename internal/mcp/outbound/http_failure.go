@@ -44,7 +44,7 @@ func hasCode(err error, codes ...int64) bool {
 }
 
 // classify says whether the message of a failed POST may have run, and ends a connection that is of no more use.
-func (r *remote) classify(ctx context.Context, err error) error {
+func (r *httpTransport) classify(ctx context.Context, err error) error {
 	switch {
 	case errors.Is(err, ErrNotSent) || !r.open.Load():
 		return err
@@ -53,20 +53,21 @@ func (r *remote) classify(ctx context.Context, err error) error {
 	case r.showsSessionLost(ctx, err):
 		err = errSessionLost
 		r.conn.fail(err)
-	case hasStatus(err, http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestEntityTooLarge, http.StatusTooManyRequests):
+	case hasStatus(err, http.StatusUnauthorized, http.StatusForbidden,
+		http.StatusRequestEntityTooLarge, http.StatusTooManyRequests):
 		// It was turned away before it could run, and the connection is still good.
 	default:
 		if fault, ok := errors.AsType[*jsonrpc.Error](err); ok {
 			return fault
 		}
-		return r.lost(err)
+		return r.lostError(err)
 	}
 	return fmt.Errorf("%w: %w", ErrNotSent, err)
 }
 
-// lost is the error of a request that may have run. It keeps only the cause's
-// text, which may tell of a later request that was not sent.
-func (r *remote) lost(cause error) error {
+// lostError is the error of a request that may have run. It does not wrap the cause,
+// which may hold the ErrNotSent of a later request and so invite an unsafe retry.
+func (r *httpTransport) lostError(cause error) error {
 	if !r.open.Load() {
 		return cause
 	}
@@ -76,7 +77,7 @@ func (r *remote) lost(cause error) error {
 	return fmt.Errorf("%w: %s", ErrLost, cause.Error())
 }
 
-func (r *remote) showsSessionLost(ctx context.Context, err error) bool {
+func (r *httpTransport) showsSessionLost(ctx context.Context, err error) bool {
 	if r.session.get() == "" && r.endpoint.Load() == nil {
 		return false
 	}
@@ -87,9 +88,9 @@ func (r *remote) showsSessionLost(ctx context.Context, err error) bool {
 	return hasStatus(err, http.StatusBadRequest) && r.refusesPing(ctx)
 }
 
-// refusesPing reports whether the server turns away even a faultless request in this session.
-func (r *remote) refusesPing(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, errandTimeout)
+// refusesPing reports whether the server rejects even a ping, which shows that the session is gone.
+func (r *httpTransport) refusesPing(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, sessionRequestTimeout)
 	defer cancel()
 	probe := r.conn.begin(ctx, r.conn.opts.Standing) // for an id that no other request has
 	defer r.conn.end(probe)

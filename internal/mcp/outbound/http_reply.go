@@ -19,7 +19,7 @@ const maxResumes = 3
 
 // A reply reads what a Streamable HTTP server sends back for one request.
 type reply struct {
-	*remote
+	*httpTransport
 	request  protocol.Message
 	onAnswer func() // called just before the call hears its outcome
 	answered bool
@@ -35,10 +35,12 @@ func (r *reply) read(ctx context.Context, response *http.Response) error {
 		return nil
 	}
 	if err != nil {
-		return r.lost(r.site.plain(err))
+		return r.lostError(r.site.plain(err))
 	}
-	if r.take(protocol.Parse(body)); !r.answered {
-		return r.lost(fmt.Errorf("its answer is not a JSON-RPC response: %s", r.site.quote(string(body[:min(len(body), maxRefusalBytes)]))))
+	r.take(protocol.Parse(body))
+	if !r.answered {
+		excerpt := r.site.quote(string(body[:min(len(body), maxRefusalBytes)]))
+		return r.lostError(fmt.Errorf("its answer is not a JSON-RPC response: %s", excerpt))
 	}
 	return nil
 }
@@ -51,7 +53,8 @@ func readBody(response *http.Response, limit int64) (body []byte, err error) {
 		_, err = io.ReadFull(response.Body, body)
 		return body, err
 	default:
-		if body, err = io.ReadAll(io.LimitReader(response.Body, limit+1)); int64(len(body)) <= limit {
+		body, err = io.ReadAll(io.LimitReader(response.Body, limit+1))
+		if int64(len(body)) <= limit {
 			return body, err
 		}
 	}
@@ -65,7 +68,7 @@ func (r *reply) readStream(ctx context.Context, body io.Reader) error {
 	resumable := !protocol.IsModern(r.versionOf(r.request))
 	for failures := 0; !r.answered; {
 		if !resumable || events.LastID == "" || failures == maxResumes || ctx.Err() != nil {
-			return r.lost(err)
+			return r.lostError(err)
 		}
 		wait.For(ctx, reconnectDelay(events, failures))
 		var resumed io.ReadCloser
@@ -74,7 +77,8 @@ func (r *reply) readStream(ctx context.Context, body io.Reader) error {
 			continue
 		}
 		events.Resume(resumed)
-		failures, err = 0, r.readEvents(events, r.take)
+		failures = 0
+		err = r.readEvents(events, r.take)
 		_ = resumed.Close()
 	}
 	return nil
@@ -101,5 +105,7 @@ func (r *reply) take(m protocol.Message, err error) {
 // reconnectDelay is what the server asked for, within reason, and doubles with each failure.
 func reconnectDelay(events *protocol.EventReader, failures int) time.Duration {
 	const usual, least, most = 100 * time.Millisecond, 10 * time.Millisecond, time.Minute
-	return min(max(cmp.Or(events.Retry, usual), least)<<min(failures, 13), most)
+	const maxDoublings = 13 // enough to take least beyond most
+	first := max(cmp.Or(events.Retry, usual), least)
+	return min(first<<min(failures, maxDoublings), most)
 }

@@ -3,7 +3,6 @@ package outbound
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -26,7 +25,7 @@ func (c *Conn) List(ctx context.Context, method, key string) ([]json.RawMessage,
 	seen, size := map[string]bool{}, 0
 	for {
 		page, err := c.request(ctx, method, params)
-		if fault, ok := errors.AsType[*jsonrpc.Error](err); ok && fault.Code == jsonrpc.CodeMethodNotFound {
+		if hasCode(err, jsonrpc.CodeMethodNotFound) {
 			return items, nil
 		}
 		if err != nil {
@@ -39,7 +38,9 @@ func (c *Conn) List(ctx context.Context, method, key string) ([]json.RawMessage,
 		if cursor == "" && len(items) <= maxItems {
 			return items, nil
 		}
-		if size += len(page); seen[cursor] || len(seen) >= maxPages || len(items) >= maxItems || size > maxListBytes {
+		size += len(page)
+		overLimit := len(seen) >= maxPages || len(items) >= maxItems || size > maxListBytes
+		if seen[cursor] || overLimit {
 			c.opts.Logger.Warn("the list does not end; keeping its beginning", "method", method,
 				"pages", len(seen)+1, "max_pages", maxPages, "max_items", maxItems)
 			return items[:min(len(items), maxItems)], nil
@@ -61,11 +62,11 @@ func (c *Conn) Offers(method string) bool {
 	return true
 }
 
-// request is a call made for the connection's own upkeep, which may take as long as ctx allows.
+// request makes a call on no agent's behalf. Only ctx limits how long it takes.
 func (c *Conn) request(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
 	object := rawjson.Extend(params)
 	if c.Modern() {
-		object = object.Raw("_meta", c.introduce(nil, c.opts.Standing).Bytes())
+		object = object.Raw("_meta", c.withClientMeta(nil, c.opts.Standing).Bytes())
 	}
 	return c.exchange(ctx, method, object.Bytes())
 }

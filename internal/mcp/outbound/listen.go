@@ -16,8 +16,8 @@ import (
 	"contextweaver/internal/mcp/protocol"
 )
 
-// A watch is the one subscriptions/listen request by which, in the era without
-// sessions, a server's changes reach us. It is made anew when its resources change.
+// A watch is the state of the subscriptions/listen request on which a modern server
+// reports changes. The request is restarted whenever the set of resources changes.
 type watch struct {
 	mu      sync.Mutex
 	uris    map[string]bool
@@ -36,8 +36,10 @@ func (c *Conn) Watch(ctx context.Context, uri string, on bool) error {
 	}
 	c.watch.mu.Lock()
 	defer c.watch.mu.Unlock()
-	if delete(c.watch.uris, uri); on {
+	if on {
 		c.watch.uris[uri] = true
+	} else {
+		delete(c.watch.uris, uri)
 	}
 	c.watch.restart()
 	return nil
@@ -46,7 +48,7 @@ func (c *Conn) Watch(ctx context.Context, uri string, on bool) error {
 func (c *Conn) startListening() {
 	if c.Modern() {
 		c.watch.uris, c.watch.restart = map[string]bool{}, func() {}
-		go c.listen()
+		c.spawn(c.listen)
 	}
 }
 

@@ -27,12 +27,12 @@ const (
 // receive routes a message from the server. On is the id of the call on whose
 // own stream it came, or nil on a transport that has one stream for all.
 func (c *Conn) receive(m protocol.Message, on json.RawMessage) {
-	c.silences.Store(0)
+	c.timeouts.Store(0)
 	switch {
 	case m.IsResponse():
 		c.callWithID(m.ID).deliver(event{Message: m})
 	case m.Method == protocol.Ping && m.IsRequest():
-		c.post(protocol.Reply(m.ID, protocol.Empty, nil))
+		c.sendAsync(protocol.Reply(m.ID, protocol.Empty, nil))
 	case m.IsRequest():
 		c.relayRequest(m, on)
 	case m.Method == protocol.Progress:
@@ -40,7 +40,8 @@ func (c *Conn) receive(m protocol.Message, on json.RawMessage) {
 	case m.Method == protocol.Cancelled:
 		c.endAsk(rawjson.Get(m.Params, "requestId"))
 	case m.Method == protocol.Log || m.Method == protocol.ElicitationDone:
-		if calls, certain := c.causes(on); len(calls) == 0 {
+		calls, certain := c.candidateCalls(on)
+		if len(calls) == 0 {
 			c.opts.Standing.Notify(m.Method, m.Params)
 		} else if certain {
 			calls[0].deliver(event{Message: m})
@@ -50,9 +51,9 @@ func (c *Conn) receive(m protocol.Message, on json.RawMessage) {
 	}
 }
 
-// causes returns the calls that may have caused a message, and whether they
+// candidateCalls returns the calls that may have caused a message, and whether they
 // are all one agent's. A message on a shared stream does not name its call.
-func (c *Conn) causes(on json.RawMessage) (calls []*call, certain bool) {
+func (c *Conn) candidateCalls(on json.RawMessage) (calls []*call, certain bool) {
 	if own := c.callWithID(on); own != nil && own.caller != c.opts.Standing {
 		return []*call{own}, own.caller != nil
 	}
@@ -79,7 +80,8 @@ func (c *Conn) causes(on json.RawMessage) (calls []*call, certain bool) {
 func (c *Conn) abandon(call *call) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.forgetAbandoned(); call.caller != nil && call.caller != c.opts.Standing {
+	c.forgetAbandoned()
+	if call.caller != nil && call.caller != c.opts.Standing {
 		c.abandoned[call.caller.Client] = time.Now()
 	}
 }
@@ -90,7 +92,7 @@ func (c *Conn) forgetAbandoned() {
 
 // relayRequest puts a server's request to the agent that caused it, and to no other.
 func (c *Conn) relayRequest(m protocol.Message, on json.RawMessage) {
-	calls, certain := c.causes(on)
+	calls, certain := c.candidateCalls(on)
 	agent := c.opts.Standing
 	switch {
 	case len(calls) == 0:
@@ -99,13 +101,13 @@ func (c *Conn) relayRequest(m protocol.Message, on json.RawMessage) {
 	case certain:
 		agent = calls[0].caller
 	default:
-		c.post(protocol.Reply(m.ID, nil, protocol.Errorf(jsonrpc.CodeInternalError,
+		c.sendAsync(protocol.Reply(m.ID, nil, protocol.Errorf(jsonrpc.CodeInternalError,
 			"the gateway cannot tell which client %s is meant for; per_principal gives each its own connection", m.Method)))
 		return
 	}
 	ctx, ok := c.beginAsk(m.ID)
 	if !ok {
-		c.post(protocol.Reply(m.ID, nil, protocol.Errorf(jsonrpc.CodeInternalError, "%d requests to clients are open already", maxAsks)))
+		c.sendAsync(protocol.Reply(m.ID, nil, protocol.Errorf(jsonrpc.CodeInternalError, "%d requests to clients are open already", maxAsks)))
 		return
 	}
 	for _, call := range calls {
@@ -115,15 +117,15 @@ func (c *Conn) relayRequest(m protocol.Message, on json.RawMessage) {
 	if m.Method != protocol.ListRoots && len(calls) > 0 {
 		go c.abandonAsk(ctx, m.ID, calls)
 	}
-	go func() {
+	c.spawn(func() {
 		result, err := agent.Ask(ctx, m.Method, m.Params)
 		for _, call := range calls {
 			call.asking.Add(-1)
 			call.deliver(event{Message: protocol.Message{Method: answered}})
 		}
 		c.endAsk(m.ID) // first, since a server that has its reply may ask again at once
-		c.post(protocol.Reply(m.ID, result, err))
-	}()
+		c.sendAsync(protocol.Reply(m.ID, result, err))
+	})
 }
 
 func (c *Conn) beginAsk(id json.RawMessage) (context.Context, bool) {

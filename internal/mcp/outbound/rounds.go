@@ -21,9 +21,11 @@ const (
 )
 
 // callInRounds makes a call in the era without sessions, where a server asks by
-// returning its questions. An agent that can is handed them; for any other,
-// they are put one by one and the request is repeated with the answers.
-func (c *Conn) callInRounds(ctx context.Context, caller *protocol.Caller, method string, params json.RawMessage) (json.RawMessage, error) {
+// returning its questions as a result. A modern agent gets that result. A legacy
+// agent is asked each question, and the request is then repeated with the answers.
+func (c *Conn) callInRounds(
+	ctx context.Context, caller *protocol.Caller, method string, params json.RawMessage,
+) (json.RawMessage, error) {
 	var next protocol.Continuation
 	if caller != nil {
 		next = caller.Continuation
@@ -37,8 +39,9 @@ func (c *Conn) callInRounds(ctx context.Context, caller *protocol.Caller, method
 		if err != nil {
 			return nil, err
 		}
-		result, asks := withoutHop(result)
-		if !asks || caller != nil && caller.Rounds {
+		result, asks := stripHopFields(result)
+		agentAnswersItself := caller != nil && caller.Rounds
+		if !asks || agentAnswersItself {
 			return result, nil
 		}
 		if next, err = answer(ctx, caller, result); err != nil {
@@ -73,8 +76,8 @@ func answer(ctx context.Context, caller *protocol.Caller, result json.RawMessage
 	return next, nil
 }
 
-// withoutHop drops what a result says about the server and the era, and reports whether it asks for input.
-func withoutHop(result json.RawMessage) (_ json.RawMessage, asks bool) {
+// stripHopFields drops what a result says about the server and the era, and reports whether it asks for input.
+func stripHopFields(result json.RawMessage) (_ json.RawMessage, asks bool) {
 	var kept rawjson.Object
 	for key, value := range rawjson.Members(result) {
 		switch string(key) {
@@ -95,8 +98,8 @@ func withoutHop(result json.RawMessage) (_ json.RawMessage, asks bool) {
 	return kept.Bytes(), asks
 }
 
-// introduce adds what every request must say about its client in the era without sessions.
-func (c *Conn) introduce(meta rawjson.Object, agent *protocol.Caller) rawjson.Object {
+// withClientMeta adds what every request must say about its client in the era without sessions.
+func (c *Conn) withClientMeta(meta rawjson.Object, agent *protocol.Caller) rawjson.Object {
 	if agent != nil && agent.LogLevel != "" {
 		meta = meta.String(mcp.MetaKeyLogLevel, agent.LogLevel)
 	}

@@ -16,8 +16,8 @@ import (
 // briefWrite is how long a caller writes to a pipe itself before it leaves the rest to a goroutine.
 const briefWrite = 10 * time.Millisecond
 
-// A stream is a transport of newline-delimited messages.
-type stream struct {
+// A streamTransport carries newline-delimited messages.
+type streamTransport struct {
 	conn    *Conn
 	out     io.WriteCloser
 	writing chan struct{}    // a lock that can be waited for with a context
@@ -29,9 +29,9 @@ func startProcess(c *Conn) error {
 	if err != nil {
 		return err
 	}
-	s := &stream{conn: c, out: p.Stdin, writing: make(chan struct{}, 1), process: p}
+	s := &streamTransport{conn: c, out: p.Stdin, writing: make(chan struct{}, 1), process: p}
 	c.transport = s
-	go s.read(p.Stdout)
+	c.spawn(func() { s.read(p.Stdout) })
 	go func() {
 		// A descendant may keep the pipe open, so the reader cannot rely on its end.
 		<-p.Exited()
@@ -45,13 +45,13 @@ func dialStream(ctx context.Context, c *Conn) error {
 	if err != nil {
 		return err
 	}
-	s := &stream{conn: c, out: pipe, writing: make(chan struct{}, 1)}
+	s := &streamTransport{conn: c, out: pipe, writing: make(chan struct{}, 1)}
 	c.transport = s
-	go s.read(pipe)
+	c.spawn(func() { s.read(pipe) })
 	return nil
 }
 
-func (s *stream) read(in io.Reader) {
+func (s *streamTransport) read(in io.Reader) {
 	lines := protocol.NewLineReader(in, s.conn.opts.MaxMessageBytes)
 	for {
 		line, err := lines.Next()
@@ -68,9 +68,11 @@ func (s *stream) read(in io.Reader) {
 }
 
 // readLine passes on a message, and skips the banners and logs that servers print among them.
-func (s *stream) readLine(line []byte) {
-	if !bytes.Contains(line[:min(len(line), 4096)], []byte(`"jsonrpc"`)) &&
-		!bytes.Contains(line[max(0, len(line)-256):], []byte(`"jsonrpc"`)) {
+func (s *streamTransport) readLine(line []byte) {
+	marker := []byte(`"jsonrpc"`)
+	head := line[:min(len(line), 4096)]
+	tail := line[max(0, len(line)-256):]
+	if !bytes.Contains(head, marker) && !bytes.Contains(tail, marker) {
 		s.conn.opts.Logger.Debug("skipped a line that is not JSON-RPC", "bytes", len(line))
 		return
 	}
@@ -85,7 +87,7 @@ func (s *stream) readLine(line []byte) {
 	}
 }
 
-func (s *stream) send(ctx context.Context, m protocol.Message) error {
+func (s *streamTransport) send(ctx context.Context, m protocol.Message) error {
 	if err := s.conn.Err(); err != nil {
 		return fmt.Errorf("%w: %w", ErrNotSent, err)
 	}
@@ -100,13 +102,13 @@ func (s *stream) send(ctx context.Context, m protocol.Message) error {
 	if len(rest) == 0 {
 		<-s.writing
 	} else {
-		go s.writeRest(rest)
+		s.conn.spawn(func() { s.writeRest(rest) })
 	}
 	return nil
 }
 
 // writeBriefly writes what the pipe takes at once, which is nearly always all, and returns the rest.
-func (s *stream) writeBriefly(data []byte) []byte {
+func (s *streamTransport) writeBriefly(data []byte) []byte {
 	pipe, ok := s.out.(*os.File)
 	if !ok || pipe.SetWriteDeadline(time.Now().Add(briefWrite)) != nil {
 		return data
@@ -117,7 +119,7 @@ func (s *stream) writeBriefly(data []byte) []byte {
 }
 
 // writeRest finishes a message whatever becomes of its call, since half of one would corrupt the stream.
-func (s *stream) writeRest(data []byte) {
+func (s *streamTransport) writeRest(data []byte) {
 	defer func() { <-s.writing }()
 	stalled := time.AfterFunc(2*s.conn.opts.CallTimeout, func() {
 		s.conn.fail(s.explain(errors.New("it stopped reading its input")))
@@ -128,22 +130,22 @@ func (s *stream) writeRest(data []byte) {
 	}
 }
 
-func (s *stream) opened() {}
+func (s *streamTransport) opened() {}
 
-func (s *stream) awaitReading(ctx context.Context) {
+func (s *streamTransport) awaitReading(ctx context.Context) {
 	if s.process != nil {
 		s.process.AwaitReading(ctx)
 	}
 }
 
-func (s *stream) explain(err error) error {
+func (s *streamTransport) explain(err error) error {
 	if s.process == nil {
 		return err
 	}
 	return s.process.Explain(err)
 }
 
-func (s *stream) close() {
+func (s *streamTransport) close() {
 	if s.process != nil {
 		s.process.Stop()
 		return

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 	"time"
 
@@ -35,7 +36,7 @@ type group struct {
 func startGroup(cmd *exec.Cmd) (*group, error) {
 	mark := "CONTEXTWEAVER_GROUP=" + rand.Text()
 	g := startGuard(mark)
-	cmd.Env = append(cmd.Env[:len(cmd.Env):len(cmd.Env)], mark)
+	cmd.Env = append(slices.Clip(cmd.Env), mark)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: g.id}
 	if err := cmd.Start(); err != nil {
 		g.kill()

@@ -17,7 +17,7 @@ func command(opts Options) (*exec.Cmd, error) {
 		return nil, fmt.Errorf("the program %q was not found or cannot be run; install it, or give its full path as the command", opts.Command)
 	}
 	cmd := exec.Command(path, opts.Args...)
-	cmd.Env, cmd.Dir = withNeeds(opts.Env, path), opts.Dir
+	cmd.Env, cmd.Dir = withHelperPaths(opts.Env, path), opts.Dir
 	return cmd, prepare(cmd)
 }
 
@@ -49,9 +49,9 @@ func search(dirs []string, name string) (path string, ok bool) {
 	return "", false
 }
 
-// withNeeds adds to PATH the program's folder, where its helpers are, and node's, which npx and
+// withHelperPaths adds to PATH the program's folder, where its helpers are, and node's, which npx and
 // the scripts that it installs run by name. They go last, so that they hide nothing.
-func withNeeds(env []string, program string) []string {
+func withHelperPaths(env []string, program string) []string {
 	given := searchPath(env)
 	dirs := slices.Clone(given)
 	if own := filepath.Dir(program); !slices.Contains(dirs, own) {
@@ -80,7 +80,8 @@ func runnable(path string) (string, bool) {
 func getenv(env []string, name string) string {
 	for _, entry := range slices.Backward(env) {
 		key, value, _ := strings.Cut(entry, "=")
-		if key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
+		sameOnWindows := runtime.GOOS == "windows" && strings.EqualFold(key, name)
+		if key == name || sameOnWindows {
 			return value
 		}
 	}

@@ -64,7 +64,8 @@ func nvmFolders(root string) []string {
 	prefix := "v" + strings.TrimPrefix(nvmDefault(root), "v") + "."
 	var chosen, others []string
 	for _, version := range installed {
-		if dir := filepath.Join(versions, version.Name(), "bin"); strings.HasPrefix(version.Name()+".", prefix) {
+		dir := filepath.Join(versions, version.Name(), "bin")
+		if strings.HasPrefix(version.Name()+".", prefix) {
 			chosen = append(chosen, dir)
 		} else {
 			others = append(others, dir)

@@ -1,5 +1,8 @@
 // Package process runs a server's program so that nothing it starts outlives
 // this process, however this process ends.
+//
+// [Start] finds the program and connects pipes to it, [Process.Explain] says why
+// it failed, and [Process.Stop] ends it with all its descendants.
 package process
 
 import (
@@ -15,6 +18,7 @@ const (
 	// exitGrace is how long a program has to end by itself at end of input, and
 	// again after it is asked to terminate.
 	exitGrace = 700 * time.Millisecond
+	// pollEvery paces [Process.AwaitReading]. No system call waits for a pipe to become empty.
 	pollEvery = 25 * time.Millisecond
 )
 
@@ -47,7 +51,7 @@ func Start(opts Options) (*Process, error) {
 	if opts.Env == nil {
 		opts.Env = os.Environ()
 	}
-	if info, err := os.Stat(opts.Dir); opts.Dir != "" && (err != nil || !info.IsDir()) {
+	if opts.Dir != "" && !isDir(opts.Dir) {
 		return nil, fmt.Errorf("its cwd %q is not a folder", opts.Dir)
 	}
 	cmd, err := command(opts)
@@ -69,6 +73,11 @@ func Start(opts Options) (*Process, error) {
 	return p, nil
 }
 
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
 func (p *Process) start(cmd *exec.Cmd) (err error) {
 	if p.unread, p.Stdin, err = os.Pipe(); err != nil {
 		return err
@@ -87,8 +96,8 @@ func (p *Process) start(cmd *exec.Cmd) (err error) {
 // Exited is closed when the program has ended.
 func (p *Process) Exited() <-chan struct{} { return p.exited }
 
-// Explain says how the program ended, if it did so within a moment, or else
-// what happened instead; and what it last wrote to standard error.
+// Explain returns the program's exit status if it ends within a moment, and the
+// given error otherwise. It adds the last lines of standard error to either.
 func (p *Process) Explain(otherwise error) error {
 	if p.endsWithin(200 * time.Millisecond) {
 		otherwise = fmt.Errorf("the process ended (%w)", p.status)

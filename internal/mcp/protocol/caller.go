@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 )
 
-// A Caller is the way back to the agent whose request caused a call: what an
-// upstream says or asks during that call goes here and nowhere else.
+// A Caller reaches the agent whose request caused a call. The notifications and
+// requests that an upstream sends during that call go to this agent and no other.
 type Caller struct {
 	// Client tells agents apart. Callers with the same Client are one agent.
 	Client any

@@ -44,19 +44,28 @@ func (r *EventReader) Resume(in io.Reader) {
 // Next returns the next event that has data. After a [TooLargeError], reading
 // can go on. An event that the end of the stream cuts short is dropped.
 func (r *EventReader) Next() (Event, error) {
-	name, id, data, begun := "", r.LastID, gatherer{limit: r.limit}, false
+	var (
+		name    string
+		id      = r.LastID
+		data    = messageBuffer{limit: r.limit}
+		hasData bool
+	)
 	for {
 		field, hasValue, err := r.field()
 		if err != nil {
 			return Event{}, err
 		}
 		var value []byte
-		keep := func(part []byte) { value = append(value, part[:min(len(part), maxFieldBytes+1-len(value))]...) }
+		keep := func(part []byte) {
+			room := maxFieldBytes + 1 - len(value) // the extra byte shows that it is too long
+			value = append(value, part[:min(len(part), room)]...)
+		}
 		if field == "data" {
-			if begun {
+			if hasData {
 				data.add([]byte{'\n'})
 			}
-			keep, begun = data.add, true
+			keep = data.add
+			hasData = true
 		}
 		if hasValue {
 			if err := r.value(keep); err != nil {
@@ -64,7 +73,7 @@ func (r *EventReader) Next() (Event, error) {
 			}
 		}
 		switch {
-		case len(value) > maxFieldBytes:
+		case len(value) > maxFieldBytes: // ignored
 		case field == "event":
 			name = string(value)
 		case field == "id" && !bytes.ContainsRune(value, 0):
@@ -73,19 +82,22 @@ func (r *EventReader) Next() (Event, error) {
 			if ms, err := strconv.ParseUint(string(value), 10, 32); err == nil {
 				r.Retry = time.Duration(ms) * time.Millisecond
 			}
-		case field == "" && !hasValue:
-			if r.LastID = id; data.size > 0 {
+		case field == "" && !hasValue: // a blank line ends the event
+			r.LastID = id
+			if data.size > 0 {
 				whole, err := data.finish()
 				return Event{Name: name, Data: whole}, err
 			}
-			name, begun = "", false
+			name, hasData = "", false
 		}
 	}
 }
 
 // field reads a line up to its colon, or its end if it has none. It cuts short a name too long to be known.
 func (r *EventReader) field() (name string, hasValue bool, err error) {
-	for read := make([]byte, 0, 16); ; {
+	const maxNameBytes = 16
+	read := make([]byte, 0, maxNameBytes)
+	for {
 		b, err := r.in.ReadByte()
 		if err != nil {
 			return "", false, err
@@ -96,7 +108,7 @@ func (r *EventReader) field() (name string, hasValue bool, err error) {
 		case b == '\n' && afterCR:
 		case b == ':' || b == '\n' || b == '\r':
 			return strings.TrimPrefix(string(read), "\ufeff"), b == ':', nil
-		case len(read) < cap(read):
+		case len(read) < maxNameBytes:
 			read = append(read, b)
 		}
 	}

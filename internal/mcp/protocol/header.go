@@ -55,15 +55,15 @@ func CheckMirrorHeaders(h http.Header, m Message, inputSchema json.RawMessage) e
 		return nil
 	}
 	for _, mirror := range mirrors(m, inputSchema) {
-		if fault := mirror.fault(h.Values(mirror.header)); fault != "" {
-			return Errorf(mcp.CodeHeaderMismatch, "header mismatch: the %s header %s", mirror.header, fault)
+		if problem := mirror.mismatch(h.Values(mirror.header)); problem != "" {
+			return Errorf(mcp.CodeHeaderMismatch, "header mismatch: the %s header %s", mirror.header, problem)
 		}
 	}
 	return nil
 }
 
-// fault says what is wrong with the values that came in a mirror's header, or "".
-func (m mirror) fault(values []string) string {
+// mismatch says what is wrong with the values that came in a mirror's header, or "".
+func (m mirror) mismatch(values []string) string {
 	want, wanted := headerText(m.value)
 	switch {
 	case len(values) > 1:

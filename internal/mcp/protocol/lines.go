@@ -21,10 +21,11 @@ func NewLineReader(r io.Reader, limit int64) *LineReader {
 // Next returns the next line without its line end. The line is the caller's
 // to keep. After a [TooLargeError], reading can go on with the line that follows.
 func (r *LineReader) Next() ([]byte, error) {
-	line := gatherer{limit: r.limit}
+	line := messageBuffer{limit: r.limit}
 	for {
 		part, err := r.in.ReadSlice('\n')
-		if line.add(part); errors.Is(err, bufio.ErrBufferFull) {
+		line.add(part)
+		if errors.Is(err, bufio.ErrBufferFull) {
 			continue
 		}
 		if line.size == 0 {

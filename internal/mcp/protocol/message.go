@@ -1,6 +1,3 @@
-// Package protocol holds what both sides of the gateway share of MCP: JSON-RPC
-// messages whose payloads stay raw, their framing, and the way back from an
-// upstream to the agent that called it.
 package protocol
 
 import (
@@ -42,7 +39,7 @@ func Parse(data []byte) (Message, error) {
 	})
 	switch {
 	case !valid && !rawjson.Valid(data):
-		return salvage(data, data), Errorf(jsonrpc.CodeParseError, "the message is not valid JSON")
+		return salvageID(data, data), Errorf(jsonrpc.CodeParseError, "the message is not valid JSON")
 	case m.Method == "" && m.Result == nil && m.Error == nil:
 		return Message{ID: m.ID}, Errorf(jsonrpc.CodeInvalidRequest, "the message is not a JSON-RPC request or response")
 	}
@@ -67,7 +64,7 @@ func (m *Message) set(key string, value []byte) {
 	}
 }
 
-// parseError makes the best of an error member, which careless servers send in many shapes.
+// parseError reads an error member leniently, because servers send it in many shapes.
 func parseError(value []byte) *jsonrpc.Error {
 	code, err := strconv.ParseInt(string(rawjson.Get(value, "code")), 10, 64)
 	if err != nil {
@@ -80,19 +77,23 @@ func parseError(value []byte) *jsonrpc.Error {
 	return &jsonrpc.Error{Code: code, Message: message, Data: rawjson.Get(value, "data")}
 }
 
-// salvage finds the id and method of a message that cannot be read whole, so
+// salvageID finds the id and method of a message that cannot be read whole, so
 // that its sender or receiver can be told. SDKs write the id first or last.
-func salvage(head, tail []byte) Message {
+func salvageID(head, tail []byte) Message {
 	var m Message
 	for key, value := range rawjson.Members(head) {
 		if name := string(key); name == "id" || name == "method" {
 			m.set(name, value)
 		}
 	}
-	if at := bytes.LastIndex(tail, []byte(`"id"`)); m.ID == nil && at >= 0 {
-		if last := append([]byte{'{'}, tail[at:]...); rawjson.Valid(last) {
-			m.set("id", rawjson.Get(last, "id"))
-		}
+	at := bytes.LastIndex(tail, []byte(`"id"`))
+	if m.ID != nil || at < 0 {
+		return m
+	}
+	// Only a top-level id and what follows it make up a valid object.
+	lastMembers := append([]byte{'{'}, tail[at:]...)
+	if rawjson.Valid(lastMembers) {
+		m.set("id", rawjson.Get(lastMembers, "id"))
 	}
 	return m
 }
@@ -114,26 +115,28 @@ func (m Message) Append(dst []byte) []byte {
 			dst = append(append(dst, `,"params":`...), m.Params...)
 		}
 	case m.Error != nil:
-		fault := rawjson.Object{}.Raw("code", strconv.AppendInt(nil, m.Error.Code, 10)).
+		rpcErr := rawjson.Object{}.Raw("code", strconv.AppendInt(nil, m.Error.Code, 10)).
 			String("message", m.Error.Message).Raw("data", m.Error.Data)
-		dst = append(append(dst, `,"error":`...), fault.Bytes()...)
+		dst = append(append(dst, `,"error":`...), rpcErr.Bytes()...)
 	default:
 		dst = append(append(dst, `,"result":`...), m.Result...)
 	}
-	flatten(dst[start:])
+	replaceLineEnds(dst[start:])
 	return append(dst, '}')
 }
 
-// flatten turns line ends into spaces. In JSON they can only be white space,
+// replaceLineEnds turns line ends into spaces. In JSON they can only be white space,
 // but on stdio and in an event stream they would end the message.
-func flatten(data []byte) {
+func replaceLineEnds(data []byte) {
 	for _, lineEnd := range []byte("\n\r") {
-		for rest := data; ; {
+		rest := data
+		for {
 			at := bytes.IndexByte(rest, lineEnd)
 			if at < 0 {
 				break
 			}
-			rest[at], rest = ' ', rest[at+1:]
+			rest[at] = ' '
+			rest = rest[at+1:]
 		}
 	}
 }
@@ -144,11 +147,11 @@ func Reply(id, result json.RawMessage, err error) Message {
 	if err == nil {
 		return Message{ID: id, Result: result}
 	}
-	fault, ok := errors.AsType[*jsonrpc.Error](err)
+	rpcErr, ok := errors.AsType[*jsonrpc.Error](err)
 	if !ok {
-		fault = Errorf(jsonrpc.CodeInternalError, "%v", err)
+		rpcErr = Errorf(jsonrpc.CodeInternalError, "%v", err)
 	}
-	return Message{ID: id, Error: fault}
+	return Message{ID: id, Error: rpcErr}
 }
 
 // Outcome returns a response's result or its error.

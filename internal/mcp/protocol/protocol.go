@@ -1,3 +1,12 @@
+// Package protocol holds the parts of MCP that both sides of the gateway share.
+//
+// Start with [Message], a JSON-RPC message whose payloads stay raw JSON, so that
+// large integers and unknown fields pass through unchanged. [LineReader] and
+// [EventReader] read messages from stdio and from server-sent events. A [Caller]
+// carries a server's notifications and requests back to the agent that called it.
+//
+// MCP has two eras. In the legacy era a session opens with initialize. In the
+// modern era there are no sessions; see [IsModern].
 package protocol
 
 import (
@@ -52,11 +61,11 @@ const (
 	ElicitationDone  = "notifications/elicitation/complete"
 )
 
-// Empty is the result or the parameters that say nothing.
+// Empty is the empty JSON object, for use as a result or as parameters.
 var Empty = json.RawMessage("{}")
 
-// EndToEnd returns the members of a _meta object that are meant for the far
-// end. The rest describes one hop, and is each side's own to state.
+// EndToEnd returns the members of a _meta object that a proxy should forward.
+// The others describe a single hop, like HTTP's hop-by-hop headers.
 func EndToEnd(meta json.RawMessage) rawjson.Object {
 	var kept rawjson.Object
 	for key, value := range rawjson.Members(meta) {

@@ -10,8 +10,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// The SDK decides how a conversation opens: which version, which era, which
-// errors. Everything after that goes round it, because its typed messages round
+// The SDK handles the handshake: which version, which era, which errors.
+// Later messages bypass it, because its typed messages round
 // large integers, drop unknown fields and cost several times a small call.
 
 // An Exchange sends a request or notification, and returns the request's result.
@@ -20,7 +20,7 @@ type Exchange func(ctx context.Context, method string, params json.RawMessage, n
 // Negotiate has the SDK's client open a conversation through exchange, and
 // returns what the server offers. An empty version asks for the newest.
 func Negotiate(ctx context.Context, client *mcp.Client, version string, exchange Exchange) (*mcp.InitializeResult, error) {
-	end := newSDKEnd()
+	end := newFuncTransport()
 	end.write = func(m jsonrpc.Message) error {
 		request, ok := m.(*jsonrpc.Request)
 		if !ok {
@@ -47,7 +47,7 @@ func Consult(ctx context.Context, server *mcp.Server, method string, params json
 		return nil, err
 	}
 	responses := make(chan *jsonrpc.Response, 1)
-	end := newSDKEnd()
+	end := newFuncTransport()
 	end.inbox <- &jsonrpc.Request{ID: id, Method: method, Params: params}
 	end.write = func(m jsonrpc.Message) error {
 		if response, ok := m.(*jsonrpc.Response); ok {
@@ -68,25 +68,25 @@ func Consult(ctx context.Context, server *mcp.Server, method string, params json
 	}
 }
 
-// An sdkEnd is a transport and connection for the SDK whose other end is a function.
-type sdkEnd struct {
+// A funcTransport is a transport and connection for the SDK whose other end is a function.
+type funcTransport struct {
 	inbox  chan jsonrpc.Message
 	write  func(jsonrpc.Message) error
 	closed chan struct{}
 	once   sync.Once
 }
 
-func newSDKEnd() *sdkEnd {
-	return &sdkEnd{inbox: make(chan jsonrpc.Message, 1), closed: make(chan struct{})}
+func newFuncTransport() *funcTransport {
+	return &funcTransport{inbox: make(chan jsonrpc.Message, 1), closed: make(chan struct{})}
 }
 
-func (e *sdkEnd) Connect(context.Context) (mcp.Connection, error) { return e, nil }
+func (e *funcTransport) Connect(context.Context) (mcp.Connection, error) { return e, nil }
 
-func (e *sdkEnd) Write(_ context.Context, m jsonrpc.Message) error { return e.write(m) }
+func (e *funcTransport) Write(_ context.Context, m jsonrpc.Message) error { return e.write(m) }
 
-func (e *sdkEnd) SessionID() string { return "" }
+func (e *funcTransport) SessionID() string { return "" }
 
-func (e *sdkEnd) Read(context.Context) (jsonrpc.Message, error) {
+func (e *funcTransport) Read(context.Context) (jsonrpc.Message, error) {
 	select {
 	case m := <-e.inbox:
 		return m, nil
@@ -95,7 +95,7 @@ func (e *sdkEnd) Read(context.Context) (jsonrpc.Message, error) {
 	}
 }
 
-func (e *sdkEnd) Close() error {
+func (e *funcTransport) Close() error {
 	e.once.Do(func() { close(e.closed) })
 	return nil
 }

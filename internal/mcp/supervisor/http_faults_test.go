@@ -29,7 +29,8 @@ func TestCallsThatMeetALostSessionRunOnce(t *testing.T) {
 				}
 			})
 		}
-		if calls.Wait(); f.runs.Load() != 8 {
+		calls.Wait()
+		if f.runs.Load() != 8 {
 			t.Errorf("8 calls ran %d times", f.runs.Load())
 		}
 	}, stateful, plainJSON, olderSSE)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -37,7 +38,7 @@ type state struct {
 	conn        *outbound.Conn // nil unless it is up
 	err         error          // nil if it is up
 	failedAt    time.Time      // zero unless it is down because a start failed
-	version     string         // the version to ask for, once the newest has proved a bad question
+	version     string         // the protocol version to ask for, if negotiating the newest failed
 	description string
 	tools       []*catalog.Tool
 	replaced    chan struct{} // closed when a newer state exists
@@ -54,10 +55,28 @@ func (s *Server) update(change func(*state)) {
 	next.replaced = make(chan struct{})
 	change(&next)
 	s.state.Store(&next)
+	s.reportChange()
+	close(old.replaced)
+}
+
+func (s *Server) reportChange() {
+	defer s.recoverPanic(nil)
 	if s.opts.OnChange != nil {
 		s.opts.OnChange()
 	}
-	close(old.replaced)
+}
+
+// recoverPanic, when deferred, logs a panic and reports it in *err, unless err is nil.
+// Nothing else would stop a panic on the supervisor's goroutine from ending the process.
+func (s *Server) recoverPanic(err *error) {
+	cause := recover()
+	if cause == nil {
+		return
+	}
+	s.opts.Logger.Error("panic while supervising", "panic", cause, "stack", string(debug.Stack()))
+	if err != nil {
+		*err = errors.New("an internal error occurred; the log has the details")
+	}
 }
 
 func (s *Server) supervise(ctx context.Context) {
@@ -91,7 +110,7 @@ func (s *Server) markDown(ctx context.Context, reason error, failedAt time.Time)
 	}
 	if !failedAt.IsZero() {
 		select {
-		case <-s.needed: // those who asked for this attempt are about to hear of it
+		case <-s.needed: // the calls that asked for this attempt get its error, not another attempt
 		default:
 		}
 	}
@@ -102,7 +121,7 @@ func (s *Server) markDown(ctx context.Context, reason error, failedAt time.Time)
 func (s *Server) start(ctx context.Context) (*outbound.Conn, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("it did not answer within %s of starting", startTimeout))
 	defer cancel()
-	opts := s.linkOptions()
+	opts := s.connOptions()
 	conn, err := s.open(ctx, &opts)
 	if err != nil {
 		return nil, err
@@ -121,25 +140,26 @@ func (s *Server) start(ctx context.Context) (*outbound.Conn, error) {
 	return conn, nil
 }
 
-// open finds the era that the server speaks. Asking for the newest is fatal to
-// some old servers, and a new one may merely have been slow to answer.
+// open connects, and records in opts which version worked. Some legacy servers hang
+// or exit on server/discover, so they are tried again with initialize. If that is
+// refused, the server was a modern one that was slow to answer.
 func (s *Server) open(ctx context.Context, opts *outbound.Options) (*outbound.Conn, error) {
 	conn, err := outbound.Open(ctx, *opts)
 	if s.opts.ProtocolVersion != "" {
 		return conn, err
 	}
-	if errors.Is(err, outbound.ErrChoked) {
+	if errors.Is(err, outbound.ErrDiscoverFailed) {
 		opts.ProtocolVersion = protocol.LastLegacy
 		conn, err = outbound.Open(ctx, *opts)
 	}
 	if _, refused := errors.AsType[*jsonrpc.Error](err); refused && opts.ProtocolVersion != "" {
-		opts.ProtocolVersion, opts.Patient = protocol.FirstModern, true
+		opts.ProtocolVersion, opts.WaitForDiscover = protocol.FirstModern, true
 		conn, err = outbound.Open(ctx, *opts)
 	}
 	return conn, err
 }
 
-func (s *Server) linkOptions() outbound.Options {
+func (s *Server) connOptions() outbound.Options {
 	version := cmp.Or(s.opts.ProtocolVersion, s.state.Load().version)
 	return outbound.Options{
 		Process: process.Options{
@@ -153,7 +173,7 @@ func (s *Server) linkOptions() outbound.Options {
 		HTTPClient:      s.opts.HTTPClient,
 		InputSchema:     s.inputSchema,
 		ProtocolVersion: version,
-		Patient:         version != "",
+		WaitForDiscover: version != "",
 		CallTimeout:     s.opts.CallTimeout,
 		MaxMessageBytes: s.opts.MaxResultBytes,
 		Logger:          s.opts.Logger,

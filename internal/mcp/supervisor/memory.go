@@ -21,8 +21,8 @@ func (s *Server) Memory() []byte {
 		Raw("tools", rawjson.Array(definitions...)).Bytes()
 }
 
-// recall returns the state to start in. What cannot be read of the memory is simply not known yet.
-func (s *Server) recall() *state {
+// initialState returns the state to start in. It skips any part of [Options.Memory] that cannot be read.
+func (s *Server) initialState() *state {
 	start := &state{err: ErrStarting, replaced: make(chan struct{})}
 	memory := rawjson.NewCursor(s.opts.Memory)
 	for key := range memory.Members() {

@@ -13,9 +13,9 @@ import (
 	"contextweaver/internal/mcp/protocol"
 )
 
-// standIn returns who hears the server outside calls: the supervisor for changes
-// of tools, and for all else the agent, if there is one.
-func (s *Server) standIn(agent *protocol.Caller) *protocol.Caller {
+// standingCaller returns the receiver of messages that belong to no call. The supervisor
+// handles changes of tools, and passes the rest to the agent, if there is one.
+func (s *Server) standingCaller(agent *protocol.Caller) *protocol.Caller {
 	if agent == nil {
 		agent = &protocol.Caller{
 			Capabilities: func() json.RawMessage { return protocol.Empty },
@@ -36,7 +36,7 @@ func (s *Server) standIn(agent *protocol.Caller) *protocol.Caller {
 	return &standing
 }
 
-// send passes a message on, seeing to those whose form depends on the era.
+// send passes a message on. Subscriptions and notifications differ between the eras.
 func (s *Server) send(ctx context.Context, conn *outbound.Conn, method string, params json.RawMessage) (json.RawMessage, error) {
 	switch {
 	case method == protocol.Subscribe:
@@ -51,7 +51,7 @@ func (s *Server) send(ctx context.Context, conn *outbound.Conn, method string, p
 	case !strings.HasPrefix(method, "notifications/"):
 		return conn.Call(ctx, method, params)
 	case conn.Modern():
-		return nil, nil // it asks afresh in each call
+		return nil, nil // a modern server keeps no state about its client to update
 	}
 	return nil, conn.Notify(ctx, method, params)
 }

@@ -20,7 +20,8 @@ const listTimeout = time.Minute
 
 // listTools reads every page of the server's tools. A tool that cannot be read
 // is left out alone, and one that has not changed keeps its compiled schema.
-func (s *Server) listTools(ctx context.Context, conn *outbound.Conn) ([]*catalog.Tool, error) {
+func (s *Server) listTools(ctx context.Context, conn *outbound.Conn) (_ []*catalog.Tool, err error) {
+	defer s.recoverPanic(&err)
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	definitions, err := conn.List(ctx, protocol.ListTools, "tools")
@@ -31,7 +32,8 @@ func (s *Server) listTools(ctx context.Context, conn *outbound.Conn) ([]*catalog
 		return nil, err
 	}
 	earlier := s.state.Load().tools
-	if slices.EqualFunc(earlier, definitions, func(tool *catalog.Tool, definition json.RawMessage) bool { return bytes.Equal(tool.Raw, definition) }) {
+	unchanged := func(tool *catalog.Tool, definition json.RawMessage) bool { return bytes.Equal(tool.Raw, definition) }
+	if slices.EqualFunc(earlier, definitions, unchanged) {
 		return earlier, nil
 	}
 	known := map[string]*catalog.Tool{}

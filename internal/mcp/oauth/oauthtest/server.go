@@ -53,7 +53,8 @@ func Start(tb testing.TB, opts Options) *Server {
 		return server.URL
 	}
 	s.home = listen()
-	if s.issuer = s.home; !opts.OneOrigin {
+	s.issuer = s.home
+	if !opts.OneOrigin {
 		s.issuer = listen()
 	}
 	s.URL = s.home + "/mcp"
@@ -71,7 +72,8 @@ func (s *Server) Refreshes() int {
 func (s *Server) Expire(signOut bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.access = ""; signOut {
+	s.access = ""
+	if signOut {
 		s.refresh = ""
 	}
 }
@@ -153,7 +155,8 @@ func (s *Server) redeem(r *http.Request) string {
 	case r.FormValue("resource") != s.URL:
 		return "invalid_target"
 	case r.FormValue("grant_type") == "refresh_token":
-		if s.refreshes++; s.refresh == "" || r.FormValue("refresh_token") != s.refresh {
+		s.refreshes++
+		if s.refresh == "" || r.FormValue("refresh_token") != s.refresh {
 			s.access, s.refresh = "", ""
 			return "invalid_grant"
 		}

@@ -1,5 +1,8 @@
 // Package content takes the result of a tool call apart into the text that a
 // model would read and everything else, and puts one together again.
+//
+// Start with [Split], and use [Parts.Replace] to put a summary in the text's place.
+// [Text] and [Error] build the results of the gateway's own tools.
 package content
 
 import (
@@ -54,7 +57,8 @@ func Split(raw json.RawMessage) Parts {
 		case "content":
 			for range c.Elements() {
 				var quoted []byte
-				if block := c.Span(func() { quoted = textOf(c) }); quoted != nil {
+				block := c.Span(func() { quoted = textOf(c) })
+				if quoted != nil {
 					texts = append(texts, text{quoted: quoted, plain: rawjson.Unquote(quoted)})
 				} else if block != nil {
 					parts.media = append(parts.media, block)
@@ -66,10 +70,11 @@ func Split(raw json.RawMessage) Parts {
 			parts.others = parts.others.Raw(string(key), c.Value())
 		}
 	}
-	if news := beyond(structured, texts); news != nil {
-		texts = append(texts, text{plain: news})
+	if extra := extraContent(structured, texts); extra != nil {
+		texts = append(texts, text{plain: extra})
 	}
-	parts.Payload, parts.Failed = join(texts), IsError(parts.others.Bytes())
+	parts.Payload = join(texts)
+	parts.Failed = IsError(parts.others.Bytes())
 	return parts
 }
 
@@ -85,8 +90,10 @@ func SplitResource(raw json.RawMessage) Parts {
 		}
 		for range c.Elements() {
 			var quoted []byte
-			if content := c.Span(func() { quoted = textMember(c) }); quoted != nil {
-				if texts = append(texts, text{plain: rawjson.Unquote(quoted)}); parts.uri == nil {
+			content := c.Span(func() { quoted = textMember(c) })
+			if quoted != nil {
+				texts = append(texts, text{plain: rawjson.Unquote(quoted)})
+				if parts.uri == nil {
 					parts.uri = rawjson.Quote(rawjson.GetString(content, "uri"))
 				}
 			} else if content != nil {
@@ -98,7 +105,7 @@ func SplitResource(raw json.RawMessage) Parts {
 	return parts
 }
 
-// A text is that of one block.
+// A text is the text of one block, both as a JSON string and decoded.
 type text struct {
 	quoted, plain []byte
 	digest        uint64 // of plain as JSON; 0 until it is needed
@@ -162,7 +169,9 @@ func (p Parts) HasMedia() bool { return len(p.media) > 0 }
 func (p Parts) Replace(text string) json.RawMessage {
 	key, block := "content", textBlock(text)
 	if p.uri != nil {
-		key, block = "contents", rawjson.Object{}.Raw("uri", p.uri).String("mimeType", "text/plain").String("text", text).Bytes()
+		key = "contents"
+		block = rawjson.Object{}.Raw("uri", p.uri).String("mimeType", "text/plain").String("text", text).Bytes()
 	}
-	return slices.Clone(p.others).Raw(key, rawjson.Array(append([][]byte{block}, p.media...)...)).Bytes()
+	blocks := append([][]byte{block}, p.media...)
+	return slices.Clone(p.others).Raw(key, rawjson.Array(blocks...)).Bytes()
 }

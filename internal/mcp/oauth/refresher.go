@@ -21,8 +21,8 @@ const (
 	retryPause   = 2 * time.Second  // after a refresh that failed
 )
 
-// A keeper hands out one server's grant, and renews it once however many ask.
-type keeper struct {
+// A refresher hands out one server's grant, and renews it once however many ask.
+type refresher struct {
 	server  string
 	file    grantFile
 	unsaved atomic.Pointer[grant] // renewed, but the file could not be written
@@ -32,22 +32,25 @@ type keeper struct {
 	failedAt time.Time
 }
 
-func newKeeper(opts Options) *keeper { return &keeper{server: opts.Server, file: fileOf(opts)} }
+func newRefresher(opts Options) *refresher {
+	return &refresher{server: opts.Server, file: fileOf(opts)}
+}
 
 // load reads the file each time, so that a login or another process's refresh counts at once.
-func (k *keeper) load() (*grant, error) {
-	stored, err := k.file.read()
-	if unsaved := k.unsaved.Load(); err == nil && unsaved != nil && unsaved.Obtained.After(stored.Obtained) {
+func (r *refresher) load() (*grant, error) {
+	stored, err := r.file.read()
+	unsaved := r.unsaved.Load()
+	if err == nil && unsaved != nil && unsaved.Obtained.After(stored.Obtained) {
 		return unsaved, nil
 	}
 	return stored, err
 }
 
 // current returns the best grant to try, or nil. What is wrong matters only if the server says 401.
-func (k *keeper) current(ctx context.Context) *grant {
-	g, err := k.load()
+func (r *refresher) current(ctx context.Context) *grant {
+	g, err := r.load()
 	if err == nil && g.due() {
-		if fresh, err := k.replace(ctx, g); err == nil {
+		if fresh, err := r.replace(ctx, g); err == nil {
 			return fresh
 		}
 	}
@@ -56,13 +59,19 @@ func (k *keeper) current(ctx context.Context) *grant {
 
 // replace returns a successor to stale, which may be nil. The work goes on when ctx ends: the
 // authorization server may have spent the refresh token, and its answer holds the only next one.
-func (k *keeper) replace(ctx context.Context, stale *grant) (*grant, error) {
+func (r *refresher) replace(ctx context.Context, stale *grant) (*grant, error) {
 	var fresh *grant
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		fresh, err = k.renew(context.Background(), stale) // nor is the call's HTTP trace about this request
-		done <- err
+		defer func() {
+			if recover() != nil { // its value is not shown, since it may quote a token
+				err = errors.New("renewing the token failed on an internal error")
+			}
+			done <- err
+		}()
+		// A fresh context also keeps the call's HTTP trace from seeing this request.
+		fresh, err = r.renew(context.Background(), stale)
 	}()
 	select {
 	case err := <-done:
@@ -72,19 +81,19 @@ func (k *keeper) replace(ctx context.Context, stale *grant) (*grant, error) {
 	}
 }
 
-func (k *keeper) renew(ctx context.Context, stale *grant) (*grant, error) {
+func (r *refresher) renew(ctx context.Context, stale *grant) (*grant, error) {
 	if stale == nil {
-		return k.load()
+		return r.load()
 	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	unlock, err := k.file.lock(ctx)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	unlock, err := r.file.lock(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
 
-	g, err := k.load()
+	g, err := r.load()
 	switch {
 	case err != nil:
 		return nil, err
@@ -92,36 +101,37 @@ func (k *keeper) renew(ctx context.Context, stale *grant) (*grant, error) {
 		return g, nil // someone else won the race
 	case g.RefreshToken == "":
 		return nil, errSignedOut
-	case time.Since(k.failedAt) < retryPause:
-		return nil, k.failure
+	case time.Since(r.failedAt) < retryPause:
+		return nil, r.failure
 	}
-	return k.refresh(ctx, *g)
+	return r.refresh(ctx, *g)
 }
 
 // refresh spends the grant's refresh token, and stores the outcome.
-func (k *keeper) refresh(ctx context.Context, g grant) (*grant, error) {
+func (r *refresher) refresh(ctx context.Context, g grant) (*grant, error) {
 	token, err := requestToken(ctx, g)
 	if err == nil {
 		fresh := g.with(token)
-		k.keep(fresh)
+		r.save(fresh)
 		return fresh, nil
 	}
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.ErrorCode == "invalid_grant" {
 		g.RefreshToken = "" // so that no process offers it again
-		k.keep(&g)
+		r.save(&g)
 		return nil, fmt.Errorf("%w (the sign-in has expired or was revoked)", errSignedOut)
 	}
-	k.failedAt = time.Now()
-	k.failure = fmt.Errorf("the token could not be renewed: %s; try again, and if it lasts ask the user to run `contextweaver login %s`",
-		tokenFailure(err), k.server)
-	return nil, k.failure
+	r.failedAt = time.Now()
+	r.failure = fmt.Errorf("the token could not be renewed: %s; try again, and if it lasts ask the user to run `contextweaver login %s`",
+		tokenFailure(err), r.server)
+	return nil, r.failure
 }
 
-func (k *keeper) keep(g *grant) {
-	if k.file.write(g) == nil {
+// save writes a grant to the file, or holds it in memory if that fails.
+func (r *refresher) save(g *grant) {
+	if r.file.write(g) == nil {
 		g = nil
 	}
-	k.unsaved.Store(g)
+	r.unsaved.Store(g)
 }
 
 // requestToken uses clientcredentials because the refresh of package oauth2 cannot name the

@@ -61,10 +61,10 @@ func TestRepliesDoNotPileUpForAServerThatDoesNotRead(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer conn.Close()
-	for id := range 3 * maxPosts {
+	for id := range 3 * maxPendingSends {
 		fmt.Fprintf(theirs, `{"jsonrpc":"2.0","id":%d,"method":%q}`+"\n", id, protocol.Ping)
 	}
-	if n := runtime.NumGoroutine(); n > 2*maxPosts {
+	if n := runtime.NumGoroutine(); n > 2*maxPendingSends {
 		t.Errorf("%d goroutines are waiting", n)
 	}
 }

@@ -1,8 +1,8 @@
 // Package supervisor keeps one MCP server running, for the gateway and for package upstream.
 //
-// A [Server] opens a new link when the old one breaks, keeps its list of tools
-// current, and passes JSON through without decoding it. It never repeats a
-// request that may have arrived.
+// Begin with [Start] and [Server.Call]. A [Server] reconnects when its connection
+// breaks, keeps its list of tools current, and passes JSON through without decoding
+// it. It never repeats a request that may have arrived.
 package supervisor
 
 import (
@@ -104,8 +104,8 @@ func Start(ctx context.Context, opts Options) *Server {
 		stop:    stop,
 		stopped: make(chan struct{}),
 	}
-	s.standing = s.standIn(protocol.CallerFrom(ctx))
-	s.state.Store(s.recall())
+	s.standing = s.standingCaller(protocol.CallerFrom(ctx))
+	s.state.Store(s.initialState())
 	go s.supervise(ctx)
 	return s
 }
@@ -144,7 +144,8 @@ func (s *Server) Call(ctx context.Context, method string, params json.RawMessage
 			return nil, err
 		}
 		result, err := s.send(ctx, conn, method, params)
-		if retried || conn.Err() == nil || !errors.Is(err, outbound.ErrNotSent) {
+		brokeBeforeSending := conn.Err() != nil && errors.Is(err, outbound.ErrNotSent)
+		if retried || !brokeBeforeSending {
 			return result, err
 		}
 	}
@@ -166,8 +167,8 @@ func (s *Server) connection(ctx context.Context) (*outbound.Conn, error) {
 		return now.conn, nil
 	}
 	// Clients give up after a minute or less, and should hear the reason first.
-	patience := min(max(s.opts.CallTimeout, 5*time.Second), 25*time.Second)
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, ErrStarting)
+	maxWait := min(max(s.opts.CallTimeout, 5*time.Second), 25*time.Second)
+	ctx, cancel := context.WithTimeoutCause(ctx, maxWait, ErrStarting)
 	defer cancel()
 	for ; !now.usable(); now = s.state.Load() {
 		if now.justFailed() {
