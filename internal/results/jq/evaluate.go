@@ -24,7 +24,7 @@ func evaluate(q Query, input []byte) (Output, error) {
 	}
 	c := collector{Query: q}
 	err = p.onRaw(bytes.TrimSpace(input), c.add)
-	if halt, ok := errors.AsType[*gojq.HaltError](err); ok && halt.Value() == nil || errors.Is(err, errFull) {
+	if isPlainHalt(err) || errors.Is(err, errFull) {
 		err = nil
 	}
 	switch {
@@ -33,24 +33,33 @@ func evaluate(q Query, input []byte) (Output, error) {
 	case err != nil:
 		return Output{}, err
 	case q.Single && c.results == 0:
-		return Output{}, errors.New("the filter yields no value, and one is needed; loosen it, or wrap it in [ ] to get an array")
+		return Output{}, errors.New("the filter yields no value, and one is needed; " +
+			"loosen it, or wrap it in [ ] to get an array")
 	case c.size < q.Offset:
 		return Output{}, fmt.Errorf("offset %d is past the filter's output of %d bytes; leave it out", q.Offset, c.size)
 	}
 	return c.out, nil
 }
 
+// isPlainHalt reports whether the filter ended itself with halt, which unlike
+// halt_error is no failure.
+func isPlainHalt(err error) bool {
+	halt, ok := errors.AsType[*gojq.HaltError](err)
+	return ok && halt.Value() == nil
+}
+
 func parse(filter string) (*pipeline, error) {
 	query, err := gojq.Parse(filter)
-	if fault, ok := errors.AsType[*gojq.ParseError](err); ok {
-		end := min(fault.Offset, len(filter))
+	if syntax, ok := errors.AsType[*gojq.ParseError](err); ok {
+		end := min(syntax.Offset, len(filter))
 		return nil, fmt.Errorf("syntax error at the end of `%s`: %w", filter[max(0, end-40):end], err)
 	}
-	// Stages are compiled as data reaches them, but a misspelt name is always wrong.
-	if err == nil {
-		_, err = compile(query)
-	}
 	if err != nil {
+		return nil, err
+	}
+	// Stages are compiled only when data reaches them. Compiling the whole filter
+	// here reports a misspelt name whatever the data.
+	if _, err := compile(query); err != nil {
 		return nil, err
 	}
 	return newPipeline(stagesOf(query)), nil
@@ -59,7 +68,8 @@ func parse(filter string) (*pipeline, error) {
 // compile gives a filter no environment, modules or further inputs.
 func compile(query *gojq.Query) (*gojq.Code, error) {
 	// gojq forgets the order of keys, but filters written for jq use this name.
-	alias := &gojq.FuncDef{Name: "keys_unsorted", Body: termQuery(gojq.Term{Type: gojq.TermTypeFunc, Func: &gojq.Func{Name: "keys"}})}
+	keys := termQuery(gojq.Term{Type: gojq.TermTypeFunc, Func: &gojq.Func{Name: "keys"}})
+	alias := &gojq.FuncDef{Name: "keys_unsorted", Body: keys}
 	whole := *query
 	whole.FuncDefs = append([]*gojq.FuncDef{alias}, query.FuncDefs...)
 	return gojq.Compile(&whole)
@@ -68,26 +78,30 @@ func compile(query *gojq.Query) (*gojq.Code, error) {
 // A collector keeps the part of the output that its query asks for.
 type collector struct {
 	Query
-	out           Output
-	results, size int64 // so far; size is in bytes
-	line          []byte
+	out     Output
+	results int64  // how many the filter has yielded
+	size    int64  // bytes of output so far, skipped ones included
+	line    []byte // the latest result; reused
 }
 
 func (c *collector) add(result any) error {
 	c.results++
 	if c.Single {
 		if c.results > 1 {
-			return errors.New("the filter yields several values, and one is needed; wrap it in [ ] to get an array, or in first( )")
+			return errors.New("the filter yields several values, and one is needed; " +
+				"wrap it in [ ] to get an array, or in first( )")
 		}
 		c.line = appendJSON(nil, result)
 	} else {
 		c.line = append(appendText(c.line[:0], result), '\n')
 	}
-	wanted := c.line[min(max(0, c.Offset-c.size), int64(len(c.line))):]
+	toSkip := max(0, c.Offset-c.size)
+	wanted := c.line[min(toSkip, int64(len(c.line))):]
 	c.size += int64(len(c.line))
 	room := max(0, c.MaxBytes-len(c.out.Text))
 	c.out.Text = append(c.out.Text, wanted[:min(room, len(wanted))]...)
-	if c.out.More = len(wanted) > room; c.out.More {
+	if len(wanted) > room {
+		c.out.More = true
 		return errFull
 	}
 	return nil

@@ -1,14 +1,13 @@
 package jq
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"testing"
-	"time"
+
+	"contextweaver/internal/results/sandbox"
 )
 
 func run(ctx context.Context, q Query, input string) (Output, error) {
@@ -60,13 +59,20 @@ func TestFaults(t *testing.T) {
 		{Query{Filter: ".[]", Single: true, MaxBytes: 99}, "several values"},
 	} {
 		_, err := run(t.Context(), test.q, `[{"a":1},2]`)
-		if fault, _ := errors.AsType[Fault](err); !strings.Contains(string(fault), test.want) || len(fault) > maxFaultBytes {
+		fault, _ := errors.AsType[sandbox.Fault](err)
+		if !strings.Contains(string(fault), test.want) || len(fault) > sandbox.MaxFaultBytes {
 			t.Errorf("%.40s: got %v, want %q", test.q.Filter, err, test.want)
 		}
 	}
 }
 
 func TestRunawaysAreStopped(t *testing.T) {
+	const (
+		advice = `narrow it, or go row by row as in ".[] | select(…)" and "map(…)"`
+
+		errTime   sandbox.Fault = "the filter was stopped at the time limit of 5 s; " + advice
+		errMemory sandbox.Fault = "the filter was stopped at the memory limit of 512 MB; " + advice
+	)
 	for filter, want := range map[string]error{
 		`"x" * 1e9 | length`:                      errMemory,
 		`[range(100) | "x" * 2e7 + "y"] | length`: errMemory,
@@ -84,23 +90,10 @@ func TestRunawaysAreStopped(t *testing.T) {
 	}
 }
 
-func TestCancellingIsNoFault(t *testing.T) {
-	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-	defer cancel()
-	if _, err := run(ctx, Query{Filter: "until(false; .)"}, "1"); !errors.Is(err, context.DeadlineExceeded) {
+func TestInputMustBeJSON(t *testing.T) {
+	_, err := run(t.Context(), Query{Filter: "."}, `{"cut":`)
+	if !errors.Is(err, sandbox.Fault("the data is not valid JSON; use grep or search")) {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestChildEndsWithItsParent(t *testing.T) {
-	cmd, err := childCommand(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	header, _ := json.Marshal(request{Query{Filter: "until(false; .)"}, 1})
-	cmd.Stdin = bytes.NewReader(append(header, "\n1"...)) // and then its end, as when the parent dies
-	if said, _ := cmd.CombinedOutput(); string(said) != "the parent is gone\n" {
-		t.Errorf("the child said %q", said)
 	}
 }
 

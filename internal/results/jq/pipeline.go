@@ -60,12 +60,13 @@ func (p *pipeline) onRaw(value raw, emit sink) error {
 		}
 		return nil
 	case p.kind == shallow && (isObject || isArray):
-		return p.onDecoded(decodeContainer(value, func([]byte) any { return nil }), emit)
+		withNullChildren := decodeContainer(value, func([]byte) any { return nil })
+		return p.onDecoded(withNullChildren, emit)
 	case p.kind == collect:
 		return p.collect(value, emit)
-	case p.kind == choose:
+	case p.kind == selection:
 		return p.inner.onRaw(value, func(verdict any) error {
-			if verdict = decode(verdict); verdict == nil || verdict == false {
+			if !isTruthy(decode(verdict)) {
 				return nil
 			}
 			return p.rest.onRaw(value, emit)
@@ -74,6 +75,10 @@ func (p *pipeline) onRaw(value raw, emit sink) error {
 	return p.onDecoded(decodeRaw(value), emit)
 }
 
+// isTruthy is jq's rule for conditions: all but null and false are true.
+func isTruthy(value any) bool { return value != nil && value != false }
+
+// onList is onRaw for an array that an earlier stage made.
 func (p *pipeline) onList(elements list, emit sink) error {
 	switch {
 	case p.kind == iterate:
@@ -96,6 +101,7 @@ func (p *pipeline) onList(elements list, emit sink) error {
 	return p.onDecoded(decode(elements), emit)
 }
 
+// collect passes on all the results of the inner pipeline as one array.
 func (p *pipeline) collect(value any, emit sink) error {
 	results := list{}
 	err := p.inner.on(value, func(result any) error {
@@ -108,13 +114,15 @@ func (p *pipeline) collect(value any, emit sink) error {
 	return p.rest.on(results, emit)
 }
 
+// onDecoded has gojq run this stage and all that follow it.
 func (p *pipeline) onDecoded(value any, emit sink) (err error) {
 	if p.code == nil {
 		if p.code, err = compile(p.joined()); err != nil {
 			return err
 		}
 	}
-	for results := p.code.Run(value); ; {
+	results := p.code.Run(value)
+	for {
 		result, ok := results.Next()
 		if !ok {
 			return nil
@@ -128,6 +136,7 @@ func (p *pipeline) onDecoded(value any, emit sink) (err error) {
 	}
 }
 
+// joined returns the pipeline as one query again.
 func (p *pipeline) joined() *gojq.Query {
 	if p.rest == nil {
 		return p.query

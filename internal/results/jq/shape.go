@@ -27,10 +27,12 @@ func Shape(value []byte) string {
 	return scalarName(value)
 }
 
-// outlineWithin gives up depth before it gives up keys of the top level.
+// outlineWithin returns the deepest outline that fits in limit bytes. Only if
+// none does are keys of the top level cut off.
 func outlineWithin(value []byte, limit int) (text string) {
 	for depth := shapeDepth; depth > 0; depth-- {
-		if text = outline(value, depth); len(text) <= limit {
+		text = outline(value, depth)
+		if len(text) <= limit {
 			break
 		}
 	}

@@ -16,33 +16,33 @@ type stage struct {
 	kind  kind
 	query *gojq.Query // the same in gojq's terms
 
-	key      string
-	from, to int       // an index is in from; negative ones count from the end
-	inner    *pipeline // the f of a collect or a choose
+	key      string    // of a member
+	from, to int       // of a slice, or in from an index; negative ones count from the end
+	inner    *pipeline // the f of a collect or a selection
 }
 
 type kind uint8
 
 const (
-	opaque  kind = iota
-	member       // .key
-	index        // .[from]
-	slice        // .[from:to]
-	iterate      // .[]
-	collect      // [f], and so map(f)
-	choose       // select(f)
-	shallow      // length and others that ignore what the children hold
+	opaque    kind = iota // anything else, which only gojq can run
+	member                // .key
+	index                 // .[from]
+	slice                 // .[from:to]
+	iterate               // .[]
+	collect               // [f], and so map(f)
+	selection             // select(f)
+	shallow               // length and others that ignore what the children hold
 )
 
 // stagesOf splits a query at its pipes, and ".a[].b" into ".a | .[] | .b".
 func stagesOf(q *gojq.Query) []stage {
 	switch {
 	case len(q.FuncDefs) > 0 || len(q.Patterns) > 0:
-		// What follows a name's definition must stay in its scope.
+		// Not split: what follows a definition needs the name that it defines.
 	case q.Op == gojq.OpPipe:
 		return append(stagesOf(q.Left), stagesOf(q.Right)...)
 	case comparesWithLiteral(q):
-		// As ".a | . > 1", the commonest test of a row decodes only one field.
+		// Rewrite ".a > 1" as ".a | . > 1", so that testing a row decodes only one field.
 		test := &gojq.Query{Left: termQuery(gojq.Term{Type: gojq.TermTypeIdentity}), Op: q.Op, Right: q.Right}
 		return append(stagesOf(q.Left), stage{query: test})
 	case q.Term != nil:
@@ -52,7 +52,7 @@ func stagesOf(q *gojq.Query) []stage {
 		for _, suffix := range q.Term.SuffixList {
 			suffixes = append(suffixes, suffixStage(suffix))
 		}
-		// In ".a[.b]" and ".a?" the suffix is not a mere next stage.
+		// ".a[.b]" and ".a?" would change their meaning if split, so they stay whole.
 		if !slices.ContainsFunc(suffixes, func(s stage) bool { return s.kind == opaque }) {
 			return append(termStages(head), suffixes...)
 		}
@@ -68,6 +68,7 @@ func comparesWithLiteral(q *gojq.Query) bool {
 	return false
 }
 
+// termStages returns the stages of a term that has no suffixes.
 func termStages(t gojq.Term) []stage {
 	s := stage{query: termQuery(t)}
 	switch {
@@ -89,13 +90,14 @@ func termStages(t gojq.Term) []stage {
 
 func (s stage) definesNames() bool { return len(s.query.FuncDefs) > 0 || len(s.query.Patterns) > 0 }
 
+// recognize gives the stage a kind if f is a builtin that can work on raw JSON.
 func (s *stage) recognize(f *gojq.Func) {
 	switch f.Name + "/" + strconv.Itoa(len(f.Args)) {
 	case "map/1":
 		each := []stage{suffixStage(&gojq.Suffix{Iter: true})}
 		s.kind, s.inner = collect, newPipeline(append(each, stagesOf(f.Args[0])...))
 	case "select/1":
-		s.kind, s.inner = choose, newPipeline(stagesOf(f.Args[0]))
+		s.kind, s.inner = selection, newPipeline(stagesOf(f.Args[0]))
 	case "first/0":
 		s.kind, s.from = index, 0
 	case "last/0":
@@ -108,7 +110,8 @@ func (s *stage) recognize(f *gojq.Func) {
 func suffixStage(suffix *gojq.Suffix) stage {
 	switch {
 	case suffix.Iter:
-		return stage{kind: iterate, query: termQuery(gojq.Term{Type: gojq.TermTypeIdentity, SuffixList: []*gojq.Suffix{suffix}})}
+		term := gojq.Term{Type: gojq.TermTypeIdentity, SuffixList: []*gojq.Suffix{suffix}}
+		return stage{kind: iterate, query: termQuery(term)}
 	case suffix.Index != nil:
 		return indexStage(suffix.Index)
 	}
@@ -118,28 +121,37 @@ func suffixStage(suffix *gojq.Suffix) stage {
 // indexStage is opaque unless the index is a literal.
 func indexStage(x *gojq.Index) stage {
 	s := stage{query: termQuery(gojq.Term{Type: gojq.TermTypeIndex, Index: x})}
-	name := x.Str
-	if start := x.Start; !x.IsSlice && start != nil && start.Term != nil && start.Term.Type == gojq.TermTypeString && len(start.Term.SuffixList) == 0 {
-		name = start.Term.Str
+	name := x.Str // as in ."key"
+	if !x.IsSlice && isString(x.Start) {
+		name = x.Start.Term.Str // as in .["key"]
 	}
-	from, isFrom := integer(x.Start, 0)
-	to, isTo := integer(x.End, math.MaxInt)
+	from, fromIsLiteral := intLiteral(x.Start, 0)
+	to, toIsLiteral := intLiteral(x.End, math.MaxInt)
 	switch {
 	case x.Name != "":
 		s.kind, s.key = member, x.Name
 	case name != nil:
-		if len(name.Queries) == 0 {
+		if len(name.Queries) == 0 { // Nothing is interpolated.
 			s.kind, s.key = member, name.Str
 		}
-	case isFrom && isTo && x.IsSlice:
+	case fromIsLiteral && toIsLiteral && x.IsSlice:
 		s.kind, s.from, s.to = slice, from, to
-	case isFrom && isTo:
+	case fromIsLiteral && toIsLiteral:
 		s.kind, s.from = index, from
 	}
 	return s
 }
 
-func integer(q *gojq.Query, absent int) (n int, ok bool) {
+// isString reports whether q is a quoted string and nothing more.
+func isString(q *gojq.Query) bool {
+	if q == nil || q.Term == nil {
+		return false
+	}
+	return q.Term.Type == gojq.TermTypeString && len(q.Term.SuffixList) == 0
+}
+
+// intLiteral returns the integer that q spells, or absent if there is no q.
+func intLiteral(q *gojq.Query, absent int) (n int, ok bool) {
 	if q == nil {
 		return absent, true
 	}

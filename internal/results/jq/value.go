@@ -39,20 +39,20 @@ func decodeRaw(value []byte) any {
 	case '{', '[':
 		return decodeContainer(value, decodeRaw)
 	case '"':
-		return share(rawjson.Unquote(value))
+		return stringView(rawjson.Unquote(value))
 	case 't', 'f':
 		return value[0] == 't'
 	case 'n':
 		return nil
 	}
-	return json.Number(share(value))
+	return json.Number(stringView(value))
 }
 
 func decodeContainer(value []byte, decodeChild func([]byte) any) any {
 	if value[0] == '{' {
 		object := map[string]any{}
 		for key, member := range rawjson.Members(value) {
-			object[share(key)] = decodeChild(member)
+			object[stringView(key)] = decodeChild(member)
 		}
 		return object
 	}
@@ -63,8 +63,8 @@ func decodeContainer(value []byte, decodeChild func([]byte) any) any {
 	return array
 }
 
-// share makes a string without a copy, which is safe as the input never changes.
-func share(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
+// stringView makes a string without a copy, which is safe as the input never changes.
+func stringView(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
 
 // appendText appends a result for a reader: a string as its text, anything else
 // as compact JSON without needless escapes.
@@ -92,7 +92,7 @@ func appendValue(dst []byte, value any, appendRaw func(dst, value []byte) []byte
 		}
 		return closeWith(dst, ']')
 	}
-	encoded, _ := gojq.Marshal(value) // It has no failures.
+	encoded, _ := gojq.Marshal(value) // It never fails.
 	return append(dst, encoded...)
 }
 

@@ -10,6 +10,7 @@ import (
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/results/jq"
 	"contextweaver/internal/results/records"
+	"contextweaver/internal/results/sandbox"
 )
 
 // jq shows a filter's output from the offset on.
@@ -58,7 +59,7 @@ func (f *filtering) run(ctx context.Context, q jq.Query) (jq.Output, error) {
 		err := f.load(ctx)
 		return f.input, err
 	})
-	if fault, ok := errors.AsType[jq.Fault](err); ok {
+	if fault, ok := errors.AsType[sandbox.Fault](err); ok {
 		return out, badSelector("jq: %s", sentences(fault.Error()+".", f.hint()))
 	}
 	return out, err

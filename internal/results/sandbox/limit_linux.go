@@ -1,6 +1,6 @@
 //go:build !race
 
-package jq
+package sandbox
 
 import (
 	"fmt"

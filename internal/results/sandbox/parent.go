@@ -1,0 +1,105 @@
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime/debug"
+	"time"
+)
+
+// runChild starts a child, gives it the request and waits for its reply. The
+// end of ctx kills it.
+func (r *Runner[Request, Reply]) runChild(ctx context.Context, request Request, input []byte) (Reply, []byte, error) {
+	var none Reply
+	wording := r.job.Wording
+	header, err := json.Marshal(requestHeader[Request]{Request: request, InputBytes: len(input)})
+	if err != nil {
+		return none, nil, fmt.Errorf("encode a request for the job %s: %w", r.job.Name, err)
+	}
+	cmd, err := childCommand(ctx, r.job.Name)
+	if err != nil {
+		return none, nil, wording.cannotStart(err)
+	}
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
+	stdin, err := cmd.StdinPipe() // Wait closes it.
+	if err != nil {
+		return none, nil, wording.cannotStart(err)
+	}
+	if err := cmd.Start(); err != nil {
+		return none, nil, wording.cannotStart(err)
+	}
+
+	// A write fails only if the child has ended, and Wait tells why.
+	_, _ = stdin.Write(append(header, '\n'))
+	_, _ = stdin.Write(input)
+	if err := cmd.Wait(); err != nil {
+		return none, nil, wording.crashed(err, stderr.String())
+	}
+	return r.parseReply(stdout.Bytes())
+}
+
+func (r *Runner[Request, Reply]) parseReply(stdout []byte) (Reply, []byte, error) {
+	var none Reply
+	_, afterMark, _ := bytes.Cut(stdout, []byte(replyMark))
+	line, output, _ := bytes.Cut(afterMark, []byte("\n"))
+	var header replyHeader[Reply]
+	if err := json.Unmarshal(line, &header); err != nil {
+		return none, nil, r.job.Wording.noReply()
+	}
+	if header.Fault != "" {
+		return none, nil, header.Fault
+	}
+	return header.Reply, output, nil
+}
+
+// childCommand returns this executable, set up to do the named job.
+func childCommand(ctx context.Context, job string) (*exec.Cmd, error) {
+	if isLibrary() {
+		return nil, errors.New("this code is a library inside another program")
+	}
+	path, err := executable()
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, path)
+	cmd.Args = []string{"contextweaver-" + job}
+	cmd.Env = []string{
+		jobVariable + "=" + job,
+		// With cgo, glibc would otherwise reserve 64 MB of the limit for each thread.
+		"MALLOC_ARENA_MAX=1",
+	}
+	cmd.WaitDelay = time.Second
+	return cmd, nil
+}
+
+// executable prefers Linux's link to the running program, which still leads to
+// this version after an upgrade has replaced the file.
+func executable() (string, error) {
+	const link = "/proc/self/exe"
+	if _, err := os.Stat(link); err == nil {
+		return link, nil
+	}
+	return os.Executable()
+}
+
+// isLibrary reports whether this code was built as a plugin or a C library. The
+// executable is then another's, and would start without our initializers.
+func isLibrary() bool {
+	build, ok := debug.ReadBuildInfo()
+	if !ok {
+		return false
+	}
+	for _, setting := range build.Settings {
+		if setting.Key == "-buildmode" {
+			return setting.Value != "exe" && setting.Value != "pie"
+		}
+	}
+	return false
+}
