@@ -4,7 +4,7 @@ EMBEDDER_DIR := benchmarks/embedder
 # CI passes -race.
 TEST_FLAGS ?=
 
-.PHONY: build demo architectures example api test test-deps conformance lint benchmark-speed benchmark-soak benchmark-team benchmark-gateway benchmark-routing gateway-scorecard dist clean
+.PHONY: build demo architectures example api test cover test-deps conformance lint benchmark-speed benchmark-soak benchmark-team benchmark-gateway benchmark-routing gateway-scorecard dist clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o $(BINARY) ./cmd/contextweaver
@@ -28,6 +28,21 @@ test:
 	@mkdir -p bin
 	@{ go test -v $(TEST_FLAGS) ./... 2>&1; echo $$? > bin/test.status; } | tee bin/test.log | grep -E '^(ok|FAIL|panic)|--- (FAIL|SKIP)|SKIPPED' || true
 	@test "$$(cat bin/test.status)" = 0 || { grep -vE '^ *(=== |--- PASS|PASS$$|ok |\? )' bin/test.log | tail -n 300; exit 1; }
+
+# Coverage of the product, merged over unit tests and the runs of the binary that end-to-end tests make.
+# PACKAGES and TEST_FLAGS narrow the tests. A process that is killed leaves no coverage.
+PACKAGES ?= ./...
+COVER_DIR := $(CURDIR)/bin/cover
+PRODUCT = $(shell go list ./... | grep -vE '^contextweaver/(examples|benchmarks|internal/dev)/|/[a-z]+test$$' | paste -sd, -)
+cover:
+	@rm -rf '$(COVER_DIR)' && mkdir -p '$(COVER_DIR)'
+	@go test -count=1 -coverpkg=$(PRODUCT) $(TEST_FLAGS) $(PACKAGES) -args -test.gocoverdir='$(COVER_DIR)' > bin/cover.log 2>&1 \
+		|| { grep -v 'coverage: ' bin/cover.log | tail -n 300; exit 1; }
+	@go tool covdata textfmt -i='$(COVER_DIR)' -o bin/cover.out
+	@go tool covdata percent -i='$(COVER_DIR)'
+	@go tool cover -func bin/cover.out | awk 'END { print "total:", $$NF }'
+	@go tool cover -html bin/cover.out -o bin/cover.html
+	@echo 'Line by line: bin/cover.html'
 
 test-deps:
 	cd $(NODE_DIR) && npm ci --ignore-scripts --no-audit --no-fund --no-update-notifier

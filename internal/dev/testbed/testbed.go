@@ -1,4 +1,8 @@
 // Package testbed drives the built binary over the wire, for tests and benchmarks.
+//
+// A package that uses it calls [Main] from its TestMain. A test then starts a
+// gateway with [Serve], in front of [Mock] or [RealServer], and calls tools
+// through the [Client] that it gets.
 package testbed
 
 import (
@@ -9,10 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 )
@@ -22,57 +23,6 @@ func Root() string {
 	_, file, _, _ := runtime.Caller(0)
 	return filepath.Join(filepath.Dir(file), "..", "..", "..")
 }
-
-var built struct {
-	sync.Mutex
-	dir   string
-	paths map[string]string
-}
-
-// Main runs a package's tests, then removes the programs that they built.
-func Main(m *testing.M) {
-	dir, err := os.MkdirTemp("", "contextweaver-testbed-")
-	if err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(dir)
-	// Under the race detector, each program would otherwise linger for a second.
-	if err := os.Setenv("GORACE", "atexit_sleep_ms=0"); err != nil {
-		panic(err)
-	}
-	built.dir, built.paths = dir, map[string]string{}
-	m.Run()
-}
-
-// Build compiles one of the module's programs, once, and returns its path.
-func Build(tb testing.TB, pkg string) string {
-	tb.Helper()
-	built.Lock()
-	defer built.Unlock()
-	if built.paths[pkg] == "" {
-		path := filepath.Join(built.dir, filepath.Base(pkg))
-		args := append([]string{"build", "-o", path}, buildFlags()...)
-		cmd := exec.Command("go", append(args, pkg)...)
-		cmd.Dir = Root()
-		if output, err := cmd.CombinedOutput(); err != nil {
-			tb.Fatalf("building %s: %v\n%s", pkg, err, output)
-		}
-		built.paths[pkg] = path
-	}
-	return built.paths[pkg]
-}
-
-// buildFlags gives the programs the race detector when the tests have it.
-func buildFlags() []string {
-	info, _ := debug.ReadBuildInfo()
-	if info != nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		return []string{"-race"}
-	}
-	return nil
-}
-
-// Binary returns the path of contextweaver.
-func Binary(tb testing.TB) string { return Build(tb, "./cmd/contextweaver") }
 
 // An Object is a JSON object: a config, a part of one, or a tool's arguments.
 type Object = map[string]any
