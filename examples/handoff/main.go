@@ -6,32 +6,82 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log"
+	"os"
 
-	"contextweaver/examples/internal/company"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"contextweaver/gateway"
 )
 
 func main() {
+	ctx := context.Background()
+	stateDir, err := os.MkdirTemp("", "contextweaver-example-")
+	if err != nil {
+		log.Fatal(err)
+	}
+	// The two gateways have only their state folder in common. They could be in two programs.
+	opts := gateway.Options{
+		Config:   "builtins: [context, episodes]\nfirewall: {threshold_bytes: 2000, budget_tokens: 200}",
+		StateDir: stateDir,
+		Servers:  map[string]*mcp.Server{"warehouse": newWarehouse()},
+	}
+
+	first, err := gateway.Open(ctx, opts)
+	if err != nil {
+		log.Fatal(err)
+	}
+	episodeID, err := begin(ctx, first)
+	if err := errors.Join(err, first.Close()); err != nil {
+		log.Fatal(err)
+	}
+
+	second, err := gateway.Open(ctx, opts)
+	if err != nil {
+		log.Fatal(err)
+	}
+	err = resume(ctx, second, episodeID)
+	if err := errors.Join(err, second.Close(), os.RemoveAll(stateDir)); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// begin opens an episode, works on it, and leaves a note for whoever comes next.
+func begin(ctx context.Context, g *gateway.Gateway) (episodeID string, err error) {
+	created := g.Execute(ctx, gateway.Call{
+		ToolID: "weaver.create_episode",
+		Args:   []byte(`{"task_description": "Find out why the customer downgraded"}`),
+	})
+	if created.IsError() {
+		return "", errors.New(created.Text())
+	}
 	var episode struct {
 		ID string `json:"episode_id"`
 	}
-	first := func(ctx context.Context, g *gateway.Gateway) error {
-		created := g.Execute(ctx, gateway.Call{ToolID: "weaver.create_episode", Args: []byte(`{"task_description": "Find out why C-12345 downgraded"}`)})
-		if created.IsError() || json.Unmarshal([]byte(created.Text()), &episode) != nil {
-			return errors.New(created.Text())
-		}
-		// These become steps by themselves. The second one fails.
-		g.Execute(ctx, gateway.Call{ToolID: "bigquery.run_query", Args: []byte(`{"sql": "SELECT * FROM billing.mrr_changes"}`), Episode: episode.ID})
-		g.Execute(ctx, gateway.Call{ToolID: "pagerduty.list_incidents", Episode: episode.ID})
-		return show(g.Execute(ctx, gateway.Call{
-			ToolID: "weaver.checkpoint_episode",
-			Args:   fmt.Appendf(nil, `{"episode_id": %q, "note": "Found the day. Next: look for a ticket before it."}`, episode.ID),
-		}))
+	if err := json.Unmarshal([]byte(created.Text()), &episode); err != nil {
+		return "", err
 	}
-	second := func(ctx context.Context, g *gateway.Gateway) error {
-		return show(g.Execute(ctx, gateway.Call{ToolID: "weaver.resume_from_handoff", Args: fmt.Appendf(nil, `{"episode_id": %q}`, episode.ID)}))
-	}
-	company.Run(first, second)
+
+	// A call that names the episode becomes one of its steps, whether or not it succeeds.
+	g.Execute(ctx, gateway.Call{
+		ToolID:  "warehouse.run_query",
+		Args:    []byte(`{"sql": "SELECT * FROM mrr_changes"}`),
+		Episode: episode.ID,
+	})
+
+	const note = "Found the day. Next: look for a ticket before it."
+	return episode.ID, show(g.Execute(ctx, gateway.Call{
+		ToolID: "weaver.checkpoint_episode",
+		Args:   fmt.Appendf(nil, `{"episode_id": %q, "note": %q}`, episode.ID, note),
+	}))
+}
+
+// resume prints what the next agent is told of the work so far.
+func resume(ctx context.Context, g *gateway.Gateway, episodeID string) error {
+	return show(g.Execute(ctx, gateway.Call{
+		ToolID: "weaver.resume_from_handoff",
+		Args:   fmt.Appendf(nil, `{"episode_id": %q}`, episodeID),
+	}))
 }
 
 func show(result gateway.Result) error {

@@ -3,18 +3,39 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"log"
 	"net"
+	"os"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"contextweaver/examples/internal/company"
 	"contextweaver/gateway"
 )
 
-func main() { company.Run(serve) }
+func main() {
+	ctx := context.Background()
+	// With no StateDir, the gateway would use the user's own store.
+	stateDir, err := os.MkdirTemp("", "contextweaver-example-")
+	if err != nil {
+		log.Fatal(err)
+	}
+	g, err := gateway.Open(ctx, gateway.Options{
+		Config:   "firewall: {threshold_bytes: 2000, budget_tokens: 200}",
+		StateDir: stateDir,
+		Servers:  map[string]*mcp.Server{"warehouse": newWarehouse()},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	err = callOverMCP(ctx, g)
+	if err := errors.Join(err, g.Close(), os.RemoveAll(stateDir)); err != nil {
+		log.Fatal(err)
+	}
+}
 
-func serve(ctx context.Context, g *gateway.Gateway) error {
+func callOverMCP(ctx context.Context, g *gateway.Gateway) error {
 	gatewayEnd, clientEnd := net.Pipe()
 	served := make(chan error, 1)
 	go func() { served <- g.Serve(ctx, gatewayEnd, gatewayEnd) }()
@@ -25,8 +46,8 @@ func serve(ctx context.Context, g *gateway.Gateway) error {
 		return err
 	}
 	result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: "tool_execute", Arguments: map[string]any{
-		"tool_id": "bigquery.run_query",
-		"args":    map[string]any{"sql": "SELECT * FROM billing.mrr_changes"},
+		"tool_id": "warehouse.run_query",
+		"args":    map[string]any{"sql": "SELECT * FROM mrr_changes"},
 		"intent":  "Why did the MRR drop?",
 	}})
 	if err != nil {

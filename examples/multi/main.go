@@ -5,37 +5,68 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
+	"os"
 
-	"contextweaver/examples/internal/company"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"contextweaver/gateway"
 	"contextweaver/prompt"
 )
 
-var turns = []struct{ question, tool, args string }{
-	{"Why did the MRR of C-12345 drop?", "bigquery.run_query", `{"sql": "SELECT * FROM billing.mrr_changes"}`},
-	{"Is there a ticket from C-12345?", "linear.search_issues", `{"query": "C-12345"}`},
-	{"What did support say about C-12345?", "slack.search_messages", `{"query": "exports"}`},
-	{"Did failing exports cause the downgrade of C-12345?", "pagerduty.get_incident_log", `{"incident_id": "PD-2291"}`},
+// turns are the user's questions, each with the log that an agent would read for it.
+var turns = []struct{ question, service string }{
+	{"Why did the MRR of C-12345 drop?", "billing"},
+	{"Is there a ticket from C-12345?", "tickets"},
+	{"Why did the exports of C-12345 fail?", "exports"},
+	{"Did a deploy break the exports, and cause the downgrade of C-12345?", "deploys"},
 }
 
-func main() { company.Run(investigate) }
+func main() {
+	ctx := context.Background()
+	// With no StateDir, the gateway would use the user's own store.
+	stateDir, err := os.MkdirTemp("", "contextweaver-example-")
+	if err != nil {
+		log.Fatal(err)
+	}
+	g, err := gateway.Open(ctx, gateway.Options{
+		Config:   "firewall: {threshold_bytes: 2000, budget_tokens: 200}",
+		StateDir: stateDir,
+		Servers:  map[string]*mcp.Server{"logs": newLogServer()},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	err = investigate(ctx, g)
+	if err := errors.Join(err, g.Close(), os.RemoveAll(stateDir)); err != nil {
+		log.Fatal(err)
+	}
+}
 
 func investigate(ctx context.Context, g *gateway.Gateway) error {
 	var history []prompt.Item
 	for _, turn := range turns {
-		result := g.Execute(ctx, gateway.Call{ToolID: turn.tool, Args: []byte(turn.args), Intent: turn.question})
+		args := fmt.Sprintf(`{"service": %q}`, turn.service)
+		result := g.Execute(ctx, gateway.Call{ToolID: "logs.read", Args: []byte(args), Intent: turn.question})
 		if result.Summary == nil {
 			return errors.New("expected a large result, got: " + result.Text())
 		}
 		history = append(history,
 			prompt.Item{Kind: prompt.User, Text: turn.question},
-			prompt.Item{Kind: prompt.ToolCall, ID: turn.tool, Text: turn.tool + " " + turn.args},
-			prompt.Item{Kind: prompt.ToolResult, ID: result.Handle, Parent: turn.tool, Text: result.Summary.Overview, Handle: result.Handle})
+			prompt.Item{Kind: prompt.ToolCall, ID: turn.service, Text: "logs.read " + args},
+			prompt.Item{
+				Kind:   prompt.ToolResult,
+				ID:     result.Handle,
+				Parent: turn.service,
+				Text:   result.Summary.Overview,
+				Handle: result.Handle,
+			})
 		for _, fact := range result.Summary.Facts {
 			history = append(history, prompt.Item{Kind: prompt.Fact, Parent: result.Handle, Text: fact.Text})
 		}
 	}
 	answer := prompt.Build(history, prompt.Options{Phase: prompt.Answer, Budget: 800})
-	fmt.Printf("%s\n%d tokens; %d items kept, %d dropped\n", answer.Text, answer.Tokens, len(answer.Kept), len(answer.Dropped))
+	fmt.Println(answer.Text)
+	fmt.Printf("%d tokens; %d items kept, %d dropped\n", answer.Tokens, len(answer.Kept), len(answer.Dropped))
 	return nil
 }

@@ -7,11 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"net/http"
+	"net/http/httptest"
 	"os"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"contextweaver/artifacts"
 	"contextweaver/catalog"
-	"contextweaver/examples/internal/company"
 	"contextweaver/firewall"
 	"contextweaver/router"
 	"contextweaver/upstream"
@@ -26,9 +29,11 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	remote := company.Remote("bigquery")
+	// A real program would give the URL or the command of a server that exists.
+	warehouse := newWarehouse()
+	remote := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return warehouse }, nil))
 	defer remote.Close()
-	server, err := upstream.Start(ctx, upstream.Options{Name: "bigquery", URL: remote.URL})
+	server, err := upstream.Start(ctx, upstream.Options{Name: "warehouse", URL: remote.URL})
 	if err != nil {
 		return err
 	}
@@ -55,7 +60,7 @@ func run(ctx context.Context) error {
 		fmt.Println(router.Card(match.Tool))
 	}
 
-	rows, err := call(ctx, server, tools, "bigquery.run_query", `{"sql": "SELECT * FROM billing.mrr_changes"}`)
+	rows, err := call(ctx, server, tools, "warehouse.run_query", `{"sql": "SELECT * FROM mrr_changes"}`)
 	if err != nil {
 		return err
 	}
@@ -67,7 +72,7 @@ func run(ctx context.Context) error {
 
 	page, err := store.View(ctx, handle, artifacts.Selector{Grep: "downgrade"})
 	if errors.Is(err, artifacts.ErrBadSelector) || errors.Is(err, artifacts.ErrNotFound) {
-		page.Note = err.Error() // the model's own mistake, which it can mend
+		page.Note = err.Error() // the model's own mistake, which it can correct
 	} else if err != nil {
 		return err
 	}

@@ -8,21 +8,40 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"log"
 	"net"
 	"os"
 	"os/signal"
 	"syscall"
 	"time"
 
-	"contextweaver/examples/internal/company"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"contextweaver/gateway"
 )
 
-var life = flag.Duration("for", time.Second, "how long to serve")
+var duration = flag.Duration("for", time.Second, "how long to serve")
 
 func main() {
 	flag.Parse()
-	company.Run(serve)
+	ctx := context.Background()
+	// With no StateDir, the gateway would use the user's own store.
+	stateDir, err := os.MkdirTemp("", "contextweaver-example-")
+	if err != nil {
+		log.Fatal(err)
+	}
+	g, err := gateway.Open(ctx, gateway.Options{
+		Config:   "mode: gateway",
+		StateDir: stateDir,
+		Servers:  map[string]*mcp.Server{"clock": newClock()},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	err = serve(ctx, g)
+	if err := errors.Join(err, g.Close(), os.RemoveAll(stateDir)); err != nil {
+		log.Fatal(err)
+	}
 }
 
 func serve(ctx context.Context, g *gateway.Gateway) error {
@@ -40,9 +59,9 @@ func serve(ctx context.Context, g *gateway.Gateway) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%d tools at http://%s/mcp\n", len(g.Catalog().Tools()), agents.Addr())
+	fmt.Printf("Tools: %d, at http://%s/mcp\n", len(g.Catalog().Tools()), agents.Addr())
 
-	ctx, stop := context.WithTimeout(ctx, *life)
+	ctx, stop := context.WithTimeout(ctx, *duration)
 	defer stop()
 	ended := make(chan error)
 	go func() { ended <- g.ServeListener(ctx, agents) }()
@@ -52,7 +71,7 @@ func serve(ctx context.Context, g *gateway.Gateway) error {
 	signal.Notify(hangups, syscall.SIGHUP)
 	for {
 		select {
-		case <-hangups:
+		case <-hangups: // with Options.ConfigFile in place of Config, this reads the file again
 			if err := g.Reload(); err != nil {
 				fmt.Println("The old config stays:", err)
 			}
