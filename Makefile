@@ -30,7 +30,8 @@ test:
 	@test "$$(cat bin/test.status)" = 0 || { grep -vE '^ *(=== |--- PASS|PASS$$|ok |\? )' bin/test.log | tail -n 300; exit 1; }
 
 # Coverage of the product, merged over unit tests and the runs of the binary that end-to-end tests make.
-# PACKAGES and TEST_FLAGS narrow the tests. A process that is killed leaves no coverage.
+# PACKAGES and TEST_FLAGS narrow the tests. A process that is killed leaves no coverage, nor does
+# the child process that runs jq.
 PACKAGES ?= ./...
 COVER_DIR := $(CURDIR)/bin/cover
 PRODUCT = $(shell go list ./... | grep -vE '^contextweaver/(examples|benchmarks|internal/dev)/|/[a-z]+test$$' | paste -sd, -)
@@ -39,8 +40,9 @@ cover:
 	@go test -count=1 -coverpkg=$(PRODUCT) $(TEST_FLAGS) $(PACKAGES) -args -test.gocoverdir='$(COVER_DIR)' > bin/cover.log 2>&1 \
 		|| { grep -v 'coverage: ' bin/cover.log | tail -n 300; exit 1; }
 	@go tool covdata textfmt -i='$(COVER_DIR)' -o bin/cover.out
-	@go tool covdata percent -i='$(COVER_DIR)'
-	@go tool cover -func bin/cover.out | awk 'END { print "total:", $$NF }'
+	@go tool covdata percent -i='$(COVER_DIR)' | grep -oE '[^[:space:]]+[[:space:]]+coverage: [0-9.]+%' \
+		| awk '{ printf "%6s  %s\n", $$3, $$1 }'
+	@go tool cover -func bin/cover.out | awk 'END { printf "%6s  total\n", $$NF }'
 	@go tool cover -html bin/cover.out -o bin/cover.html
 	@echo 'Line by line: bin/cover.html'
 

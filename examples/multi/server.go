@@ -13,7 +13,7 @@ var logs = map[string]struct{ routine, notable string }{
 	"billing": {"INFO invoice %d sent", "WARN C-12345 downgraded to starter, MRR fell by 450 USD"},
 	"tickets": {"INFO ticket %d closed", "WARN C-12345 opened an urgent ticket: nightly exports time out"},
 	"exports": {"INFO batch %d written", "ERROR exports of C-12345 failed: connection pool exhausted"},
-	"deploys": {"INFO health check %d passed", "WARN deploy 8841 cut the connection pool of exports to 5"},
+	"deploys": {"INFO release %d rolled out", "WARN deploy 8841 cut the connection pool of exports to 5"},
 }
 
 type request struct {
