@@ -34,8 +34,10 @@ func plainBM25(tools []*catalog.Tool) ranker {
 				scores[doc] += rarity * n * (k1 + 1) / (n + k1*(1-b+b*lengths[doc]/meanLength))
 			}
 		}
+		// Of tools with the same score, the earlier one wins.
+		byScore := func(x, y int) int { return cmp.Or(cmp.Compare(scores[x], scores[y]), y-x) }
 		for range min(cards, len(scores)) {
-			doc := slices.MaxFunc(slices.Collect(maps.Keys(scores)), func(x, y int) int { return cmp.Or(cmp.Compare(scores[x], scores[y]), y-x) })
+			doc := slices.MaxFunc(slices.Collect(maps.Keys(scores)), byScore)
 			best = append(best, tools[doc])
 			delete(scores, doc)
 		}

@@ -1,4 +1,5 @@
-// Command routing measures how often the right tool is on a card.
+// Routing measures how often the right tool is among the cards that a query gets,
+// beside plain BM25. Run it with `make benchmark-routing`.
 package main
 
 import (
@@ -78,10 +79,10 @@ func compare(s set, distractors []catalog.Server, client *embedding.Client) ([]r
 		{"half, after learning", measure(rest, routed(r.Learn(lessons), nil))},
 	}
 	if distractors != nil {
-		crowded := catalog.New(slices.Concat(s.servers, distractors)...)
+		withDistractors := catalog.New(slices.Concat(s.servers, distractors)...)
 		rows = append(rows,
-			row{"plain BM25, distractors", measure(s.queries, plainBM25(crowded.Tools()))},
-			row{"offline, distractors", measure(s.queries, routed(router.New(crowded), nil))})
+			row{"plain BM25, distractors", measure(s.queries, plainBM25(withDistractors.Tools()))},
+			row{"offline, distractors", measure(s.queries, routed(router.New(withDistractors), nil))})
 	}
 	if client == nil {
 		return rows, nil

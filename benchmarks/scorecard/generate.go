@@ -180,7 +180,8 @@ func writeManual(s *sample) {
 func writeDiff(s *sample) {
 	const perFile = 100
 	for n := range s.items {
-		if file := fmt.Sprintf("pkg/%s.go", s.word()); n%perFile == 0 {
+		file := fmt.Sprintf("pkg/%s.go", s.word())
+		if n%perFile == 0 {
 			s.salient = append(s.salient, file)
 			s.printf("diff --git a/%[1]s b/%[1]s\n--- a/%[1]s\n+++ b/%[1]s\n", file)
 		}

@@ -40,7 +40,8 @@ func readCases(folder string) ([]testCase, error) {
 		if err := decoder.Decode(&c); err != nil {
 			return nil, fmt.Errorf("%s, case %d: %w", list, len(cases)+1, err)
 		}
-		if c.Type != salient && c.Type != lookup || len(c.Expect) == 0 {
+		knownType := c.Type == salient || c.Type == lookup
+		if !knownType || len(c.Expect) == 0 {
 			return nil, fmt.Errorf("%s, case %d: it needs a type, salient or lookup, and something to expect", list, len(cases)+1)
 		}
 		payload, err := os.ReadFile(filepath.Join(folder, c.File))

@@ -1,4 +1,5 @@
-// Package soak runs the gateway for long while what it depends on is killed at random.
+// Package soak makes many calls through the gateway while its servers, and the process
+// that owns its store, are killed at random. Run it with `make benchmark-soak`.
 package soak
 
 import (
@@ -34,6 +35,8 @@ const (
 	// short lives, each with a new owner, come before the long one that is measured.
 	shortLives = 10
 	shortLife  = 1000
+	// The first measurement is taken after this many calls, early in the long life.
+	warmedUp = (shortLives + 5) * shortLife
 )
 
 type object = testbed.Object
@@ -103,11 +106,14 @@ func (s *soak) live(first, last int) {
 		} else if s.random.IntN(killEvery) == 0 {
 			victim = s.anUpstream(client)
 		}
-		if s.round(client, n, victim); n+inFlight == (shortLives+5)*shortLife || n+inFlight == calls {
+		s.round(client, n, victim)
+		done := n + inFlight
+		if done == warmedUp || done == calls {
 			s.measure()
 		}
 	}
-	if client.Request(protocol.Ping, object{}); client.Unclaimed() > 0 {
+	client.Request(protocol.Ping, object{})
+	if client.Unclaimed() > 0 {
 		s.b.Errorf("%d replies too many", client.Unclaimed())
 	}
 }
@@ -118,7 +124,8 @@ func (s *soak) measure() {
 	runtime.GC()
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
-	s.goroutines, s.heapBytes = append(s.goroutines, runtime.NumGoroutine()), append(s.heapBytes, int(memory.HeapAlloc))
+	s.goroutines = append(s.goroutines, runtime.NumGoroutine())
+	s.heapBytes = append(s.heapBytes, int(memory.HeapAlloc))
 }
 
 func (s *soak) anUpstream(client *testbed.Client) *os.Process {
@@ -147,7 +154,8 @@ func (s *soak) round(client *testbed.Client, first int, victim *os.Process) {
 			reply.Refused("UPSTREAM_UNAVAILABLE")
 			continue
 		}
-		if s.succeeded[first+i] = true; (first+i)%largeEvery == 0 {
+		s.succeeded[first+i] = true
+		if (first+i)%largeEvery == 0 {
 			s.handles[reply.Handle()] = first + i
 		}
 	}
@@ -166,7 +174,8 @@ func (s *soak) checkRuns() {
 		}
 	}
 	for n := range calls {
-		if runs[n] > 1 || s.succeeded[n] && runs[n] == 0 {
+		succeededWithoutRunning := s.succeeded[n] && runs[n] == 0
+		if runs[n] > 1 || succeededWithoutRunning {
 			s.b.Errorf("call %d ran %d times", n, runs[n])
 		}
 	}

@@ -54,7 +54,8 @@ var (
 		command: func(b *testing.B, _ string, servers testbed.Object) *exec.Cmd {
 			script := filepath.Join(testbed.Root(), "benchmarks", "speed", "fastmcp_peer.py")
 			cmd := exec.Command(os.Getenv("FASTMCP_PYTHON"), script, testbed.WriteFile(b, "config.json", testbed.Object{"mcpServers": servers}))
-			if cmd.Env = append(os.Environ(), "FASTMCP_CHECK_FOR_UPDATES=off"); urlOf(servers) != "" {
+			cmd.Env = append(os.Environ(), "FASTMCP_CHECK_FOR_UPDATES=off")
+			if urlOf(servers) != "" {
 				cmd.Args = append(cmd.Args, "http")
 			}
 			return cmd

@@ -1,7 +1,7 @@
 // Package speed measures the built binary over the wire, beside the same work done with no gateway,
 // through a byte relay and, if FASTMCP_PYTHON names a Python that has it, through fastmcp.
 //
-// Each benchmark prints a table. All who are compared take turns, so that they share the machine's moods.
+// Each benchmark prints a table. The contenders take turns, so that changes in the machine's load affect them alike.
 package speed
 
 import (
@@ -36,7 +36,7 @@ type runner struct {
 	spent time.Duration
 }
 
-// timed makes work of a function whose whole time counts.
+// timed returns a runner's work function that times the whole of do.
 func timed(do func()) func() time.Duration {
 	return func() time.Duration {
 		started := time.Now()
@@ -45,7 +45,7 @@ func timed(do func()) func() time.Duration {
 	}
 }
 
-// race gives each runner a turn in every round, after one that does not count, and compares them with the first.
+// race gives each runner a turn in every round, after a warm-up, and compares them with the first.
 func race(b *testing.B, rounds int, runners ...*runner) {
 	for b.Loop() {
 		for _, r := range runners {

@@ -94,7 +94,8 @@ func (s source) reading(b *testing.B, c contender, name string) *runner {
 		reply := testbed.NewReply(b, client.Request(protocol.CallTool, c.params(s.tool, fmt.Sprintf(`{"path":%q}`, path))))
 		text := content.Split(reply.JSON).Payload
 		took := time.Since(started)
-		if !bytes.Contains(text, []byte(s.finding)) || c.name == contextweaver.name && reply.Handle() == "" {
+		lacksHandle := c.name == contextweaver.name && reply.Handle() == ""
+		if !bytes.Contains(text, []byte(s.finding)) || lacksHandle {
 			b.Fatalf("%s lost the answer: %.500s", c.name, text)
 		}
 		return took
@@ -115,7 +116,8 @@ func BenchmarkView(b *testing.B) {
 			var runners []*runner
 			for _, mb := range sizes {
 				args := testbed.Object{"handle": handles[mb], view.selector: view.value}
-				if lost := mb * 1e6 / 200; view.selector == "lines" {
+				if view.selector == "lines" {
+					lost := mb * 1e6 / 200
 					args["lines"] = fmt.Sprintf("%d-%d", lost, lost+5)
 				}
 				params := testbed.Marshal(b, testbed.Object{"name": "tool_view", "arguments": args})

@@ -1,4 +1,5 @@
-// Package team loads two replicas on one PostgreSQL, and then breaks them.
+// Package team puts two replicas on one PostgreSQL under load, and then injects failures.
+// Run it with `make benchmark-team`.
 package team
 
 import (

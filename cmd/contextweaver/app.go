@@ -16,31 +16,37 @@ import (
 	"contextweaver/internal/store/backend"
 )
 
-// An app is the flags that commands share, and what follows from them.
+// An app holds the flags that commands share. Its methods build the commands.
 type app struct {
-	configFile, stateDir, logLevel, logFormat, mode string
-	json                                            bool
+	configFile string
+	stateDir   string
+	logLevel   string
+	logFormat  string
+	mode       string
+	json       bool
 
 	parsed bool // the command line was understood
 	log    *slog.Logger
 }
 
+// prepare runs before every command. It checks the shared flags and makes the logger.
 func (a *app) prepare(cmd *cobra.Command, _ []string) error {
 	if err := cmd.ValidateFlagGroups(); err != nil {
 		return err
 	}
-	usual := "warn"
+	defaultLevel := "warn"
 	switch cmd.Name() {
 	case "serve":
-		usual = "info"
+		defaultLevel = "info"
 	case "doctor", "init": // they report the servers that are down themselves
-		usual = "error"
+		defaultLevel = "error"
 	}
 	var level slog.Level
-	if level.UnmarshalText([]byte(cmp.Or(a.logLevel, usual))) != nil {
+	if level.UnmarshalText([]byte(cmp.Or(a.logLevel, defaultLevel))) != nil {
 		return fmt.Errorf("--log-level %q is not debug, info, warn or error", a.logLevel)
 	}
-	switch opts := (&slog.HandlerOptions{Level: level}); a.logFormat {
+	opts := &slog.HandlerOptions{Level: level}
+	switch a.logFormat {
 	case "text":
 		a.log = slog.New(slog.NewTextHandler(os.Stderr, opts))
 	case "json":
@@ -58,9 +64,14 @@ func (a *app) withJSON(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// withGateway runs use on a gateway that is open meanwhile.
+// withGateway opens the gateway, runs use on it, and closes it.
 func (a *app) withGateway(cmd *cobra.Command, use func(*gateway.Gateway) error) error {
-	g, err := gateway.Open(cmd.Context(), gateway.Options{ConfigFile: a.configFile, StateDir: a.stateDir, Mode: a.mode, Logger: a.log})
+	g, err := gateway.Open(cmd.Context(), gateway.Options{
+		ConfigFile: a.configFile,
+		StateDir:   a.stateDir,
+		Mode:       a.mode,
+		Logger:     a.log,
+	})
 	if err != nil {
 		return err
 	}

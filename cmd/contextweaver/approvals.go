@@ -49,7 +49,7 @@ func (a *app) approve() *cobra.Command {
 		Short:   "Let a held call run, once; needs a terminal",
 		Example: "  contextweaver approvals\n  contextweaver approve ID",
 		Args:    cobra.ExactArgs(1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.settle(cmd, args[0], true) },
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.decide(cmd, args[0], true) },
 	}
 }
 
@@ -59,11 +59,12 @@ func (a *app) deny() *cobra.Command {
 		Short:   "Refuse a held call",
 		Example: "  contextweaver approvals\n  contextweaver deny ID",
 		Args:    cobra.ExactArgs(1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.settle(cmd, args[0], false) },
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.decide(cmd, args[0], false) },
 	}
 }
 
-func (a *app) settle(cmd *cobra.Command, id string, approve bool) error {
+// decide approves or denies a held call.
+func (a *app) decide(cmd *cobra.Command, id string, approve bool) error {
 	return a.withApprovals(cmd, func(approvals *approval.Store) error {
 		held, err := approvals.Find(cmd.Context(), id)
 		if err == nil {
@@ -80,7 +81,7 @@ func (a *app) settle(cmd *cobra.Command, id string, approve bool) error {
 				return err
 			}
 		}
-		if err := approvals.Decide(cmd.Context(), held.Tenant, id, approve, personAtKeyboard()); err != nil {
+		if err := approvals.Decide(cmd.Context(), held.Tenant, id, approve, currentUser()); err != nil {
 			return err
 		}
 		return show(os.Stdout, outcome)
@@ -93,7 +94,7 @@ func (a *app) withApprovals(cmd *cobra.Command, use func(*approval.Store) error)
 	})
 }
 
-func personAtKeyboard() string {
+func currentUser() string {
 	if u, err := user.Current(); err == nil {
 		return u.Username
 	}

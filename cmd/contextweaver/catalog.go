@@ -93,7 +93,8 @@ func (a *app) printChanges(changes []snapshot.Change) error {
 		if change.Detail != "" {
 			line += ": " + change.Detail
 		}
-		if line = safetext.Clip(line, 1000); change.Breaking {
+		line = safetext.Clip(line, 1000)
+		if change.Breaking {
 			line += " [breaking]"
 		}
 		fmt.Fprintln(&text, line)

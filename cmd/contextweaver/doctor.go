@@ -16,7 +16,7 @@ import (
 )
 
 func (a *app) doctor() *cobra.Command {
-	var patience time.Duration
+	var timeout time.Duration
 	cmd := &cobra.Command{
 		Use:     "doctor",
 		Short:   "Check the config, the servers and the store",
@@ -24,10 +24,10 @@ func (a *app) doctor() *cobra.Command {
 		Example: "  contextweaver doctor\n  contextweaver doctor --config team.yaml --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if patience <= 0 {
+			if timeout <= 0 {
 				return usagef("--timeout must be above zero, such as 30s")
 			}
-			findings := a.diagnose(cmd.Context(), patience)
+			findings := a.diagnose(cmd.Context(), timeout)
 			if cmd.Context().Err() != nil {
 				return errors.New("interrupted")
 			}
@@ -38,16 +38,16 @@ func (a *app) doctor() *cobra.Command {
 			return errReported
 		},
 	}
-	cmd.Flags().DurationVar(&patience, "timeout", 30*time.Second, "how long to wait for the servers and the store")
+	cmd.Flags().DurationVar(&timeout, "timeout", 30*time.Second, "how long to wait for the servers and the store")
 	return a.withJSON(cmd)
 }
 
-func (a *app) diagnose(ctx context.Context, patience time.Duration) []doctor.Finding {
+func (a *app) diagnose(ctx context.Context, timeout time.Duration) []doctor.Finding {
 	began := time.Now()
-	fmt.Fprintf(os.Stderr, "Starting the servers, for up to %s...\n", patience)
-	return doctor.Examine(ctx, doctor.Options{
-		Gateway:  gateway.Options{ConfigFile: a.configFile, StateDir: a.stateDir, Logger: a.log},
-		Patience: patience,
+	fmt.Fprintf(os.Stderr, "Starting the servers, for up to %s...\n", timeout)
+	return doctor.Run(ctx, doctor.Options{
+		Gateway: gateway.Options{ConfigFile: a.configFile, StateDir: a.stateDir, Logger: a.log},
+		Timeout: timeout,
 		Progress: func(f doctor.Finding) {
 			fmt.Fprintf(os.Stderr, "  %s: %s after %.1fs\n", f.Name, verdict(f), time.Since(began).Seconds())
 		},
@@ -67,7 +67,8 @@ func (a *app) printFindings(findings []doctor.Finding, healthy bool) error {
 	}
 	rows := [][]string{{"STATUS", "CHECK", "DETAIL"}}
 	for _, f := range findings {
-		if rows = append(rows, []string{verdict(f), strings.TrimSpace(f.Check + " " + f.Name), f.Detail}); !f.OK {
+		rows = append(rows, []string{verdict(f), strings.TrimSpace(f.Check + " " + f.Name), f.Detail})
+		if !f.OK {
 			rows = append(rows, []string{"", "", "Fix: " + f.Fix})
 		}
 	}

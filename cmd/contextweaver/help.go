@@ -31,7 +31,8 @@ func addCompletion(root *cobra.Command) {
 
 func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 
-// complete tells shells the values of the flags of cmd and all below it, and where no file is wanted.
+// complete sets up shell completion for cmd and its subcommands: the values of
+// flags, and no file names for a command that takes none.
 func complete(cmd *cobra.Command) {
 	for flag, values := range map[string][]string{
 		"log-level":  {"debug", "info", "warn", "error"},
@@ -47,7 +48,8 @@ func complete(cmd *cobra.Command) {
 		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
 	}
 	_ = cmd.RegisterFlagCompletionFunc("from", completeClients)
-	if takesFiles := strings.Contains(cmd.Use, "FILE") || cmd.Name() == "diff"; !takesFiles && cmd.ValidArgsFunction == nil {
+	takesFiles := strings.Contains(cmd.Use, "FILE") || cmd.Name() == "diff"
+	if !takesFiles && cmd.ValidArgsFunction == nil {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	for _, sub := range cmd.Commands() {

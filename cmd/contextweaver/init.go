@@ -43,7 +43,8 @@ func (a *app) moveIn(cmd *cobra.Command, opts install.Options, yes bool) error {
 	if err != nil {
 		return err
 	}
-	if err = carryOut(plan, opts, "Nothing to move.", yes); err == nil && !plan.Empty() {
+	err = confirmAndApply(plan, opts, "Nothing to move.", yes)
+	if err == nil && !plan.Empty() {
 		a.configFile = opts.Config
 		err = show(os.Stdout, a.definitionTokens(cmd))
 	}
@@ -55,11 +56,11 @@ func moveBack(opts install.Options, yes bool) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(carryOut(plan, opts, "Nothing to undo.", yes), plan.Skipped)
+	return errors.Join(confirmAndApply(plan, opts, "Nothing to undo.", yes), plan.Skipped)
 }
 
-// carryOut shows a plan, and applies it once that is confirmed.
-func carryOut(plan *install.Plan, opts install.Options, ifEmpty string, yes bool) error {
+// confirmAndApply shows a plan, and applies it once that is confirmed.
+func confirmAndApply(plan *install.Plan, opts install.Options, ifEmpty string, yes bool) error {
 	if plan.Empty() {
 		return show(os.Stdout, strings.TrimSpace(plan.String()+"\n"+ifEmpty))
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// namesFile reports whether a command's optional FILE is one, and not the standard stream.
+// namesFile reports whether a command's optional FILE argument is given, and is not "-".
 func namesFile(args []string) bool { return len(args) == 1 && args[0] != "-" }
 
 // openInput opens the file that args names, or else standard input.

@@ -47,14 +47,15 @@ func (a *app) signIn(cmd *cobra.Command, name string, opts oauth.LoginOptions) e
 	if target.HasAuthorization() {
 		return usagef("%s has an Authorization header in the config; remove it to sign in with OAuth", server.ID)
 	}
-	opts.Client, opts.Visit = server.OAuth, a.visit
+	opts.Client = server.OAuth
+	opts.Visit = openSignInPage
 	if err := oauth.Login(cmd.Context(), target, opts); err != nil {
 		return fmt.Errorf("signing in to %s: %s", server.ID, secret.New(cfg.Secrets).Hide(err.Error()))
 	}
 	return show(os.Stdout, "Signed in to "+server.ID+".")
 }
 
-func (a *app) visit(page string) {
+func openSignInPage(page string) {
 	_ = show(os.Stderr, "Sign in on this page:\n\n  "+page+"\n\n")
 	if err := oauth.OpenBrowser(page); err != nil {
 		_ = show(os.Stderr, "No browser could be started, so open it yourself.")
@@ -65,7 +66,8 @@ func (a *app) visit(page string) {
 func remoteServer(cfg *config.Config, name string) (config.Server, error) {
 	var remote []string
 	for _, server := range cfg.Servers {
-		switch named := server.ID == name || server.Name == name; {
+		named := server.ID == name || server.Name == name
+		switch {
 		case named && server.Problem != nil:
 			return server, usagef("%s: %v", server.ID, server.Problem)
 		case named && server.URL != "":

@@ -1,5 +1,9 @@
 // Contextweaver is a context firewall for AI agents: an MCP gateway that finds
 // the few tools that matter, and replaces a huge result with a summary and a handle.
+//
+// This package only reads flags and prints. The commands are listed in app.root,
+// and each has a file of its name or topic; their work is done by package gateway
+// and the packages under internal/cli.
 package main
 
 import (
@@ -46,11 +50,11 @@ func run() int {
 	if !errors.Is(err, errReported) {
 		fmt.Fprintln(os.Stderr, "contextweaver:", safetext.ForTerminal(err.Error()))
 	}
-	if _, wrong := errors.AsType[usageError](err); wrong || !app.parsed {
+	if _, isUsage := errors.AsType[usageError](err); isUsage || !app.parsed {
 		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", cmd.CommandPath())
 		return exitUsage
 	}
-	if _, wrong := errors.AsType[*config.Error](err); wrong {
+	if _, isConfig := errors.AsType[*config.Error](err); isConfig {
 		return exitUsage
 	}
 	return exitFailed

@@ -20,9 +20,9 @@ import (
 func (a *app) memory() *cobra.Command {
 	cmd := group("memory", "See and correct what agents remember",
 		a.memoryList(),
-		a.memoryAct("verify", "Vouch for a memory, so that it outranks what agents say", verifyOnceConfirmed),
-		a.memoryAct("redact", "Erase a memory's text, and keep that text from being recorded again", (*memory.Store).Redact),
-		a.memoryAct("block", "Keep a memory from agents, and its text from being recorded again", (*memory.Store).Block))
+		a.memoryCommand("verify", "Vouch for a memory, so that it outranks what agents say", verifyOnceConfirmed),
+		a.memoryCommand("redact", "Erase a memory's text, and keep that text from being recorded again", (*memory.Store).Redact),
+		a.memoryCommand("block", "Keep a memory from agents, and its text from being recorded again", (*memory.Store).Block))
 	cmd.PersistentFlags().String("tenant", identity.DefaultTenant, "whose memories")
 	return cmd
 }
@@ -45,7 +45,8 @@ func (a *app) memoryList() *cobra.Command {
 		Short:   "List memories, newest first or by relevance to some words",
 		Example: "  contextweaver memory list release day --kind decision",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			q.Words, q.AllWorkspaces = strings.Join(args, " "), !cmd.Flags().Changed("workspace")
+			q.Words = strings.Join(args, " ")
+			q.AllWorkspaces = !cmd.Flags().Changed("workspace")
 			if days > 0 {
 				q.Since = time.Now().AddDate(0, 0, -int(days))
 			}
@@ -90,7 +91,7 @@ func (a *app) printMemories(found []memory.Match, next string) error {
 // A memoryChange is something that a person does to a memory.
 type memoryChange func(memories *memory.Store, ctx context.Context, who *identity.Principal, id string) (memory.Memory, error)
 
-func (a *app) memoryAct(name, short string, change memoryChange) *cobra.Command {
+func (a *app) memoryCommand(name, short string, change memoryChange) *cobra.Command {
 	return a.withJSON(&cobra.Command{
 		Use: name + " ID", Short: short, Args: cobra.ExactArgs(1),
 		Example: "  contextweaver memory " + name + " ID",
@@ -124,7 +125,8 @@ func verifyOnceConfirmed(memories *memory.Store, ctx context.Context, who *ident
 	return memories.Verify(ctx, who, id)
 }
 
-// describeMemory gives two lines. The text is whole, with what would not show spelt out.
+// describeMemory returns a line of metadata and a line with the whole text, in
+// which invisible characters are escaped.
 func describeMemory(m memory.Memory) string {
 	head := []string{m.ID, m.Created.Local().Format("2006-01-02 15:04"), m.Kind, m.Trust, m.Status}
 	for _, field := range [][2]string{{"key", m.Key}, {"workspace", m.Workspace}, {"by", m.Principal}, {"tool", m.Source.ToolID}, {"artifact", m.Artifact}} {

@@ -21,7 +21,8 @@ func (a *app) serve() *cobra.Command {
 		Example: "  contextweaver serve --config servers.yaml\n  contextweaver serve --http 127.0.0.1:8765 --mode transparent",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			// A client that closes our output should end us in good order, as one that closes our input does.
+			// By default SIGPIPE would kill the process when the client closes standard output.
+			// Catching it turns that into a write error, and so into an orderly shutdown.
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 			hangups := make(chan os.Signal, 1)
 			signal.Notify(hangups, syscall.SIGHUP)

@@ -43,7 +43,11 @@ func (a *app) stats() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				r := report{Totals: totals, TokensAreEstimates: true, SuggestExempt: fetchedWhole(totals.ByTool, cfg.Firewall.Exempt)}
+				r := report{
+					Totals:             totals,
+					TokensAreEstimates: true,
+					SuggestExempt:      fetchedWhole(totals.ByTool, cfg.Firewall.Exempt),
+				}
 				if a.json {
 					return printJSON(r)
 				}
@@ -56,11 +60,15 @@ func (a *app) stats() *cobra.Command {
 	return a.withJSON(cmd)
 }
 
-// fetchedWhole names the tools of whose summarized results agents read most anyway. One result is no habit.
+// fetchedWhole names the tools that gain nothing from a summary, because agents go
+// on to view more than half of their results.
 func fetchedWhole(tools []audit.NamedUsage, exempt []string) []string {
 	names := []string{}
 	for _, tool := range tools {
-		if tool.Summarized > 1 && 2*tool.ViewTokens > tool.SummarizedRawTokens && tool.Name != audit.Other && !glob.Any(exempt, tool.Name) {
+		repeated := tool.Summarized > 1
+		mostlyViewed := 2*tool.ViewTokens > tool.SummarizedRawTokens
+		canBeExempted := tool.Name != audit.Other && !glob.Any(exempt, tool.Name)
+		if repeated && mostlyViewed && canBeExempted {
 			names = append(names, tool.Name)
 		}
 	}

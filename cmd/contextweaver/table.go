@@ -21,8 +21,9 @@ const maxCellBytes = 1200
 
 func takesColour(out *os.File) bool {
 	// Windows' older console shows the codes as text, and sets neither variable.
-	capable := os.Getenv("TERM") != "" && os.Getenv("TERM") != "dumb" || os.Getenv("WT_SESSION") != ""
-	return capable && os.Getenv("NO_COLOR") == "" && isTerminal(out)
+	ansiTerminal := os.Getenv("TERM") != "" && os.Getenv("TERM") != "dumb"
+	windowsTerminal := os.Getenv("WT_SESSION") != ""
+	return (ansiTerminal || windowsTerminal) && os.Getenv("NO_COLOR") == "" && isTerminal(out)
 }
 
 // showTable prints rows, of which the first is the heading. styles has the colours of first cells, by their text.

@@ -21,7 +21,9 @@ func (a *app) browse() *cobra.Command {
 		Example: "  contextweaver browse \"create a pull request\"\n  contextweaver browse --path /github --top-k 50",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			query.Text = strings.Join(args, " ")
-			return a.runTool(cmd, printText, func(ctx context.Context, g *gateway.Gateway) gateway.Result { return g.Browse(ctx, query) })
+			return a.runTool(cmd, printText, func(ctx context.Context, g *gateway.Gateway) gateway.Result {
+				return g.Browse(ctx, query)
+			})
 		},
 	}
 	cmd.Flags().StringVar(&query.Path, "path", "", "/ for the servers, /NAME for the tools of one")
@@ -38,10 +40,13 @@ func (a *app) call() *cobra.Command {
 		Example: `  contextweaver call filesystem.read_text_file '{"path": "app.log"}' --intent "why did it stop"`,
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if call.ToolID = args[0]; len(args) > 1 {
+			call.ToolID = args[0]
+			if len(args) > 1 {
 				call.Args = json.RawMessage(args[1])
 			}
-			return a.runTool(cmd, printText, func(ctx context.Context, g *gateway.Gateway) gateway.Result { return g.Execute(ctx, call) })
+			return a.runTool(cmd, printText, func(ctx context.Context, g *gateway.Gateway) gateway.Result {
+				return g.Execute(ctx, call)
+			})
 		},
 	}
 	cmd.Flags().StringVar(&call.Intent, "intent", "", "what you need from the result")
@@ -60,7 +65,9 @@ func (a *app) view() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			view.Handle = args[0]
-			return a.runTool(cmd, printView, func(ctx context.Context, g *gateway.Gateway) gateway.Result { return g.View(ctx, view) })
+			return a.runTool(cmd, printView, func(ctx context.Context, g *gateway.Gateway) gateway.Result {
+				return g.View(ctx, view)
+			})
 		},
 	}
 	cmd.Flags().StringVar(&view.Lines, "lines", "", "a `range` of lines, such as 120-180")
@@ -73,8 +80,11 @@ func (a *app) view() *cobra.Command {
 	return a.withJSON(cmd)
 }
 
+// A toolCall runs one of the gateway's own tools.
+type toolCall func(context.Context, *gateway.Gateway) gateway.Result
+
 // runTool opens the gateway, runs one of its tools and prints the result.
-func (a *app) runTool(cmd *cobra.Command, printer func(gateway.Result) error, tool func(context.Context, *gateway.Gateway) gateway.Result) error {
+func (a *app) runTool(cmd *cobra.Command, printer func(gateway.Result) error, tool toolCall) error {
 	return a.withGateway(cmd, func(g *gateway.Gateway) (err error) {
 		result := tool(cmd.Context(), g)
 		switch {
@@ -96,7 +106,8 @@ func printText(result gateway.Result) error {
 	return show(os.Stdout, cmp.Or(result.Text(), "(The result has no text; --json shows it.)"))
 }
 
-// printView keeps the note on how to go on out of the data, which may be piped.
+// printView prints a view's data, its first block, on standard output. Notes, such
+// as where to resume, go to standard error, so that the data can be piped.
 func printView(result gateway.Result) error {
 	out, printer := os.Stdout, showExactly
 	for block := range rawjson.Elements(rawjson.Get(result.JSON, "content")) {

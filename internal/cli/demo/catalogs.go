@@ -20,8 +20,8 @@ func loadCatalog(name string) ([]catalog.Server, error) {
 	return catalog.Parse(name, data)
 }
 
-// tellRealCatalogs finds and hydrates tools of three real servers, from their snapshot.
-func tellRealCatalogs(ctx context.Context, s *stage) error {
+// runRealCatalogs finds and hydrates tools of three real servers, from their snapshot.
+func runRealCatalogs(ctx context.Context, s *session) error {
 	var listed [][]byte
 	for _, tool := range catalog.New(s.snapshot...).Tools() {
 		listed = append(listed, tool.Raw)
@@ -61,7 +61,7 @@ func tellRealCatalogs(ctx context.Context, s *stage) error {
 }
 
 // listedTokens returns the size of the gateway's own tools, as a client gets them.
-func (s *stage) listedTokens(ctx context.Context) (int, error) {
+func (s *session) listedTokens(ctx context.Context) (int, error) {
 	var reply strings.Builder
 	err := s.Serve(ctx, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`), &reply)
 	return tokens.Count(string(rawjson.Get([]byte(reply.String()), "result", "tools"))), err

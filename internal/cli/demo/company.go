@@ -10,7 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// A Company is the invented business whose tools the stories use.
+// A Company is the invented business whose tools the scenarios use.
 type Company struct {
 	// DowngradeDay is the day, from 1 to 90, on which the customer downgraded.
 	DowngradeDay int
@@ -69,10 +69,10 @@ func (c Company) revenueRows() string {
 
 // issues returns a page of tickets, one of them the customer's.
 func (c Company) issues() string {
-	chores := []string{"Update the onboarding checklist", "Tidy dashboard filters", "Rotate staging keys", "Review usage alerts"}
+	routineTitles := []string{"Update the onboarding checklist", "Tidy dashboard filters", "Rotate staging keys", "Review usage alerts"}
 	var issues []string
 	for n := range 40 {
-		title, priority, state := chores[n%len(chores)], "low", "done"
+		title, priority, state := routineTitles[n%len(routineTitles)], "low", "done"
 		if n == 23 {
 			title, priority, state = "C-12345: nightly exports time out, customer may downgrade", "urgent", "open"
 		}

@@ -1,4 +1,7 @@
-// Package demo tells short stories through the real gateway, offline and the same each time.
+// Package demo does the work of `contextweaver demo`: it runs short scenarios through
+// the real gateway, offline and with the same output each time.
+//
+// Begin with [Run]. The servers belong to an invented [Company], and a script plays the agent.
 package demo
 
 import (
@@ -17,22 +20,22 @@ import (
 	"contextweaver/gateway"
 )
 
-// settings are tighter than the defaults, so that a story fits on a screen.
+// settings are tighter than the defaults, so that a scenario fits on a screen.
 const settings = "firewall: {threshold_bytes: 2000, budget_tokens: 160}\nbuiltins: []"
 
 type scenario struct {
 	name string
-	tell func(context.Context, *stage) error
+	run  func(context.Context, *session) error
 	// snapshot is the shipped catalog to stand in front of, or "" for the company's servers.
 	snapshot string
 }
 
 func scenarios() []scenario {
 	return []scenario{
-		{name: "mcp-gateway-full", tell: func(ctx context.Context, s *stage) error { return tellRevenueDrop(ctx, s, s.Gateway) }},
-		{name: "mcp-gateway-live", tell: tellOverMCP},
-		{name: "mcp-gateway-multi", tell: tellInvestigation},
-		{name: "real-catalogs", tell: tellRealCatalogs, snapshot: "reference.json"},
+		{name: "mcp-gateway-full", run: func(ctx context.Context, s *session) error { return runRevenueDrop(ctx, s, s.Gateway) }},
+		{name: "mcp-gateway-live", run: runOverMCP},
+		{name: "mcp-gateway-multi", run: runInvestigation},
+		{name: "real-catalogs", run: runRealCatalogs, snapshot: "reference.json"},
 	}
 }
 
@@ -45,18 +48,18 @@ func Scenarios() []string {
 	return names
 }
 
-// Run tells the named story on out.
+// Run runs the named scenario, and prints its steps on out.
 func Run(ctx context.Context, out io.Writer, name string) error {
 	for _, s := range scenarios() {
 		if s.name == name {
-			return perform(ctx, out, s, Company{DowngradeDay: 47})
+			return runScenario(ctx, out, s, Company{DowngradeDay: 47})
 		}
 	}
 	return fmt.Errorf("there is no scenario %q", name)
 }
 
-// A stage is a gateway in front of a company's tools, and where the story is printed.
-type stage struct {
+// A session is a gateway in front of a company's tools, and where the scenario is printed.
+type session struct {
 	*gateway.Gateway
 	out      io.Writer
 	tools    int
@@ -64,29 +67,34 @@ type stage struct {
 	snapshot []catalog.Server
 }
 
-func perform(ctx context.Context, out io.Writer, story scenario, company Company) (err error) {
+func runScenario(ctx context.Context, out io.Writer, chosen scenario, company Company) error {
 	stateDir, err := os.MkdirTemp("", "contextweaver-demo-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(stateDir)
-	s, opts := &stage{out: out}, gateway.Options{Config: settings, StateDir: stateDir}
-	if story.snapshot == "" {
+
+	s := &session{out: out}
+	opts := gateway.Options{Config: settings, StateDir: stateDir}
+	if chosen.snapshot == "" {
 		opts.Servers, s.tools, err = company.Servers()
 	} else {
-		path := filepath.Join(stateDir, story.snapshot)
-		opts.Config += fmt.Sprintf("\ncatalogs: [%q]", path)
-		if err = os.CopyFS(stateDir, catalogs.FS); err == nil {
-			s.snapshot, err = catalog.Load(path)
+		// A config names catalogs by path, so the shipped ones must be on disk.
+		if err := os.CopyFS(stateDir, catalogs.FS); err != nil {
+			return err
 		}
+		path := filepath.Join(stateDir, chosen.snapshot)
+		opts.Config += fmt.Sprintf("\ncatalogs: [%q]", path)
+		s.snapshot, err = catalog.Load(path)
 	}
 	if err != nil {
 		return err
 	}
-	if s.Gateway, err = gateway.Open(ctx, opts); err != nil {
+	s.Gateway, err = gateway.Open(ctx, opts)
+	if err != nil {
 		return err
 	}
-	return errors.Join(story.tell(ctx, s), s.Close())
+	return errors.Join(chosen.run(ctx, s), s.Close())
 }
 
 // Servers returns the company's ten MCP servers, and how many tools they have.
@@ -104,13 +112,14 @@ func (c Company) Servers() (map[string]*mcp.Server, int, error) {
 				Annotations: &mcp.ToolAnnotations{ReadOnlyHint: tool.ReadOnly},
 			}, c.handler(tool.ID))
 		}
-		servers[listed.Name], tools = server, tools+len(listed.Tools)
+		servers[listed.Name] = server
+		tools += len(listed.Tools)
 	}
 	return servers, tools, nil
 }
 
 // step prints a numbered heading and what stands under it.
-func (s *stage) step(heading, body string) {
+func (s *session) step(heading, body string) {
 	s.verbatim(heading, "   "+strings.ReplaceAll(strings.TrimRight(body, "\n"), "\n", "\n   "))
 }
 
@@ -122,8 +131,8 @@ func text(result gateway.Result) (string, error) {
 	return result.Text(), nil
 }
 
-// verbatim is step for a body whose every character counts.
-func (s *stage) verbatim(heading, body string) {
+// verbatim is step without the indent, for a body whose characters are counted.
+func (s *session) verbatim(heading, body string) {
 	s.steps++
 	fmt.Fprintf(s.out, "%d. %s\n\n%s\n\n", s.steps, heading, strings.TrimSuffix(body, "\n"))
 }
@@ -133,7 +142,7 @@ type figure struct {
 	value any
 }
 
-func (s *stage) figures(figures []figure) {
+func (s *session) figures(figures []figure) {
 	for _, f := range figures {
 		fmt.Fprintf(s.out, "%s = %v\n", f.name, f.value)
 	}

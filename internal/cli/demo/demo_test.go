@@ -7,15 +7,15 @@ import (
 	"testing"
 )
 
-// A transcript is what a story printed.
+// A transcript is what a scenario printed.
 type transcript string
 
-func tell(t *testing.T, scenario string, company Company) transcript {
+func transcriptOf(t *testing.T, scenario string, company Company) transcript {
 	t.Helper()
 	var out strings.Builder
 	for _, s := range scenarios() {
 		if s.name == scenario {
-			if err := perform(t.Context(), &out, s, company); err != nil {
+			if err := runScenario(t.Context(), &out, s, company); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -39,11 +39,11 @@ func (tr transcript) prompt() string {
 
 func TestRevenueDropKeepsItsPromises(t *testing.T) {
 	for _, scenario := range []string{"mcp-gateway-full", "mcp-gateway-live"} {
-		t.Run(scenario, func(t *testing.T) { checkRevenueDrop(t, tell(t, scenario, Company{DowngradeDay: 47})) })
+		t.Run(scenario, func(t *testing.T) { checkRevenueDrop(t, transcriptOf(t, scenario, Company{DowngradeDay: 47})) })
 	}
 }
 
-func checkRevenueDrop(t *testing.T, story transcript) {
+func checkRevenueDrop(t *testing.T, output transcript) {
 	for name, holds := range map[string]func(float64) bool{
 		"catalog_tools":          func(n float64) bool { return n == 60 },
 		"exposed_choice_cards":   func(n float64) bool { return n == 5 },
@@ -53,12 +53,12 @@ func checkRevenueDrop(t *testing.T, story transcript) {
 		"firewall_reduction_pct": func(n float64) bool { return n > 97 },
 		"final_prompt_tokens":    func(n float64) bool { return n > 0 && n <= 250 },
 	} {
-		if !holds(story.number(name)) {
-			t.Errorf("%s = %s", name, story.figure(name))
+		if !holds(output.number(name)) {
+			t.Errorf("%s = %s", name, output.figure(name))
 		}
 	}
-	prompt := story.prompt()
-	for _, part := range []string{"[TOOL RESULT", story.figure("artifact_handle"), "[USER]", "[TOOL CALL]", "bigquery.run_query", "-450", "downgrade"} {
+	prompt := output.prompt()
+	for _, part := range []string{"[TOOL RESULT", output.figure("artifact_handle"), "[USER]", "[TOOL CALL]", "bigquery.run_query", "-450", "downgrade"} {
 		if !strings.Contains(prompt, part) {
 			t.Errorf("the prompt lacks %q:\n%s", part, prompt)
 		}
@@ -70,7 +70,7 @@ func checkRevenueDrop(t *testing.T, story transcript) {
 
 func TestTheFactFollowsTheOddRow(t *testing.T) {
 	for day, date := range map[int]string{9: "2026-02-09", 47: "2026-03-19", 83: "2026-04-24"} {
-		prompt := tell(t, "mcp-gateway-full", Company{DowngradeDay: day}).prompt()
+		prompt := transcriptOf(t, "mcp-gateway-full", Company{DowngradeDay: day}).prompt()
 		if !regexp.MustCompile(date + `.*-450`).MatchString(prompt) {
 			t.Errorf("with the downgrade on day %d, no fact gives %s:\n%s", day, date, prompt)
 		}
@@ -80,16 +80,16 @@ func TestTheFactFollowsTheOddRow(t *testing.T) {
 func TestEveryStoryIsTheSameEachTime(t *testing.T) {
 	for _, name := range Scenarios() {
 		company := Company{DowngradeDay: 47}
-		if first, second := tell(t, name, company), tell(t, name, company); first != second || first == "" {
+		if first, second := transcriptOf(t, name, company), transcriptOf(t, name, company); first != second || first == "" {
 			t.Errorf("%s differs between runs:\n%s\n%s", name, first, second)
 		}
 	}
 }
 
 func TestTheLastPromptReachesBackToTheFirstTurn(t *testing.T) {
-	story := tell(t, "mcp-gateway-multi", Company{DowngradeDay: 47})
-	prompt := story.prompt()
-	for _, part := range []string{story.figure("first_artifact_handle"), "bigquery.run_query", "-450", "OPS-423", "PD-2291", "pool exhausted"} {
+	output := transcriptOf(t, "mcp-gateway-multi", Company{DowngradeDay: 47})
+	prompt := output.prompt()
+	for _, part := range []string{output.figure("first_artifact_handle"), "bigquery.run_query", "-450", "OPS-423", "PD-2291", "pool exhausted"} {
 		if !strings.Contains(prompt, part) {
 			t.Errorf("the prompt lacks %q:\n%s", part, prompt)
 		}
@@ -97,13 +97,13 @@ func TestTheLastPromptReachesBackToTheFirstTurn(t *testing.T) {
 }
 
 func TestRealCatalogsRouteAndSave(t *testing.T) {
-	story := tell(t, "real-catalogs", Company{})
+	output := transcriptOf(t, "real-catalogs", Company{})
 	for _, tool := range []string{"filesystem.move_file", "everything.get-sum", "memory.search_nodes"} {
-		if !strings.Contains(string(story), `tool_hydrate("`+tool+`")`) {
-			t.Errorf("%s was not the first card:\n%s", tool, story)
+		if !strings.Contains(string(output), `tool_hydrate("`+tool+`")`) {
+			t.Errorf("%s was not the first card:\n%s", tool, output)
 		}
 	}
-	if story.number("tokens_saved_pct") < 50 {
-		t.Errorf("saved %s%%", story.figure("tokens_saved_pct"))
+	if output.number("tokens_saved_pct") < 50 {
+		t.Errorf("saved %s%%", output.figure("tokens_saved_pct"))
 	}
 }

@@ -25,8 +25,8 @@ func investigation() []turn {
 	}
 }
 
-// tellInvestigation shows facts from four servers gathering in one prompt.
-func tellInvestigation(ctx context.Context, s *stage) error {
+// runInvestigation shows facts from four servers gathering in one prompt.
+func runInvestigation(ctx context.Context, s *session) error {
 	var history []prompt.Item
 	var handles []string
 	var answer prompt.Prompt
@@ -41,7 +41,8 @@ func tellInvestigation(ctx context.Context, s *stage) error {
 		history = append(history, prompt.Item{Kind: prompt.User, Text: turn.question})
 		history = append(history, exchange(strconv.Itoa(n), call, result)...)
 		answer = prompt.Build(history, prompt.Options{Phase: prompt.Answer})
-		handles, rawChars = append(handles, result.Handle), rawChars+chars(raw)
+		handles = append(handles, result.Handle)
+		rawChars += chars(raw)
 		s.step(turn.question, fmt.Sprintf("%s %s returns %d characters, and the agent gets:\n\n%s\n\nThe prompt now has %d tokens.",
 			call.ToolID, call.Args, chars(raw), summary, answer.Tokens))
 	}

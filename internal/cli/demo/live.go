@@ -15,8 +15,8 @@ import (
 	"contextweaver/internal/mcp/content"
 )
 
-// tellOverMCP tells the first story again, with the SDK's client on the other end of two pipes.
-func tellOverMCP(ctx context.Context, s *stage) error {
+// runOverMCP runs the first scenario again, with the SDK's client on the other end of two pipes.
+func runOverMCP(ctx context.Context, s *session) error {
 	gatewayIn, clientOut, err := os.Pipe()
 	if err != nil {
 		return err
@@ -31,21 +31,22 @@ func tellOverMCP(ctx context.Context, s *stage) error {
 		_ = s.Serve(ctx, gatewayIn, gatewayOut) // the client reports what goes wrong
 	}()
 	client := mcp.NewClient(&mcp.Implementation{Name: "demo"}, nil)
-	session, err := client.Connect(ctx, &mcp.IOTransport{Reader: clientIn, Writer: clientOut}, nil)
+	connection, err := client.Connect(ctx, &mcp.IOTransport{Reader: clientIn, Writer: clientOut}, nil)
 	if err != nil {
 		return err
 	}
-	defer session.Close()
+	defer connection.Close()
 
 	var names []string
-	for tool, err := range session.Tools(ctx, nil) {
+	for tool, err := range connection.Tools(ctx, nil) {
 		if err != nil {
 			return err
 		}
 		names = append(names, tool.Name)
 	}
-	s.step(fmt.Sprintf("An MCP client connects (protocol %s) and lists the tools", session.InitializeResult().ProtocolVersion), strings.Join(names, ", "))
-	return tellRevenueDrop(ctx, s, mcpTools{session})
+	version := connection.InitializeResult().ProtocolVersion
+	s.step(fmt.Sprintf("An MCP client connects (protocol %s) and lists the tools", version), strings.Join(names, ", "))
+	return runRevenueDrop(ctx, s, mcpTools{connection})
 }
 
 // mcpTools is the gateway seen through an MCP session.

@@ -27,8 +27,8 @@ type tools interface {
 	View(context.Context, gateway.View) gateway.Result
 }
 
-// tellRevenueDrop follows one question from 60 tools and 16 KB of rows to a short prompt.
-func tellRevenueDrop(ctx context.Context, s *stage, agent tools) error {
+// runRevenueDrop follows one question from 60 tools and 16 KB of rows to a short prompt.
+func runRevenueDrop(ctx context.Context, s *session, agent tools) error {
 	s.step(fmt.Sprintf("The user asks an assistant that has %d tools", s.tools), revenueQuestion)
 
 	cards, err := text(agent.Browse(ctx, gateway.Query{Text: revenueSearch}))

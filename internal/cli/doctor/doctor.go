@@ -1,4 +1,6 @@
-// Package doctor checks a config, its servers and its store, and says how to mend what is wrong.
+// Package doctor checks a config, its servers and its store, and says how to fix what is wrong.
+//
+// [Run] does the work of `contextweaver doctor`, and returns a [Finding] for each check.
 package doctor
 
 import (
@@ -29,27 +31,27 @@ type Finding struct {
 	Fix string `json:"fix,omitempty"`
 }
 
-// Options say what to examine.
+// Options say what to check.
 type Options struct {
 	// Gateway names the config's file, the state directory and the logger.
 	Gateway gateway.Options
-	// Patience is how long the servers and the store may take.
-	Patience time.Duration
+	// Timeout is how long the servers and the store may take.
+	Timeout time.Duration
 	// Progress gets each server's finding as soon as it is known.
 	Progress func(Finding)
 }
 
-// An exam is one run of the checks on an open gateway.
-type exam struct {
+// A checker runs the checks on an open gateway.
+type checker struct {
 	Options
 	gateway *gateway.Gateway
 	config  *config.Config
 	secrets *secret.Secrets
 }
 
-// Examine checks that the gateway opens, that the store can be written, that
+// Run checks that the gateway opens, that the store can be written, that
 // each server starts, and that pinned tools and policies name tools that exist.
-func Examine(ctx context.Context, opts Options) []Finding {
+func Run(ctx context.Context, opts Options) []Finding {
 	cfg, err := config.Load(opts.Gateway.ConfigFile)
 	if err != nil {
 		return cannotOpen(err)
@@ -58,50 +60,54 @@ func Examine(ctx context.Context, opts Options) []Finding {
 	if err != nil {
 		return cannotOpen(err)
 	}
-	e := &exam{Options: opts, gateway: g, config: cfg, secrets: secret.New(cfg.Secrets)}
-	findings := e.run(ctx)
+	c := &checker{Options: opts, gateway: g, config: cfg, secrets: secret.New(cfg.Secrets)}
+	findings := c.run(ctx)
 	if err := g.Close(); err != nil {
 		findings = append(findings, cannotOpen(err)...)
 	}
 	return findings
 }
 
+// cannotOpen turns the gateway's error into findings: one for each mistake in the config, or else one for the store.
 func cannotOpen(err error) (findings []Finding) {
-	wrong, ok := errors.AsType[*config.Error](err)
+	configErr, ok := errors.AsType[*config.Error](err)
 	if !ok {
 		return []Finding{{Check: "store", Detail: err.Error(), Fix: "check --state-dir, or store.url in the config"}}
 	}
-	for mistake := range strings.SplitSeq(wrong.Error(), "\n") {
+	for mistake := range strings.SplitSeq(configErr.Error(), "\n") {
 		findings = append(findings, Finding{Check: "config", Detail: mistake, Fix: "correct the file; the other checks need it"})
 	}
 	return findings
 }
 
-func (e *exam) run(ctx context.Context) []Finding {
-	ctx, cancel := context.WithTimeout(ctx, e.Patience)
+func (c *checker) run(ctx context.Context) []Finding {
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
 	var storage Finding
 	var checking sync.WaitGroup
-	checking.Go(func() { storage = e.checkStore(ctx) })
-	servers, down := e.checkServers(ctx)
+	checking.Go(func() { storage = c.checkStore(ctx) })
+	servers, down := c.checkServers(ctx)
 	checking.Wait()
-	findings := slices.Concat([]Finding{e.checkConfig(), storage}, servers, e.checkGlobs(down))
+	findings := slices.Concat([]Finding{c.checkConfig(), storage}, servers, c.checkGlobs(down))
 	for i, f := range findings {
-		findings[i] = e.shown(f)
+		findings[i] = c.printable(f)
 	}
 	return findings
 }
 
-// shown makes a finding fit to print.
-func (e *exam) shown(f Finding) Finding {
-	clip := func(text string, most int) string { return safetext.Clip(e.secrets.Hide(text), most) }
-	f.Name, f.Detail, f.Fix = clip(f.Name, 200), clip(f.Detail, 1000), clip(f.Fix, 300)
+// printable masks the secrets in a finding, and cuts each of its texts to one short line.
+func (c *checker) printable(f Finding) Finding {
+	clip := func(text string, maxBytes int) string { return safetext.Clip(c.secrets.Hide(text), maxBytes) }
+	f.Name = clip(f.Name, 200)
+	f.Detail = clip(f.Detail, 1000)
+	f.Fix = clip(f.Fix, 300)
 	return f
 }
 
-func (e *exam) checkConfig() Finding {
-	f := Finding{Check: "config", Detail: cmp.Or(e.config.Path, "the defaults")}
-	if f.OK = len(e.config.Servers)+len(e.config.Catalogs) > 0; !f.OK {
+func (c *checker) checkConfig() Finding {
+	f := Finding{Check: "config", Detail: cmp.Or(c.config.Path, "the defaults")}
+	f.OK = len(c.config.Servers)+len(c.config.Catalogs) > 0
+	if !f.OK {
 		f.Detail = "there are no servers in " + f.Detail
 		f.Fix = "run `contextweaver init`, or list servers under mcpServers in the file that --config names"
 	}

@@ -13,14 +13,15 @@ import (
 
 // checkGlobs finds the pinned entries and the policies' globs that match no
 // tool, and could match none of a server that is down.
-func (e *exam) checkGlobs(down []string) (findings []Finding) {
+func (c *checker) checkGlobs(down []string) (findings []Finding) {
 	var ids []string
-	for _, tool := range e.gateway.Catalog().Tools() {
+	for _, tool := range c.gateway.Catalog().Tools() {
 		ids = append(ids, tool.ID)
 	}
 	check := func(kind, name, pattern string) {
-		if slices.ContainsFunc(ids, func(id string) bool { return glob.Match(pattern, id) }) ||
-			slices.ContainsFunc(down, func(server string) bool { return mayMatchToolOf(server, pattern) }) {
+		matches := slices.ContainsFunc(ids, func(id string) bool { return glob.Match(pattern, id) })
+		mayMatch := slices.ContainsFunc(down, func(server string) bool { return mayMatchToolOf(server, pattern) })
+		if matches || mayMatch {
 			return
 		}
 		fix := "correct or remove it; `contextweaver browse --path /` lists the tools"
@@ -29,10 +30,10 @@ func (e *exam) checkGlobs(down []string) (findings []Finding) {
 		}
 		findings = append(findings, Finding{Check: kind, Name: name, Detail: fmt.Sprintf("%q matches no tool", pattern), Fix: fix})
 	}
-	for _, pattern := range e.config.Pinned {
+	for _, pattern := range c.config.Pinned {
 		check("pinned", pattern, pattern)
 	}
-	for _, p := range e.policiesInForce() {
+	for _, p := range c.policiesInForce() {
 		for _, pattern := range p.Tools {
 			check("policy", p.Name, pattern)
 		}
@@ -40,22 +41,28 @@ func (e *exam) checkGlobs(down []string) (findings []Finding) {
 	return findings
 }
 
+// mayMatchToolOf reports whether a glob could match a tool of a server whose tools are unknown.
 func mayMatchToolOf(server, pattern string) bool {
-	wild := strings.IndexAny(pattern, "*?")
-	return strings.HasPrefix(pattern, server+".") || wild >= 0 && strings.HasPrefix(server, pattern[:wild])
+	if strings.HasPrefix(pattern, server+".") {
+		return true
+	}
+	wildcard := strings.IndexAny(pattern, "*?")
+	return wildcard >= 0 && strings.HasPrefix(server, pattern[:wildcard])
 }
 
 // policiesInForce returns, once each, the enabled policies that bind the local owner or a principal.
-func (e *exam) policiesInForce() (inForce []policy.Policy) {
+func (c *checker) policiesInForce() (inForce []policy.Policy) {
 	tenants := []string{identity.DefaultTenant}
-	for _, who := range e.config.Principals {
+	for _, who := range c.config.Principals {
 		tenants = append(tenants, who.Tenant)
 	}
 	seen := map[[2]string]bool{}
 	for _, tenant := range slices.Compact(slices.Sorted(slices.Values(tenants))) {
-		for _, p := range e.config.Policies.List(tenant) {
-			if id := [2]string{p.Tenant, p.Name}; p.Enabled && !seen[id] {
-				seen[id], inForce = true, append(inForce, p)
+		for _, p := range c.config.Policies.List(tenant) {
+			id := [2]string{p.Tenant, p.Name}
+			if p.Enabled && !seen[id] {
+				seen[id] = true
+				inForce = append(inForce, p)
 			}
 		}
 	}

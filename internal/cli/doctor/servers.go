@@ -13,28 +13,29 @@ import (
 )
 
 // checkServers returns a finding for each server, in the config's order, and the ids of those that are not up.
-func (e *exam) checkServers(ctx context.Context) (findings []Finding, down []string) {
-	findings = make([]Finding, len(e.config.Servers))
-	for listed, err := range e.gateway.Servers(ctx) {
-		i := slices.IndexFunc(e.config.Servers, func(s config.Server) bool { return s.ID == listed.Name })
+func (c *checker) checkServers(ctx context.Context) (findings []Finding, down []string) {
+	findings = make([]Finding, len(c.config.Servers))
+	for listed, err := range c.gateway.Servers(ctx) {
+		i := slices.IndexFunc(c.config.Servers, func(s config.Server) bool { return s.ID == listed.Name })
 		if i < 0 { // the file changed between our reading and the gateway's
 			continue
 		}
 		if err == nil {
-			findings[i] = e.checkOffer(listed)
+			findings[i] = c.checkOfferedTools(listed)
 		} else {
-			findings[i] = Finding{Check: "server", Name: listed.Name, Detail: err.Error(), Fix: remedy(e.config.Servers[i], err)}
+			findings[i] = Finding{Check: "server", Name: listed.Name, Detail: err.Error(), Fix: remedy(c.config.Servers[i], err)}
 			down = append(down, listed.Name)
 		}
-		e.Progress(e.shown(findings[i]))
+		c.Progress(c.printable(findings[i]))
 	}
 	return findings, down
 }
 
-func (e *exam) checkOffer(listed catalog.Server) Finding {
-	offered := len(snapshot.Within(e.gateway.Catalog(), listed.Tools))
+func (c *checker) checkOfferedTools(listed catalog.Server) Finding {
+	offered := len(snapshot.Within(c.gateway.Catalog(), listed.Tools))
 	f := Finding{Check: "server", Name: listed.Name, Detail: fmt.Sprintf("offers %d of its %d tools", offered, len(listed.Tools))}
-	if f.OK = offered > 0 || len(listed.Tools) == 0; !f.OK {
+	f.OK = offered > 0 || len(listed.Tools) == 0
+	if !f.OK {
 		f.Fix = "widen include_tools or narrow exclude_tools; both match the server's own tool names"
 	}
 	return f

@@ -12,14 +12,16 @@ import (
 	"contextweaver/internal/store/backend"
 )
 
-func (e *exam) checkStore(ctx context.Context) Finding {
-	dir, err := config.StateDir(e.Gateway.StateDir)
-	place, fix := dir, "make the state directory writable with space to spare, or name another with --state-dir"
-	if e.config.Store.URL != "" {
-		place, fix = "PostgreSQL", "check store.url, that the database is up, and that its user may write"
+func (c *checker) checkStore(ctx context.Context) Finding {
+	dir, err := config.StateDir(c.Gateway.StateDir)
+	place := dir
+	fix := "make the state directory writable with space to spare, or name another with --state-dir"
+	if c.config.Store.URL != "" {
+		place = "PostgreSQL"
+		fix = "check store.url, that the database is up, and that its user may write"
 	}
 	if err == nil {
-		err = e.probe(ctx, dir)
+		err = c.probe(ctx, dir)
 	}
 	if err != nil {
 		return Finding{Check: "store", Detail: err.Error(), Fix: fix}
@@ -28,8 +30,8 @@ func (e *exam) checkStore(ctx context.Context) Finding {
 }
 
 // probe writes a value, reads it back and erases it.
-func (e *exam) probe(ctx context.Context, dir string) error {
-	kv, err := backend.Open(ctx, e.config.Store.URL, dir, e.secrets.Logger(e.Gateway.Logger))
+func (c *checker) probe(ctx context.Context, dir string) error {
+	kv, err := backend.Open(ctx, c.config.Store.URL, dir, c.secrets.Logger(c.Gateway.Logger))
 	if err != nil {
 		return err
 	}

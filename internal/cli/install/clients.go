@@ -1,6 +1,8 @@
 // Package install moves the servers of MCP clients behind the gateway, and back.
 //
-// [Prepare] and [PrepareUndo] only read. Each returns a [Plan] to show and then apply.
+// It does the work of `contextweaver init`. [Clients] lists the clients that it knows,
+// and is where a new one is added. [Prepare] and [PrepareUndo] only read: each returns
+// a [Plan] to show and then apply.
 package install
 
 import (
@@ -35,10 +37,12 @@ func Clients() ([]Client, error) {
 	}
 	join := filepath.Join
 	xdg := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), join(home, ".config"))
-	zed, desktop := xdg, []string{join(apps, "Claude", "claude_desktop_config.json")}
+	zed := xdg
+	desktop := []string{join(apps, "Claude", "claude_desktop_config.json")}
 	if runtime.GOOS == "windows" {
 		packaged, _ := filepath.Glob(join(os.Getenv("LOCALAPPDATA"), "Packages", "Claude_*", "LocalCache", "Roaming", "Claude", "claude_desktop_config.json"))
-		zed, desktop = apps, append(packaged, desktop...)
+		zed = apps
+		desktop = append(packaged, desktop...)
 	}
 	opencode := join(xdg, "opencode", "opencode.json")
 	return []Client{
@@ -72,13 +76,14 @@ func Program() (string, error) {
 	return os.Executable()
 }
 
-// entry returns the client's way to run a command that can see the named variables.
+// entry returns a server entry, in the client's format, that runs command and
+// passes it the named environment variables.
 func (c Client) entry(command, variables []string) map[string]any {
 	entry := map[string]any{"command": command[0], "args": command[1:]}
-	forward := func(opening string) {
+	forward := func(prefix string) {
 		env := map[string]string{}
 		for _, name := range variables {
-			env[name] = opening + name + "}"
+			env[name] = prefix + name + "}"
 			entry["env"] = env
 		}
 	}
@@ -100,8 +105,8 @@ func (c Client) entry(command, variables []string) map[string]any {
 	return entry
 }
 
-// inherits reports whether the client hands its whole environment to the programs that it starts.
-func (c Client) inherits() bool { return c.Name == "claude-code" || c.Name == "opencode" }
+// passesEnvironment reports whether the client hands its whole environment to the programs that it starts.
+func (c Client) passesEnvironment() bool { return c.Name == "claude-code" || c.Name == "opencode" }
 
 // A document is a client's file, open for changes to its list of servers.
 type document interface {

@@ -25,8 +25,8 @@ func layoutOf(data []byte) (layout, []byte) {
 	return l, text
 }
 
-// ended gives new text the file's line ends.
-func (l layout) ended(text []byte) []byte {
+// withNewlines gives new text the file's line ends.
+func (l layout) withNewlines(text []byte) []byte {
 	return bytes.ReplaceAll(text, []byte("\n"), []byte(l.newline))
 }
 

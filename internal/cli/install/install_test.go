@@ -97,16 +97,16 @@ func TestMoveAndUndo(t *testing.T) {
 				h := newHome(t)
 				path := h.path(sample.client)
 				h.write(path, text)
-				h.write(h.opts.Config, "# ours\n")
+				h.write(h.opts.Config, "# gatewayConfig\n")
 				h.expect(h.apply(Prepare(h.opts)), "hunter22", "a moves", "b stays", sample.why)
-				h.expect(h.read(h.opts.Config), "hunter22", "# ours", "run-a", "A_TOKEN")
+				h.expect(h.read(h.opts.Config), "hunter22", "# gatewayConfig", "run-a", "A_TOKEN")
 				moved := h.read(path)
 				h.expect(moved, "run-a", "mine", "run-b", sample.entry)
 				if strings.Contains(text, "\r") && strings.Count(moved, "\n") != strings.Count(moved, "\r\n") {
 					t.Errorf("line ends are mixed in %q", moved)
 				}
 				h.apply(PrepareUndo(h.opts))
-				if h.read(path) != text || h.read(h.opts.Config) != "# ours\n" {
+				if h.read(path) != text || h.read(h.opts.Config) != "# gatewayConfig\n" {
 					t.Fatalf("undone, the files are\n%s\n%s", h.read(path), h.read(h.opts.Config))
 				}
 
@@ -128,17 +128,17 @@ func TestAClientPassesOnTheVariablesOfLaterClients(t *testing.T) {
 }
 
 func TestNothingInOurConfigIsOverwritten(t *testing.T) {
-	for ours, why := range map[string]string{
+	for gatewayConfig, why := range map[string]string{
 		"mcpServers: {a: {command: mine, disabled: true}}":          "switched-off entry",
 		"all: &all {b: {command: mine}}\nmcpServers: *all":          "anchor",
 		"base: &base {mcpServers: {b: {command: mine}}}\n<<: *base": "anchor",
 		"---\n---\nworkspace: mine":                                 "several YAML documents",
 	} {
 		h := newHome(t)
-		h.write(h.opts.Config, ours)
+		h.write(h.opts.Config, gatewayConfig)
 		h.write(h.path("cursor"), `{"mcpServers": {"a": {"command": "run-a"}}}`)
 		h.expect(h.apply(Prepare(h.opts)), "moves", why)
-		h.expect(h.read(h.opts.Config), "run-a", ours)
+		h.expect(h.read(h.opts.Config), "run-a", gatewayConfig)
 	}
 }
 

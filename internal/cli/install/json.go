@@ -48,7 +48,7 @@ func (f *jsonFile) index(name string) int {
 func (f *jsonFile) has(name string) bool { return f.index(name) >= 0 }
 func (f *jsonFile) bytes() []byte        { return append([]byte(f.bom), f.root.Pack()...) }
 
-// remove hands the comments before an entry to whatever follows it.
+// remove deletes an entry. The comments above it are kept, above whatever follows it.
 func (f *jsonFile) remove(name string) {
 	i := f.index(name)
 	if i < 0 {
@@ -76,7 +76,7 @@ func (f *jsonFile) add(name string, entry map[string]any) error {
 	if err != nil {
 		return err
 	}
-	value, err := hujson.Parse(f.ended(text))
+	value, err := hujson.Parse(f.withNewlines(text))
 	f.insert(name, value.Value)
 	return err
 }
@@ -87,7 +87,7 @@ func (f *jsonFile) restore(name string, earlier document) {
 	}
 }
 
-// insert puts an entry first, where it parts no comment from its subject.
+// insert puts an entry first, where it cannot come between a comment and what that describes.
 func (f *jsonFile) insert(name string, value hujson.ValueTrimmed) {
 	f.servers.Members = slices.Insert(f.servers.Members, 0, hujson.ObjectMember{
 		Name:  hujson.Value{BeforeExtra: []byte(f.newline + f.indent), Value: hujson.String(name)},

@@ -11,7 +11,7 @@ import (
 	"contextweaver/internal/app/config"
 )
 
-// merge returns our config with a client's server in it. An error says why the server must stay.
+// merge returns the gateway's config with a client's server in it. An error says why the server must stay.
 func merge(path string, data []byte, m config.Move) ([]byte, error) {
 	c, _, err := config.Try(path, data)
 	if err != nil {
@@ -43,7 +43,8 @@ func withEntry(data []byte, name string, entry *yaml.Node) ([]byte, error) {
 	}
 	root := doc.Content[0]
 	servers := member(root, "mcpServers")
-	if servers.Kind == yaml.AliasNode || servers.IsZero() && has(root, "<<") {
+	mayBeMergedIn := servers.IsZero() && has(root, "<<")
+	if servers.Kind == yaml.AliasNode || mayBeMergedIn {
 		return nil, errors.New("the gateway's config takes mcpServers from an anchor; write them out")
 	}
 	if has(servers, name) {
@@ -84,7 +85,8 @@ func valueOf(parent *yaml.Node, key string) *yaml.Node {
 
 // member returns the value of a key, which it adds if need be. A null becomes a map.
 func member(parent *yaml.Node, key string) *yaml.Node {
-	parent.Kind, parent.Tag, parent.Value, parent.Style = yaml.MappingNode, "", "", 0
+	parent.Kind = yaml.MappingNode
+	parent.Tag, parent.Value, parent.Style = "", "", 0
 	if value := valueOf(parent, key); value != nil {
 		return value
 	}

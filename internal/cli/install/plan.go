@@ -2,7 +2,6 @@ package install
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -29,6 +28,7 @@ type Plan struct {
 	secrets []string
 }
 
+// A change is a file's content before and after one step.
 type change struct {
 	step
 	before, after []byte // nil: no file
@@ -47,8 +47,12 @@ func (p *Plan) skip(c Client, err error) {
 // Apply makes the changes. It refuses if a file is no longer as the plan saw it.
 func (p *Plan) Apply() error {
 	for _, ch := range p.changes {
-		if now, err := readFile(ch.Path); err != nil || !bytes.Equal(now, ch.before) {
-			return cmp.Or(err, fmt.Errorf("%s changed meanwhile, so nothing was written; run init again", ch.Path))
+		now, err := readFile(ch.Path)
+		if err != nil {
+			return err
+		}
+		if !bytes.Equal(now, ch.before) {
+			return fmt.Errorf("%s changed meanwhile, so nothing was written; run init again", ch.Path)
 		}
 	}
 	apply := p.journal.write

@@ -8,22 +8,22 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// tomlFile edits TOML as runs of whole lines.
+// tomlFile edits TOML as chunks of whole lines.
 type tomlFile struct {
 	layout
-	key  string
-	runs []run
+	key    string
+	chunks []chunk
 }
 
-// A run is the lines of one header, setting or comment, with the blank lines after it.
-type run struct {
+// A chunk is the lines of one header, setting or comment, with the blank lines after it.
+type chunk struct {
 	text   []byte
 	table  []string // that it opens or lies in
 	server string   // that it belongs to, if any
 }
 
 func openTOML(data []byte, key string) (document, error) {
-	f := &tomlFile{key: key, runs: []run{{}}}
+	f := &tomlFile{key: key, chunks: []chunk{{}}}
 	f.layout, data = layoutOf(data)
 	parser := unstable.Parser{KeepComments: true}
 	parser.Reset(data)
@@ -37,15 +37,16 @@ func openTOML(data []byte, key string) (document, error) {
 		} else if e.Kind != unstable.Comment {
 			table = path
 		}
-		next := run{table: table}
+		next := chunk{table: table}
 		if len(path) > 1 && path[0] == key {
 			next.server = path[1]
 		}
 		end := bytes.LastIndexByte(data[:offset], '\n') + 1
-		f.runs[len(f.runs)-1].text, start = data[start:end], end
-		f.runs = append(f.runs, next)
+		f.chunks[len(f.chunks)-1].text = data[start:end]
+		start = end
+		f.chunks = append(f.chunks, next)
 	}
-	f.runs[len(f.runs)-1].text = data[start:]
+	f.chunks[len(f.chunks)-1].text = data[start:]
 	return f, parser.Error()
 }
 
@@ -55,46 +56,47 @@ func locate(e *unstable.Node) (offset uint32, path []string) {
 		return e.Raw.Offset, nil
 	}
 	for part := e.Key(); part.Next(); {
-		offset, path = part.Node().Raw.Offset, append(path, string(part.Node().Data))
+		offset = part.Node().Raw.Offset
+		path = append(path, string(part.Node().Data))
 	}
 	return offset, path
 }
 
 func (f *tomlFile) has(name string) bool {
-	return slices.ContainsFunc(f.runs, func(r run) bool { return r.server == name })
+	return slices.ContainsFunc(f.chunks, func(c chunk) bool { return c.server == name })
 }
 
 func (f *tomlFile) remove(name string) {
-	f.runs = slices.DeleteFunc(f.runs, func(r run) bool { return r.server == name })
+	f.chunks = slices.DeleteFunc(f.chunks, func(c chunk) bool { return c.server == name })
 }
 
 func (f *tomlFile) add(name string, entry map[string]any) error {
 	text, err := toml.Marshal(entry)
 	text = append([]byte("["+f.key+"."+name+"]\n"), text...)
-	f.runs = append(f.runs, run{f.ended(text), []string{f.key, name}, name})
+	f.chunks = append(f.chunks, chunk{f.withNewlines(text), []string{f.key, name}, name})
 	return err
 }
 
 func (f *tomlFile) restore(name string, earlier document) {
-	for _, r := range earlier.(*tomlFile).runs {
-		if r.server != name {
+	for _, c := range earlier.(*tomlFile).chunks {
+		if c.server != name {
 			continue
 		}
-		at := len(f.runs)
-		if len(r.table) < 2 { // a setting in a table that others share goes back under its header
-			at = 1 + slices.IndexFunc(f.runs, func(other run) bool { return slices.Equal(other.table, r.table) })
+		at := len(f.chunks)
+		if len(c.table) < 2 { // a setting in a table that others share goes back under its header
+			at = 1 + slices.IndexFunc(f.chunks, func(other chunk) bool { return slices.Equal(other.table, c.table) })
 		}
-		f.runs = slices.Insert(f.runs, at, r)
+		f.chunks = slices.Insert(f.chunks, at, c)
 	}
 }
 
 func (f *tomlFile) bytes() []byte {
 	var text []byte
-	for _, r := range f.runs {
+	for _, c := range f.chunks {
 		if len(text) > 0 && text[len(text)-1] != '\n' {
 			text = append(text, f.newline...)
 		}
-		text = append(text, r.text...)
+		text = append(text, c.text...)
 	}
 	return append([]byte(f.bom), text...)
 }

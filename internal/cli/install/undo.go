@@ -12,13 +12,14 @@ import (
 
 const journalVersion = 1
 
-// A journal lists the changes that can be undone, oldest first. It lies with their backups.
+// A journal lists the changes that can be undone, oldest first. It is kept beside their backups.
 type journal struct {
 	Version int    `json:"version"`
 	Steps   []step `json:"steps"`
 	path    string
 }
 
+// A step records one change to one file. Its JSON is a stored format.
 type step struct {
 	Client       string   `json:"client"` // empty for the gateway's config
 	Path         string   `json:"path"`
@@ -64,7 +65,8 @@ func (j *journal) write(ch change) error {
 	if err := j.save(); err != nil {
 		return err
 	}
-	return writeFile(ch.Path, ch.after, ch.Client == "")
+	isGatewayConfig := ch.Client == ""
+	return writeFile(ch.Path, ch.after, isGatewayConfig)
 }
 
 // revert writes a file's earlier content and forgets its steps. The backups stay.
@@ -92,24 +94,26 @@ func PrepareUndo(opts Options) (*Plan, error) {
 	undone := map[string]bool{opts.Config: true}
 	for _, s := range j.Steps {
 		i := slices.IndexFunc(opts.Clients, func(c Client) bool { return c.Name == s.Client })
-		if _, seen := undone[s.Path]; i < 0 || seen {
+		_, seen := undone[s.Path]
+		if i < 0 || seen {
 			continue
 		}
 		c := opts.Clients[i]
 		c.Path = s.Path
-		if err = p.unwind(c); err != nil {
+		if err = p.planUndo(c); err != nil {
 			p.skip(c, err)
 		}
 		undone[s.Path] = err == nil
 	}
-	if len(p.changes) > 0 && !slices.ContainsFunc(j.Steps, func(s step) bool { return !undone[s.Path] }) {
-		return p, p.unwind(Client{Name: "", Path: opts.Config})
+	clientsRemain := slices.ContainsFunc(j.Steps, func(s step) bool { return !undone[s.Path] })
+	if len(p.changes) > 0 && !clientsRemain {
+		return p, p.planUndo(Client{Name: "", Path: opts.Config})
 	}
 	return p, nil
 }
 
-// unwind plans to take back one file's steps, newest first. A nameless client is our config.
-func (p *Plan) unwind(c Client) error {
+// planUndo plans to take back one file's steps, newest first. A client with no name stands for the gateway's config.
+func (p *Plan) planUndo(c Client) error {
 	now, err := readFile(c.Path)
 	if err != nil {
 		return err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"contextweaver/catalog"
 	"contextweaver/internal/base/rawjson"
@@ -46,7 +45,9 @@ func diffTool(old, now *catalog.Tool) (changes []Change) {
 	if old.Description != now.Description {
 		add("description", excerpts(old.Description, now.Description), false)
 	}
-	diffSchema("", decode(old.InputSchema), decode(now.InputSchema), func(detail string, breaking bool) { add("schema", detail, breaking) })
+	diffSchema("", decode(old.InputSchema), decode(now.InputSchema), func(detail string, breaking bool) {
+		add("schema", detail, breaking)
+	})
 	if !same(decode(rawjson.Get(old.Raw, "outputSchema")), decode(rawjson.Get(now.Raw, "outputSchema"))) {
 		add("output_schema", "", false)
 	}
@@ -58,9 +59,9 @@ func diffTool(old, now *catalog.Tool) (changes []Change) {
 	return changes
 }
 
-// excerpts shows two texts from where they part, since an added instruction may hide at the end of a long one.
+// excerpts shows two texts from where they first differ, since an added instruction may hide at the end of a long one.
 func excerpts(old, now string) string {
-	const context, most = 20, 200
+	const context, maxRunes = 20, 200
 	a, b := []rune(old), []rune(now)
 	common := 0
 	for common < min(len(a), len(b)) && a[common] == b[common] {
@@ -68,7 +69,15 @@ func excerpts(old, now string) string {
 	}
 	start := max(0, common-context)
 	excerpt := func(text []rune) string {
-		return strings.Repeat("…", min(start, 1)) + string(text[start:min(len(text), start+most)]) + strings.Repeat("…", min(max(len(text)-start-most, 0), 1))
+		end := min(len(text), start+maxRunes)
+		part := string(text[start:end])
+		if start > 0 {
+			part = "…" + part
+		}
+		if end < len(text) {
+			part += "…"
+		}
+		return part
 	}
 	return fmt.Sprintf("%q → %q", excerpt(a), excerpt(b))
 }

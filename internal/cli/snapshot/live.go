@@ -17,7 +17,8 @@ func Live(ctx context.Context, g *gateway.Gateway) ([]catalog.Server, error) {
 	var servers []catalog.Server
 	down := map[string]error{}
 	for server, err := range g.Servers(ctx) {
-		if servers = append(servers, server); err != nil {
+		servers = append(servers, server)
+		if err != nil {
 			down[server.Name] = fmt.Errorf("server %s is not available: %w", server.Name, err)
 		}
 	}

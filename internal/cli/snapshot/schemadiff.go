@@ -15,19 +15,24 @@ import (
 
 type object = map[string]any
 
-// A reporter hears of one difference between two input schemas.
+// A reporter is called for each difference between two input schemas.
 type reporter func(detail string, breaking bool)
 
-// diffSchema compares two schemas keyword by keyword. What it cannot show to
-// accept as much as before counts as breaking.
+// diffSchema compares two schemas keyword by keyword. A change counts as breaking
+// unless the new schema clearly accepts all that the old one did.
 func diffSchema(path string, before, after any, report reporter) {
 	old, wasObject := before.(object)
 	now, isObject := after.(object)
 	if same(before, after) {
 		return
 	}
-	if !wasObject && before != nil || !isObject && after != nil {
-		report(fmt.Sprintf("%s: %s → %s", cmp.Or(path, "arguments"), show(before), show(after)), before != false && after != true && after != nil)
+	// A schema may also be true, which accepts anything, as does an absent one; or false, which accepts nothing.
+	hasKeywords := (wasObject || before == nil) && (isObject || after == nil)
+	if !hasKeywords {
+		acceptedNothing := before == false
+		acceptsAnything := after == true || after == nil
+		detail := fmt.Sprintf("%s: %s → %s", cmp.Or(path, "arguments"), show(before), show(after))
+		report(detail, !acceptedNothing && !acceptsAnything)
 		return
 	}
 	for _, keyword := range keys(old, now) {
@@ -45,8 +50,11 @@ func diffSchema(path string, before, after any, report reporter) {
 			for _, name := range missing(a, b) {
 				report(join(path, fmt.Sprint(name))+" is no longer required", false)
 			}
-		case !isSet(keyword) || missing(a, b) != nil || missing(b, a) != nil:
-			report(fmt.Sprintf("%s: %s %s → %s", cmp.Or(path, "arguments"), keyword, show(a), show(b)), narrows(keyword, a, b))
+		case isSet(keyword) && missing(a, b) == nil && missing(b, a) == nil:
+			// Only the order changed.
+		default:
+			detail := fmt.Sprintf("%s: %s %s → %s", cmp.Or(path, "arguments"), keyword, show(a), show(b))
+			report(detail, narrows(keyword, a, b))
 		}
 	}
 }

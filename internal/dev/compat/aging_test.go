@@ -39,7 +39,8 @@ func (s site) rejuvenate(embedder string) {
 	defer kv.Close()
 	stored := func(space ...string) []store.Item {
 		items, err := kv.Scan(ctx, store.Range{Prefix: store.Key(space...), Limit: 10})
-		if must(t, err); len(items) == 0 {
+		must(t, err)
+		if len(items) == 0 {
 			t.Fatalf("nothing is stored under %q", space)
 		}
 		return items

@@ -34,7 +34,8 @@ func checkCoverage(t *testing.T, fixture string) {
 	find := func(space ...string) (value []byte, found bool) {
 		for line := range bytes.Lines(export) {
 			var item struct{ Key, Value []byte }
-			if must(t, json.Unmarshal(line, &item)); strings.HasPrefix(string(item.Key), store.Key(space...)) {
+			must(t, json.Unmarshal(line, &item))
+			if strings.HasPrefix(string(item.Key), store.Key(space...)) {
 				return item.Value, true
 			}
 		}

@@ -57,9 +57,16 @@ func build(number, system, arch string) (name string, archive []byte, err error)
 	defer os.RemoveAll(dir)
 	cmd := exec.Command("go", "build", "-trimpath", "-o", dir+string(filepath.Separator),
 		"-ldflags", "-s -w -X contextweaver/internal/base/version.Number="+number, "./cmd/contextweaver")
-	cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch), os.Stderr
-	if err := errors.Join(cmd.Run(), copyInto(dir, "LICENSE"), copyInto(dir, "README.md"),
-		os.CopyFS(filepath.Join(dir, "docs"), os.DirFS("docs")), copyInto(dir, "catalogs/README.md")); err != nil {
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch)
+	cmd.Stderr = os.Stderr
+	err = errors.Join(
+		cmd.Run(),
+		copyInto(dir, "LICENSE"),
+		copyInto(dir, "README.md"),
+		copyInto(dir, "catalogs/README.md"),
+		os.CopyFS(filepath.Join(dir, "docs"), os.DirFS("docs")),
+	)
+	if err != nil {
 		return "", nil, err
 	}
 	name = strings.Join([]string{version.Name, number, system, arch}, "_")

@@ -73,7 +73,8 @@ func TestAPersonDecidesAHeldCallOnce(t *testing.T) {
 	id := regexp.MustCompile(`approve (\S+?)` + "`").FindStringSubmatch(deploy(4000, `{"action":"cancel"}`).Refused("APPROVAL_REQUIRED"))[1]
 
 	approve := testbed.Command(t, "approve", r.state, r.config, id)
-	if approve.Stdin = strings.NewReader("y\n"); approve.Run() == nil {
+	approve.Stdin = strings.NewReader("y\n")
+	if approve.Run() == nil {
 		t.Error("a pipe approved a call")
 	}
 	if output, err := testbed.Command(t, "deny", r.state, r.config, id).CombinedOutput(); err != nil {

@@ -168,7 +168,8 @@ func TestProgressReachesOnlyTheClientThatCalled(t *testing.T) {
 		c, got := server.Client(t, "").Initialize(object{}), ""
 		c.Notified = func(m protocol.Message) { got += string(rawjson.Get(m.Params, "progress")) }
 		clients.Go(func() {
-			if c.Request(protocol.CallTool, waitCall(len(want))); got != want {
+			c.Request(protocol.CallTool, waitCall(len(want)))
+			if got != want {
 				t.Errorf("got the steps %s, want %s", got, want)
 			}
 		})

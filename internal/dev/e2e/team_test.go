@@ -76,7 +76,8 @@ func TestNoBuiltInToolCrossesTenants(t *testing.T) {
 		handle = ada.Call("tool_execute", step(id, "mock.load", object{"path": testbed.WriteFile(t, mark, "ERROR in "+mark+"\n"+parcels())})).Handle()
 		ada.Call("tool_execute", step(id, "mock.order", object{"part": mark, "quantity": 1})).OK()
 		ada.Execute("weaver.add_episode_tags", object{"episode_id": id, "tags": []string{"shipping"}}).OK()
-		if episodes = append(episodes, id); n < 3 {
+		episodes = append(episodes, id)
+		if n < 3 {
 			ada.Execute("weaver.complete_episode", object{"episode_id": id, "outcome": "success"}).OK()
 		}
 	}

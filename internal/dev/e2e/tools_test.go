@@ -48,7 +48,8 @@ func TestPathPagesThroughAServer(t *testing.T) {
 	first := r.Call("tool_browse", object{"path": "/mock", "top_k": "10"})
 	first.OK(`"cursor": "10"`)
 	all := append(first.Cards(), r.Call("tool_browse", object{"path": "/mock", "top_k": 10, "cursor": "10"}).Cards()...)
-	if slices.Sort(all); len(slices.Compact(all)) != 16 {
+	slices.Sort(all)
+	if len(slices.Compact(all)) != 16 {
 		t.Errorf("cards: %v", all)
 	}
 	r.Call("tool_browse", object{"path": "/mock", "cursor": "-4"}).Refused("ARGS_INVALID", "cursor")

@@ -63,7 +63,8 @@ func fields(of types.Type) (all []types.Object) {
 	}
 	if structure, ok := of.Underlying().(*types.Struct); ok {
 		for field := range structure.Fields() {
-			if all = append(all, field); field.Embedded() {
+			all = append(all, field)
+			if field.Embedded() {
 				all = append(all, fields(field.Type())...)
 			}
 		}
@@ -123,7 +124,8 @@ func TestTheAPIIsAsListed(t *testing.T) {
 	var now []string
 	for _, e := range exports(t, compiled(t)) {
 		line := e.line() + "\n"
-		if now = append(now, line); strings.Contains(line, "internal/") {
+		now = append(now, line)
+		if strings.Contains(line, "internal/") {
 			t.Errorf("other modules cannot name the internal type in: %s", line)
 		}
 	}

@@ -1,2 +1,4 @@
-// Package rules holds only tests: those of the module's shape and of its exported API.
+// Package rules holds only tests, of the module as a whole: the direction of its
+// imports (layers_test.go), its exported API against api.txt (api_test.go), and
+// that its examples work in another module (examples_test.go).
 package rules

@@ -39,12 +39,12 @@ func (p listing) isPublic() bool {
 }
 
 func goList(args ...string) (packages []listing, err error) {
-	var complaint bytes.Buffer
+	var stderr bytes.Buffer
 	cmd := exec.Command("go", append([]string{"list", "-json"}, args...)...)
-	cmd.Dir, cmd.Stderr = root, &complaint
+	cmd.Dir, cmd.Stderr = root, &stderr
 	output, err := cmd.Output()
 	if err != nil {
-		return nil, fmt.Errorf("go list: %w\n%s", err, &complaint)
+		return nil, fmt.Errorf("go list: %w\n%s", err, &stderr)
 	}
 	for stream := json.NewDecoder(bytes.NewReader(output)); stream.More() && err == nil; {
 		var p listing

@@ -7,7 +7,7 @@ import (
 	"contextweaver/internal/mcp/protocol"
 )
 
-// An agent is what a client does alike over every transport.
+// An agent has the methods that clients share, whatever their transport.
 type agent struct {
 	tb       testing.TB
 	exchange func(method string, params any) protocol.Message
@@ -45,7 +45,7 @@ func (a agent) View(handle, selector string, value any) Reply {
 	return a.Call("tool_view", Object{"handle": handle, selector: value})
 }
 
-func opening(capabilities Object) Object {
+func initializeParams(capabilities Object) Object {
 	return Object{"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": Object{"name": "testbed", "version": "1"}}
 }
 

@@ -17,11 +17,11 @@ import (
 	"contextweaver/internal/mcp/protocol"
 )
 
-// patience bounds every wait, so that a hang fails instead of stalling the run.
-const patience = time.Minute
+// waitTimeout bounds every wait, so that a hang fails instead of stalling the run.
+const waitTimeout = time.Minute
 
-// A Client is an MCP client of the older era, on a program's standard input
-// and output. It works on raw JSON, in one goroutine.
+// A Client is an MCP client on a program's standard input and output, for the
+// protocol versions that begin with initialize. It works on raw JSON, in one goroutine.
 type Client struct {
 	Cmd   *exec.Cmd // nil for a server in this process
 	Stdin io.WriteCloser
@@ -101,17 +101,18 @@ func (c *Client) Unclaimed() int { return len(c.responses) }
 // Initialize opens the session, as a client with those capabilities.
 func (c *Client) Initialize(capabilities Object) *Client {
 	c.tb.Helper()
-	c.Opening = c.Request(protocol.Initialize, opening(capabilities))
+	c.Opening = c.Request(protocol.Initialize, initializeParams(capabilities))
 	c.Write(protocol.Message{Method: protocol.Initialized})
 	return c
 }
 
 // Close ends the program's input and waits for it.
 func (c *Client) Close() {
-	if _ = c.Stdin.Close(); c.Cmd == nil || c.Cmd.ProcessState != nil {
+	_ = c.Stdin.Close()
+	if c.Cmd == nil || c.Cmd.ProcessState != nil {
 		return
 	}
-	overdue := time.AfterFunc(patience, func() { _ = c.Cmd.Process.Kill() })
+	overdue := time.AfterFunc(waitTimeout, func() { _ = c.Cmd.Process.Kill() })
 	_ = c.Cmd.Wait()
 	_ = c.stdout.Close()
 	if !overdue.Stop() || strings.Contains(c.Log(), "DATA RACE") {
@@ -171,7 +172,7 @@ func (c *Client) Await(id json.RawMessage) protocol.Message {
 // ReadLine returns the next line of the program's output.
 func (c *Client) ReadLine() []byte {
 	c.tb.Helper()
-	_ = c.stdout.SetReadDeadline(time.Now().Add(patience))
+	_ = c.stdout.SetReadDeadline(time.Now().Add(waitTimeout))
 	line, err := c.lines.ReadBytes('\n')
 	check(c.tb, err)
 	return line

@@ -97,7 +97,7 @@ type HTTPClient struct {
 func (s *HTTPServer) Client(tb testing.TB, token string) *HTTPClient {
 	c := &HTTPClient{
 		Header: http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}},
-		url:    s.URL, http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}, Timeout: patience},
+		url:    s.URL, http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}, Timeout: waitTimeout},
 	}
 	c.agent = agent{tb, c.Exchange}
 	if token != "" {
@@ -110,7 +110,7 @@ func (s *HTTPServer) Client(tb testing.TB, token string) *HTTPClient {
 // Initialize opens the session, as a client with those capabilities.
 func (c *HTTPClient) Initialize(capabilities Object) *HTTPClient {
 	c.tb.Helper()
-	c.Request(protocol.Initialize, opening(capabilities))
+	c.Request(protocol.Initialize, initializeParams(capabilities))
 	c.Write(protocol.Message{Method: protocol.Initialized})
 	return c
 }

@@ -34,7 +34,7 @@ func (r Reply) OK(parts ...string) string {
 	if content.IsError(r.JSON) {
 		r.tb.Fatalf("the call failed: %.2000s", r.JSON)
 	}
-	return r.holding(parts)
+	return r.mustContain(parts)
 }
 
 // Refused returns the text of a result that must be an error with that code, and must hold each of parts.
@@ -43,10 +43,10 @@ func (r Reply) Refused(code string, parts ...string) string {
 	if !content.IsError(r.JSON) || !strings.HasPrefix(r.Text(), code+": ") {
 		r.tb.Fatalf("want %s, got %.2000s", code, r.JSON)
 	}
-	return r.holding(parts)
+	return r.mustContain(parts)
 }
 
-func (r Reply) holding(parts []string) string {
+func (r Reply) mustContain(parts []string) string {
 	r.tb.Helper()
 	text := r.Text()
 	for _, part := range parts {
@@ -60,7 +60,7 @@ func (r Reply) holding(parts []string) string {
 // Handle returns the artifact's handle that the reply must hold.
 func (r Reply) Handle() string {
 	r.tb.Helper()
-	return regexp.MustCompile(`artifact:\w+`).FindString(r.holding([]string{"artifact:"}))
+	return regexp.MustCompile(`artifact:\w+`).FindString(r.mustContain([]string{"artifact:"}))
 }
 
 // Cards returns the ids on the reply's cards.

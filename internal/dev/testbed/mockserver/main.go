@@ -1,5 +1,6 @@
-// Mockserver is an MCP server of the older era for tests. Its flags and tools
-// bring about, on demand, what real servers do by accident.
+// Mockserver is an MCP server for tests, on the protocol versions that begin with
+// initialize. Its flags and tools cause, on demand, the failures that real servers
+// have by accident. The tools are in tools.go.
 package main
 
 import (
