@@ -1,5 +1,8 @@
-// Package approval holds the calls that wait for a person. An approval is for one exact call, is
-// used once, and expires.
+// Package approval holds the calls that a policy sent for review, until a person approves or denies them.
+// An approval is for one exact call, is used once, and expires.
+//
+// The gateway asks [Store.Use] about each such call. A person sees them with [Store.List], and
+// answers with [Store.Decide].
 package approval
 
 import (
@@ -17,8 +20,8 @@ import (
 )
 
 const (
-	pendingFor = time.Hour        // how long a call waits for a person
-	decidedFor = 15 * time.Minute // how long the person's answer holds
+	pendingTTL = time.Hour        // how long a call waits for a person
+	decidedTTL = 15 * time.Minute // how long the person's answer holds
 	maxPending = 50               // for each principal
 )
 
@@ -58,10 +61,11 @@ type Approval struct {
 
 // A queue is all that is held for one principal. Being one row, it changes atomically.
 type queue struct {
-	Calls []held `json:"calls"`
+	Calls []heldCall `json:"calls"`
 }
 
-type held struct {
+// A heldCall is an approval as it is stored, with the digest that recognises a repeat of its call.
+type heldCall struct {
 	Approval
 	Digest string `json:"digest"`
 }
@@ -77,7 +81,9 @@ type Store struct {
 // New returns the approvals in kv. Decisions are recorded in events.
 func New(kv store.KV, events *audit.Log) *Store {
 	return &Store{
-		kv: kv, events: events, now: time.Now,
+		kv:     kv,
+		events: events,
+		now:    time.Now,
 		queues: store.NewTable(kv, store.TableOptions[queue]{Name: "approvals", Format: 1}),
 	}
 }
@@ -90,13 +96,14 @@ var errUnchanged = errors.New("unchanged")
 func (s *Store) Use(ctx context.Context, c Call) (id string, state State, err error) {
 	digest := c.digest()
 	err = s.queues.Update(ctx, c.Who.Tenant, c.Who.Name, func(q *queue, _ bool) error {
-		q.Calls = s.live(q.Calls)
-		i := slices.IndexFunc(q.Calls, func(h held) bool { return h.Digest == digest })
+		q.Calls = s.unexpired(q.Calls)
+		i := slices.IndexFunc(q.Calls, func(h heldCall) bool { return h.Digest == digest })
 		if i < 0 {
 			id, state = strings.ToLower(rand.Text()[:12]), Pending
-			return q.add(held{Approval: c.pending(id, s.now()), Digest: digest})
+			return q.add(heldCall{Approval: c.pending(id, s.now()), Digest: digest})
 		}
-		if id, state = q.Calls[i].ID, q.Calls[i].State; state != Approved {
+		id, state = q.Calls[i].ID, q.Calls[i].State
+		if state != Approved {
 			return errUnchanged
 		}
 		q.Calls = slices.Delete(q.Calls, i, i+1)
@@ -108,7 +115,7 @@ func (s *Store) Use(ctx context.Context, c Call) (id string, state State, err er
 	return id, state, nil
 }
 
-func (q *queue) add(call held) error {
+func (q *queue) add(call heldCall) error {
 	waiting := 0
 	for _, h := range q.Calls {
 		if h.State == Pending {
@@ -116,15 +123,17 @@ func (q *queue) add(call held) error {
 		}
 	}
 	if waiting >= maxPending {
-		return fmt.Errorf("%w (%d); a person must first settle some: see `contextweaver approvals`", ErrTooMany, waiting)
+		return fmt.Errorf(
+			"%w (%d); a person must first settle some: see `contextweaver approvals`", ErrTooMany, waiting)
 	}
 	q.Calls = append(q.Calls, call)
 	return nil
 }
 
-func (s *Store) live(calls []held) []held {
+// unexpired returns a copy of calls without those that have expired.
+func (s *Store) unexpired(calls []heldCall) []heldCall {
 	now := s.now()
-	return slices.DeleteFunc(slices.Clone(calls), func(h held) bool { return !now.Before(h.Expires) })
+	return slices.DeleteFunc(slices.Clone(calls), func(h heldCall) bool { return !now.Before(h.Expires) })
 }
 
 // Decide records a person's answer to a pending call. The event comes first, so that no call runs
@@ -141,17 +150,27 @@ func (s *Store) Decide(ctx context.Context, tenant, id string, approve bool, by 
 	if approve {
 		state, decision = Approved, audit.Pass
 	}
-	if err := s.events.Commit(ctx, &audit.Event{
-		Time: s.now(), Type: audit.Approval, Tenant: tenant, Workspace: a.Workspace, Principal: by, ActorType: audit.User,
-		Source: identity.Source{ToolID: a.ToolID}, ApprovalID: id, Status: audit.OK,
-		Decision: decision, Policy: a.Policy, PolicyVersion: a.PolicyVersion,
-		Reason: fmt.Sprintf("%s %s a call by %s.", by, state, a.Principal),
-	}); err != nil {
+	event := &audit.Event{
+		Time:          s.now(),
+		Type:          audit.Approval,
+		Tenant:        tenant,
+		Workspace:     a.Workspace,
+		Principal:     by,
+		ActorType:     audit.User,
+		Source:        identity.Source{ToolID: a.ToolID},
+		ApprovalID:    id,
+		Status:        audit.OK,
+		Decision:      decision,
+		Policy:        a.Policy,
+		PolicyVersion: a.PolicyVersion,
+		Reason:        fmt.Sprintf("%s %s a call by %s.", by, state, a.Principal),
+	}
+	if err := s.events.Commit(ctx, event); err != nil {
 		return fmt.Errorf("recording the decision: %w", err)
 	}
 	return s.queues.Update(ctx, tenant, a.Principal, func(q *queue, _ bool) error {
-		q.Calls = s.live(q.Calls)
-		i := slices.IndexFunc(q.Calls, func(h held) bool { return h.ID == id })
+		q.Calls = s.unexpired(q.Calls)
+		i := slices.IndexFunc(q.Calls, func(h heldCall) bool { return h.ID == id })
 		if i < 0 {
 			return ErrNotFound
 		}
@@ -159,7 +178,9 @@ func (s *Store) Decide(ctx context.Context, tenant, id string, approve bool, by 
 		if err := call.Undecided(); err != nil {
 			return err
 		}
-		call.State, call.DecidedBy, call.Expires = state, by, s.now().Add(decidedFor).UTC()
+		call.State = state
+		call.DecidedBy = by
+		call.Expires = s.now().Add(decidedTTL).UTC()
 		return nil
 	})
 }

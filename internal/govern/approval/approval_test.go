@@ -54,7 +54,8 @@ func TestApprovedOnceAmongGateways(t *testing.T) {
 			}
 		})
 	}
-	if callers.Wait(); ran.Load() != 1 {
+	callers.Wait()
+	if ran.Load() != 1 {
 		t.Errorf("it ran %d times", ran.Load())
 	}
 }
@@ -87,7 +88,7 @@ func TestAnswersHoldUntilTheyExpire(t *testing.T) {
 	storetest.Must(t, s.Decide(t.Context(), "acme", use(t, s, yes, Pending), true, "bob"))
 	storetest.Must(t, s.Decide(t.Context(), "acme", use(t, s, no, Pending), false, "bob"))
 	storetest.WantError(t, s.Decide(t.Context(), "acme", use(t, s, no, Denied), true, "bob"), ErrDecided)
-	s.now = func() time.Time { return time.Now().Add(decidedFor) }
+	s.now = func() time.Time { return time.Now().Add(decidedTTL) }
 	use(t, s, yes, Pending)
 	use(t, s, no, Pending)
 }
@@ -99,7 +100,7 @@ func TestPendingCallsAreBounded(t *testing.T) {
 	}
 	_, _, err := s.Use(t.Context(), call(`{}`))
 	storetest.WantError(t, err, ErrTooMany)
-	s.now = func() time.Time { return time.Now().Add(pendingFor) }
+	s.now = func() time.Time { return time.Now().Add(pendingTTL) }
 	if left, err := s.All(t.Context()); err != nil || len(left) != 0 {
 		t.Errorf("%d are left, %v", len(left), err)
 	}

@@ -30,13 +30,23 @@ type Call struct {
 
 func (c Call) pending(id string, now time.Time) Approval {
 	return Approval{
-		ID: id, State: Pending, Tenant: c.Who.Tenant, Workspace: c.Who.Workspace, Principal: c.Who.Name,
-		ToolID: c.ToolID, Args: c.Shown, Policy: c.Verdict.Policy, PolicyVersion: c.Verdict.Version, Reason: c.Verdict.Reason,
-		Created: now.UTC(), Expires: now.Add(pendingFor).UTC(),
+		ID:            id,
+		State:         Pending,
+		Tenant:        c.Who.Tenant,
+		Workspace:     c.Who.Workspace,
+		Principal:     c.Who.Name,
+		ToolID:        c.ToolID,
+		Args:          c.Shown,
+		Policy:        c.Verdict.Policy,
+		PolicyVersion: c.Verdict.Version,
+		Reason:        c.Verdict.Reason,
+		Created:       now.UTC(),
+		Expires:       now.Add(pendingTTL).UTC(),
 	}
 }
 
-// digest tells a call from the principal's others.
+// digest identifies a call among its principal's. It covers all that an approval is bound to, so a
+// change to the arguments, the server's config or the policy needs a new approval.
 func (c Call) digest() string {
 	text := fmt.Appendf(nil, "%q%q%q%q%d ", c.Who.Workspace, c.ToolID, c.Fingerprint, c.Verdict.Policy, c.Verdict.Version)
 	switch {
@@ -56,6 +66,7 @@ func (c Call) digest() string {
 func appendCanonical(dst, value []byte, depth int) []byte {
 	switch kind := rawjson.Kind(value); {
 	case depth > maxDepth:
+		return append(dst, value...)
 	case kind == '{':
 		return appendObject(dst, value, depth)
 	case kind == '[':
@@ -73,18 +84,19 @@ func appendCanonical(dst, value []byte, depth int) []byte {
 }
 
 func appendObject(dst, object []byte, depth int) []byte {
-	var members [][2][]byte
+	type member struct{ key, value []byte }
+	var members []member
 	for key, value := range rawjson.Members(object) {
 		if lossy(key) {
 			return append(dst, object...)
 		}
-		members = append(members, [2][]byte{bytes.Clone(key), value})
+		members = append(members, member{bytes.Clone(key), value})
 	}
-	slices.SortStableFunc(members, func(a, b [2][]byte) int { return bytes.Compare(a[0], b[0]) })
+	slices.SortStableFunc(members, func(a, b member) int { return bytes.Compare(a.key, b.key) })
 	dst = append(dst, '{')
 	for _, m := range members {
-		dst = append(rawjson.AppendString(dst, m[0]), ':')
-		dst = append(appendCanonical(dst, m[1], depth+1), ',')
+		dst = append(rawjson.AppendString(dst, m.key), ':')
+		dst = append(appendCanonical(dst, m.value, depth+1), ',')
 	}
 	return append(dst, '}')
 }

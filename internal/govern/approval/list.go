@@ -14,17 +14,24 @@ func (s *Store) List(ctx context.Context, tenant string) ([]Approval, error) {
 		if err != nil {
 			return nil, err
 		}
-		calls := s.live(row.Value.Calls)
+		calls := s.unexpired(row.Value.Calls)
 		for _, h := range calls {
 			approvals = append(approvals, h.Approval)
 		}
-		// Dropping a spent queue is upkeep: if it fails, the next listing tries again.
-		if batch := (store.Batch{Upkeep: true}); len(calls) == 0 && s.queues.Delete(&batch, row) == nil {
-			_ = s.kv.Commit(ctx, batch)
+		if len(calls) == 0 {
+			s.dropQueue(ctx, row)
 		}
 	}
 	slices.SortStableFunc(approvals, func(a, b Approval) int { return a.Created.Compare(b.Created) })
 	return approvals, nil
+}
+
+// dropQueue deletes a queue that has nothing left in it. If that fails, the next listing tries again.
+func (s *Store) dropQueue(ctx context.Context, row store.Row[queue]) {
+	batch := store.Batch{Upkeep: true}
+	if err := s.queues.Delete(&batch, row); err == nil {
+		_ = s.kv.Commit(ctx, batch)
+	}
 }
 
 // All is List for every tenant in turn. It is for whoever owns the store.
@@ -50,7 +57,7 @@ func (s *Store) Get(ctx context.Context, tenant, id string) (Approval, error) {
 	if err != nil {
 		return Approval{}, err
 	}
-	return pick(approvals, id)
+	return withID(approvals, id)
 }
 
 // Find is Get in any tenant. It is for whoever owns the store.
@@ -59,10 +66,10 @@ func (s *Store) Find(ctx context.Context, id string) (Approval, error) {
 	if err != nil {
 		return Approval{}, err
 	}
-	return pick(approvals, id)
+	return withID(approvals, id)
 }
 
-func pick(approvals []Approval, id string) (Approval, error) {
+func withID(approvals []Approval, id string) (Approval, error) {
 	i := slices.IndexFunc(approvals, func(a Approval) bool { return a.ID == id })
 	if i < 0 {
 		return Approval{}, ErrNotFound

@@ -18,14 +18,16 @@ func BenchmarkCall(b *testing.B) {
 	l := openLog(b)
 	b.Run("Record", func(b *testing.B) {
 		for b.Loop() {
-			if l.Record(smallCall); len(l.backlog) == 500 {
+			l.Record(smallCall)
+			if len(l.backlog) == 500 {
 				l.release(500)
 			}
 		}
 	})
 	b.Run("RecordAndFlush", func(b *testing.B) {
 		for b.Loop() {
-			if l.Record(smallCall); len(l.backlog) >= 500 {
+			l.Record(smallCall)
+			if len(l.backlog) >= 500 {
 				storetest.Must(b, l.Flush(b.Context()))
 			}
 		}
@@ -55,7 +57,8 @@ func BenchmarkFindInAMillion(b *testing.B) {
 		} else if i%1009 == 0 {
 			e.Handle = "h"
 		}
-		if l.Record(e); i%10_000 == 9999 {
+		l.Record(e)
+		if i%10_000 == 9999 {
 			storetest.Must(b, l.Flush(b.Context()))
 		}
 	}

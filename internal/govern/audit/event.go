@@ -1,5 +1,9 @@
 // Package audit is the append-only record of what went through the gateway. A
 // trace, an audit entry and an episode's step are all views of an [Event].
+//
+// Start with [NewLog]. [Log.Record] queues an event for [Log.Run] to write in a batch, and
+// [Log.Commit] writes one at once. [Log.Find] lists events through an index (index.go), and
+// [Log.Totals] adds them up from stored rollups (compact.go) without reading any.
 package audit
 
 import (

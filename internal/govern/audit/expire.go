@@ -14,18 +14,17 @@ const firstSweep = 30 * time.Second
 // oldest is the time before which events have expired.
 func (l *Log) oldest() time.Time { return l.opts.Now().Add(-l.opts.Retention) }
 
-// horizon sorts after the ids of expired events, which no reader sees.
+// horizon returns the lowest id that has not expired. Readers skip the events below it, deleted or not.
 func (l *Log) horizon() string { return idFloor(l.oldest()) }
 
-// grace is how long expired events may gather, since dropping holds up the store.
+// grace is how long an expired event may stay stored. Dropping a range holds up the store, so it is done seldom.
 func (l *Log) grace() time.Duration { return min(l.opts.Retention/10, 24*time.Hour) }
 
-func (l *Log) keepExpiring(ctx context.Context) {
+// expireLoop deletes expired events from time to time, until ctx ends.
+func (l *Log) expireLoop(ctx context.Context) {
 	every := min(max(l.grace(), time.Second), time.Hour)
 	for delay := min(every, firstSweep); wait.For(ctx, delay); delay = every {
-		if err := l.expire(ctx); err != nil && ctx.Err() == nil {
-			l.opts.Logger.Debug("expired events could not be deleted", "error", err)
-		}
+		l.runUpkeep(ctx, "expired events could not be deleted", func() error { return l.expire(ctx) })
 	}
 }
 
@@ -44,7 +43,7 @@ func (l *Log) expire(ctx context.Context) error {
 		if len(oldest) == 0 {
 			continue
 		}
-		// The rows go last, since they are what brings a sweep back after a crash.
+		// The rows go last: if the process dies midway, the next sweep finds them and starts over.
 		if err := l.expirePostings(ctx, tenant, horizon); err != nil {
 			return err
 		}
@@ -85,25 +84,32 @@ func (l *Log) expirePostings(ctx context.Context, tenant, horizon string) error 
 	}
 }
 
-// expireTotals deletes the sheets of the periods that ended before the oldest event that is kept.
+// expireTotals deletes the rollups of the periods that ended before the oldest event that is kept.
 func (l *Log) expireTotals(ctx context.Context, tenant string) error {
-	for kind, period := range map[string]time.Duration{loose: time.Hour, hourly: time.Hour, daily: day} {
-		r := store.Range{Prefix: totalsSpace(tenant) + kind, End: sheetKey(tenant, kind, l.oldest().Truncate(period)), Limit: store.MaxBatchOps, KeysOnly: true}
-		for {
-			items, err := l.kv.Scan(ctx, r)
-			if err != nil {
-				return err
-			} else if len(items) == 0 {
-				break
-			}
-			b := store.Batch{Upkeep: true}
-			for _, item := range items {
-				b.Delete(item.Key)
-			}
-			if err := l.kv.Commit(ctx, b); err != nil {
-				return err
-			}
+	periods := map[string]time.Duration{delta: time.Hour, hourly: time.Hour, daily: day}
+	for kind, period := range periods {
+		end := rollupKey(tenant, kind, l.oldest().Truncate(period))
+		if err := l.deleteBefore(ctx, totalsSpace(tenant)+kind, end); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// deleteBefore deletes the keys that have a prefix and sort before end, a batch at a time.
+func (l *Log) deleteBefore(ctx context.Context, prefix, end string) error {
+	r := store.Range{Prefix: prefix, End: end, Limit: store.MaxBatchOps, KeysOnly: true}
+	for {
+		items, err := l.kv.Scan(ctx, r)
+		if err != nil || len(items) == 0 {
+			return err
+		}
+		b := store.Batch{Upkeep: true}
+		for _, item := range items {
+			b.Delete(item.Key)
+		}
+		if err := l.kv.Commit(ctx, b); err != nil {
+			return err
+		}
+	}
 }

@@ -33,7 +33,7 @@ type Query struct {
 
 	Oldest bool   // oldest first, rather than newest
 	Limit  int    // events; zero is 100
-	Cursor string // the next of the page before
+	Cursor string // as returned with the previous page
 }
 
 func (q Query) matches(f facets) bool {
@@ -78,7 +78,8 @@ func (l *Log) Find(ctx context.Context, who *identity.Principal, q Query) (event
 			return nil, "", fmt.Errorf("find events: %w", err)
 		}
 		e := row.Value
-		if !q.matches(e.facets()) || q.Episode != "" && q.Episode != e.Episode || !e.showTo(who) {
+		inEpisode := q.Episode == "" || q.Episode == e.Episode
+		if !inEpisode || !q.matches(e.facets()) || !e.showTo(who) {
 			continue
 		}
 		if len(events) == q.Limit {
@@ -97,14 +98,14 @@ func (e *Event) showTo(who *identity.Principal) bool {
 	return who.MaySee(e.Source) || who.Has(identity.AdminRead)
 }
 
-// A span is the ids from start up to but not including end, in one direction.
-type span struct {
+// A idRange is the ids from start up to but not including end, in one direction.
+type idRange struct {
 	start, end string
 	reverse    bool
 }
 
-func (l *Log) span(q Query) span {
-	s := span{start: max(l.horizon(), idFloor(q.Since)), end: strings.Repeat(pastIDs, idDigits), reverse: !q.Oldest}
+func (l *Log) idRange(q Query) idRange {
+	s := idRange{start: max(l.horizon(), idFloor(q.Since)), end: strings.Repeat(pastIDs, idDigits), reverse: !q.Oldest}
 	if !q.Until.IsZero() {
 		s.end = idFloor(q.Until)
 	}
@@ -116,17 +117,24 @@ func (l *Log) span(q Query) span {
 	return s
 }
 
-func (s span) compare(a, b string) int {
+func (s idRange) compare(a, b string) int {
 	if s.reverse {
 		return strings.Compare(b, a)
 	}
 	return strings.Compare(a, b)
 }
 
-// candidates yields, in order, rows among which are all that q selects.
+// needsIndex reports whether q asks for more than a range of time.
+func (q Query) needsIndex() bool {
+	return len(q.Types) > 0 || len(q.Decisions) > 0 ||
+		q.Workspace != "" || q.Episode != "" || q.Principal != "" ||
+		q.Summarized || q.Governed
+}
+
+// candidates yields, in order, every row that q selects and perhaps others, which the caller filters out.
 func (l *Log) candidates(ctx context.Context, tenant string, q Query) iter.Seq2[store.Row[Event], error] {
-	s := l.span(q)
-	if len(q.Types)+len(q.Decisions) == 0 && q.Workspace+q.Episode+q.Principal == "" && !q.Summarized && !q.Governed {
+	s := l.idRange(q)
+	if !q.needsIndex() {
 		return l.rows.Scan(ctx, tenant, store.Query{Start: s.start, End: s.end, Reverse: s.reverse})
 	}
 	return func(yield func(store.Row[Event], error) bool) {
@@ -140,7 +148,10 @@ func (l *Log) candidates(ctx context.Context, tenant string, q Query) iter.Seq2[
 			if err == nil {
 				row, err = l.rows.Get(ctx, tenant, id)
 			}
-			if !errors.Is(err, store.ErrNotFound) && !yield(row, err) {
+			if errors.Is(err, store.ErrNotFound) {
+				continue // the event has expired, and its posting has not
+			}
+			if !yield(row, err) {
 				return
 			}
 		}

@@ -16,8 +16,10 @@ const (
 
 func makeID(t time.Time, serial uint64) string {
 	var raw [16]byte
-	binary.BigEndian.PutUint64(raw[:], uint64(min(max(t.UnixMicro(), 0), 1<<(4*timeDigits)-1))<<8)
-	binary.BigEndian.PutUint64(raw[timeDigits/2:], serial<<24)
+	const maxMicros = 1<<(4*timeDigits) - 1
+	micros := min(max(t.UnixMicro(), 0), maxMicros)
+	binary.BigEndian.PutUint64(raw[:], uint64(micros)<<8)      // the first 7 bytes
+	binary.BigEndian.PutUint64(raw[timeDigits/2:], serial<<24) // the next 5
 	return hex.EncodeToString(raw[:idDigits/2])
 }
 

@@ -7,15 +7,15 @@ import (
 	"contextweaver/internal/store"
 )
 
-// Events that no query can tell apart form a stream, and a query merges the few
-// streams that it matches. A stream is stored as postings: the ids that one
-// batch added within one slot of time, under the first of them. So a burst of
-// like calls shares its index keys, and no row is read only to be passed over.
+// The index groups events into streams: the events of a stream have the same [facets], so a query
+// matches all of them or none, and merges the few streams that it matches. A stream is stored as
+// postings. Each holds the ids that one batch added within one slot of time, and is keyed by the
+// first of them, so a burst of similar calls takes few keys.
 //
 //	space, episode or "", workspace, principal, type, decision, flags, id → ids
 //
-// The rows have the last word: a posting may name an event that has since
-// expired, or whose outcome moved it to another stream.
+// A posting may name an event that has since expired, or whose outcome moved it to another
+// stream, so readers check each row that it leads to.
 const (
 	slotDigits = 10 // of an id: 65 ms
 	// separator ends each name in a key, and pastSeparator sorts just after it.
@@ -33,25 +33,38 @@ type facets struct {
 }
 
 func (e *Event) facets() facets {
+	governingType := e.Type == PolicyEvaluation || e.Type == ExecutionBlocked || e.Type == Approval
+	stopped := e.Decision != "" && e.Decision != Pass
 	return facets{
-		workspace: e.Workspace, principal: e.Principal, kind: e.Type, decision: e.Decision,
+		workspace:  e.Workspace,
+		principal:  e.Principal,
+		kind:       e.Type,
+		decision:   e.Decision,
 		summarized: e.Handle != "" && e.Type != Lookup,
-		governed: e.Type == PolicyEvaluation || e.Type == ExecutionBlocked || e.Type == Approval ||
-			e.Policy != "" || e.ApprovalID != "" || e.Decision != "" && e.Decision != Pass,
+		governed:   governingType || stopped || e.Policy != "" || e.ApprovalID != "",
 	}
 }
 
 func (f facets) key() string {
-	return joinNames(f.workspace, f.principal, f.kind, f.decision, strconv.FormatBool(f.summarized)[:1]+strconv.FormatBool(f.governed)[:1])
+	flags := strconv.FormatBool(f.summarized)[:1] + strconv.FormatBool(f.governed)[:1]
+	return joinNames(f.workspace, f.principal, f.kind, f.decision, flags)
 }
 
-// parseFacets undoes [facets.key], but for what [keyName] lost.
+// parseFacets undoes [facets.key]. Names come back as [keyName] left them.
 func parseFacets(key string) (f facets, ok bool) {
 	parts := strings.Split(key, separator)
 	if len(parts) != 6 || len(parts[4]) != 2 {
 		return f, false
 	}
-	return facets{parts[0], parts[1], parts[2], parts[3], parts[4][0] == 't', parts[4][1] == 't'}, true
+	flags := parts[4]
+	return facets{
+		workspace:  parts[0],
+		principal:  parts[1],
+		kind:       parts[2],
+		decision:   parts[3],
+		summarized: flags[0] == 't',
+		governed:   flags[1] == 't',
+	}, true
 }
 
 // keyName makes a name fit for a key. Two names may come out alike.
@@ -80,7 +93,8 @@ func (p *postings) add(e *Event) {
 	}
 	at := posting{tenant: e.Tenant, slot: e.ID[:slotDigits], facets: e.facets()}
 	(*p)[at] = append((*p)[at], e.ID...)
-	if at.episode = e.Episode; at.episode != "" {
+	if e.Episode != "" { // it is listed a second time, under its episode
+		at.episode = e.Episode
 		(*p)[at] = append((*p)[at], e.ID...)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,9 +20,9 @@ import (
 const (
 	defaultRetention = 90 * 24 * time.Hour
 
-	flushDelay = 50 * time.Millisecond // lets a batch gather
-	retryDelay = time.Second
-	lastFlush  = 5 * time.Second // how long a stopping log waits for the store
+	flushDelay      = 50 * time.Millisecond // lets a batch gather
+	retryDelay      = time.Second
+	shutdownTimeout = 5 * time.Second // how long a stopping log waits for the store
 
 	// maxBacklogBytes is some 50,000 ordinary events.
 	maxBacklogBytes = 32 << 20
@@ -47,8 +48,8 @@ type Log struct {
 	wake     chan struct{} // the backlog has something in it
 	flushing chan struct{} // a lock that keeps writes in order, and that a caller can give up on
 
-	unfolded   sync.Map // the tenants that this log has written loose sheets for
-	wakeFolder chan struct{}
+	uncompacted   sync.Map // the tenants that this log has written deltas for
+	wakeCompactor chan struct{}
 
 	mu           sync.Mutex
 	backlog      []*entry
@@ -70,12 +71,12 @@ func NewLog(kv store.KV, opts Options) *Log {
 		opts.Now = time.Now
 	}
 	l := &Log{
-		kv:         kv,
-		rows:       store.NewTable(kv, store.TableOptions[Event]{Name: "events", Format: 1}),
-		opts:       opts,
-		wake:       make(chan struct{}, 1),
-		flushing:   make(chan struct{}, 1),
-		wakeFolder: make(chan struct{}, 1),
+		kv:            kv,
+		rows:          store.NewTable(kv, store.TableOptions[Event]{Name: "events", Format: 1}),
+		opts:          opts,
+		wake:          make(chan struct{}, 1),
+		flushing:      make(chan struct{}, 1),
+		wakeCompactor: make(chan struct{}, 1),
 	}
 	l.serial.Store(rand.Uint64N(1 << 39))
 	return l
@@ -86,15 +87,17 @@ func NewLog(kv store.KV, opts Options) *Log {
 func (l *Log) Run(ctx context.Context) {
 	var upkeep sync.WaitGroup
 	defer upkeep.Wait()
-	upkeep.Go(func() { l.keepExpiring(ctx) })
-	upkeep.Go(func() { l.keepFolding(ctx) })
+	upkeep.Go(func() { l.expireLoop(ctx) })
+	upkeep.Go(func() { l.compactLoop(ctx) })
 
 	for wait.Until(ctx, l.wake) {
-		for delay := flushDelay; wait.For(ctx, delay) && l.Flush(ctx) != nil; {
-			delay = min(2*delay, retryDelay)
+		for delay := flushDelay; wait.For(ctx, delay); delay = min(2*delay, retryDelay) {
+			if l.Flush(ctx) == nil {
+				break
+			}
 		}
 	}
-	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastFlush)
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
 	defer cancel()
 	if err := l.Flush(last); err != nil {
 		l.mu.Lock()
@@ -103,11 +106,24 @@ func (l *Log) Run(ctx context.Context) {
 	}
 }
 
+// runUpkeep runs one round of background work, and logs its failure or its panic. Nothing is
+// lost by either, since the next round does the same work, so neither may end the process.
+func (l *Log) runUpkeep(ctx context.Context, failure string, work func() error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			l.opts.Logger.Error(failure, "panic", cause, "stack", string(debug.Stack()))
+		}
+	}()
+	if err := work(); err != nil && ctx.Err() == nil {
+		l.opts.Logger.Debug(failure, "error", err)
+	}
+}
+
 // Record queues an event, and never waits for the store. It sets ID and Time if
 // they are empty. With the ID of a Started event, it gives that event its
 // outcome; any other stored event stays as it is. e.Facts must not change later.
 func (l *Log) Record(e Event) {
-	queued := l.admit(e)
+	queued := l.newEntry(e)
 	size := queued.size()
 	l.mu.Lock()
 	if l.backlogBytes+size > maxBacklogBytes {
@@ -124,11 +140,12 @@ func (l *Log) Record(e Event) {
 // goes on. It sets e.ID and e.Time even if it fails, since the event may have
 // been stored all the same: record what happened next under that ID.
 func (l *Log) Commit(ctx context.Context, e *Event) error {
-	admitted := l.admit(*e)
-	e.ID, e.Time = admitted.ID, admitted.Time
-	err := l.writeOne(ctx, admitted)
-	if errors.Is(err, store.ErrConflict) { // Another writer had its id; the second try sees what that stored.
-		err = l.writeOne(ctx, admitted)
+	pending := l.newEntry(*e)
+	e.ID, e.Time = pending.ID, pending.Time
+	err := l.writeOne(ctx, pending)
+	if errors.Is(err, store.ErrConflict) {
+		// Another writer stored this id first. The second try reads what it stored.
+		err = l.writeOne(ctx, pending)
 	}
 	if err != nil {
 		return fmt.Errorf("commit an event: %w", err)
@@ -136,8 +153,8 @@ func (l *Log) Commit(ctx context.Context, e *Event) error {
 	return nil
 }
 
-// admit fills in what the caller may leave out.
-func (l *Log) admit(e Event) *entry {
+// newEntry fills in what the caller may leave out.
+func (l *Log) newEntry(e Event) *entry {
 	if e.Time.IsZero() {
 		e.Time = l.opts.Now()
 	}
@@ -165,9 +182,10 @@ func (l *Log) Flush(ctx context.Context) error {
 	waiting := l.backlog
 	l.mu.Unlock()
 	for len(waiting) > 0 {
-		n, err := l.writeSome(ctx, waiting)
-		if errors.Is(err, store.ErrConflict) { // An earlier try was applied after all; this one sees what that stored.
-			n, err = l.writeSome(ctx, waiting)
+		n, err := l.writeBatch(ctx, waiting)
+		if errors.Is(err, store.ErrConflict) {
+			// An earlier try was applied after all. This one reads what it stored.
+			n, err = l.writeBatch(ctx, waiting)
 		}
 		if err != nil {
 			return fmt.Errorf("write events: %w", err)

@@ -29,7 +29,8 @@ func findAll(t *testing.T, l *Log, who *identity.Principal, q Query) (all []Even
 	for {
 		events, next, err := l.Find(t.Context(), who, q)
 		storetest.Must(t, err)
-		if all, q.Cursor = append(all, events...), next; next == "" {
+		all, q.Cursor = append(all, events...), next
+		if next == "" {
 			return all
 		}
 	}
@@ -49,7 +50,7 @@ func TestFindAgreesWithAList(t *testing.T) {
 		if random.IntN(3) == 0 {
 			storetest.Must(t, l.Commit(t.Context(), &e))
 		} else {
-			e = l.admit(e).Event
+			e = l.newEntry(e).Event
 			l.Record(e)
 		}
 		all = append(all, e)
@@ -65,10 +66,13 @@ func TestFindAgreesWithAList(t *testing.T) {
 			q.Since, q.Until = moment().Add(-time.Second), moment()
 		}
 		want := slices.DeleteFunc(slices.Clone(all), func(e Event) bool {
-			return len(q.Types) > 0 && !slices.Contains(q.Types, e.Type) ||
-				(len(q.Decisions) > 0 || q.Governed) && e.Decision != Block || q.Summarized && (e.Handle == "" || e.Type == Lookup) ||
-				q.Workspace != "" && q.Workspace != e.Workspace || q.Principal != "" && q.Principal != e.Principal ||
-				q.Episode != "" && q.Episode != e.Episode || e.Time.Before(q.Since) || !q.Until.IsZero() && !e.Time.Before(q.Until)
+			differs := func(asked, has string) bool { return asked != "" && asked != has }
+			wrongType := len(q.Types) > 0 && !slices.Contains(q.Types, e.Type)
+			wrongDecision := (len(q.Decisions) > 0 || q.Governed) && e.Decision != Block
+			notSummarized := q.Summarized && (e.Handle == "" || e.Type == Lookup)
+			wrongName := differs(q.Workspace, e.Workspace) || differs(q.Principal, e.Principal) || differs(q.Episode, e.Episode)
+			tooLate := !q.Until.IsZero() && !e.Time.Before(q.Until)
+			return wrongType || wrongDecision || notSummarized || wrongName || e.Time.Before(q.Since) || tooLate
 		})
 		if !q.Oldest {
 			slices.Reverse(want)

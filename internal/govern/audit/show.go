@@ -15,7 +15,8 @@ const maxShownBytes = 48 << 10
 func ShowArgs(args []byte, hide func(string) string) string {
 	var shown string
 	for _, longest := range []int{maxShownBytes / 2, 2000, 100} {
-		if shown = hide(string(showTokens(args, hide, longest))); len(shown) <= maxShownBytes {
+		shown = hide(string(showTokens(args, hide, longest)))
+		if len(shown) <= maxShownBytes {
 			return shown
 		}
 	}
@@ -25,7 +26,8 @@ func ShowArgs(args []byte, hide func(string) string) string {
 // showTokens reads JSON once from left to right, so that deep nesting costs nothing extra.
 func showTokens(rest []byte, hide func(string) string, longest int) (shown []byte) {
 	for {
-		if rest = rest[rawjson.SkipSpace(rest, 0):]; len(rest) == 0 {
+		rest = rest[rawjson.SkipSpace(rest, 0):]
+		if len(rest) == 0 {
 			return shown
 		}
 		if rest[0] != '"' {
@@ -45,5 +47,6 @@ func shorten(text string, longest int) string {
 	if len(text) <= longest {
 		return text
 	}
-	return strings.ToValidUTF8(fmt.Sprintf("%s… (%d bytes not shown) …%s", text[:longest/2], len(text)-longest, text[len(text)-longest/2:]), "")
+	head, tail := text[:longest/2], text[len(text)-longest/2:]
+	return strings.ToValidUTF8(fmt.Sprintf("%s… (%d bytes not shown) …%s", head, len(text)-longest, tail), "")
 }

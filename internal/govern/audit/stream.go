@@ -33,13 +33,13 @@ func (l *Log) streams(ctx context.Context, tenant string, q Query) (prefixes []s
 
 // A stream reads the ids under one prefix, in order.
 type stream struct {
-	span
+	idRange
 	unread store.Range // its Limit is zero once there is nothing left
 	ids    []string
 }
 
-func newStream(prefix string, s span) *stream {
-	return &stream{span: s, unread: store.Range{
+func newStream(prefix string, s idRange) *stream {
+	return &stream{idRange: s, unread: store.Range{
 		Prefix:  prefix,
 		Start:   prefix + s.start[:slotDigits],
 		End:     prefix + s.end[:slotDigits] + pastIDs,
@@ -67,8 +67,8 @@ func (s *stream) fill(ctx context.Context, kv store.KV) error {
 	return nil
 }
 
-// readSlots returns the next postings. Those of one slot may overlap, so a slot
-// is never split.
+// readSlots returns the next postings, in whole slots: the ids of one slot's postings interleave,
+// so they can only be sorted together. It reads more each time, as most queries stop early.
 func (s *stream) readSlots(ctx context.Context, kv store.KV) ([]store.Item, error) {
 	for {
 		items, err := kv.Scan(ctx, s.unread)
@@ -94,13 +94,14 @@ func (s *stream) readSlots(ctx context.Context, kv store.KV) ([]store.Item, erro
 }
 
 // merge yields the ids of several streams in order, each once.
-func (l *Log) merge(ctx context.Context, prefixes []string, within span) iter.Seq2[string, error] {
+func (l *Log) merge(ctx context.Context, prefixes []string, within idRange) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
 		streams := make([]*stream, len(prefixes))
 		for i, prefix := range prefixes {
 			streams[i] = newStream(prefix, within)
 		}
-		for last := ""; ; {
+		last := ""
+		for {
 			var first *stream
 			for _, s := range streams {
 				if err := s.fill(ctx, l.kv); err != nil {
@@ -111,10 +112,15 @@ func (l *Log) merge(ctx context.Context, prefixes []string, within span) iter.Se
 					first = s
 				}
 			}
-			if first == nil || first.ids[0] != last && !yield(first.ids[0], nil) {
+			if first == nil {
 				return
 			}
-			last, first.ids = first.ids[0], first.ids[1:]
+			id := first.ids[0]
+			first.ids = first.ids[1:]
+			if id != last && !yield(id, nil) {
+				return
+			}
+			last = id
 		}
 	}
 }

@@ -32,10 +32,13 @@ func (t *tally) add(other *tally) {
 	}
 }
 
-// counts reports whether e is a lookup, or a call that has its outcome.
-func (e *Event) counts() bool {
-	return e.Status != Started && !e.Reported &&
-		(e.Type == ToolCall || e.Type == PolicyEvaluation || e.Type == ExecutionBlocked || e.Type == Lookup)
+// countsInTotals reports whether e is a lookup, or a call that the gateway saw and that has its outcome.
+func (e *Event) countsInTotals() bool {
+	switch e.Type {
+	case ToolCall, PolicyEvaluation, ExecutionBlocked, Lookup:
+		return e.Status != Started && !e.Reported
+	}
+	return false
 }
 
 func (t *tally) count(e *Event) {
@@ -63,14 +66,16 @@ func (t *tally) count(e *Event) {
 	}
 	took := max(int64(math.Round(e.DurationMS*1000)), 1)
 	t[micros] += took
-	t[min(histogram+int(math.Log2(float64(took))*bucketsPerDoubling), counters-1)]++
+	bucket := int(math.Log2(float64(took)) * bucketsPerDoubling)
+	t[min(histogram+bucket, counters-1)]++
 }
 
 // percentile returns the middle of the bucket that holds that share of the calls which ran, in microseconds.
 func (t *tally) percentile(share float64) float64 {
 	left := int64(math.Ceil(share * float64(t[calls]-t[refusals])))
 	for bucket, n := range t[histogram:] {
-		if left -= n; n > 0 && left <= 0 {
+		left -= n
+		if n > 0 && left <= 0 {
 			return math.Exp2((float64(bucket) + 0.5) / bucketsPerDoubling)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"contextweaver/internal/store"
 )
 
-// maxHourly is the longest range that is told by the hour.
+// maxHourly is the longest range that is broken down by the hour.
 const maxHourly = 3 * day
 
 // A TotalsQuery is a range of time, which is widened to whole hours.
@@ -86,7 +86,8 @@ type PeriodUsage struct {
 // log has recorded, without reading an event. It needs admin:read.
 func (l *Log) Totals(ctx context.Context, who *identity.Principal, q TotalsQuery) (Totals, error) {
 	if !who.Has(identity.AdminRead) {
-		return Totals{}, fault.New(fault.PermissionDenied, "statistics need the permission %s. Ask an operator for it.", identity.AdminRead)
+		return Totals{}, fault.New(fault.PermissionDenied,
+			"statistics need the permission %s. Ask an operator for it.", identity.AdminRead)
 	}
 	if err := l.Flush(ctx); err != nil {
 		return Totals{}, err
@@ -102,7 +103,8 @@ func (l *Log) Totals(ctx context.Context, who *identity.Principal, q TotalsQuery
 	if q.Until.Sub(q.Since) > maxHourly+time.Hour {
 		period, totals.Period = day, "day"
 	}
-	items, err := l.readSheets(ctx, who.Tenant, sheetRanges(who.Tenant, totals.Since, totals.Until, period))
+	ranges := rollupRanges(who.Tenant, totals.Since, totals.Until, period)
+	items, err := l.readRollups(ctx, who.Tenant, ranges)
 	if err == nil {
 		err = totals.addUp(who.Tenant, items, period)
 	}
@@ -114,24 +116,31 @@ func (l *Log) Totals(ctx context.Context, who *identity.Principal, q TotalsQuery
 
 func roundUp(t time.Time, period time.Duration) time.Time { return t.Add(period - 1).Truncate(period) }
 
-// sheetRanges covers some hours exactly once, with whole days if that is the period.
-func sheetRanges(tenant string, since, until time.Time, period time.Duration) []store.Range {
+// rollupRanges returns the key ranges that cover each hour from since to until exactly once.
+// If the period is a day, whole days are read from their daily rollups.
+func rollupRanges(tenant string, since, until time.Time, period time.Duration) []store.Range {
 	of := func(kind string, since, until time.Time) store.Range {
-		return store.Range{Start: sheetKey(tenant, kind, since), End: sheetKey(tenant, kind, until)}
+		return store.Range{Start: rollupKey(tenant, kind, since), End: rollupKey(tenant, kind, until)}
 	}
 	if !since.Before(until) {
 		return nil
-	} else if period != day {
-		return []store.Range{of(loose, since, until), of(hourly, since, until)}
+	}
+	if period != day {
+		return []store.Range{of(delta, since, until), of(hourly, since, until)}
 	}
 	first, last := roundUp(since, day), until.Truncate(day)
-	return []store.Range{of(loose, since, until), of(hourly, since, first), of(daily, first, last), of(hourly, last, until)}
+	return []store.Range{
+		of(delta, since, until),
+		of(hourly, since, first),
+		of(daily, first, last),
+		of(hourly, last, until),
+	}
 }
 
-// readSheets reads the ranges with no fold in between.
-func (l *Log) readSheets(ctx context.Context, tenant string, ranges []store.Range) ([]store.Item, error) {
+// readRollups reads the ranges. If a compaction ran meanwhile it starts again, or a delta could count twice.
+func (l *Log) readRollups(ctx context.Context, tenant string, ranges []store.Range) ([]store.Item, error) {
 	for {
-		before, err := l.foldVersion(ctx, tenant)
+		before, err := l.guardVersion(ctx, tenant)
 		if err != nil {
 			return nil, err
 		}
@@ -143,16 +152,16 @@ func (l *Log) readSheets(ctx context.Context, tenant string, ranges []store.Rang
 			}
 			all = append(all, items...)
 		}
-		if after, err := l.foldVersion(ctx, tenant); err != nil || after == before {
+		if after, err := l.guardVersion(ctx, tenant); err != nil || after == before {
 			return all, err
 		}
 	}
 }
 
 func (t *Totals) addUp(tenant string, items []store.Item, period time.Duration) error {
-	sum, periods := sheet{}, map[time.Time]*tally{}
+	sum, periods := rollup{}, map[time.Time]*tally{}
 	for _, item := range items {
-		start := sheetStart(tenant, item.Key).Truncate(period)
+		start := rollupStart(tenant, item.Key).Truncate(period)
 		if periods[start] == nil {
 			periods[start] = new(tally)
 		}
@@ -160,14 +169,17 @@ func (t *Totals) addUp(tenant string, items []store.Item, period time.Duration) 
 			return err
 		}
 	}
-	servers := sheet{}
+	servers := rollup{}
 	for name, tool := range sum {
 		if name[:1] == ofTool {
 			server, _, _ := strings.Cut(name, ".")
 			servers.at(server).add(tool)
 		}
 	}
-	t.Usage, t.ByTool, t.ByServer, t.ByPrincipal = sum.at(ofAll).usage(), sum.named(ofTool), servers.named(ofTool), sum.named(ofPrincipal)
+	t.Usage = sum.at(ofAll).usage()
+	t.ByTool = sum.named(ofTool)
+	t.ByServer = servers.named(ofTool)
+	t.ByPrincipal = sum.named(ofPrincipal)
 	t.ByPeriod = make([]PeriodUsage, 0, len(periods))
 	for start, whole := range periods {
 		t.ByPeriod = append(t.ByPeriod, PeriodUsage{start, whole.usage()})
@@ -176,28 +188,40 @@ func (t *Totals) addUp(tenant string, items []store.Item, period time.Duration) 
 	return nil
 }
 
-func (s sheet) named(kind string) []NamedUsage {
+// named returns the usage of each name of one kind, the most called first.
+func (s rollup) named(kind string) []NamedUsage {
 	list := []NamedUsage{}
 	for name, t := range s {
 		if name, ok := strings.CutPrefix(name, kind); ok {
 			list = append(list, NamedUsage{name, t.usage()})
 		}
 	}
-	slices.SortFunc(list, func(a, b NamedUsage) int { return cmp.Or(cmp.Compare(b.Calls, a.Calls), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(list, func(a, b NamedUsage) int {
+		return cmp.Or(cmp.Compare(b.Calls, a.Calls), cmp.Compare(a.Name, b.Name))
+	})
 	return list
 }
 
 func (t *tally) usage() Usage {
 	ms := func(us float64) float64 { return math.Round(us) / 1000 }
 	return Usage{
-		Calls: t[calls], Errors: t[failures], Refusals: t[refusals],
+		Calls:     t[calls],
+		Errors:    t[failures],
+		Refusals:  t[refusals],
 		ErrorRate: math.Round(float64(t[failures])/float64(max(t[calls], 1))*1e4) / 1e4,
 		Latency: Latency{
 			Mean: ms(float64(t[micros]) / float64(max(t[calls]-t[refusals], 1))),
-			P50:  ms(t.percentile(0.5)), P95: ms(t.percentile(0.95)), P99: ms(t.percentile(0.99)),
+			P50:  ms(t.percentile(0.5)),
+			P95:  ms(t.percentile(0.95)),
+			P99:  ms(t.percentile(0.99)),
 		},
-		RawTokens: t[rawTokens], SentTokens: t[sentTokens], Lookups: t[lookups], LookupTokens: t[lookupTokens],
-		NetSavedTokens: t[rawTokens] - t[sentTokens] - t[lookupTokens],
-		Summarized:     t[summarized], SummarizedRawTokens: t[summarizedTokens], ViewTokens: t[viewTokens],
+		RawTokens:           t[rawTokens],
+		SentTokens:          t[sentTokens],
+		Lookups:             t[lookups],
+		LookupTokens:        t[lookupTokens],
+		NetSavedTokens:      t[rawTokens] - t[sentTokens] - t[lookupTokens],
+		Summarized:          t[summarized],
+		SummarizedRawTokens: t[summarizedTokens],
+		ViewTokens:          t[viewTokens],
 	}
 }

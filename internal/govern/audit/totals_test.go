@@ -54,8 +54,9 @@ func TestEachCallCountsOnceWhateverFails(t *testing.T) {
 					_ = l.Commit(t.Context(), &e)
 					e.Status = OK
 				}
-				if l.Record(e); random.IntN(5) == 0 {
-					_, _ = l.Flush(t.Context()), l.fold(t.Context(), owner.Tenant)
+				l.Record(e)
+				if random.IntN(5) == 0 {
+					_, _ = l.Flush(t.Context()), l.compact(t.Context(), owner.Tenant)
 				}
 			}
 			for try := 0; try < 200 && l.Flush(t.Context()) != nil; {
@@ -76,7 +77,7 @@ func TestEachCallCountsOnceWhateverFails(t *testing.T) {
 				t.Errorf("%d hours: %d calls, %d by %s, %d tokens; want %d calls", hours, got.Calls, inPeriods, got.Period, got.RawTokens, want)
 			}
 		}
-		storetest.Must(t, l.fold(t.Context(), owner.Tenant))
+		storetest.Must(t, l.compact(t.Context(), owner.Tenant))
 	}
 }
 
@@ -116,7 +117,7 @@ func TestTotalsAreBoundedAndExpire(t *testing.T) {
 	}
 	l.Record(smallCall)
 	storetest.Must(t, l.Flush(t.Context()))
-	storetest.Must(t, l.fold(t.Context(), owner.Tenant))
+	storetest.Must(t, l.compact(t.Context(), owner.Tenant))
 	if got := totalsOf(t, l, TotalsQuery{}); got.Calls != 2001 || len(got.ByTool) > maxRefusedNames+2 || len(got.ByServer) != 3 {
 		t.Errorf("%d calls of %d tools on %d servers", got.Calls, len(got.ByTool), len(got.ByServer))
 	}
@@ -128,12 +129,12 @@ func TestTotalsAreBoundedAndExpire(t *testing.T) {
 	}
 }
 
-func FuzzSheet(f *testing.F) {
-	s := sheet{}
+func FuzzRollup(f *testing.F) {
+	s := rollup{}
 	s.count(&smallCall)
 	f.Add(s.encode())
 	f.Fuzz(func(t *testing.T, data []byte) {
-		read, again := sheet{}, sheet{}
+		read, again := rollup{}, rollup{}
 		if read.addEncoded(data, nil) != nil {
 			return
 		}
@@ -154,7 +155,7 @@ func BenchmarkTotalsOfAMillion(b *testing.B) {
 	var added additions
 	for i := range events {
 		l := logs[i/100%len(logs)]
-		added.add(&l.admit(Event{
+		added.add(&l.newEntry(Event{
 			Type: ToolCall, Status: OK, Time: start.Add(time.Duration(i) * ((defaultRetention - time.Hour) / events)),
 			Principal: fmt.Sprint("p", random.IntN(30)), Source: identity.Source{ToolID: fmt.Sprint("s", i%10, ".tool", random.IntN(30))},
 			DurationMS: math.Exp(4 + random.NormFloat64()), RawTokens: random.IntN(5000), SentTokens: random.IntN(500),
@@ -166,7 +167,7 @@ func BenchmarkTotalsOfAMillion(b *testing.B) {
 			clear(added)
 		}
 		if i%10_000 == 4999 {
-			storetest.Must(b, l.fold(b.Context(), owner.Tenant))
+			storetest.Must(b, l.compact(b.Context(), owner.Tenant))
 		}
 	}
 	for b.Loop() {

@@ -12,7 +12,7 @@ import (
 // A batch stays within the store's limits even if JSON spells every byte with six.
 const (
 	maxEventBytes  = store.MaxBatchBytes / 16
-	maxEventOps    = 5 // a precondition, a row, two postings and a sheet
+	maxEventOps    = 5 // a precondition, a row, two postings and a delta
 	maxTenantBytes = 256
 )
 
@@ -26,19 +26,21 @@ type batch struct {
 }
 
 func (b *batch) hasRoomFor(e *entry) bool {
-	if len(b.Ops)+len(b.postings)+len(b.totals)+maxEventOps > store.MaxBatchOps || b.bytes >= maxEventBytes {
+	ops := len(b.Ops) + len(b.postings) + len(b.totals)
+	if ops+maxEventOps > store.MaxBatchOps || b.bytes >= maxEventBytes {
 		return false
 	}
 	// An outcome looks for its start in the store, so the two cannot share a batch.
 	return e.fresh || !slices.ContainsFunc(b.entries, func(other *entry) bool { return other.ID == e.ID })
 }
 
-// writeSome commits as many of the first entries as fit a batch, and returns how many.
-func (l *Log) writeSome(ctx context.Context, entries []*entry) (n int, err error) {
+// writeBatch commits as many of the first entries as fit a batch, and returns how many.
+func (l *Log) writeBatch(ctx context.Context, entries []*entry) (n int, err error) {
 	var b batch
 	for ; n < len(entries) && b.hasRoomFor(entries[n]); n++ {
 		err := l.stage(ctx, &b, entries[n])
-		if errors.Is(err, store.ErrUnavailable) || err != nil && ctx.Err() != nil {
+		cancelled := err != nil && ctx.Err() != nil
+		if cancelled || errors.Is(err, store.ErrUnavailable) {
 			return 0, err
 		}
 		if err != nil { // Trying again would only hold up the rest.
@@ -60,14 +62,18 @@ func (l *Log) writeOne(ctx context.Context, e *entry) error {
 func (l *Log) stage(ctx context.Context, b *batch, e *entry) error {
 	size := e.size()
 	if size > maxEventBytes || len(e.Tenant) > maxTenantBytes {
-		return fmt.Errorf("an event over %d bytes, or of a tenant whose name is over %d, %w", maxEventBytes, maxTenantBytes, store.ErrInvalid)
+		return fmt.Errorf(
+			"an event over %d bytes, or of a tenant whose name is over %d, %w",
+			maxEventBytes, maxTenantBytes, store.ErrInvalid)
 	}
 	b.entries = append(b.entries, e)
 	b.bytes += size
 	add := l.rows.Append
-	// A batch that timed out may yet be applied. One precondition keeps it from
-	// counting twice, and a start's own from overwriting the outcome.
-	if len(b.totals) == 0 && e.counts() || e.Status == Started {
+	// A batch that timed out may still be applied later. Insert adds a precondition against that:
+	// one in a batch keeps its totals from counting twice, and one on a start keeps it from
+	// overwriting its outcome.
+	firstCounted := len(b.totals) == 0 && e.countsInTotals()
+	if firstCounted || e.Status == Started {
 		add = l.rows.Insert
 	}
 	if !e.fresh {
@@ -88,6 +94,7 @@ func (l *Log) stage(ctx context.Context, b *batch, e *entry) error {
 	return nil
 }
 
+// stageOutcome adds to b the outcome of a started event. An event that already has one is left alone.
 func (l *Log) stageOutcome(b *batch, stored store.Row[Event], outcome *Event) error {
 	if stored.Value.Status != Started {
 		return nil
@@ -116,7 +123,7 @@ func (l *Log) commit(ctx context.Context, b *batch) error {
 	for _, e := range b.entries {
 		e.fresh = false // A commit that fails may have been applied.
 	}
-	defer l.foldSoon(b.totals)
+	defer l.compactSoon(b.totals)
 	return l.kv.Commit(ctx, b.Batch)
 }
 

@@ -12,9 +12,9 @@ import (
 // claims are the members of a verified token.
 type claims map[string]json.RawMessage
 
-// subject returns an OIDC caller, with the grants of the first principal that it matches.
-func (a *Authenticator) subject(c claims) (*identity.Principal, error) {
-	subject := text(c["sub"])
+// oidcPrincipal returns an OIDC caller, with the grants of the first configured principal that it matches.
+func (a *Authenticator) oidcPrincipal(c claims) (*identity.Principal, error) {
+	subject := claimText(c["sub"])
 	if !identity.ValidName(subject) {
 		return nil, fmt.Errorf("%w: its sub claim is absent or malformed", errInvalidToken)
 	}
@@ -26,13 +26,15 @@ func (a *Authenticator) subject(c claims) (*identity.Principal, error) {
 	// Neither an issuer nor a configured name may hold #, so this name is nobody else's.
 	who.Name = a.oidc.Issuer + "#" + subject
 	if claim := a.oidc.TenantClaim; claim != "" {
-		if who.Tenant = text(c.find(claim)); !identity.ValidName(who.Tenant) {
+		who.Tenant = claimText(c.find(claim))
+		if !identity.ValidName(who.Tenant) {
 			return nil, fmt.Errorf("%w: its claim %q must be the name of one tenant", errForbidden, claim)
 		}
 	}
 	return &who, nil
 }
 
+// match reports whether c has every claim that p asks for. A principal that asks for none matches no token.
 func (c claims) match(p Principal) bool {
 	for name, accepted := range p.Claims {
 		if !slices.ContainsFunc(c.values(name), func(v string) bool { return slices.Contains(accepted, v) }) {
@@ -48,13 +50,13 @@ func (c claims) values(name string) []string {
 	var items []json.RawMessage
 	if json.Unmarshal(claim, &items) != nil {
 		if name == "scope" || name == "scp" { // OAuth writes this list with spaces
-			return strings.Fields(text(claim))
+			return strings.Fields(claimText(claim))
 		}
-		return []string{text(claim)}
+		return []string{claimText(claim)}
 	}
 	values := make([]string, len(items))
 	for i, item := range items {
-		values[i] = text(item)
+		values[i] = claimText(item)
 	}
 	return values
 }
@@ -64,18 +66,22 @@ func (c claims) find(name string) json.RawMessage {
 	if claim, ok := c[name]; ok {
 		return claim
 	}
+	outer, rest, nested := strings.Cut(name, ".")
 	var inner claims
-	if outer, rest, nested := strings.Cut(name, "."); nested && json.Unmarshal(c[outer], &inner) == nil {
-		return inner.find(rest)
+	if !nested || json.Unmarshal(c[outer], &inner) != nil {
+		return nil
 	}
-	return nil
+	return inner.find(rest)
 }
 
-// text returns a string, or a number or boolean as it was spelt. Anything else is empty.
-func text(value json.RawMessage) string {
+// claimText returns a string, or a number or boolean as it was spelt. Anything else is empty.
+func claimText(value json.RawMessage) string {
 	var s string
-	if json.Unmarshal(value, &s) == nil || len(value) == 0 || value[0] == '{' || value[0] == '[' {
+	if json.Unmarshal(value, &s) == nil {
 		return s
+	}
+	if len(value) == 0 || value[0] == '{' || value[0] == '[' {
+		return ""
 	}
 	return string(value)
 }

@@ -49,9 +49,11 @@ func BearerToken(r *http.Request) (token string, given bool) {
 // OverTLS reports whether the caller used https, to the gateway or to a proxy before it.
 // The answer shapes only what that caller is told, so the proxy's header needs no trust.
 func OverTLS(r *http.Request) bool {
-	return r.TLS != nil || strings.HasPrefix(r.Header.Get("X-Forwarded-Proto"), "https") // a chain of proxies makes it a list
+	forwarded := r.Header.Get("X-Forwarded-Proto") // a list, behind a chain of proxies
+	return r.TLS != nil || strings.HasPrefix(forwarded, "https")
 }
 
+// challenge sets the WWW-Authenticate header, which points a client to the metadata.
 func challenge(w http.ResponseWriter, r *http.Request, parameters string) {
 	metadata := origin(r) + metadataPath
 	if r.URL.Path == mcpPath {
@@ -63,7 +65,8 @@ func challenge(w http.ResponseWriter, r *http.Request, parameters string) {
 // ServeMetadata tells any client where to get a token (RFC 9728).
 func (a *Authenticator) ServeMetadata(w http.ResponseWriter, r *http.Request) {
 	path, ok := strings.CutPrefix(r.URL.Path, metadataPath)
-	if !a.Enabled() || !ok || path != "" && path != mcpPath {
+	knownPath := ok && (path == "" || path == mcpPath)
+	if !a.Enabled() || !knownPath {
 		http.NotFound(w, r)
 		return
 	}

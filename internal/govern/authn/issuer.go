@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// fetchPause is the least time between two visits to the issuer, whatever tokens come.
+	// fetchPause is the least time between two fetches of the keys, so that bad tokens cannot flood the issuer.
 	fetchPause = 5 * time.Second
 	// keyLifetime is when keys are fetched anew, so that a withdrawn one stops working.
 	keyLifetime = 10 * time.Minute
@@ -49,7 +49,8 @@ func (i *issuer) verify(ctx context.Context, token string) (claims, error) {
 		return nil, err
 	}
 	rules := &oidc.Config{ClientID: i.Audience, SupportedSigningAlgs: algorithms[string](), Now: i.now}
-	verified, err := oidc.NewVerifier(i.Issuer, &oidc.StaticKeySet{PublicKeys: keys.public()}, rules).Verify(ctx, token)
+	verifier := oidc.NewVerifier(i.Issuer, &oidc.StaticKeySet{PublicKeys: keys.public()}, rules)
+	verified, err := verifier.Verify(ctx, token)
 	if _, expired := errors.AsType[*oidc.TokenExpiredError](err); expired {
 		return nil, fmt.Errorf("%w: it has expired; get a new one", errInvalidToken)
 	}
@@ -62,7 +63,12 @@ func (i *issuer) verify(ctx context.Context, token string) (claims, error) {
 
 // algorithms lists the accepted signatures: those made with a private key.
 func algorithms[T ~string]() []T {
-	return []T{oidc.RS256, oidc.RS384, oidc.RS512, oidc.PS256, oidc.PS384, oidc.PS512, oidc.ES256, oidc.ES384, oidc.ES512, oidc.EdDSA}
+	return []T{
+		oidc.RS256, oidc.RS384, oidc.RS512,
+		oidc.PS256, oidc.PS384, oidc.PS512,
+		oidc.ES256, oidc.ES384, oidc.ES512,
+		oidc.EdDSA,
+	}
 }
 
 // keysFor returns the keys with an id. It waits for the issuer only if it knows none.
@@ -80,7 +86,8 @@ func (i *issuer) keysFor(ctx context.Context, id string) (keySet, error) {
 	}
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	if keys = i.keys.withID(id); len(keys) == 0 && i.down {
+	keys = i.keys.withID(id)
+	if len(keys) == 0 && i.down {
 		return nil, ErrUnavailable
 	}
 	return keys, nil
@@ -90,7 +97,8 @@ func (i *issuer) keysFor(ctx context.Context, id string) (keySet, error) {
 func (i *issuer) lookUp(ctx context.Context, id string) (keys keySet, fetching <-chan struct{}) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	keys, now := i.keys.withID(id), i.now()
+	keys = i.keys.withID(id)
+	now := i.now()
 	wanted := len(keys) == 0 || now.Sub(i.fetched) >= keyLifetime
 	if wanted && i.fetching == nil && now.Sub(i.tried) >= fetchPause {
 		i.fetching = make(chan struct{})
@@ -99,6 +107,7 @@ func (i *issuer) lookUp(ctx context.Context, id string) (keys keySet, fetching <
 	return keys, i.fetching
 }
 
+// refresh fetches the keys, and releases the callers that wait for them.
 func (i *issuer) refresh(ctx context.Context) {
 	keys, err := fetchKeys(ctx, i.Issuer)
 	if err != nil {
@@ -106,7 +115,8 @@ func (i *issuer) refresh(ctx context.Context) {
 	}
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	i.tried, i.down = i.now(), err != nil
+	i.tried = i.now()
+	i.down = err != nil
 	if err == nil {
 		i.keys, i.fetched = keys, i.tried
 	}

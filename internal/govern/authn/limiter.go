@@ -36,7 +36,8 @@ func (l *Limiter) Allow(who *identity.Principal) (retryAfter time.Duration) {
 	defer l.mu.Unlock()
 	now := time.Now()
 	l.sweep(now)
-	key, perSecond := bucketKey{who.Tenant, who.Name}, rate.Limit(who.CallsPerMinute)/60
+	key := bucketKey{who.Tenant, who.Name}
+	perSecond := rate.Limit(who.CallsPerMinute) / 60
 	bucket := l.buckets[key]
 	switch {
 	case bucket == nil && len(l.buckets) >= maxBuckets:
@@ -44,7 +45,7 @@ func (l *Limiter) Allow(who *identity.Principal) (retryAfter time.Duration) {
 	case bucket == nil:
 		bucket = rate.NewLimiter(perSecond, who.CallsPerMinute)
 		l.buckets[key] = bucket
-	case bucket.Burst() != who.CallsPerMinute:
+	case bucket.Burst() != who.CallsPerMinute: // the config has changed
 		bucket.SetLimitAt(now, perSecond)
 		bucket.SetBurstAt(now, who.CallsPerMinute)
 	}
@@ -62,6 +63,8 @@ func (l *Limiter) sweep(now time.Time) {
 	}
 	if now.Sub(l.swept) >= sweepPause {
 		l.swept = now
-		maps.DeleteFunc(l.buckets, func(_ bucketKey, b *rate.Limiter) bool { return b.TokensAt(now) >= float64(b.Burst()) })
+		maps.DeleteFunc(l.buckets, func(_ bucketKey, b *rate.Limiter) bool {
+			return b.TokensAt(now) >= float64(b.Burst())
+		})
 	}
 }

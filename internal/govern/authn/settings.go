@@ -32,5 +32,6 @@ func SecureURL(address string) bool {
 		return false
 	}
 	loopback := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
-	return u.Scheme == "https" || u.Scheme == "http" && loopback
+	localHTTP := u.Scheme == "http" && loopback
+	return u.Scheme == "https" || localHTTP
 }

@@ -40,6 +40,7 @@ type comparison struct {
 	left, right interpreter.InterpretableV2
 }
 
+// compareExactly is a CEL decorator that replaces each comparison in a program with a [comparison].
 func compareExactly(step interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
 	if call, ok := step.(interpreter.InterpretableCall); ok {
 		if r, ok := relationOf(call.Function()); ok {
@@ -57,29 +58,30 @@ func (c *comparison) Exec(frame *interpreter.ExecutionFrame) ref.Val {
 	return c.between(c.left.Exec(frame), c.right.Exec(frame))
 }
 
+// between applies the relation to two values.
 func (r relation) between(a, b ref.Val) ref.Val {
-	order, mixed := compareMixed(a, b)
-	switch {
-	case mixed:
-	case types.IsError(a):
-		return a
-	case types.IsError(b):
-		return b
-	case r.less == r.greater: // == and != also take values that have no order
-		return types.Bool(types.Equal(a, b) == r.equal)
-	default:
-		ordered, ok := a.(traits.Comparer)
-		if !ok {
-			return types.NoSuchOverloadErr()
-		}
-		result := ordered.Compare(b)
-		sign, ok := result.(types.Int)
-		if !ok {
-			return result
-		}
-		order = int(sign)
+	if order, mixed := compareMixed(a, b); mixed {
+		return r.given(order)
 	}
-	return r.given(order)
+	if types.IsError(a) {
+		return a
+	}
+	if types.IsError(b) {
+		return b
+	}
+	if isEquality := r.less == r.greater; isEquality { // == and != also take values that have no order
+		return types.Bool(types.Equal(a, b) == r.equal)
+	}
+	ordered, ok := a.(traits.Comparer)
+	if !ok {
+		return types.NoSuchOverloadErr()
+	}
+	result := ordered.Compare(b)
+	order, ok := result.(types.Int)
+	if !ok {
+		return result // an error
+	}
+	return r.given(int(order))
 }
 
 // given returns the result for an order of -1, 0 or 1.

@@ -49,10 +49,9 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 
 // A condition is a compiled CEL expression.
 type condition struct {
-	source   string
-	program  cel.Program
-	metered  bool
-	shortcut shortcut // tried before the program
+	source  string
+	program cel.Program
+	metered bool // it runs under costLimit and timeLimit
 }
 
 func compile(source string) (*condition, error) {
@@ -62,16 +61,14 @@ func compile(source string) (*condition, error) {
 	}
 	checked, issues := env.Compile(source)
 	if issues.Err() != nil {
-		return nil, mistake(issues.Errors()[0])
+		return nil, compileError(issues.Errors()[0])
 	}
 	if kind := checked.OutputType().Kind(); kind != types.BoolKind && kind != types.DynKind {
 		return nil, fmt.Errorf("must be true or false, as args.cost > 100 is, but its type is %s", checked.OutputType())
 	}
-	root := checked.NativeRep().Expr()
-	c := &condition{source: source, metered: !linear(root), shortcut: shortcutOf(root)}
+	c := &condition{source: source, metered: !isLinear(checked.NativeRep().Expr())}
 	options := []cel.ProgramOption{cel.EvalOptions(cel.OptOptimize), cel.CustomDecoratorV2(compareExactly)}
 	if c.metered {
-		c.shortcut = noShortcut // it would pass by the meter
 		options = append(options, cel.CostLimit(costLimit), cel.InterruptCheckFrequency(100))
 	}
 	if c.program, err = env.Program(checked, options...); err != nil {
@@ -80,11 +77,13 @@ func compile(source string) (*condition, error) {
 	return c, nil
 }
 
-func mistake(issue *cel.Error) error {
+// compileError rewords one of CEL's issues for whoever writes the config.
+func compileError(issue *cel.Error) error {
 	cause, _, _ := strings.Cut(issue.Message, " (in container")
 	cause, _, _ = strings.Cut(cause, " expecting {")
 	if strings.HasPrefix(cause, "undeclared reference") {
-		cause += "; a condition sees args, tool.id, tool.server, tool.name, tool.read_only, principal.name, principal.tenant and principal.workspace"
+		cause += "; a condition sees args, tool.id, tool.server, tool.name, tool.read_only, " +
+			"principal.name, principal.tenant and principal.workspace"
 	}
 	place := ""
 	if at := issue.Location; at.Line() > 0 {
@@ -93,34 +92,35 @@ func mistake(issue *cel.Error) error {
 	return fmt.Errorf("is not valid CEL%s: %s", place, safetext.Clip(cause, 300))
 }
 
-// linear reports whether an expression takes no more than a pass over the arguments for each of
-// its parts. Such a one needs no meter, which would cost several times what it measures.
-func linear(root ast.Expr) bool {
-	all := true
+// isLinear reports whether each part of an expression takes at most one pass over the arguments.
+// Such an expression runs without CEL's cost meter, which would take several times as long as it does.
+func isLinear(root ast.Expr) bool {
+	linear := true
 	ast.PostOrderVisit(root, ast.NewExprVisitor(func(e ast.Expr) {
-		if e.Kind() == ast.ComprehensionKind || e.Kind() == ast.CallKind && !linearCall(e.AsCall()) {
-			all = false
+		loops := e.Kind() == ast.ComprehensionKind
+		costlyCall := e.Kind() == ast.CallKind && !isLinearCall(e.AsCall())
+		if loops || costlyCall {
+			linear = false
 		}
 	}))
-	return all
+	return linear
 }
 
-func linearCall(call ast.CallExpr) bool {
+func isLinearCall(call ast.CallExpr) bool {
 	name := call.FunctionName()
 	if name == overloads.Matches {
-		return call.Args()[len(call.Args())-1].Kind() == ast.LiteralKind
+		pattern := call.Args()[len(call.Args())-1]
+		return pattern.Kind() == ast.LiteralKind
 	}
 	_, isOperator := operators.FindReverse(name)
 	return isOperator || overloads.IsTypeConversionFunction(name) || slices.Contains([]string{
-		overloads.Size, overloads.StartsWith, overloads.EndsWith, overloads.Contains, "lowerAscii", "upperAscii", "trim", "orValue",
+		overloads.Size, overloads.StartsWith, overloads.EndsWith, overloads.Contains,
+		"lowerAscii", "upperAscii", "trim", "orValue",
 	}, name)
 }
 
 // holds evaluates the condition. If that fails, cause says why, without any of the call's values.
 func (c *condition) holds(ctx context.Context, in *input) (holds bool, cause string) {
-	if answer, ok := c.shortcut(in).(types.Bool); ok {
-		return bool(answer), ""
-	}
 	result, err := c.evaluate(ctx, in)
 	if err != nil {
 		return false, c.explain(err, in)
@@ -134,7 +134,7 @@ func (c *condition) holds(ctx context.Context, in *input) (holds bool, cause str
 
 func (c *condition) evaluate(ctx context.Context, in *input) (result ref.Val, err error) {
 	if !c.metered {
-		result, _, err = c.program.Eval(in.frame)
+		result, _, err = c.program.Eval(in)
 		return result, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
@@ -143,7 +143,7 @@ func (c *condition) evaluate(ctx context.Context, in *input) (result ref.Val, er
 	return result, err
 }
 
-// explain does not repeat CEL's message, which may quote an argument.
+// explain says why an evaluation failed. It does not repeat CEL's message, which may quote an argument.
 func (c *condition) explain(err error, in *input) string {
 	key, missing := strings.CutPrefix(err.Error(), "no such key: ")
 	switch {

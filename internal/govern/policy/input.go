@@ -20,27 +20,14 @@ const (
 	maxNumberBytes = 1000 // a longer spelling is read as a double
 )
 
-// input is what the conditions see of one call.
+// An input is what the conditions see of one call. It implements [interpreter.Activation].
 type input struct {
-	who   *identity.Principal
-	tool  *catalog.Tool
-	raw   []byte
-	frame *interpreter.ExecutionFrame // shared by the conditions that have no meter
+	who  *identity.Principal
+	tool *catalog.Tool
+	raw  []byte // the arguments, as JSON
 
-	args       any // nil until a condition reads them
-	unreadable error
-}
-
-func newInput(who *identity.Principal, tool *catalog.Tool, args []byte) *input {
-	in := &input{who: who, tool: tool, raw: args}
-	in.frame, _ = interpreter.NewExecutionFrame(in) // it refuses only what is no Activation
-	return in
-}
-
-func (in *input) close() {
-	if in != nil {
-		in.frame.Close()
-	}
+	args       any   // raw decoded; nil until a condition reads it
+	unreadable error // why raw could not be decoded
 }
 
 func (*input) Parent() interpreter.Activation { return nil }
@@ -67,18 +54,16 @@ func (in *input) ResolveName(name string) (any, bool) {
 	return nil, false
 }
 
-// arguments returns a map, or CEL's form of the error that makes them unreadable.
+// arguments returns the arguments as a map, or as a CEL error if they are unreadable. It decodes them once.
 func (in *input) arguments() any {
-	if in.args == nil {
-		in.readArguments()
+	if in.args != nil {
+		return in.args
 	}
-	return in.args
-}
-
-func (in *input) readArguments() {
-	if in.args, in.unreadable = decodeArgs(in.raw); in.unreadable != nil {
+	in.args, in.unreadable = decodeArgs(in.raw)
+	if in.unreadable != nil {
 		in.args = types.WrapErr(in.unreadable)
 	}
+	return in.args
 }
 
 func decodeArgs(raw []byte) (any, error) {
@@ -140,13 +125,18 @@ func number(spelling string) any {
 		return types.Int(n)
 	}
 	d, _ := strconv.ParseFloat(spelling, 64) // out of range, it is an infinity, which still compares
-	if size := math.Abs(d); size >= 1<<53 && size <= 1<<64 && len(spelling) <= maxNumberBytes {
-		switch exact, ok := new(big.Rat).SetString(spelling); {
-		case !ok || !exact.IsInt():
-		case exact.Num().IsInt64():
-			return types.Int(exact.Num().Int64())
-		case exact.Num().IsUint64():
-			return types.Uint(exact.Num().Uint64())
+	size := math.Abs(d)
+	mayBeRoundedInteger := size >= 1<<53 && size <= 1<<64
+	if !mayBeRoundedInteger || len(spelling) > maxNumberBytes {
+		return types.Double(d)
+	}
+	exact, ok := new(big.Rat).SetString(spelling)
+	if ok && exact.IsInt() {
+		switch n := exact.Num(); {
+		case n.IsInt64():
+			return types.Int(n.Int64())
+		case n.IsUint64():
+			return types.Uint(n.Uint64())
 		}
 	}
 	return types.Double(d)

@@ -19,8 +19,8 @@ import (
 	"contextweaver/internal/govern/audit"
 )
 
-// maxRemembered bounds the tool ids whose rules are kept, since a server may rename its tools for ever.
-const maxRemembered = 50_000
+// maxCachedTools bounds the cache of rules by tool id, since a server may keep renaming its tools.
+const maxCachedTools = 50_000
 
 // A Policy is one rule of an organization, as the config states it.
 type Policy struct {
@@ -47,7 +47,7 @@ func Decisions() []string { return []string{audit.Pass, audit.Review, audit.Bloc
 
 // A Verdict is what the policies say of one call.
 type Verdict struct {
-	Decision string // event.Pass, event.Review or event.Block
+	Decision string // audit.Pass, audit.Review or audit.Block
 	Policy   string // empty if none matched
 	Version  int
 	Reason   string
@@ -73,10 +73,17 @@ func Compile(p Policy) (*Rule, error) {
 	return r, nil
 }
 
-func (r *Rule) binds(tenant string) bool { return r.policy.Tenant == "" || r.policy.Tenant == tenant }
+func (r *Rule) appliesTo(tenant string) bool {
+	return r.policy.Tenant == "" || r.policy.Tenant == tenant
+}
 
 func (r *Rule) verdict() Verdict {
-	return Verdict{Decision: r.policy.Decision, Policy: r.policy.Name, Version: int(r.version.Load()), Reason: r.policy.Reason}
+	return Verdict{
+		Decision: r.policy.Decision,
+		Policy:   r.policy.Name,
+		Version:  int(r.version.Load()),
+		Reason:   r.policy.Reason,
+	}
 }
 
 // undecided is the verdict of a rule whose condition could not be evaluated.
@@ -91,9 +98,9 @@ func (r *Rule) undecided(cause string) Verdict {
 type Set struct {
 	rules []*Rule
 
-	byTool     sync.Map // tool id → []*Rule
-	remembered atomic.Int64
-	registered atomic.Bool
+	byTool     sync.Map     // tool id → []*Rule
+	cacheFills atomic.Int64 // how many entries byTool has been given
+	registered atomic.Bool  // Register has succeeded
 }
 
 // NewSet returns a set of rules. Among equally strict ones, the first that matches is named.
@@ -103,9 +110,10 @@ func NewSet(rules ...*Rule) *Set { return &Set{rules: rules} }
 func (s *Set) List(tenant string) []Policy {
 	policies := []Policy{}
 	for _, r := range s.rules {
-		if r.binds(tenant) {
+		if r.appliesTo(tenant) {
 			p := r.policy
-			p.Tools, p.Version = slices.Clone(p.Tools), int(r.version.Load())
+			p.Tools = slices.Clone(p.Tools)
+			p.Version = int(r.version.Load())
 			policies = append(policies, p)
 		}
 	}
@@ -116,23 +124,22 @@ func (s *Set) List(tenant string) []Policy {
 // cannot be evaluated counts as review. args are as the upstream will get them.
 func (s *Set) Decide(ctx context.Context, who *identity.Principal, tool *catalog.Tool, args json.RawMessage) Verdict {
 	verdict := Verdict{Decision: audit.Pass}
-	var in *input
-	for _, r := range s.covering(tool.ID) {
+	in := &input{who: who, tool: tool, raw: args}
+	for _, r := range s.rulesFor(tool.ID) {
 		if verdict.Decision == audit.Review && r.policy.Decision != audit.Block {
 			break // nothing stricter is left
 		}
-		if !r.binds(who.Tenant) {
+		if !r.appliesTo(who.Tenant) {
 			continue
 		}
 		holds, cause := true, ""
 		if r.when != nil {
-			if in == nil {
-				in = newInput(who, tool, args)
-			}
 			holds, cause = r.when.holds(ctx, in)
 		}
 		switch {
-		case holds && (r.policy.Decision != audit.Pass || verdict.Policy == ""):
+		case holds && r.policy.Decision != audit.Pass:
+			verdict = r.verdict()
+		case holds && verdict.Policy == "": // the first rule that passes the call is named
 			verdict = r.verdict()
 		case cause != "" && verdict.Decision == audit.Pass:
 			verdict = r.undecided(cause)
@@ -141,12 +148,11 @@ func (s *Set) Decide(ctx context.Context, who *identity.Principal, tool *catalog
 			break
 		}
 	}
-	in.close()
 	return verdict
 }
 
-// covering returns the enabled rules that name a tool, strictest first.
-func (s *Set) covering(toolID string) []*Rule {
+// rulesFor returns the enabled rules that name a tool, strictest first.
+func (s *Set) rulesFor(toolID string) []*Rule {
 	if len(s.rules) == 0 {
 		return nil
 	}
@@ -162,7 +168,7 @@ func (s *Set) covering(toolID string) []*Rule {
 	}
 	strictness := func(r *Rule) int { return slices.Index(Decisions(), r.policy.Decision) }
 	slices.SortStableFunc(rules, func(a, b *Rule) int { return cmp.Compare(strictness(b), strictness(a)) })
-	if s.remembered.Add(1)%maxRemembered == 0 {
+	if s.cacheFills.Add(1)%maxCachedTools == 0 {
 		s.byTool.Clear()
 	}
 	s.byTool.Store(toolID, rules)

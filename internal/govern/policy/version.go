@@ -15,8 +15,8 @@ import (
 // maxRevisions is how many of a policy's contents are remembered.
 const maxRevisions = 100
 
-// A history is the contents that a policy has had, oldest first. A content keeps its version, so
-// that gateways whose configs differ do not outbid each other.
+// A history is the contents that a policy has had, oldest first. A content that comes back gets its
+// old version, so gateways that share a store but differ in config do not keep raising the number.
 type history struct {
 	Revisions []revision `json:"revisions"`
 }

@@ -53,7 +53,10 @@ func (i *Issuer) Rotate() {
 func (i *Issuer) Token(subject string, claims map[string]any) string {
 	all := map[string]any{"iss": i.URL, "aud": Audience, "sub": subject, "exp": time.Now().Add(time.Hour).Unix()}
 	maps.Copy(all, claims)
-	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: i.key.Load()}, (&jose.SignerOptions{}).WithType("at+jwt"))
+	signer, err := jose.NewSigner(jose.SigningKey{
+		Algorithm: jose.ES256,
+		Key:       i.key.Load(),
+	}, (&jose.SignerOptions{}).WithType("at+jwt"))
 	if err != nil {
 		i.t.Fatal(err)
 	}

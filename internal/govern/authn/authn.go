@@ -1,7 +1,8 @@
-// Package authn finds out who is calling over HTTP, from a static token or an
-// OIDC access token, and limits how often they call. Start with [New].
+// Package authn finds out who is calling the gateway over HTTP, from a static token or an
+// OIDC access token, and limits how often they call.
 //
-// No error or log line holds a token or any part of one.
+// Make an [Authenticator] with [New], and pass each request to [Authenticator.Admit].
+// A [Limiter] enforces the rate limits. No error or log line holds a token or any part of one.
 package authn
 
 import (
@@ -56,7 +57,7 @@ func (a *Authenticator) Identify(ctx context.Context, token string) (*identity.P
 	if token == "" || len(token) > MaxTokenBytes {
 		return nil, fmt.Errorf("%w: it must have 1 to %d bytes", errInvalidToken, MaxTokenBytes)
 	}
-	if who := a.holder(token); who != nil {
+	if who := a.staticPrincipal(token); who != nil {
 		return who, nil
 	}
 	if a.issuer == nil {
@@ -66,15 +67,16 @@ func (a *Authenticator) Identify(ctx context.Context, token string) (*identity.P
 	if err != nil {
 		return nil, err
 	}
-	return a.subject(claims)
+	return a.oidcPrincipal(claims)
 }
 
-// holder returns the principal whose static token this is, or nil. It compares
-// digests, and all of them, so its time tells nothing of any token.
-func (a *Authenticator) holder(token string) (who *identity.Principal) {
+// staticPrincipal returns the principal whose static token this is, or nil. It compares
+// every digest in constant time, so that its timing reveals nothing about any token.
+func (a *Authenticator) staticPrincipal(token string) (who *identity.Principal) {
 	digest := sha256.Sum256([]byte(token))
 	for i := range a.principals {
-		if p := &a.principals[i]; subtle.ConstantTimeCompare(digest[:], p.TokenSHA256) == 1 {
+		p := &a.principals[i]
+		if subtle.ConstantTimeCompare(digest[:], p.TokenSHA256) == 1 {
 			who = &p.Principal
 		}
 	}

@@ -76,7 +76,8 @@ func TestAdmit(t *testing.T) {
 		w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "https://localhost/mcp", nil)
 		r.Header.Set("Authorization", "bearer "+c.token)
 		who, ok := a.Admit(w, r)
-		if w.Code != c.status || ok != (c.status == 200) || ok && who.Tenant != c.tenant {
+		wrongTenant := ok && who.Tenant != c.tenant
+		if w.Code != c.status || ok != (c.status == 200) || wrongTenant {
 			t.Errorf("%s: got %d %s as %+v", name, w.Code, w.Body, who)
 		}
 		const want = `Bearer resource_metadata="https://localhost/.well-known/oauth-protected-resource/mcp", error="invalid_token"`
@@ -133,7 +134,8 @@ func TestOutageAndRotation(t *testing.T) {
 			callers.Go(func() {
 				w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/mcp", nil)
 				r.Header.Set("Authorization", "Bearer "+token)
-				if a.Admit(w, r); w.Code != status {
+				a.Admit(w, r)
+				if w.Code != status {
 					t.Errorf("%s: got %d, want %d", step, w.Code, status)
 				}
 			})
