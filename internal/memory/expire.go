@@ -14,7 +14,7 @@ const sweepEvery = 10 * time.Minute
 
 // Run deletes observed memories as they expire, until ctx ends.
 func (s *Store) Run(ctx context.Context) {
-	// A short-lived gateway gets its turn too, but not while it starts.
+	// The first sweep comes early, so that a short-lived gateway sweeps too, but after its start.
 	for pause := 30 * time.Second; wait.For(ctx, pause); pause = sweepEvery {
 		if err := s.sweep(ctx); err != nil && ctx.Err() == nil {
 			s.opts.Logger.Warn("expired memories were not deleted", "error", err)
@@ -39,7 +39,8 @@ func (s *Store) sweepTenant(ctx context.Context, tenant string) error {
 	q := store.Query{Index: byAge, End: tableindex.Stamp(s.horizon())}
 	for more := true; more; {
 		err := store.Transact(ctx, s.kv, func(b *store.Batch) error {
-			b.Upkeep, more = true, false
+			b.Upkeep = true
+			more = false
 			for row, err := range s.rows.Scan(ctx, tenant, q) {
 				if err != nil {
 					return err
@@ -48,7 +49,8 @@ func (s *Store) sweepTenant(ctx context.Context, tenant string) error {
 				if err := s.rows.Delete(&part, row); err != nil {
 					return err
 				}
-				if more = !addIfFits(b, part); more {
+				if !addIfFits(b, part) {
+					more = true
 					break
 				}
 			}

@@ -28,7 +28,7 @@ type Query struct {
 	Since    time.Time
 	// Limit is the size of a page, up to MaxLimit. Zero is 10.
 	Limit int
-	// Cursor is the next of the same query's previous page.
+	// Cursor is the one that was returned with the same query's previous page.
 	Cursor        string
 	AllWorkspaces bool
 }
@@ -46,9 +46,14 @@ func (s *Store) Find(ctx context.Context, who *identity.Principal, q Query) (fou
 		return nil, "", err
 	}
 	hits, next, err := s.words.Search(ctx, s.rows, who.Tenant, tableindex.Query[Memory]{
-		Scopes: []string{who.Workspace}, AllScopes: q.AllWorkspaces,
-		Words: q.Words, Tag: q.tag(), Since: q.Since, Limit: min(q.Limit, MaxLimit), Cursor: q.Cursor,
-		Keep: func(m Memory) bool { return q.selects(m) && s.visible(who, m) },
+		Scopes:    []string{who.Workspace},
+		AllScopes: q.AllWorkspaces,
+		Words:     q.Words,
+		Tag:       q.tag(),
+		Since:     q.Since,
+		Limit:     min(q.Limit, MaxLimit),
+		Cursor:    q.Cursor,
+		Keep:      func(m Memory) bool { return q.selects(m) && s.visible(who, m) },
 	})
 	found = make([]Match, len(hits))
 	for i, hit := range hits {
@@ -57,17 +62,14 @@ func (s *Store) Find(ctx context.Context, who *identity.Principal, q Query) (fou
 	return found, next, err
 }
 
+// normalize checks q, and fills in its defaults.
 func (q *Query) normalize() error {
-	for _, field := range []struct {
-		name  string
-		value *string
-		valid []string
-	}{{"memory_kind", &q.Kind, Kinds()}, {"trust_level", &q.Trust, TrustLevels()}} {
-		if *field.value == "" || *field.value == "all" {
-			*field.value = ""
-		} else if err := oneOf(field.name, *field.value, append(field.valid, "all")...); err != nil {
-			return err
-		}
+	var err error
+	if q.Kind, err = filterValue("memory_kind", q.Kind, Kinds()); err != nil {
+		return err
+	}
+	if q.Trust, err = filterValue("trust_level", q.Trust, TrustLevels()); err != nil {
+		return err
 	}
 	for _, status := range q.Statuses {
 		if err := oneOf("status", status, Statuses()...); err != nil {
@@ -78,9 +80,19 @@ func (q *Query) normalize() error {
 		q.Statuses = []string{Active, Stale, Conflicted}
 	}
 	if len(q.Words) > 4*maxTextBytes {
-		return fault.New(fault.ArgsInvalid, "query has %d bytes, and at most %d are searched for. Use a few telling words.", len(q.Words), 4*maxTextBytes)
+		return fault.New(fault.ArgsInvalid,
+			"query has %d bytes, and at most %d are searched for. Use a few telling words.",
+			len(q.Words), 4*maxTextBytes)
 	}
 	return nil
+}
+
+// filterValue checks the value of a filter, and returns "" for one that allows any.
+func filterValue(name, value string, valid []string) (string, error) {
+	if value == "" || value == "all" {
+		return "", nil
+	}
+	return value, oneOf(name, value, append(valid, "all")...)
 }
 
 // tag returns what is likely the smallest indexed subset that holds all matches.
@@ -92,7 +104,9 @@ func (q *Query) tag() string {
 }
 
 func (q *Query) selects(m Memory) bool {
-	return (q.Kind == "" || q.Kind == m.Kind) && (q.Trust == "" || q.Trust == m.Trust) && slices.Contains(q.Statuses, m.Status)
+	return (q.Kind == "" || q.Kind == m.Kind) &&
+		(q.Trust == "" || q.Trust == m.Trust) &&
+		slices.Contains(q.Statuses, m.Status)
 }
 
 func (s *Store) visible(who *identity.Principal, m Memory) bool {
@@ -107,22 +121,25 @@ func (s *Store) Get(ctx context.Context, who *identity.Principal, id string) (Me
 
 func (s *Store) row(ctx context.Context, who *identity.Principal, id string) (store.Row[Memory], error) {
 	row, err := s.rows.Get(ctx, who.Tenant, id)
-	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrInvalid) || err == nil && !s.visible(who, row.Value) {
-		return store.Row[Memory]{}, fault.New(fault.NotFound, "There is no memory %q. List the memories to see their ids.", safetext.Clip(id, 60))
+	missing := errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrInvalid)
+	hidden := err == nil && !s.visible(who, row.Value)
+	if missing || hidden {
+		return store.Row[Memory]{}, fault.New(fault.NotFound,
+			"There is no memory %q. List the memories to see their ids.", safetext.Clip(id, 60))
 	}
 	return row, err
 }
 
-// Withheld reports whether one of an artifact's facts was redacted or blocked, so that
-// none of the others should be shown in its place. Facts are those that the caller has
-// of it, which may be more than were kept as memories.
+// Withheld reports whether a person has redacted or blocked one of an artifact's facts. None of its
+// facts should then be shown, since another may give the same thing away. Pass all the facts that
+// are known of it: only the first few were kept as memories.
 func (s *Store) Withheld(ctx context.Context, who *identity.Principal, artifact string, facts ...string) (bool, error) {
 	if withheld, err := s.marked(ctx, withheldArtifact, who.Tenant, artifact); withheld || err != nil {
 		return withheld, err
 	}
 	memories := make([]Memory, len(facts))
 	for i, fact := range facts {
-		memories[i].SHA256 = hash(tidy(fact))
+		memories[i].SHA256 = hash(normalizeText(fact))
 	}
 	allowed, err := s.unbanned(ctx, who.Tenant, memories)
 	return len(allowed) < len(memories), err

@@ -1,9 +1,11 @@
 // Package memory keeps what agents and the gateway have learned, with how far
 // each thing is trusted and where it came from.
 //
-// Agents [Store.Record], the firewall's facts come by [Store.Observe], and
-// people [Store.Verify], [Store.Redact] and [Store.Block]. A caller's mistake
-// is a fault; trouble with the store is returned as the store gave it.
+// Start with [New]. Agents add memories with [Store.Record], and the firewall's facts arrive
+// through [Store.Observe]. [Store.Find] searches them. People review them with [Store.Verify],
+// [Store.Redact] and [Store.Block].
+//
+// A caller's mistake is returned as a fault; the store's errors are returned unchanged.
 package memory
 
 import (
@@ -94,8 +96,8 @@ func (m Memory) repeats(other Memory) bool {
 	return m.SHA256 == other.SHA256 && m.Kind == other.Kind && !m.outranks(other)
 }
 
-// tidy returns text as it is stored and hashed.
-func tidy(text string) string { return strings.TrimSpace(strings.ToValidUTF8(text, "\uFFFD")) }
+// normalizeText returns text as it is stored and hashed.
+func normalizeText(text string) string { return strings.TrimSpace(strings.ToValidUTF8(text, "\uFFFD")) }
 
 func hash(text string) string {
 	sum := sha256.Sum256([]byte(text))
@@ -106,5 +108,6 @@ func oneOf(name, value string, valid ...string) error {
 	if slices.Contains(valid, value) {
 		return nil
 	}
-	return fault.New(fault.ArgsInvalid, "%s %q is not one of %s.", name, safetext.Clip(value, 60), strings.Join(valid, ", "))
+	return fault.New(fault.ArgsInvalid,
+		"%s %q is not one of %s.", name, safetext.Clip(value, 60), strings.Join(valid, ", "))
 }

@@ -53,7 +53,8 @@ func (f fixture) want(q Query, want ...string) {
 		got = append(got, m.Text+":"+m.Status)
 	}
 	slices.Sort(got)
-	if slices.Sort(want); !slices.Equal(got, want) {
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
 		f.t.Errorf("%+v found %q, want %q", q, got, want)
 	}
 }

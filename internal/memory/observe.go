@@ -13,12 +13,23 @@ const maxObserved = 5 // facts kept of one result
 // Observe keeps the first few of the facts that the firewall drew from an
 // artifact, which come best first. If a person has withdrawn any of them, that
 // one is left out and the artifact is [Store.Withheld].
-func (s *Store) Observe(ctx context.Context, who *identity.Principal, source identity.Source, artifact, eventID string, facts []string) error {
+func (s *Store) Observe(
+	ctx context.Context, who *identity.Principal, source identity.Source, artifact, eventID string, facts []string,
+) error {
 	var memories []Memory
 	for _, fact := range facts {
-		m := Memory{Text: tidy(fact), Kind: Evidence, Trust: Observed, Artifact: artifact, EventID: eventID, Source: source}
+		m := Memory{
+			Text:     normalizeText(fact),
+			Kind:     Evidence,
+			Trust:    Observed,
+			Artifact: artifact,
+			EventID:  eventID,
+			Source:   source,
+		}
 		m = s.complete(who, m, store.Key(who.Workspace, source.ToolID, source.Owner, artifact, m.Text))
-		if m.Text != "" && len(m.Text) <= maxTextBytes && !slices.ContainsFunc(memories, func(o Memory) bool { return o.ID == m.ID }) {
+		storable := m.Text != "" && len(m.Text) <= maxTextBytes
+		repeated := slices.ContainsFunc(memories, func(other Memory) bool { return other.ID == m.ID })
+		if storable && !repeated {
 			memories = append(memories, m)
 		}
 	}
@@ -35,7 +46,7 @@ func (s *Store) Observe(ctx context.Context, who *identity.Principal, source ide
 			b.Put(mark(withheldArtifact, who.Tenant, artifact), nil)
 		}
 		for _, m := range allowed[:min(len(allowed), maxObserved)] {
-			// An artifact is nearly always new, so only a conflict is worth the reads.
+			// An artifact is nearly always new, so look for stored copies only after a conflict.
 			if retry {
 				if _, err := s.rows.Get(ctx, who.Tenant, m.ID); err == nil {
 					continue

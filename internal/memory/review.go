@@ -35,17 +35,18 @@ func (s *Store) Redact(ctx context.Context, who *identity.Principal, id string) 
 	return s.withdraw(ctx, who, id, Redacted)
 }
 
-// withdraw bans the text first, so that no copy can appear behind its back.
-// If it fails after that, calling it again finishes the work.
+// withdraw blocks or redacts a memory and its duplicates. It bans the text first, so that no new
+// duplicate can be recorded meanwhile. If it fails after that, calling it again finishes the work.
 func (s *Store) withdraw(ctx context.Context, who *identity.Principal, id, status string) (Memory, error) {
 	apply := withdrawal(who.Tenant, status)
 	m, err := s.edit(ctx, who, id, apply)
 	if err != nil {
 		return Memory{}, err
 	}
-	for twin, err := range s.rows.Scan(ctx, who.Tenant, store.Query{Index: byHash, Prefix: m.SHA256}) {
-		if err == nil && twin.Value.Status != m.Status {
-			_, err = s.rewrite(ctx, func() (store.Row[Memory], error) { return s.rows.Get(ctx, who.Tenant, twin.Key) }, apply)
+	for duplicate, err := range s.rows.Scan(ctx, who.Tenant, store.Query{Index: byHash, Prefix: m.SHA256}) {
+		if err == nil && duplicate.Value.Status != m.Status {
+			read := func() (store.Row[Memory], error) { return s.rows.Get(ctx, who.Tenant, duplicate.Key) }
+			_, err = s.rewrite(ctx, read, apply)
 		}
 		if err != nil {
 			return Memory{}, err
@@ -76,7 +77,8 @@ func withdrawal(tenant, status string) change {
 // edit is a person's change to a memory that they can see.
 func (s *Store) edit(ctx context.Context, who *identity.Principal, id string, apply change) (Memory, error) {
 	if !who.Has(identity.AdminWrite) {
-		return Memory{}, fault.New(fault.PermissionDenied, "Verifying, redacting or blocking a memory needs %s.", identity.AdminWrite)
+		return Memory{}, fault.New(fault.PermissionDenied,
+			"Verifying, redacting or blocking a memory needs %s.", identity.AdminWrite)
 	}
 	return s.rewrite(ctx, func() (store.Row[Memory], error) { return s.row(ctx, who, id) }, apply)
 }

@@ -52,24 +52,31 @@ func New(kv store.KV, opts Options) *Store {
 	}
 	// A text is never rewritten, so a batch has room for twice the usual words.
 	words := tableindex.Index[Memory]{Name: byWords, Doc: document, Words: 2 * tableindex.DefaultWords}
+	indexes := map[string]func(Memory) []string{
+		byWords: words.Terms,
+		byHash:  func(m Memory) []string { return []string{m.SHA256} },
+		byAge: func(m Memory) []string {
+			if !m.expires() {
+				return nil
+			}
+			return []string{tableindex.Stamp(m.Created)}
+		},
+	}
 	return &Store{
-		kv: kv, opts: opts, words: words,
+		kv:      kv,
+		opts:    opts,
+		words:   words,
+		rows:    store.NewTable(kv, store.TableOptions[Memory]{Name: "memories", Format: 1, Indexes: indexes}),
 		holders: store.NewTable(kv, store.TableOptions[string]{Name: "memory_keys", Format: 1}),
-		rows: store.NewTable(kv, store.TableOptions[Memory]{Name: "memories", Format: 1, Indexes: map[string]func(Memory) []string{
-			byWords: words.Terms,
-			byHash:  func(m Memory) []string { return []string{m.SHA256} },
-			byAge: func(m Memory) []string {
-				if !m.expires() {
-					return nil
-				}
-				return []string{tableindex.Stamp(m.Created)}
-			},
-		}}),
 	}
 }
 
 func document(m Memory) tableindex.Doc {
-	doc := tableindex.Doc{Scope: m.Workspace, Time: m.Created, Tags: []string{tag(m.Kind, ""), tag("", m.Trust), tag(m.Kind, m.Trust)}}
+	doc := tableindex.Doc{
+		Scope: m.Workspace,
+		Time:  m.Created,
+		Tags:  []string{tag(m.Kind, ""), tag("", m.Trust), tag(m.Kind, m.Trust)},
+	}
 	if m.Status != Active {
 		doc.Tags = append(doc.Tags, m.Status)
 	}

@@ -30,8 +30,8 @@ const (
 	fewPolicies = 12
 )
 
-// A gathering is the candidates for one pack.
-type gathering struct {
+// A collector is the candidates for one pack.
+type collector struct {
 	*Builder
 	Request
 	who *identity.Principal
@@ -47,38 +47,45 @@ type origin struct {
 	call     *audit.Event
 }
 
-func (b *Builder) gather(who *identity.Principal, req Request) *gathering {
-	return &gathering{Builder: b, Request: req, who: who, origins: map[int]origin{}}
+func (b *Builder) newCollector(who *identity.Principal, req Request) *collector {
+	return &collector{Builder: b, Request: req, who: who, origins: map[int]origin{}}
 }
 
-// read reports whether a source could be read, and notes one that could not.
-func (g *gathering) read(source string, err error) bool {
+// noteFailure lists a source as unread if err is not nil.
+func (g *collector) noteFailure(source string, err error) {
 	if err != nil && !slices.Contains(g.unread, source) {
 		g.unread = append(g.unread, source)
 	}
-	return err == nil
 }
 
 // events returns those that match in the pack's workspace or episode, oldest first.
 // Unlike the audit trail, a pack holds nothing of a tool that its reader may not call.
-func (g *gathering) events(ctx context.Context, query audit.Query) []audit.Event {
-	if query.Episode = g.Episode; g.Episode == "" {
+func (g *collector) events(ctx context.Context, query audit.Query) []audit.Event {
+	query.Episode = g.Episode
+	if g.Episode == "" {
 		query.Workspace = g.who.Workspace
 	}
 	events, _, err := g.Events.Find(ctx, g.who, query)
-	g.read("events", err)
+	g.noteFailure("events", err)
 	slices.Reverse(events)
 	return slices.DeleteFunc(events, func(e audit.Event) bool { return !g.who.MaySee(e.Source) })
 }
 
 // decisions adds the recent ones, and returns the strictest of those that bear on the topic.
-func (g *gathering) decisions(ctx context.Context) (strictest string) {
+func (g *collector) decisions(ctx context.Context) (strictest string) {
 	recent := func(decisions ...string) []audit.Event {
-		return g.events(ctx, audit.Query{Governed: true, Decisions: decisions, Since: time.Now().Add(-decisionsFor), Limit: recentDecisions})
+		return g.events(ctx, audit.Query{
+			Governed:  true,
+			Decisions: decisions,
+			Since:     time.Now().Add(-decisionsFor),
+			Limit:     recentDecisions,
+		})
 	}
-	strictness, topic, worst := policy.Decisions(), lexical.Terms(g.Topic), 0
-	// The strict ones are read apart, so that milder ones cannot bury them.
-	for _, e := range inOrder(recent(), recent(audit.Review), recent(audit.Block)) {
+	strictness := policy.Decisions()
+	topic := lexical.Terms(g.Topic)
+	worst := 0
+	// Holds and blocks are read separately, so that many passes cannot push them past the limit.
+	for _, e := range mergeEvents(recent(), recent(audit.Review), recent(audit.Block)) {
 		about := lexical.Terms(strings.Join([]string{e.ToolID, e.Args, e.Intent, e.Policy, e.Reason}, " "))
 		if len(topic) > 0 && !slices.ContainsFunc(about, func(term string) bool { return slices.Contains(topic, term) }) {
 			continue
@@ -93,29 +100,38 @@ func (g *gathering) decisions(ctx context.Context) (strictest string) {
 }
 
 func describeDecision(e audit.Event) string {
-	text := fmt.Sprintf("%s %s: %s %s by %s", e.Time.UTC().Format("2006-01-02 15:04"), e.Decision, e.ToolID, e.Args, e.Principal)
+	text := fmt.Sprintf(
+		"%s %s: %s %s by %s", e.Time.UTC().Format("2006-01-02 15:04"), e.Decision, e.ToolID, e.Args, e.Principal)
 	if e.Policy != "" {
 		text += fmt.Sprintf("; policy %q v%d", e.Policy, e.PolicyVersion)
 	}
 	return strings.TrimSuffix(text+"; "+e.Reason, "; ")
 }
 
-func (g *gathering) policies(ctx context.Context) {
+func (g *collector) policies(ctx context.Context) {
 	policies := slices.DeleteFunc(g.Policies(ctx, g.who.Tenant), func(p policy.Policy) bool { return !p.Enabled })
 	for _, p := range policies {
-		text := fmt.Sprintf("%s (v%d, %s risk): %s %s", p.Name, p.Version, p.Risk, p.Decision, strings.Join(p.Tools, ", "))
+		text := fmt.Sprintf(
+			"%s (v%d, %s risk): %s %s", p.Name, p.Version, p.Risk, p.Decision, strings.Join(p.Tools, ", "))
 		if p.When != "" {
 			text += " when " + p.When
 		}
-		g.items = append(g.items, prompt.Item{Kind: prompt.Policy, Text: strings.TrimSpace(text + ". " + p.Reason), Pinned: len(policies) <= fewPolicies})
+		g.items = append(g.items, prompt.Item{
+			Kind:   prompt.Policy,
+			Text:   strings.TrimSpace(text + ". " + p.Reason),
+			Pinned: len(policies) <= fewPolicies,
+		})
 	}
 }
 
 // memories adds those that match the topic, and the latest of the kind that the purpose always needs.
-func (g *gathering) memories(ctx context.Context) {
+func (g *collector) memories(ctx context.Context) {
 	const latest = 5
 	needed := map[string]string{
-		Planning: memory.Workflow, ApprovalReview: memory.Policy, RuntimeExecution: memory.Command, Verification: memory.Decision,
+		Planning:         memory.Workflow,
+		ApprovalReview:   memory.Policy,
+		RuntimeExecution: memory.Command,
+		Verification:     memory.Decision,
 	}[g.Purpose]
 	for _, m := range g.findMemories(ctx, memory.Query{Kind: needed, Limit: latest}) {
 		g.addMemory(m, prompt.Item{Kind: prompt.Memory, Pinned: true})
@@ -126,48 +142,56 @@ func (g *gathering) memories(ctx context.Context) {
 }
 
 // findMemories returns active ones, the best last.
-func (g *gathering) findMemories(ctx context.Context, query memory.Query) []memory.Match {
+func (g *collector) findMemories(ctx context.Context, query memory.Query) []memory.Match {
 	query.Statuses = []string{memory.Active}
 	found, _, err := g.Memories.Find(ctx, g.who, query)
-	g.read("memory", err)
+	g.noteFailure("memory", err)
 	slices.Reverse(found)
 	return found
 }
 
-func (g *gathering) addMemory(m memory.Match, item prompt.Item) {
+func (g *collector) addMemory(m memory.Match, item prompt.Item) {
 	item.Text = strings.TrimSpace(fmt.Sprintf("(%s, %s) %s %s", m.Kind, m.Trust, m.Text, m.Artifact))
 	g.origins[len(g.items)] = origin{memoryID: m.ID}
 	g.items = append(g.items, item)
 }
 
 // history adds the recent calls, and older ones whose facts match the topic, then the topic as the user's turn.
-func (g *gathering) history(ctx context.Context) {
+func (g *collector) history(ctx context.Context) {
 	ran := []string{audit.ToolCall, audit.PolicyEvaluation}
-	recent := inOrder(g.events(ctx, audit.Query{Types: ran, Limit: recentCalls}), g.events(ctx, audit.Query{Summarized: true, Limit: recentSummaries}))
-	var recalled []audit.Event
+	calls := mergeEvents(
+		g.events(ctx, audit.Query{Types: ran, Limit: recentCalls}),
+		g.events(ctx, audit.Query{Summarized: true, Limit: recentSummaries}),
+	)
+	maxCalls := len(calls) + recalledCalls
 	memoryIDs := map[string]string{} // by a fact's text
 	for _, m := range slices.Backward(g.findMemories(ctx, memory.Query{Words: g.Topic, Limit: bestMemories})) {
 		memoryIDs[m.Text] = m.ID
-		isSource := func(e audit.Event) bool { return e.ID == m.EventID }
-		switch {
-		case m.EventID == "":
+		if m.EventID == "" {
 			g.addMemory(m, prompt.Item{Kind: prompt.Fact})
-		case g.Episode == "" && len(recalled) < recalledCalls && !slices.ContainsFunc(recent, isSource) && !slices.ContainsFunc(recalled, isSource):
-			if e, err := g.Events.Get(ctx, g.who, m.EventID); errors.Is(err, store.ErrNotFound) { // a verified fact outlives its call
-				g.addMemory(m, prompt.Item{Kind: prompt.Fact})
-			} else if g.read("events", err) {
-				recalled = append(recalled, e)
-			}
+			continue
+		}
+		haveCall := slices.ContainsFunc(calls, func(e audit.Event) bool { return e.ID == m.EventID })
+		if haveCall || g.Episode != "" || len(calls) >= maxCalls {
+			continue
+		}
+		switch call, err := g.Events.Get(ctx, g.who, m.EventID); {
+		case errors.Is(err, store.ErrNotFound): // a verified fact outlives its call
+			g.addMemory(m, prompt.Item{Kind: prompt.Fact})
+		case err != nil:
+			g.noteFailure("events", err)
+		default:
+			calls = append(calls, call)
 		}
 	}
-	for _, e := range inOrder(recent, recalled) {
+	for _, e := range mergeEvents(calls) {
 		g.addCall(&e, callItems(e), memoryIDs)
 	}
 	g.items = append(g.items, prompt.Item{Kind: prompt.User, Text: g.Topic})
 }
 
 // addCall adds the items of a call, and notes where its facts came from.
-func (g *gathering) addCall(call *audit.Event, items []prompt.Item, memoryIDs map[string]string) {
+func (g *collector) addCall(call *audit.Event, items []prompt.Item, memoryIDs map[string]string) {
 	for _, item := range items {
 		if item.Kind == prompt.Fact {
 			g.origins[len(g.items)] = origin{memoryIDs[item.Text], call}
@@ -184,7 +208,13 @@ func callItems(e audit.Event) []prompt.Item {
 	}
 	items := []prompt.Item{
 		{Kind: prompt.ToolCall, ID: e.ID, Text: strings.TrimSpace(e.ToolID + " " + e.Args + " " + e.Intent)},
-		{Kind: prompt.ToolResult, ID: e.ID + "/result", Parent: e.ID, Text: cmp.Or(e.Overview, e.Sent, e.Status), Handle: e.Handle},
+		{
+			Kind:   prompt.ToolResult,
+			ID:     e.ID + "/result",
+			Parent: e.ID,
+			Text:   cmp.Or(e.Overview, e.Sent, e.Status),
+			Handle: e.Handle,
+		},
 	}
 	for _, fact := range e.Facts {
 		items = append(items, prompt.Item{Kind: prompt.Fact, Parent: e.ID + "/result", Text: fact, Handle: e.Handle})

@@ -18,21 +18,20 @@ import (
 const (
 	// EpisodeHold is how long an open episode keeps its artifacts after the call
 	// that made them, or after its last checkpoint.
-	EpisodeHold = 30 * 24 * time.Hour
-	// A handoff draws on an episode's latest steps, and shows its latest notes and failures whatever they are about.
-	handoffSteps = 300
-	handoffNotes = 50
-	pinnedSteps  = 5
+	EpisodeHold  = 30 * 24 * time.Hour
+	handoffSteps = 300 // the latest steps that a handoff draws on
+	handoffNotes = 50  // likewise, checkpoints
+	pinnedSteps  = 5   // the latest notes, and failures, that are shown whatever they are about
 )
 
 // Handoff returns the pack from which another agent resumes the episode of req:
 // its task, notes, what failed, what was tried, and facts with handles that open.
 func (b *Builder) Handoff(ctx context.Context, who *identity.Principal, task string, req Request) string {
 	req.Purpose = "handoff"
-	g := b.gather(who, req)
+	g := b.newCollector(who, req)
 	g.items = append(g.items, prompt.Item{Kind: prompt.User, Text: task})
 	gate := g.decisions(ctx)
-	steps := inOrder(
+	steps := mergeEvents(
 		g.events(ctx, audit.Query{Limit: handoffSteps}),
 		g.events(ctx, audit.Query{Summarized: true, Limit: recentSummaries}),
 		g.events(ctx, audit.Query{Types: []string{audit.Checkpoint}, Limit: handoffNotes}),
@@ -42,10 +41,13 @@ func (b *Builder) Handoff(ctx context.Context, who *identity.Principal, task str
 		switch {
 		case e.Type == audit.Checkpoint && e.Intent != "":
 			notes = append(notes, prompt.Item{Kind: prompt.Memory, Text: "Note by " + e.Principal + ": " + e.Intent})
-		case e.Type == audit.Checkpoint:
+		case e.Type == audit.Checkpoint: // it has no note to show
 		case e.Status != audit.OK && e.Handle == "":
 			why := safetext.Clip(cmp.Or(e.Sent, e.Code, "its outcome is not known"), 200)
-			failures = append(failures, prompt.Item{Kind: prompt.Fact, Text: fmt.Sprintf("Failed: %s %s: %s", e.ToolID, safetext.Clip(e.Args, 200), why)})
+			failures = append(failures, prompt.Item{
+				Kind: prompt.Fact,
+				Text: fmt.Sprintf("Failed: %s %s: %s", e.ToolID, safetext.Clip(e.Args, 200), why),
+			})
 		default:
 			g.addCall(&e, callItems(g.withOpenHandle(ctx, e)), nil)
 		}
@@ -60,10 +62,11 @@ func (b *Builder) Handoff(ctx context.Context, who *identity.Principal, task str
 }
 
 // withOpenHandle returns a step without its handle if that no longer opens.
-func (g *gathering) withOpenHandle(ctx context.Context, e audit.Event) audit.Event {
+func (g *collector) withOpenHandle(ctx context.Context, e audit.Event) audit.Event {
 	if e.Handle != "" {
 		if _, err := g.Artifacts.Open(ctx, g.who.Tenant, e.Handle); err != nil {
-			e.Handle, e.Overview = "", e.Overview+" It is no longer stored; repeat the call to see it."
+			e.Handle = ""
+			e.Overview += " It is no longer stored; repeat the call to see it."
 		}
 	}
 	return e
@@ -73,16 +76,16 @@ func (g *gathering) withOpenHandle(ctx context.Context, e audit.Event) audit.Eve
 func (b *Builder) KeepArtifacts(ctx context.Context, who *identity.Principal, episodeID string) error {
 	steps, _, err := b.Events.Find(ctx, who, audit.Query{Episode: episodeID, Summarized: true, Limit: handoffSteps})
 	for _, e := range steps {
-		// One that is gone already cannot be helped.
-		if err := b.Artifacts.Keep(ctx, who.Tenant, e.Handle, time.Now().Add(EpisodeHold)); errors.Is(err, store.ErrUnavailable) {
+		err := b.Artifacts.Keep(ctx, who.Tenant, e.Handle, time.Now().Add(EpisodeHold))
+		if errors.Is(err, store.ErrUnavailable) { // an artifact that has already expired is no failure
 			return err
 		}
 	}
 	return err
 }
 
-// inOrder merges lists of events, oldest first and each once.
-func inOrder(lists ...[]audit.Event) []audit.Event {
+// mergeEvents merges lists of events, oldest first and each once.
+func mergeEvents(lists ...[]audit.Event) []audit.Event {
 	events := slices.Concat(lists...)
 	slices.SortFunc(events, func(a, b audit.Event) int { return cmp.Compare(a.ID, b.ID) })
 	return slices.CompactFunc(events, func(a, b audit.Event) bool { return a.ID == b.ID })

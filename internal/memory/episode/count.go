@@ -28,8 +28,8 @@ func (s *Store) Counts(ctx context.Context, who *identity.Principal) (Counts, er
 
 func (e Episode) state() string { return cmp.Or(e.Outcome, Open) }
 
-// recount adds to b a change that an episode makes to the counts. These are
-// spread over rows by the last digit of the id, so that writers seldom meet.
+// recount adds to b a change to the counts. They are sharded by the last digit of the
+// episode's id, so that concurrent writers seldom conflict.
 func (s *Store) recount(ctx context.Context, b *store.Batch, tenant, id string, change Counts) error {
 	return s.counts.Edit(ctx, b, tenant, id[len(id)-1:], func(counts *Counts) {
 		sum := maps.Clone(change)
@@ -42,5 +42,8 @@ func (s *Store) recount(ctx context.Context, b *store.Batch, tenant, id string, 
 
 // insert adds a new episode to b.
 func (s *Store) insert(ctx context.Context, b *store.Batch, tenant string, e Episode) error {
-	return cmp.Or(s.rows.Insert(b, tenant, e.ID, e), s.recount(ctx, b, tenant, e.ID, Counts{Open: 1}))
+	if err := s.rows.Insert(b, tenant, e.ID, e); err != nil {
+		return err
+	}
+	return s.recount(ctx, b, tenant, e.ID, Counts{Open: 1})
 }

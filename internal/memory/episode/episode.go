@@ -1,9 +1,11 @@
-// Package episode keeps tasks: what each was, how it ended, its tags and its
-// links to others. An episode's steps are the events that name it, so adding
+// Package episode keeps the tasks that agents work on: what each was, how it ended, its tags
+// and its links to others. An episode's steps are the audit events that name it, so adding
 // one writes nothing here.
 //
-// A caller's mistake is a fault and changes nothing; trouble with the store is
-// returned as the store gave it.
+// Start with [New], [Store.Create] and [Store.Complete]. Calls that name no episode are gathered
+// by [Store.Implicit]. [Store.Link] relates episodes, and [Store.Search] finds them.
+//
+// A caller's mistake is returned as a fault and changes nothing; the store's errors are returned unchanged.
 package episode
 
 import (
@@ -59,7 +61,7 @@ func newID() string {
 	return "ep_" + hex.EncodeToString(random[:])
 }
 
-// visibleTo keeps an implicit episode to its principal, whose call its task quotes.
+// visibleTo reports whether who may see e. An implicit episode is private, since its task quotes a call.
 func (e Episode) visibleTo(who *identity.Principal) bool {
 	return !e.Implicit || e.Principal == who.Name || who.Has(identity.AdminRead)
 }
@@ -68,21 +70,31 @@ func (e Episode) checkOpen() error {
 	if e.Outcome == "" {
 		return nil
 	}
-	return fault.New(fault.Conflict, "episode %s is already completed, with the outcome %s. Start another with weaver.create_episode.", e.ID, e.Outcome)
+	return fault.New(fault.Conflict,
+		"episode %s is already completed, with the outcome %s. Start another with weaver.create_episode.",
+		e.ID, e.Outcome)
 }
 
 // tidy puts what a caller wrote in its stored form, and checks its limits.
 func (e *Episode) tidy() error {
-	e.Task, e.Domain, e.Type, e.Tags = trim(e.Task), trim(e.Domain), trim(e.Type), TidyTags(e.Tags)
+	e.Task = trim(e.Task)
+	e.Domain = trim(e.Domain)
+	e.Type = trim(e.Type)
+	e.Tags = TidyTags(e.Tags)
 	if e.Task == "" && !e.Implicit {
 		return fault.New(fault.ArgsInvalid, "task_description is empty. Say what the task is.")
 	}
 	if len(e.Tags) > maxTags {
-		return fault.New(fault.ArgsInvalid, "that makes %d tags, and an episode has at most %d. Remove some.", len(e.Tags), maxTags)
+		return fault.New(fault.ArgsInvalid,
+			"that makes %d tags, and an episode has at most %d. Remove some.", len(e.Tags), maxTags)
 	}
-	problems := []error{atMost("task_description", e.Task, maxTask), atMost("domain", e.Domain, maxName), atMost("task_type", e.Type, maxName)}
+	problems := []error{
+		checkLength("task_description", e.Task, maxTask),
+		checkLength("domain", e.Domain, maxName),
+		checkLength("task_type", e.Type, maxName),
+	}
 	for _, tag := range e.Tags {
-		problems = append(problems, atMost("a tag", tag, maxName))
+		problems = append(problems, checkLength("a tag", tag, maxName))
 	}
 	return errors.Join(problems...)
 }
@@ -100,13 +112,16 @@ func TidyTags(tags []string) (tidy []string) {
 
 func trim(text string) string { return strings.TrimSpace(strings.ToValidUTF8(text, "\uFFFD")) }
 
-func atMost(name, text string, limit int) error {
+func checkLength(name, text string, limit int) error {
 	if n := utf8.RuneCountInString(text); n > limit {
-		return fault.New(fault.ArgsInvalid, "%s has %d characters, and may have at most %d. Shorten it.", name, n, limit)
+		return fault.New(fault.ArgsInvalid,
+			"%s has %d characters, and may have at most %d. Shorten it.", name, n, limit)
 	}
 	return nil
 }
 
 func notFound(id string) error {
-	return fault.New(fault.NotFound, "there is no episode %q. weaver.query_memory lists episodes, and weaver.create_episode starts one.", safetext.Clip(id, 60))
+	return fault.New(fault.NotFound,
+		"there is no episode %q. weaver.query_memory lists episodes, and weaver.create_episode starts one.",
+		safetext.Clip(id, 60))
 }

@@ -131,7 +131,8 @@ func TestTwoGateways(t *testing.T) {
 			})
 		}
 		wg.Wait()
-		if wantFault(t, errors.Join(errs...), fault.Conflict, "cycle"); errs[0] != nil && errs[1] != nil {
+		wantFault(t, errors.Join(errs...), fault.Conflict, "cycle")
+		if errs[0] != nil && errs[1] != nil {
 			t.Error("both halves were refused")
 		}
 	}

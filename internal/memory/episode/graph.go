@@ -38,7 +38,8 @@ func (s *Store) Around(ctx context.Context, who *identity.Principal, id string, 
 	if err != nil {
 		return Graph{}, err
 	}
-	g, seen := Graph{Nodes: []Node{{Episode: start}}}, map[string]bool{id: true}
+	g := Graph{Nodes: []Node{{Episode: start}}}
+	seen := map[string]bool{id: true} // the ids of episodes and of links
 	for i := 0; i < len(g.Nodes) && g.Nodes[i].Distance < depth; i++ {
 		at := g.Nodes[i]
 		links, err := s.Links(ctx, who, at.ID)
@@ -46,27 +47,31 @@ func (s *Store) Around(ctx context.Context, who *identity.Principal, id string, 
 			return Graph{}, err
 		}
 		for _, l := range links {
-			if seen[l.ID] || linkType != "" && l.Type != linkType {
+			wanted := linkType == "" || l.Type == linkType
+			if seen[l.ID] || !wanted {
 				continue
 			}
 			if other := l.Other(at.ID); !seen[other] {
-				if g.Truncated = len(g.Nodes) == maxNodes; g.Truncated {
+				if len(g.Nodes) == maxNodes {
+					g.Truncated = true
 					return g, nil
 				}
 				e, err := s.Get(ctx, who, other)
 				if err != nil {
 					return Graph{}, err
 				}
-				g.Nodes, seen[other] = append(g.Nodes, Node{e, at.Distance + 1, l}), true
+				g.Nodes = append(g.Nodes, Node{Episode: e, Distance: at.Distance + 1, Via: l})
+				seen[other] = true
 			}
-			g.Links, seen[l.ID] = append(g.Links, l), true
+			g.Links = append(g.Links, l)
+			seen[l.ID] = true
 		}
 	}
 	return g, nil
 }
 
-// Order returns episodes with each after all that it depends on, follows or is
-// blocked by, also by way of others, and otherwise as they were given.
+// Order sorts episodes topologically: each comes after all that it depends on, follows or is
+// blocked by, directly or not. Otherwise they keep the order given.
 func (s *Store) Order(ctx context.Context, who *identity.Principal, ids []string) ([]Episode, error) {
 	found, missing, err := s.GetAll(ctx, who, ids)
 	if err != nil {
@@ -82,14 +87,19 @@ func (s *Store) Order(ctx context.Context, who *identity.Principal, ids []string
 			return nil
 		}
 		seen[id] = true
-		links, err := s.waitsOf(ctx, who.Tenant, id, DependsOn, len(seen))
-		for i := 0; i < len(links) && err == nil; i++ {
-			err = visit(links[i].Other(id))
+		links, err := s.prerequisites(ctx, who.Tenant, id, DependsOn, len(seen))
+		if err != nil {
+			return err
+		}
+		for _, l := range links {
+			if err := visit(l.Other(id)); err != nil {
+				return err
+			}
 		}
 		if i := slices.Index(ids, id); i >= 0 {
 			ordered = append(ordered, found[i])
 		}
-		return err
+		return nil
 	}
 	for _, id := range ids {
 		if err := visit(id); err != nil {
@@ -99,7 +109,7 @@ func (s *Store) Order(ctx context.Context, who *identity.Principal, ids []string
 	return ordered, nil
 }
 
-// cycle returns the shortest cycle that l would close.
+// cycle returns the shortest cycle that l would close, by a breadth-first search from its earlier end.
 func (s *Store) cycle(ctx context.Context, tenant string, l Link) ([]Link, error) {
 	later, earlier := l.ends()
 	reachedBy := map[string]Link{earlier: l}
@@ -114,29 +124,33 @@ func (s *Store) cycle(ctx context.Context, tenant string, l Link) ([]Link, error
 			slices.Reverse(cycle)
 			return cycle, nil
 		}
-		links, err := s.waitsOf(ctx, tenant, at, l.order(), len(reachedBy))
+		links, err := s.prerequisites(ctx, tenant, at, l.ordering(), len(reachedBy))
 		if err != nil {
 			return nil, err
 		}
 		for _, link := range links {
-			if next := link.Other(at); reachedBy[next].Type == "" {
-				reachedBy[next], queue = link, append(queue, next)
+			next := link.Other(at)
+			if _, reached := reachedBy[next]; !reached {
+				reachedBy[next] = link
+				queue = append(queue, next)
 			}
 		}
 	}
 	return nil, nil
 }
 
-// waitsOf returns the links of one order by which an episode waits, for a walk that has passed so many.
-func (s *Store) waitsOf(ctx context.Context, tenant, id, order string, passed int) (links []Link, err error) {
-	if passed > maxWalk {
-		return nil, fault.New(fault.Conflict, "these links lead to more than %d episodes, too many to follow. Remove some first.", maxWalk)
+// prerequisites returns the links of one ordering by which an episode waits for others.
+// It fails if the walk that asks has already visited too many episodes.
+func (s *Store) prerequisites(ctx context.Context, tenant, id, ordering string, visited int) (links []Link, err error) {
+	if visited > maxWalk {
+		return nil, fault.New(fault.Conflict,
+			"these links lead to more than %d episodes, too many to follow. Remove some first.", maxWalk)
 	}
 	for row, err := range s.links.Scan(ctx, tenant, linksAt(id)) {
 		if err != nil {
 			return nil, err
 		}
-		if later, _ := row.Value.ends(); later == id && row.Value.order() == order {
+		if later, _ := row.Value.ends(); later == id && row.Value.ordering() == ordering {
 			links = append(links, row.Value)
 		}
 	}

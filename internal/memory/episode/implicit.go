@@ -48,7 +48,8 @@ func (s *Store) Implicit(who *identity.Principal, hint string) string {
 		ses = &session{who: who, id: newID(), first: now}
 		s.sessions[key] = ses
 	}
-	if !known || ses.task == "" && hint != "" {
+	getsTask := ses.task == "" && hint != ""
+	if !known || getsTask {
 		ses.task = strings.Clone(trim(safetext.Clip(hint, maxHint)))
 		wait.Wake(s.wake)
 	}
@@ -74,7 +75,7 @@ func (s *Store) dropSession(tenant string, e Episode) {
 }
 
 // saveSessions writes the sessions that changed. Those that are over, or all of
-// them if the process is stopping, are left to their chores.
+// them if the process is stopping, get a job that is due at once and completes them.
 func (s *Store) saveSessions(ctx context.Context, stopping bool) error {
 	for _, ses := range s.unsaved(stopping) {
 		if err := s.saveSession(ctx, ses); err != nil {
@@ -118,18 +119,27 @@ func (s *Store) saveSession(ctx context.Context, ses *session) error {
 	return nil
 }
 
-// write stores a session's row, and the chore that ends it unless it is saved again in time.
+// write stores a session's episode, and a job that completes it unless the session is saved again first.
 func (s *Store) write(ctx context.Context, ses session) error {
 	due := ses.last.Add(idleLimit + lease)
 	if ses.over {
 		due = s.opts.Now()
 	}
-	e := Episode{ID: ses.id, Task: ses.task, Workspace: ses.who.Workspace, Principal: ses.who.Name, Implicit: true, Created: ses.first.UTC()}
+	e := Episode{
+		ID:        ses.id,
+		Task:      ses.task,
+		Workspace: ses.who.Workspace,
+		Principal: ses.who.Name,
+		Implicit:  true,
+		Created:   ses.first.UTC(),
+	}
 	return store.Transact(ctx, s.kv, func(b *store.Batch) error {
 		row, err := s.rows.Get(ctx, ses.who.Tenant, ses.id)
 		missing := errors.Is(err, store.ErrNotFound)
+		deleted := missing && ses.written
+		completed := err == nil && row.Value.Outcome != ""
 		switch {
-		case missing && ses.written, err == nil && row.Value.Outcome != "": // another gateway ended it
+		case deleted, completed: // by another gateway
 			s.dropSession(ses.who.Tenant, e)
 			return nil
 		case missing:
@@ -144,6 +154,11 @@ func (s *Store) write(ctx context.Context, ses session) error {
 		if err != nil {
 			return err
 		}
-		return s.assign(ctx, b, chore{Job: expire, Due: due, Who: *ses.who, Episode: Episode{ID: ses.id, Completed: ses.last}})
+		return s.schedule(ctx, b, job{
+			Kind:    expire,
+			Due:     due,
+			Who:     *ses.who,
+			Episode: Episode{ID: ses.id, Completed: ses.last},
+		})
 	})
 }

@@ -50,9 +50,9 @@ func (l Link) Other(id string) string {
 	return l.From
 }
 
-// order names the links among which l may close no cycle, or is empty if it may.
-// A hierarchy is apart from dependencies, since a parent may well wait for its child.
-func (l Link) order() string {
+// ordering names the graph that l belongs to and must keep free of cycles, or is empty if l may be in one.
+// Parents and dependencies are separate graphs, since a parent may well wait for its child.
+func (l Link) ordering() string {
 	switch l.Type {
 	case DependsOn, Follows, Blocks:
 		return DependsOn
@@ -70,7 +70,7 @@ func (l Link) ends() (later, earlier string) {
 	return l.From, l.To
 }
 
-// key is the same for links that say the same.
+// key returns l's id, which is the same for links that mean the same.
 func (l Link) key() string {
 	if l.Type == RelatedTo {
 		l.From, l.To = min(l.From, l.To), max(l.From, l.To)
@@ -82,13 +82,16 @@ func (l Link) key() string {
 func (l Link) String() string { return l.From + " " + l.Type + " " + l.To }
 
 func (l Link) check() error {
-	if l.order() == "" && l.Type != RelatedTo && l.Type != References {
-		return fault.New(fault.ArgsInvalid, "relationship_type %q is not one of depends_on, parent_child, follows, related_to, blocks, duplicates, references.", safetext.Clip(l.Type, 60))
+	if l.ordering() == "" && l.Type != RelatedTo && l.Type != References {
+		return fault.New(fault.ArgsInvalid,
+			"relationship_type %q is not one of depends_on, parent_child, follows, related_to, blocks, duplicates, references.",
+			safetext.Clip(l.Type, 60))
 	}
 	if l.From == l.To {
-		return fault.New(fault.Conflict, "a link from episode %q to itself would be a cycle. Name two episodes.", safetext.Clip(l.From, 60))
+		return fault.New(fault.Conflict,
+			"a link from episode %q to itself would be a cycle. Name two episodes.", safetext.Clip(l.From, 60))
 	}
-	return atMost("reason", l.Reason, maxReason)
+	return checkLength("reason", l.Reason, maxReason)
 }
 
 func linksAt(id string) store.Query { return store.Query{Index: byEnd, Start: id, End: id + "\x00"} }
@@ -100,18 +103,22 @@ func (s *Store) Link(ctx context.Context, who *identity.Principal, l Link) (Link
 	}
 	l.ID, l.Created = l.key(), s.opts.Now().UTC()
 	err := store.Transact(ctx, s.kv, func(b *store.Batch) error {
-		if err := s.holdEnds(ctx, b, who, l); err != nil {
+		if err := s.requireEnds(ctx, b, who, l); err != nil {
 			return err
 		}
 		if same, err := s.links.Get(ctx, who.Tenant, l.ID); !errors.Is(err, store.ErrNotFound) {
-			l, b.Ops = same.Value, nil
+			l = same.Value
+			b.Ops = nil // nothing is left to commit
 			return err
 		}
 		for _, id := range []string{l.From, l.To} {
-			if entries, err := s.links.Entries(ctx, who.Tenant, linksAt(id)); err != nil {
+			entries, err := s.links.Entries(ctx, who.Tenant, linksAt(id))
+			if err != nil {
 				return err
-			} else if len(entries) >= maxLinks {
-				return fault.New(fault.Conflict, "episode %s has %d links, which is the most. Remove some first.", id, maxLinks)
+			}
+			if len(entries) >= maxLinks {
+				return fault.New(fault.Conflict,
+					"episode %s has %d links, which is the most. Remove some first.", id, maxLinks)
 			}
 		}
 		if err := s.refuseCycle(ctx, b, who, l); err != nil {
@@ -122,8 +129,8 @@ func (s *Store) Link(ctx context.Context, who *identity.Principal, l Link) (Link
 	return l, err
 }
 
-// holdEnds makes b depend on both episodes still being there.
-func (s *Store) holdEnds(ctx context.Context, b *store.Batch, who *identity.Principal, l Link) error {
+// requireEnds makes b depend on both episodes still being there.
+func (s *Store) requireEnds(ctx context.Context, b *store.Batch, who *identity.Principal, l Link) error {
 	for _, id := range []string{l.From, l.To} {
 		row, err := s.row(ctx, who, id)
 		if err != nil {
@@ -134,10 +141,10 @@ func (s *Store) holdEnds(ctx context.Context, b *store.Batch, who *identity.Prin
 	return nil
 }
 
-// refuseCycle also makes b rewrite a key that guards the tenant's graph, so
-// that of two links checked at the same time, one is checked again.
+// refuseCycle returns a fault if l would close a cycle. It also makes b rewrite a key that guards the
+// tenant's graph: of two links that are added at once, one then conflicts and is checked again.
 func (s *Store) refuseCycle(ctx context.Context, b *store.Batch, who *identity.Principal, l Link) error {
-	if l.order() == "" {
+	if l.ordering() == "" {
 		return nil
 	}
 	key := store.Key("episode_graph", "1", who.Tenant)
@@ -151,19 +158,21 @@ func (s *Store) refuseCycle(ctx context.Context, b *store.Batch, who *identity.P
 	if cycle == nil {
 		return err
 	}
-	var told []string
+	var described []string
 	for _, link := range cycle {
-		told = append(told, link.String())
+		described = append(described, link.String())
 	}
-	if len(told) > 12 {
-		told = slices.Replace(told, 6, len(told)-6, "…")
+	if len(described) > 12 {
+		described = slices.Replace(described, 6, len(described)-6, "…")
 	}
-	return fault.New(fault.Conflict, "that link would close a cycle: %s. Nothing was changed; remove one of the others first.", strings.Join(told, ", "))
+	return fault.New(fault.Conflict,
+		"that link would close a cycle: %s. Nothing was changed; remove one of the others first.",
+		strings.Join(described, ", "))
 }
 
 // Cycle returns the cycle that l would close, starting with l, or nil.
 func (s *Store) Cycle(ctx context.Context, who *identity.Principal, l Link) ([]Link, error) {
-	if err := s.holdEnds(ctx, &store.Batch{}, who, l); err != nil || l.order() == "" {
+	if err := s.requireEnds(ctx, &store.Batch{}, who, l); err != nil || l.ordering() == "" {
 		return nil, err
 	}
 	return s.cycle(ctx, who.Tenant, l)
@@ -173,10 +182,11 @@ func (s *Store) Cycle(ctx context.Context, who *identity.Principal, l Link) ([]L
 func (s *Store) Unlink(ctx context.Context, who *identity.Principal, id string) (Link, error) {
 	row, err := s.links.Get(ctx, who.Tenant, id)
 	if err == nil {
-		err = s.holdEnds(ctx, &store.Batch{}, who, row.Value)
+		err = s.requireEnds(ctx, &store.Batch{}, who, row.Value)
 	}
 	if absent(err) || fault.Is(err, fault.NotFound) {
-		return Link{}, fault.New(fault.NotFound, "there is no relationship %q. weaver.get_episode_relationships lists them.", safetext.Clip(id, 60))
+		return Link{}, fault.New(fault.NotFound,
+			"there is no relationship %q. weaver.get_episode_relationships lists them.", safetext.Clip(id, 60))
 	} else if err != nil {
 		return Link{}, err
 	}

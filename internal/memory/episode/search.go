@@ -30,7 +30,7 @@ type Query struct {
 	Since time.Time
 	// Limit is the size of a page, up to 200. Zero is 10.
 	Limit int
-	// Cursor is the next of the same query's previous page.
+	// Cursor is the one that was returned with the same query's previous page.
 	Cursor        string
 	AllWorkspaces bool
 }
@@ -44,9 +44,10 @@ type Match struct {
 
 func document(e Episode) tableindex.Doc {
 	return tableindex.Doc{
-		Scope: e.Workspace, Time: e.Created,
-		Text: strings.Join(append([]string{e.Task, e.Domain, e.Type}, e.Tags...), " "),
-		Tags: facets(e.Tags, e.Domain, e.Type, e.state()),
+		Scope: e.Workspace,
+		Time:  e.Created,
+		Text:  strings.Join(append([]string{e.Task, e.Domain, e.Type}, e.Tags...), " "),
+		Tags:  facets(e.Tags, e.Domain, e.Type, e.state()),
 	}
 }
 
@@ -68,17 +69,24 @@ func facets(tags []string, domain, kind, outcome string) (names []string) {
 
 // Search returns a page of episodes, and a cursor if there may be more.
 func (s *Store) Search(ctx context.Context, who *identity.Principal, q Query) (found []Match, next string, err error) {
+	// The filters have the limits of the fields that they match. Implicit allows a blank task.
 	filter := Episode{Task: q.Words, Domain: q.Domain, Type: q.Type, Tags: q.Tags, Implicit: true}
-	if err := cmp.Or(atMost("query", q.Words, maxTask), filter.tidy()); err != nil {
+	if err := cmp.Or(checkLength("query", q.Words, maxTask), filter.tidy()); err != nil {
 		return nil, "", err
 	}
 	wanted := facets(q.Tags, q.Domain, q.Type, q.Outcome)
 	hits, next, err := s.words.Search(ctx, s.rows, who.Tenant, tableindex.Query[Episode]{
-		Scopes: []string{who.Workspace}, AllScopes: q.AllWorkspaces,
-		Words: q.Words, Tag: cmp.Or(wanted...), Since: q.Since, Limit: min(q.Limit, maxLimit), Cursor: q.Cursor,
+		Scopes:    []string{who.Workspace},
+		AllScopes: q.AllWorkspaces,
+		Words:     q.Words,
+		Tag:       cmp.Or(wanted...),
+		Since:     q.Since,
+		Limit:     min(q.Limit, maxLimit),
+		Cursor:    q.Cursor,
 		Keep: func(e Episode) bool {
 			has := document(e).Tags
-			return e.visibleTo(who) && !slices.ContainsFunc(wanted, func(facet string) bool { return !slices.Contains(has, facet) })
+			lacks := func(facet string) bool { return !slices.Contains(has, facet) }
+			return e.visibleTo(who) && !slices.ContainsFunc(wanted, lacks)
 		},
 	})
 	for _, hit := range hits {

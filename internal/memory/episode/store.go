@@ -48,13 +48,13 @@ type Store struct {
 	rows   *store.Table[Episode]
 	words  tableindex.Index[Episode]
 	links  *store.Table[Link]
-	chores *store.Table[chore]
+	jobs   *store.Table[job]
 	counts *store.Table[Counts]
 
 	wake     chan struct{} // a session has something new for its row
 	mu       sync.Mutex
 	sessions map[caller]*session
-	ended    []*session // over, and perhaps not yet handed to a chore
+	ended    []*session // over, and perhaps not yet saved as such
 }
 
 // New returns the episodes in kv, whose steps are in events.
@@ -64,25 +64,35 @@ func New(kv store.KV, events *audit.Log, opts Options) *Store {
 		opts.Now = time.Now
 	}
 	words := tableindex.Index[Episode]{Name: byWords, Doc: document, Words: indexedWords}
+	episodeIndexes := map[string]func(Episode) []string{byWords: words.Terms}
+	linkIndexes := map[string]func(Link) []string{
+		byEnd: func(l Link) []string { return []string{l.From, l.To} },
+	}
 	return &Store{
-		kv: kv, events: events, opts: opts, words: words,
-		wake: make(chan struct{}, 1), sessions: map[caller]*session{},
-		rows: store.NewTable(kv, store.TableOptions[Episode]{Name: "episodes", Format: 1, Indexes: map[string]func(Episode) []string{
-			byWords: words.Terms,
-		}}),
-		links: store.NewTable(kv, store.TableOptions[Link]{Name: "episode_links", Format: 1, Indexes: map[string]func(Link) []string{
-			byEnd: func(l Link) []string { return []string{l.From, l.To} },
-		}}),
-		chores: store.NewTable(kv, store.TableOptions[chore]{Name: "episode_chores", Format: 1}),
-		counts: store.NewTable(kv, store.TableOptions[Counts]{Name: "episode_counts", Format: 1}),
+		kv:       kv,
+		events:   events,
+		opts:     opts,
+		words:    words,
+		wake:     make(chan struct{}, 1),
+		sessions: map[caller]*session{},
+		rows:     store.NewTable(kv, store.TableOptions[Episode]{Name: "episodes", Format: 1, Indexes: episodeIndexes}),
+		links:    store.NewTable(kv, store.TableOptions[Link]{Name: "episode_links", Format: 1, Indexes: linkIndexes}),
+		jobs:     store.NewTable(kv, store.TableOptions[job]{Name: "episode_chores", Format: 1}),
+		counts:   store.NewTable(kv, store.TableOptions[Counts]{Name: "episode_counts", Format: 1}),
 	}
 }
 
 // Create starts an episode with the task, domain, type and tags of draft.
 func (s *Store) Create(ctx context.Context, who *identity.Principal, draft Episode) (Episode, error) {
 	e := Episode{
-		ID: newID(), Task: draft.Task, Domain: draft.Domain, Type: draft.Type, Tags: draft.Tags,
-		Workspace: who.Workspace, Principal: who.Name, Created: s.opts.Now().UTC(),
+		ID:        newID(),
+		Task:      draft.Task,
+		Domain:    draft.Domain,
+		Type:      draft.Type,
+		Tags:      draft.Tags,
+		Workspace: who.Workspace,
+		Principal: who.Name,
+		Created:   s.opts.Now().UTC(),
 	}
 	if err := e.tidy(); err != nil {
 		return Episode{}, err
@@ -102,7 +112,9 @@ func (s *Store) Get(ctx context.Context, who *identity.Principal, id string) (Ep
 }
 
 // GetAll returns the episodes that exist, in the order given, and the ids of those that do not.
-func (s *Store) GetAll(ctx context.Context, who *identity.Principal, ids []string) (found []Episode, missing []string, err error) {
+func (s *Store) GetAll(
+	ctx context.Context, who *identity.Principal, ids []string,
+) (found []Episode, missing []string, err error) {
 	for _, id := range ids {
 		switch e, err := s.Get(ctx, who, id); {
 		case err == nil:
@@ -119,11 +131,16 @@ func (s *Store) GetAll(ctx context.Context, who *identity.Principal, ids []strin
 // CheckOpen returns a fault unless the episode can take another step.
 func (s *Store) CheckOpen(ctx context.Context, who *identity.Principal, id string) error {
 	e, err := s.Get(ctx, who, id)
-	return cmp.Or(err, e.checkOpen())
+	if err != nil {
+		return err
+	}
+	return e.checkOpen()
 }
 
 // Update lets change edit the task, domain, type and tags. It may run several times.
-func (s *Store) Update(ctx context.Context, who *identity.Principal, id string, change func(*Episode)) (e Episode, err error) {
+func (s *Store) Update(
+	ctx context.Context, who *identity.Principal, id string, change func(*Episode),
+) (e Episode, err error) {
 	err = store.Transact(ctx, s.kv, func(b *store.Batch) error {
 		row, err := s.row(ctx, who, id)
 		if err != nil {
@@ -142,7 +159,8 @@ func (s *Store) Update(ctx context.Context, who *identity.Principal, id string, 
 // Complete gives an open episode its outcome, and learns from it.
 func (s *Store) Complete(ctx context.Context, who *identity.Principal, id, outcome string) (Episode, error) {
 	if outcome != Success && outcome != PartialSuccess && outcome != Failure {
-		return Episode{}, fault.New(fault.ArgsInvalid, "outcome %q is not one of success, partial_success, failure.", safetext.Clip(outcome, 60))
+		return Episode{}, fault.New(fault.ArgsInvalid,
+			"outcome %q is not one of success, partial_success, failure.", safetext.Clip(outcome, 60))
 	}
 	return s.complete(ctx, who, id, outcome, s.opts.Now())
 }
@@ -154,42 +172,54 @@ func (s *Store) complete(ctx context.Context, who *identity.Principal, id, outco
 			return e, err
 		}
 		e.Outcome, e.Completed = outcome, at.UTC()
-		return e, cmp.Or(s.rows.Replace(b, row, e), s.recount(ctx, b, who.Tenant, id, Counts{Open: -1, outcome: 1}))
+		if err := s.rows.Replace(b, row, e); err != nil {
+			return e, err
+		}
+		return e, s.recount(ctx, b, who.Tenant, id, Counts{Open: -1, outcome: 1})
 	})
 }
 
 // Delete removes an episode, its links and what was learned from it. Its events stay.
 func (s *Store) Delete(ctx context.Context, who *identity.Principal, id string) error {
 	_, err := s.end(ctx, who, id, forget, func(b *store.Batch, row store.Row[Episode]) (Episode, error) {
-		return row.Value, cmp.Or(s.rows.Delete(b, row), s.recount(ctx, b, who.Tenant, id, Counts{row.Value.state(): -1}))
+		if err := s.rows.Delete(b, row); err != nil {
+			return Episode{}, err
+		}
+		return row.Value, s.recount(ctx, b, who.Tenant, id, Counts{row.Value.state(): -1})
 	})
 	return err
 }
 
-// end commits an episode's end together with the chore that follows from it, and does that chore.
-func (s *Store) end(ctx context.Context, who *identity.Principal, id, job string, plan func(*store.Batch, store.Row[Episode]) (Episode, error)) (Episode, error) {
-	next := chore{Job: job, Who: *who}
+// An ending adds to a batch the writes that complete or delete an episode, and returns the episode as it ended.
+type ending func(*store.Batch, store.Row[Episode]) (Episode, error)
+
+// end commits an episode's ending together with the job that must follow it, and runs that job.
+func (s *Store) end(ctx context.Context, who *identity.Principal, id, jobKind string, stage ending) (Episode, error) {
+	next := job{Kind: jobKind, Who: *who}
 	err := store.Transact(ctx, s.kv, func(b *store.Batch) error {
 		row, err := s.row(ctx, who, id)
 		if err != nil {
 			return err
 		}
-		if next.Episode, err = plan(b, row); err != nil {
+		if next.Episode, err = stage(b, row); err != nil {
 			return err
 		}
-		next.Who.Workspace, next.Due = next.Episode.Workspace, s.opts.Now().Add(lease)
-		return s.assign(ctx, b, next)
+		next.Who.Workspace = next.Episode.Workspace
+		next.Due = s.opts.Now().Add(lease)
+		return s.schedule(ctx, b, next)
 	})
 	if err != nil {
 		return Episode{}, err
 	}
 	s.dropSession(who.Tenant, next.Episode)
-	s.try(ctx, next)
+	s.runJob(ctx, next)
 	return next.Episode, nil
 }
 
 // Steps returns a page of the events of an episode that who may see, oldest first.
-func (s *Store) Steps(ctx context.Context, who *identity.Principal, id string, limit int, cursor string) (steps []audit.Event, next string, err error) {
+func (s *Store) Steps(
+	ctx context.Context, who *identity.Principal, id string, limit int, cursor string,
+) (steps []audit.Event, next string, err error) {
 	if _, err := s.row(ctx, who, id); err != nil {
 		return nil, "", err
 	}
@@ -207,10 +237,15 @@ func (s *Store) Report(ctx context.Context, who *identity.Principal, id string, 
 	if err := s.CheckOpen(ctx, who, id); err != nil {
 		return audit.Event{}, err
 	}
-	step.Type, step.Reported, step.ActorType, step.Episode = audit.Step, true, audit.Agent, id
+	step.Type = audit.Step
+	step.Reported = true
+	step.ActorType = audit.Agent
+	step.Episode = id
 	step.Tenant, step.Workspace, step.Principal = who.Tenant, who.Workspace, who.Name
-	if !who.MaySee(step.Source) { // a tool outside the gateway, whose name would hide the step from its own author
-		step.Intent, step.ToolID = trim(step.ToolID+": "+step.Intent), ""
+	if !who.MaySee(step.Source) {
+		// The tool is outside who's grants, so its id would hide the step from its own author.
+		step.Intent = trim(step.ToolID + ": " + step.Intent)
+		step.ToolID = ""
 	}
 	err := s.events.Commit(ctx, &step)
 	return step, err
@@ -218,13 +253,14 @@ func (s *Store) Report(ctx context.Context, who *identity.Principal, id string, 
 
 func (s *Store) row(ctx context.Context, who *identity.Principal, id string) (store.Row[Episode], error) {
 	row, err := s.rows.Get(ctx, who.Tenant, id)
-	if absent(err) || err == nil && !row.Value.visibleTo(who) {
+	hidden := err == nil && !row.Value.visibleTo(who)
+	if absent(err) || hidden {
 		return store.Row[Episode]{}, notFound(id)
 	}
 	return row, err
 }
 
-// absent reports whether a key that a caller chose has no row.
+// absent reports whether err means that an id has no row. An id too long to be a key has none either.
 func absent(err error) bool {
 	return errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrInvalid)
 }

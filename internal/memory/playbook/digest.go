@@ -57,14 +57,20 @@ type Counts struct {
 
 func digestOf(e episode.Episode, steps []audit.Event) digest {
 	d := digest{
-		ID: e.ID, Workspace: e.Workspace, Domain: fold(e.Domain), Type: fold(e.Type), Outcome: e.Outcome, Completed: e.Completed,
-		Task: strings.ToValidUTF8(e.Task[:min(len(e.Task), maxTaskBytes)], ""), Arguments: map[string][]string{},
+		ID:        e.ID,
+		Workspace: e.Workspace,
+		Domain:    foldCase(e.Domain),
+		Type:      foldCase(e.Type),
+		Outcome:   e.Outcome,
+		Completed: e.Completed,
+		Task:      strings.ToValidUTF8(e.Task[:min(len(e.Task), maxTaskBytes)], ""),
+		Arguments: map[string][]string{},
 	}
-	if e.Implicit { // its task quotes a call of its principal
+	if e.Implicit { // its task quotes a call, so only its principal may see it
 		d.Sources = []identity.Source{{Owner: e.Principal}}
 	}
 	var previous audit.Event
-	for _, step := range only(steps, isWork) {
+	for _, step := range filter(steps, isWork) {
 		d.add(previous, step)
 		previous = step
 	}
@@ -72,14 +78,18 @@ func digestOf(e episode.Episode, steps []audit.Event) digest {
 		d.Tools = slices.Delete(d.Tools, maxSteps/2, len(d.Tools)-maxSteps/2)
 	}
 	d.Tools = slices.Compact(d.Tools)
-	maps.DeleteFunc(d.Arguments, func(tool string, names []string) bool { return names == nil || !slices.Contains(d.Tools, tool) })
+	maps.DeleteFunc(d.Arguments, func(tool string, names []string) bool {
+		return names == nil || !slices.Contains(d.Tools, tool)
+	})
 	return d
 }
 
 // isWork reports whether a step ran a tool for the task, as opposed to finding one or keeping notes.
 func isWork(e audit.Event) bool {
-	return e.ToolID != "" && !e.Builtin() && e.Type != audit.Lookup && e.Type != audit.Approval &&
-		(e.Status == audit.OK || e.Status == audit.Failed)
+	upstreamTool := e.ToolID != "" && !e.Builtin()
+	isCall := e.Type != audit.Lookup && e.Type != audit.Approval
+	ran := e.Status == audit.OK || e.Status == audit.Failed
+	return upstreamTool && isCall && ran
 }
 
 func (d *digest) add(previous, step audit.Event) {
@@ -96,13 +106,16 @@ func (d *digest) add(previous, step audit.Event) {
 		d.Errors++
 		return
 	}
-	d.Recovered, d.Arguments[step.ToolID] = d.Errors, argumentNames(step.Args)
-	switch recovery := [2]string{previous.ToolID, step.ToolID}; {
-	case previous.Status != audit.Failed:
+	d.Recovered = d.Errors
+	d.Arguments[step.ToolID] = argumentNames(step.Args)
+	if previous.Status != audit.Failed {
 		if previous.ToolID == step.ToolID && previous.Args == step.Args {
 			d.Repeats++
 		}
-	case len(d.Recoveries) < maxRecoveries && !slices.Contains(d.Recoveries, recovery):
+		return
+	}
+	recovery := [2]string{previous.ToolID, step.ToolID}
+	if len(d.Recoveries) < maxRecoveries && !slices.Contains(d.Recoveries, recovery) {
 		d.Recoveries = append(d.Recoveries, recovery)
 	}
 }
@@ -158,8 +171,8 @@ func (d digest) doc() tableindex.Doc {
 	return tableindex.Doc{Scope: d.Workspace, Time: d.Completed, Text: d.Task, Tags: tags}
 }
 
-// fold spells a domain or a type as it is compared.
-func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+// foldCase spells a domain or a type as it is compared.
+func foldCase(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 
 // tag names a value in 16 characters, however long it is.
 func tag(kind, value string) string {

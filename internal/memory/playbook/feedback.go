@@ -13,7 +13,7 @@ import (
 	"contextweaver/internal/store"
 )
 
-// maxSessions are kept of a workspace. They fill a ring, so a new one takes the oldest's place.
+// maxSessions is how many sessions a workspace keeps. They fill a ring, so a new one takes the oldest's place.
 const maxSessions = 10_000
 
 // A session is patterns that were recommended together, awaiting one verdict.
@@ -33,7 +33,8 @@ type Tally struct {
 	Succeeded float64 `json:"succeeded"`
 }
 
-// factor scales a score: 1 with no feedback, and towards 0 or 2 with it.
+// factor scales a pattern's score by its feedback: 1 with none, towards 2 with successes and 0 with failures.
+// It is twice the success rate with Laplace smoothing.
 func (t Tally) factor() float64 { return 2 * (t.Succeeded + 1) / float64(t.Applied+2) }
 
 // everyPattern stands for a pattern's id in the tally of a whole workspace.
@@ -52,7 +53,9 @@ func (s *Store) tally(ctx context.Context, who *identity.Principal, id string) (
 }
 
 // count adds to b a change to the tallies of some patterns, and to the workspace's.
-func (s *Store) count(ctx context.Context, b *store.Batch, who *identity.Principal, ids []string, change func(id string, t *Tally)) error {
+func (s *Store) count(
+	ctx context.Context, b *store.Batch, who *identity.Principal, ids []string, change func(id string, t *Tally),
+) error {
 	for _, id := range append([]string{everyPattern}, ids...) {
 		if err := s.tallies.Edit(ctx, b, who.Tenant, tallyKey(who, id), func(t *Tally) { change(id, t) }); err != nil {
 			return err
@@ -95,7 +98,9 @@ func sessionKey(who *identity.Principal, id string) string {
 }
 
 // RecordFeedback records, once, the outcome of following some of a session's patterns. Nil stands for its first.
-func (s *Store) RecordFeedback(ctx context.Context, who *identity.Principal, sessionID string, applied []string, outcome string) error {
+func (s *Store) RecordFeedback(
+	ctx context.Context, who *identity.Principal, sessionID string, applied []string, outcome string,
+) error {
 	success := (&digest{Outcome: outcome}).success()
 	return store.Transact(ctx, s.kv, func(b *store.Batch) error {
 		row, err := s.unanswered(ctx, who, sessionID)
@@ -109,7 +114,8 @@ func (s *Store) RecordFeedback(ctx context.Context, who *identity.Principal, ses
 		}
 		for _, id := range applied {
 			if !slices.Contains(answered.Patterns, id) {
-				return fault.New(fault.ArgsInvalid, "%.200q is not among the session's patterns, %q. Nothing was recorded.", id, answered.Patterns)
+				return fault.New(fault.ArgsInvalid,
+					"%.200q is not among the session's patterns, %q. Nothing was recorded.", id, answered.Patterns)
 			}
 		}
 		if err := s.sessions.Replace(b, row, answered); err != nil {
@@ -117,7 +123,8 @@ func (s *Store) RecordFeedback(ctx context.Context, who *identity.Principal, ses
 		}
 		return s.count(ctx, b, who, answered.Patterns, func(id string, t *Tally) {
 			t.Answered++
-			if slices.Contains(applied, id) || id == everyPattern && len(applied) > 0 {
+			anyApplied := id == everyPattern && len(applied) > 0
+			if anyApplied || slices.Contains(applied, id) {
 				t.Applied++
 				t.Succeeded += success
 			}
@@ -127,11 +134,14 @@ func (s *Store) RecordFeedback(ctx context.Context, who *identity.Principal, ses
 
 func (s *Store) unanswered(ctx context.Context, who *identity.Principal, id string) (store.Row[session], error) {
 	row, err := s.sessions.Get(ctx, who.Tenant, sessionKey(who, id))
+	another := err == nil && (row.Value.ID != id || row.Value.Principal != who.Name)
 	switch {
-	case errors.Is(err, store.ErrNotFound), err == nil && (row.Value.ID != id || row.Value.Principal != who.Name):
-		err = fault.New(fault.NotFound, "you have no session %q among the newest %d. record_recommendation_session makes one.", id, s.maxSessions)
+	case errors.Is(err, store.ErrNotFound), another:
+		err = fault.New(fault.NotFound,
+			"you have no session %q among the newest %d. record_recommendation_session makes one.", id, s.maxSessions)
 	case row.Value.Answered:
-		err = fault.New(fault.Conflict, "session %q already has its feedback. Nothing was changed; record a new session for a new attempt.", id)
+		err = fault.New(fault.Conflict,
+			"session %q already has its feedback. Nothing was changed; record a new session for a new attempt.", id)
 	}
 	return row, err
 }

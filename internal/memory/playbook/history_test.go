@@ -61,7 +61,8 @@ func (w *world) attempt() (task, outcome string, steps []audit.Event) {
 	for range w.IntN(4) {
 		tools = slices.Insert(tools, w.IntN(len(tools)+1), fmt.Sprint("ops.tool", w.IntN(30)))
 	}
-	if outcome = episode.Failure; w.Float64() < chance {
+	outcome = episode.Failure
+	if w.Float64() < chance {
 		outcome = episode.Success
 	}
 	return w.task(kind), outcome, calls(tools...)

@@ -6,24 +6,28 @@ import (
 	"strings"
 )
 
-// essential is the share of a sequence's episodes that a further step must be in to count as part of it.
-const essential = 0.75
+// essentialShare is the share of a sequence's episodes that a further step must be in to count as part of it.
+const essentialShare = 0.75
 
-// sequences returns the tool sequences that recur in episodes, with any other
-// steps between their own. One that nearly always comes within a longer one is left out.
+// sequences returns the tool sequences that recur in episodes, allowing gaps between their steps.
+// A sequence that nearly always occurs as part of a longer one is left out.
 func sequences(episodes []*digest) [][]string {
 	found := grow(nil, episodes)
 	slices.SortFunc(found, slices.Compare)
 	found = slices.CompactFunc(found, slices.Equal)
 	support := make([]float64, len(found))
 	for i, tools := range found {
-		support[i] = float64(len(only(episodes, func(d *digest) bool { return within(tools, d.Tools) })))
+		support[i] = float64(len(filter(episodes, func(d *digest) bool { return isSubsequence(tools, d.Tools) })))
 	}
 	var whole [][]string
 	for i, tools := range found {
 		isPart := false
 		for j, longer := range found {
-			isPart = isPart || i != j && support[j] >= essential*support[i] && within(tools, longer)
+			nearlyAsCommon := support[j] >= essentialShare*support[i]
+			if i != j && nearlyAsCommon && isSubsequence(tools, longer) {
+				isPart = true
+				break
+			}
 		}
 		if !isPart {
 			whole = append(whole, tools)
@@ -38,15 +42,16 @@ func sequences(episodes []*digest) [][]string {
 func grow(tools []string, episodes []*digest) (found [][]string) {
 	for len(episodes) >= minSupport {
 		longer, support := extend(tools, episodes)
-		if len(tools) > 0 && float64(support) < max(minSupport, essential*float64(len(episodes))) {
+		complete := float64(support) < max(minSupport, essentialShare*float64(len(episodes)))
+		if len(tools) > 0 && complete {
 			found = append(found, tools)
 		}
 		if support < minSupport {
 			break
 		}
-		has := func(d *digest) bool { return within(longer, d.Tools) }
-		found = append(found, grow(longer, only(episodes, has))...)
-		episodes = only(episodes, func(d *digest) bool { return !has(d) })
+		has := func(d *digest) bool { return isSubsequence(longer, d.Tools) }
+		found = append(found, grow(longer, filter(episodes, has))...)
+		episodes = filter(episodes, func(d *digest) bool { return !has(d) })
 	}
 	return found
 }
@@ -59,7 +64,7 @@ type insertion struct {
 
 // extend returns the sequence with one more step, anywhere, that the most episodes have, and how many do.
 func extend(tools []string, episodes []*digest) (longer []string, support int) {
-	type votes struct{ count, lastVoter int }
+	type votes struct{ count, lastVoter int } // voters are episodes, numbered from 1
 	tally := map[insertion]votes{}
 	var best insertion
 	for i, d := range episodes {
@@ -67,12 +72,16 @@ func extend(tools []string, episodes []*digest) (longer []string, support int) {
 			for _, tool := range between(tools[:at], tools[at:], d.Tools) {
 				step := insertion{at, tool}
 				v := tally[step]
-				if v.lastVoter == i+1 || at > 0 && tools[at-1] == tool || at < len(tools) && tools[at] == tool {
+				repeatsPrevious := at > 0 && tools[at-1] == tool
+				repeatsNext := at < len(tools) && tools[at] == tool
+				if v.lastVoter == i+1 || repeatsPrevious || repeatsNext {
 					continue
 				}
-				tally[step] = votes{v.count + 1, i + 1}
-				if cmp.Or(v.count+1-support, strings.Compare(best.tool, tool), best.at-at) > 0 {
-					best, support = step, v.count+1
+				v = votes{count: v.count + 1, lastVoter: i + 1}
+				tally[step] = v
+				// Ties go to the first tool by name and then the earliest place, so the result is stable.
+				if cmp.Or(v.count-support, strings.Compare(best.tool, tool), best.at-at) > 0 {
+					best, support = step, v.count
 				}
 			}
 		}
@@ -93,8 +102,8 @@ func between(head, tail, steps []string) []string {
 	return steps
 }
 
-// within reports whether steps has all of tools, in order.
-func within(tools, steps []string) bool {
+// isSubsequence reports whether steps has all of tools, in order.
+func isSubsequence(tools, steps []string) bool {
 	for _, step := range steps {
 		if len(tools) > 0 && step == tools[0] {
 			tools = tools[1:]

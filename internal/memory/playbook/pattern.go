@@ -20,8 +20,8 @@ const (
 )
 
 const (
-	z95      = 1.96
-	maxCited = 5
+	z95      = 1.96 // the z-score of a two-sided 95% interval
+	maxCited = 5    // episodes named as a pattern's evidence
 )
 
 // A Pattern is something that recurs. Its figures are of the episodes that were examined.
@@ -50,14 +50,17 @@ func measure(kind string, tools []string, episodes []*digest) Pattern {
 		escaped[i] = url.PathEscape(tool)
 	}
 	p := Pattern{ID: kind + ":" + strings.Join(escaped, ","), Kind: kind, Tools: tools}
-	p.evidence = only(episodes, func(d *digest) bool {
+	p.evidence = filter(episodes, func(d *digest) bool {
 		if kind == Recovery {
 			return slices.Contains(d.Recoveries, [2]string(tools))
 		}
-		return within(tools, d.Tools)
+		return isSubsequence(tools, d.Tools)
 	})
 	rate, rated := successRate(p.evidence)
-	p.Support, p.Rated, p.SuccessRate, p.Confidence = len(p.evidence), rated, round(rate), round(wilson(rate, rated))
+	p.Support = len(p.evidence)
+	p.Rated = rated
+	p.SuccessRate = round(rate)
+	p.Confidence = round(wilson(rate, rated))
 	for _, d := range first(p.evidence, maxCited) {
 		p.Episodes = append(p.Episodes, d.ID)
 	}
@@ -73,11 +76,13 @@ func parseID(id string) (kind string, tools []string, ok bool) {
 		}
 		tools = append(tools, tool)
 	}
-	return kind, tools, kind == Sequence && len(tools) <= maxSteps || kind == Recovery && len(tools) == 2
+	isSequence := kind == Sequence && len(tools) <= maxSteps
+	isRecovery := kind == Recovery && len(tools) == 2
+	return kind, tools, isSequence || isRecovery
 }
 
 func successRate(episodes []*digest) (rate float64, rated int) {
-	for _, d := range only(episodes, (*digest).rated) {
+	for _, d := range filter(episodes, (*digest).rated) {
 		rate += d.success()
 		rated++
 	}
@@ -90,7 +95,9 @@ func wilson(rate float64, trials int) float64 {
 		return 0
 	}
 	n := float64(trials)
-	return max(0, (rate+z95*z95/(2*n)-z95*math.Sqrt(rate*(1-rate)/n+z95*z95/(4*n*n)))/(1+z95*z95/n))
+	centre := rate + z95*z95/(2*n)
+	margin := z95 * math.Sqrt(rate*(1-rate)/n+z95*z95/(4*n*n))
+	return max(0, (centre-margin)/(1+z95*z95/n))
 }
 
 func round(x float64) float64 { return math.Round(x*1000) / 1000 }
@@ -99,15 +106,17 @@ func round(x float64) float64 { return math.Round(x*1000) / 1000 }
 // is mined apart, so that a common way to fail does not hide a rarer way to succeed.
 func mine(episodes []*digest) []Pattern {
 	var patterns []Pattern
-	for _, group := range []func(*digest) bool{(*digest).worked, (*digest).failed, func(d *digest) bool { return !d.rated() }} {
-		for _, tools := range sequences(only(episodes, group)) {
+	unrated := func(d *digest) bool { return !d.rated() }
+	for _, group := range []func(*digest) bool{(*digest).worked, (*digest).failed, unrated} {
+		for _, tools := range sequences(filter(episodes, group)) {
 			patterns = append(patterns, measure(Sequence, tools, episodes))
 		}
 	}
 	recoveries := map[[2]string]int{}
 	for _, d := range episodes {
 		for _, recovery := range d.Recoveries {
-			if recoveries[recovery]++; recoveries[recovery] == minSupport {
+			recoveries[recovery]++
+			if recoveries[recovery] == minSupport {
 				patterns = append(patterns, measure(Recovery, recovery[:], episodes))
 			}
 		}
@@ -129,13 +138,15 @@ type Findings struct {
 func findings(patterns []Pattern, examined, limit int) Findings {
 	f := Findings{Patterns: first(patterns, limit), Examined: examined}
 	if len(patterns) == 0 {
-		f.Note = tooLittle(examined)
+		f.Note = tooLittleHistory(examined)
 	}
 	return f
 }
 
-func tooLittle(examined int) string {
-	return fmt.Sprintf("Too little history: a pattern needs %d episodes, and none that qualifies was found in the %d that match. Complete more with complete_episode.", minSupport, examined)
+func tooLittleHistory(examined int) string {
+	return fmt.Sprintf(
+		"Too little history: a pattern needs %d episodes, and none that qualifies was found in the %d that match. Complete more with complete_episode.",
+		minSupport, examined)
 }
 
 // A Filter selects patterns.
@@ -151,9 +162,12 @@ func (s *Store) Analyze(ctx context.Context, who *identity.Principal, q Query, f
 	if err != nil {
 		return Findings{}, err
 	}
-	return findings(only(mine(episodes), func(p Pattern) bool {
-		return (f.Kind == "" || f.Kind == p.Kind) && p.SuccessRate >= f.MinSuccessRate && (q.Tool == "" || slices.Contains(p.Tools, q.Tool))
-	}), len(episodes), f.Limit), nil
+	patterns := filter(mine(episodes), func(p Pattern) bool {
+		return (f.Kind == "" || f.Kind == p.Kind) &&
+			(q.Tool == "" || slices.Contains(p.Tools, q.Tool)) &&
+			p.SuccessRate >= f.MinSuccessRate
+	})
+	return findings(patterns, len(episodes), f.Limit), nil
 }
 
 // An Explanation is a pattern with what it rests on.
@@ -185,7 +199,8 @@ func (s *Store) Explain(ctx context.Context, who *identity.Principal, id string)
 	return x, err
 }
 
-// get measures a pattern among the newest episodes of each of its tools, and takes the one that shows the most of it.
+// get returns the pattern that an id spells out. The index finds episodes by one tool at a time,
+// so it measures the pattern among those of each tool, and keeps the measure with the most support.
 func (s *Store) get(ctx context.Context, who *identity.Principal, id string) (Pattern, error) {
 	var best Pattern
 	if kind, tools, ok := parseID(id); ok {
@@ -203,7 +218,8 @@ func (s *Store) get(ctx context.Context, who *identity.Principal, id string) (Pa
 		}
 	}
 	if best.Support < minSupport {
-		return Pattern{}, fault.New(fault.NotFound, "there is no pattern %.200q. Copy a pattern_id from analyze_patterns or recommend_playbook.", id)
+		return Pattern{}, fault.New(fault.NotFound,
+			"there is no pattern %.200q. Copy a pattern_id from analyze_patterns or recommend_playbook.", id)
 	}
 	return best, nil
 }

@@ -156,7 +156,7 @@ func TestRecentQuality(t *testing.T) {
 		t.Errorf("with no history: %+v, %v", report, err)
 	}
 	learn(t, s, 2, "ship", episode.Success, calls("a.push"))
-	failed := learn(t, s, 1, "ship", episode.Failure, calls("a.push!")) // only the 0.15 for no repeats
+	failed := learn(t, s, 1, "ship", episode.Failure, calls("a.push!")) // filter the 0.15 for no repeats
 	report, err := s.RecentQuality(ctx, owner, Query{}, 2)
 	if err != nil || len(report.Episodes) != 2 || report.Episodes[0].EpisodeID != failed.ID || *report.Mean != 0.575 {
 		t.Errorf("got %+v, %v", report, err)

@@ -31,8 +31,10 @@ type QualityReport struct {
 // Quality scores one finished episode.
 func (s *Store) Quality(ctx context.Context, who *identity.Principal, episodeID string) (QualityReport, error) {
 	row, err := s.digests.Get(ctx, who.Tenant, store.Key(who.Workspace, episodeID))
-	if errors.Is(err, store.ErrNotFound) || err == nil && !who.MaySee(row.Value.Sources...) {
-		err = fault.New(fault.NotFound, "there is no finished episode %q. Check the id, or call complete_episode first.", episodeID)
+	hidden := err == nil && !who.MaySee(row.Value.Sources...)
+	if hidden || errors.Is(err, store.ErrNotFound) {
+		err = fault.New(fault.NotFound,
+			"there is no finished episode %q. Check the id, or call complete_episode first.", episodeID)
 	}
 	return qualityReport([]*digest{&row.Value}), err
 }
@@ -44,17 +46,20 @@ func (s *Store) RecentQuality(ctx context.Context, who *identity.Principal, q Qu
 }
 
 func qualityReport(episodes []*digest) QualityReport {
-	report, sum := QualityReport{Episodes: []Quality{}, Formula: qualityFormula}, 0.0
-	for _, d := range only(episodes, func(d *digest) bool { return d.rated() || d.Calls > 0 }) {
+	report := QualityReport{Episodes: []Quality{}, Formula: qualityFormula}
+	var sum float64
+	for _, d := range filter(episodes, func(d *digest) bool { return d.rated() || d.Calls > 0 }) {
 		report.Episodes = append(report.Episodes, Quality{d.ID, round(d.quality()), d.Outcome, d.Counts})
 		sum += d.quality()
 	}
-	if report.Mean = ratio(sum, len(report.Episodes)); report.Mean == nil {
+	report.Mean = ratio(sum, len(report.Episodes))
+	if report.Mean == nil {
 		report.Note = "Too little history: no finished episode with an outcome or a call matches."
 	}
 	return report
 }
 
+// quality applies qualityFormula. The episode must have an outcome or a call.
 func (d *digest) quality() float64 {
 	var sum, weights float64
 	if d.rated() {

@@ -1,9 +1,10 @@
 // Package playbook learns from finished episodes: the tool sequences that recur,
 // the steps that recover from errors, and the playbook for a new task.
 //
-// [Store.Learn] writes one small digest of an episode and touches nothing shared.
-// Each question mines a bounded number of the digests that bear on it, so neither
-// slows down as history grows, and a forgotten episode leaves nothing in a pattern.
+// Start with [New]. [Store.Learn] stores a small digest of each episode. [Store.Playbook],
+// [Store.Recommend] and [Store.Analyze] find the digests that bear on a question, and mine them
+// for patterns (mine.go). Patterns are never stored, and a question reads a bounded number of
+// digests, so nothing slows down as history grows, and a forgotten episode leaves no trace.
 package playbook
 
 import (
@@ -39,9 +40,13 @@ type Store struct {
 func New(kv store.KV) *Store {
 	index := tableindex.Index[digest]{Name: "words", Doc: digest.doc, Words: 50}
 	return &Store{
-		kv: kv, index: index, maxSessions: maxSessions,
+		kv:          kv,
+		index:       index,
+		maxSessions: maxSessions,
 		digests: store.NewTable(kv, store.TableOptions[digest]{
-			Name: "digests", Format: 1, Indexes: map[string]func(digest) []string{index.Name: index.Terms},
+			Name:    "digests",
+			Format:  1,
+			Indexes: map[string]func(digest) []string{index.Name: index.Terms},
 		}),
 		sessions: store.NewTable(kv, store.TableOptions[session]{Name: "recommendations", Format: 1}),
 		tallies:  store.NewTable(kv, store.TableOptions[Tally]{Name: "tallies", Format: 1}),
@@ -98,16 +103,22 @@ func (q Query) tag() string {
 }
 
 func (q Query) allows(d digest) bool {
-	return (q.Domain == "" || q.Domain == d.Domain) && (q.Type == "" || q.Type == d.Type) && (!q.ratedOnly || d.rated())
+	return (q.Domain == "" || q.Domain == d.Domain) &&
+		(q.Type == "" || q.Type == d.Type) &&
+		(!q.ratedOnly || d.rated())
 }
 
 // find returns the digests that q selects and who may see, the most similar or the newest first.
-// One closed tool closes its whole episode: the other steps alone are not what worked.
+// An episode is hidden if who may not call one of its tools, since its other steps alone are not what worked.
 func (s *Store) find(ctx context.Context, who *identity.Principal, q Query, limit int) ([]*digest, error) {
-	q.Domain, q.Type = fold(q.Domain), fold(q.Type)
+	q.Domain, q.Type = foldCase(q.Domain), foldCase(q.Type)
 	hits, _, err := s.index.Search(ctx, s.digests, who.Tenant, tableindex.Query[digest]{
-		Scopes: []string{who.Workspace}, Words: q.Words, Tag: q.tag(), Since: q.Since, Limit: limit,
-		Keep: func(d digest) bool { return q.allows(d) && who.MaySee(d.Sources...) },
+		Scopes: []string{who.Workspace},
+		Words:  q.Words,
+		Tag:    q.tag(),
+		Since:  q.Since,
+		Limit:  limit,
+		Keep:   func(d digest) bool { return q.allows(d) && who.MaySee(d.Sources...) },
 	})
 	found := make([]*digest, len(hits))
 	for i := range hits {
@@ -120,8 +131,10 @@ func (s *Store) find(ctx context.Context, who *identity.Principal, q Query, limi
 	return found, err
 }
 
-func only[T any](all []T, keep func(T) bool) []T {
+// filter returns a new slice, never nil, of the items to keep.
+func filter[T any](all []T, keep func(T) bool) []T {
 	return slices.DeleteFunc(append([]T{}, all...), func(v T) bool { return !keep(v) })
 }
 
+// first returns up to n items from the start.
 func first[T any](all []T, n int) []T { return all[:min(n, len(all))] }

@@ -14,9 +14,9 @@ import (
 const (
 	trendWindow  = 500 // episodes
 	minTrend     = 10  // episodes
-	anomalyZ     = 3.5
-	jitterMS     = 50 // a delay that is no anomaly, however quick calls usually are
-	maxAnomalies = 10 // of each metric
+	anomalyZ     = 3.5 // the z-score beyond which a value is an anomaly
+	jitterMS     = 50  // a delay that is no anomaly, however quick calls usually are
+	maxAnomalies = 10  // of each metric
 )
 
 // Trends say how success and latency have moved. A trend is nil without enough history.
@@ -48,16 +48,21 @@ type Anomaly struct {
 // Trends examines the newest episodes that q selects.
 func (s *Store) Trends(ctx context.Context, who *identity.Principal, q Query) (Trends, error) {
 	episodes, err := s.find(ctx, who, q, trendWindow)
-	rated, timed := only(episodes, (*digest).rated), only(episodes, func(d *digest) bool { return d.DurationMS > 0 })
+	rated := filter(episodes, (*digest).rated)
+	timed := filter(episodes, func(d *digest) bool { return d.DurationMS > 0 })
 	t := Trends{Examined: len(episodes), Anomalies: []Anomaly{}}
 	if len(rated) >= minTrend {
-		t.SuccessRate, t.Anomalies = trend(values(rated, (*digest).success)), append(t.Anomalies, badDays(rated)...)
+		t.SuccessRate = trend(values(rated, (*digest).success))
+		t.Anomalies = append(t.Anomalies, badDays(rated)...)
 	}
 	if len(timed) >= minTrend {
-		t.Latency, t.Anomalies = trend(values(timed, (*digest).latency)), append(t.Anomalies, slowEpisodes(timed)...)
+		t.Latency = trend(values(timed, (*digest).latency))
+		t.Anomalies = append(t.Anomalies, slowEpisodes(timed)...)
 	}
 	if t.SuccessRate == nil || t.Latency == nil {
-		t.Note = fmt.Sprintf("Too little history: a trend needs %d episodes; %d have an outcome and %d have timed calls.", minTrend, len(rated), len(timed))
+		t.Note = fmt.Sprintf(
+			"Too little history: a trend needs %d episodes; %d have an outcome and %d have timed calls.",
+			minTrend, len(rated), len(timed))
 	}
 	return t, err
 }
@@ -73,7 +78,7 @@ func values(episodes []*digest, of func(*digest) float64) []float64 {
 	return xs
 }
 
-// trend takes values newest first.
+// trend compares the two halves of xs, which has the newest first.
 func trend(xs []float64) *Trend {
 	half := len(xs) / 2
 	newer, older := mean(xs[:half]), mean(xs[half:])
@@ -99,6 +104,7 @@ func zScore(part, all []float64) float64 {
 	return (mean(part) - centre) / math.Sqrt(squares/n/k*(n-k)/(n-1))
 }
 
+// badDays returns the days whose success rate is too low to be chance, the latest first.
 func badDays(episodes []*digest) (anomalies []Anomaly) {
 	all, days := values(episodes, (*digest).success), map[string][]float64{}
 	for _, d := range episodes {
@@ -107,21 +113,33 @@ func badDays(episodes []*digest) (anomalies []Anomaly) {
 	}
 	for day, xs := range days {
 		if len(xs) >= minSupport && zScore(xs, all) < -anomalyZ {
-			anomalies = append(anomalies, Anomaly{Metric: "success_rate", Day: day, Value: round(mean(xs)), Usual: round(mean(all))})
+			anomalies = append(anomalies, Anomaly{
+				Metric: "success_rate",
+				Day:    day,
+				Value:  round(mean(xs)),
+				Usual:  round(mean(all)),
+			})
 		}
 	}
 	slices.SortFunc(anomalies, func(a, b Anomaly) int { return cmp.Compare(b.Day, a.Day) })
 	return first(anomalies, maxAnomalies)
 }
 
-// slowEpisodes goes by the median and its absolute deviation, which the outliers themselves do not move.
+// slowEpisodes returns the outliers in latency, the slowest first. It measures from the median and
+// the median absolute deviation, which the outliers themselves do not move.
 func slowEpisodes(episodes []*digest) (anomalies []Anomaly) {
 	const deviationsPerMAD = 1.4826
 	usual := median(values(episodes, (*digest).latency))
-	spread := deviationsPerMAD * median(values(episodes, func(d *digest) float64 { return math.Abs(d.latency() - usual) }))
+	deviations := values(episodes, func(d *digest) float64 { return math.Abs(d.latency() - usual) })
+	spread := deviationsPerMAD * median(deviations)
 	for _, d := range episodes {
 		if d.latency() > max(usual+anomalyZ*spread, 2*usual, usual+jitterMS) {
-			anomalies = append(anomalies, Anomaly{Metric: "latency_ms", EpisodeID: d.ID, Value: round(d.latency()), Usual: round(usual)})
+			anomalies = append(anomalies, Anomaly{
+				Metric:    "latency_ms",
+				EpisodeID: d.ID,
+				Value:     round(d.latency()),
+				Usual:     round(usual),
+			})
 		}
 	}
 	slices.SortStableFunc(anomalies, func(a, b Anomaly) int { return cmp.Compare(b.Value, a.Value) })

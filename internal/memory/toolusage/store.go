@@ -11,10 +11,11 @@ import (
 
 // Run saves lessons as they are learned until ctx ends, and then those that are left.
 func (l *Lessons) Run(ctx context.Context) {
-	for ctx.Err() == nil || len(l.unsent) > 0 {
+	for ctx.Err() == nil || len(l.unsaved) > 0 {
 		select {
-		case p := <-l.unsent:
-			if err := l.save(context.WithoutCancel(ctx), p); err != nil && ctx.Err() != nil {
+		case p := <-l.unsaved:
+			err := l.save(context.WithoutCancel(ctx), p)
+			if err != nil && ctx.Err() != nil { // a store that is down must not hold up shutdown
 				return
 			}
 		case <-ctx.Done():
@@ -27,7 +28,8 @@ func (l *Lessons) save(ctx context.Context, p pairing) error {
 	defer cancel()
 	isNew := false
 	err := l.table.Update(ctx, p.tenant, p.toolID, func(stored *lesson, found bool) error {
-		*stored, isNew = stored.with(p.query), !found
+		*stored = stored.with(p.query)
+		isNew = !found
 		return nil
 	})
 	if err == nil && isNew {
@@ -53,12 +55,10 @@ func (l *Lessons) trim(ctx context.Context, tenantName string) error {
 	return l.kv.Commit(ctx, batch)
 }
 
-// load brings a tenant up to date with the store, keeping what is too new to be there yet.
+// load brings a tenant up to date with the store. It takes t.mu only after the read.
 func (l *Lessons) load(ctx context.Context, tenantName string, t *tenant) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	t.loaded = time.Now()
-	maps.DeleteFunc(t.browses, func(_ string, browses []*browse) bool { return time.Since(browses[len(browses)-1].at) > followWithin })
 	rows, err := store.Collect(l.table.Scan(ctx, tenantName, store.Query{}))
 	if err != nil {
 		l.log.Debug("learned queries were not read", "error", err)
@@ -68,13 +68,20 @@ func (l *Lessons) load(ctx context.Context, tenantName string, t *tenant) {
 	for _, row := range rows {
 		lessons[row.Key] = row.Value
 	}
+	t.replaceLessons(lessons)
+}
+
+// replaceLessons adopts the stored lessons, but keeps those too new to have been saved yet.
+func (t *tenant) replaceLessons(lessons map[string]lesson) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	for toolID, own := range t.lessons {
 		if time.Since(own.Used) < reloadEvery && own.Used.After(lessons[toolID].Used) {
 			lessons[toolID] = own
 		}
 	}
 	if !maps.EqualFunc(lessons, t.lessons, func(a, b lesson) bool { return slices.Equal(a.Queries, b.Queries) }) {
-		t.taught = nil
+		t.changed = true
 	}
 	t.lessons = lessons
 }

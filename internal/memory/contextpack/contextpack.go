@@ -1,5 +1,8 @@
-// Package contextpack builds context packs: what an agent should know for a purpose,
-// from calls, decisions, policies and memory, within a budget.
+// Package contextpack builds context packs: what an agent should know for a purpose, drawn from
+// past calls, decisions, policies and memories, within a budget of tokens.
+//
+// Start with [Builder.Build]. [Builder.Handoff] builds the pack from which another agent takes
+// over an episode. Both collect candidates (gather.go), and let package prompt choose among them.
 package contextpack
 
 import (
@@ -26,8 +29,8 @@ const (
 	Verification     = "verification"
 )
 
-// headTokens is the most that a pack's first line takes.
-const headTokens = 100
+// headerTokens is the most that a pack's first line takes.
+const headerTokens = 100
 
 // A Builder makes packs from one store.
 type Builder struct {
@@ -46,8 +49,8 @@ type Request struct {
 	MaxTokens int
 }
 
-// saved is a pack as its artifact holds it.
-type saved struct {
+// storedPack is a pack as its artifact holds it.
+type storedPack struct {
 	Format    int      `json:"format"`
 	Purpose   string   `json:"purpose"`
 	Topic     string   `json:"topic"`
@@ -61,7 +64,7 @@ type saved struct {
 // Build returns a pack under a line with its id, SHA-256 and gate. A source that
 // cannot be read is left out and named there, and the gate is then at least REVIEW.
 func (b *Builder) Build(ctx context.Context, who *identity.Principal, req Request) string {
-	g := b.gather(who, req)
+	g := b.newCollector(who, req)
 	gate := g.decisions(ctx)
 	if req.Purpose == Answer {
 		g.history(ctx)
@@ -72,12 +75,18 @@ func (b *Builder) Build(ctx context.Context, who *identity.Principal, req Reques
 	return g.finish(ctx, gate)
 }
 
-// finish packs the candidates, saves the pack and heads it.
-func (g *gathering) finish(ctx context.Context, gate string) string {
+// finish chooses among the candidates, saves the pack, and returns it under its header line.
+func (g *collector) finish(ctx context.Context, gate string) string {
 	built := g.build(ctx)
-	pack := saved{
-		Format: 1, Purpose: g.Purpose, Topic: g.Topic, Workspace: g.who.Workspace, MemoryIDs: []string{},
-		SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(built.Text))), Gate: g.gate(gate), Text: built.Text,
+	pack := storedPack{
+		Format:    1,
+		Purpose:   g.Purpose,
+		Topic:     g.Topic,
+		Workspace: g.who.Workspace,
+		MemoryIDs: []string{},
+		SHA256:    fmt.Sprintf("%x", sha256.Sum256([]byte(built.Text))),
+		Gate:      g.gate(gate),
+		Text:      built.Text,
 	}
 	for _, i := range built.Kept {
 		if id := g.origins[i].memoryID; id != "" {
@@ -95,30 +104,33 @@ func (g *gathering) finish(ctx context.Context, gate string) string {
 	return head + "\n" + built.Text
 }
 
-// build packs the items. The facts of a call are dropped if a person has withheld one of them.
-func (g *gathering) build(ctx context.Context) prompt.Prompt {
+// build chooses the items that fit. If a chosen fact is from a call that a person has withheld,
+// it drops that call's facts and chooses again. Checking only the chosen ones saves store reads.
+func (g *collector) build(ctx context.Context) prompt.Prompt {
 	checked := map[*audit.Event]bool{}
 	for {
-		built := prompt.Build(g.items, prompt.Options{Budget: g.MaxTokens - headTokens, Query: g.Topic})
-		withheld := false
+		built := prompt.Build(g.items, prompt.Options{Budget: g.MaxTokens - headerTokens, Query: g.Topic})
+		dropped := false
 		for _, i := range built.Kept {
 			call := g.origins[i].call
 			if call == nil || checked[call] {
 				continue
 			}
 			checked[call] = true
-			if is, err := g.Memories.Withheld(ctx, g.who, call.Handle, call.Facts...); !g.read("memory", err) || is {
+			withheld, err := g.Memories.Withheld(ctx, g.who, call.Handle, call.Facts...)
+			g.noteFailure("memory", err)
+			if withheld || err != nil {
 				g.dropFacts(call)
-				withheld = true
+				dropped = true
 			}
 		}
-		if !withheld {
+		if !dropped {
 			return built
 		}
 	}
 }
 
-func (g *gathering) dropFacts(call *audit.Event) {
+func (g *collector) dropFacts(call *audit.Event) {
 	for i, from := range g.origins {
 		if from.call == call {
 			g.items[i] = prompt.Item{}
@@ -126,7 +138,8 @@ func (g *gathering) dropFacts(call *audit.Event) {
 	}
 }
 
-func (g *gathering) gate(strictest string) string {
+// gate returns the pack's verdict. A source that could not be read may hide a block, so that never passes.
+func (g *collector) gate(strictest string) string {
 	if g.unread != nil && strictest == audit.Pass {
 		strictest = audit.Review
 	}
@@ -134,7 +147,7 @@ func (g *gathering) gate(strictest string) string {
 }
 
 // save keeps a pack as an artifact of its reader's alone, since others may not see all its sources.
-func (b *Builder) save(ctx context.Context, who *identity.Principal, pack saved) (string, error) {
+func (b *Builder) save(ctx context.Context, who *identity.Principal, pack storedPack) (string, error) {
 	data, err := json.Marshal(pack)
 	if err != nil {
 		return "", err

@@ -12,11 +12,11 @@ import (
 )
 
 const (
-	minSimilarity = 0.2  // below it, a past task says nothing about a new one
-	nearBest      = 0.5  // share of the best matches' similarity that the others need
-	convincing    = 0.3  // score from which no other reading of a task is tried
-	avoidRate     = 0.25 // success rate up to which a sequence is one to avoid
-	maxAsides     = 3    // alternatives, and sequences to avoid
+	minSimilarity   = 0.2  // below it, a past task says nothing about a new one
+	nearBest        = 0.5  // share of the best matches' similarity that the others need
+	convincing      = 0.3  // score from which no other reading of a task is tried
+	avoidRate       = 0.25 // success rate up to which a sequence is one to avoid
+	maxAlternatives = 3    // alternatives, and sequences to avoid
 )
 
 // A Playbook is the best known way to do a task. With none, it has no steps, and Note says so.
@@ -53,19 +53,23 @@ func (s *Store) Recommend(ctx context.Context, who *identity.Principal, q Query,
 // Playbook returns the best sequence for tasks like q.Words.
 func (s *Store) Playbook(ctx context.Context, who *identity.Principal, q Query) (Playbook, error) {
 	a, err := s.advise(ctx, who, q)
-	book := Playbook{Steps: []Step{}, Avoid: first(a.bad, maxAsides), Examined: a.examined}
-	ways := only(a.good, Pattern.isSequence)
+	book := Playbook{Steps: []Step{}, Avoid: first(a.bad, maxAlternatives), Examined: a.examined}
+	ways := filter(a.good, Pattern.isSequence)
 	if len(ways) == 0 {
-		book.Note = tooLittle(a.examined)
+		book.Note = tooLittleHistory(a.examined)
 		return book, err
 	}
 	best := ways[0]
 	book.Pattern = &best
-	book.Alternatives = first(only(ways, func(p Pattern) bool { return !within(best.Tools, p.Tools) && !within(p.Tools, best.Tools) }), maxAsides)
-	example := only(best.evidence, (*digest).worked)[0]
+	differs := func(p Pattern) bool {
+		return !isSubsequence(best.Tools, p.Tools) && !isSubsequence(p.Tools, best.Tools)
+	}
+	book.Alternatives = first(filter(ways, differs), maxAlternatives)
+	example := filter(best.evidence, (*digest).worked)[0]
 	for _, tool := range best.Tools {
 		step := Step{ToolID: tool, Arguments: example.Arguments[tool]}
-		if i := slices.IndexFunc(a.good, func(p Pattern) bool { return p.Kind == Recovery && p.Tools[0] == tool }); i >= 0 {
+		recovers := func(p Pattern) bool { return p.Kind == Recovery && p.Tools[0] == tool }
+		if i := slices.IndexFunc(a.good, recovers); i >= 0 {
 			step.OnError = a.good[i].Tools[1]
 		}
 		book.Steps = append(book.Steps, step)
@@ -82,16 +86,18 @@ func (s *Store) advise(ctx context.Context, who *identity.Principal, q Query) (a
 	}
 	q.ratedOnly = true
 	a, err := s.consult(ctx, who, q)
-	if err != nil || q.Domain+q.Type == "" || slices.ContainsFunc(a.good, Pattern.isSequence) || len(a.bad) > 0 {
+	narrowed := q.Domain != "" || q.Type != ""
+	conclusive := slices.ContainsFunc(a.good, Pattern.isSequence) || len(a.bad) > 0
+	if err != nil || conclusive || !narrowed {
 		return a, err
 	}
 	q.Domain, q.Type = "", ""
 	return s.advise(ctx, who, q)
 }
 
-// consult ranks the patterns of the tasks most like q's. If those agree on no way to do it, then
-// what they share may be beside the point, such as a stock phrase or a number that recurs by chance,
-// and may have crowded out the right ones. So it also tries without the words that they share.
+// consult ranks the patterns of the tasks most like q's. If none is convincing, it searches again
+// without the words that those tasks share: a stock phrase, or a number that recurs by chance,
+// may have filled the window and crowded out the right episodes.
 func (s *Store) consult(ctx context.Context, who *identity.Principal, q Query) (advice, error) {
 	task := q.Words
 	episodes, err := s.find(ctx, who, q, window)
@@ -107,14 +113,15 @@ func (s *Store) consult(ctx context.Context, who *identity.Principal, q Query) (
 	if len(a.good) == 0 {
 		near = first(near, minSupport) // these set the bar that kept the others out
 	}
-	if q.Words = withoutDistractions(task, near, episodes); q.Words == "" {
+	q.Words = withoutDistractions(task, near, episodes)
+	if q.Words == "" {
 		return a, nil
 	}
 	if episodes, err = s.find(ctx, who, q, window); err != nil {
 		return advice{}, err
 	}
 	second, err := s.rank(ctx, who, task, closest(episodes))
-	// The words left out may have been the point after all, and then this is another task's advice.
+	// If the words left out did matter, the second advice is for another task, and has foreign words.
 	if second.score() > a.score() && second.good[0].foreignWords(task) == 0 {
 		return second, err
 	}
@@ -131,15 +138,15 @@ func (a advice) score() float64 {
 
 // withoutDistractions drops the words that the nearest episodes share, and those in too few of all to make a pattern.
 func withoutDistractions(task string, near, all []*digest) string {
-	common, held := commonWords(near), holders(all)
-	return strings.Join(only(slices.Collect(lexical.Words(task)), func(word string) bool {
+	common, held := commonWords(near), documentFrequency(all)
+	return strings.Join(filter(slices.Collect(lexical.Words(task)), func(word string) bool {
 		term := lexical.Term(word)
 		return !common[term] && (held[term] == 0 || held[term] >= minSupport)
 	}), " ")
 }
 
-// holders counts, for each term, the episodes whose tasks have it.
-func holders(episodes []*digest) map[string]int {
+// documentFrequency counts, for each term, the episodes whose tasks have it.
+func documentFrequency(episodes []*digest) map[string]int {
 	held := map[string]int{}
 	for _, d := range episodes {
 		for _, word := range d.words() {
@@ -152,8 +159,8 @@ func holders(episodes []*digest) map[string]int {
 // commonWords returns the terms that nearly all of the episodes' tasks have.
 func commonWords(episodes []*digest) map[string]bool {
 	common := map[string]bool{}
-	for word, n := range holders(episodes) {
-		if float64(n) >= essential*float64(len(episodes)) {
+	for word, n := range documentFrequency(episodes) {
+		if float64(n) >= essentialShare*float64(len(episodes)) {
 			common[word] = true
 		}
 	}
@@ -166,21 +173,23 @@ func closest(episodes []*digest) []*digest {
 	if len(episodes) >= minSupport {
 		bar = max(bar, nearBest*episodes[minSupport-1].similarity)
 	}
-	return only(episodes, func(d *digest) bool { return d.similarity >= bar })
+	return filter(episodes, func(d *digest) bool { return d.similarity >= bar })
 }
 
+// rank mines episodes, and sorts their patterns into those to follow and those to avoid.
 func (s *Store) rank(ctx context.Context, who *identity.Principal, task string, episodes []*digest) (advice, error) {
 	a := advice{good: []Pattern{}, examined: len(episodes)}
 	for _, p := range mine(episodes) {
 		switch {
 		case p.SuccessRate <= avoidRate && p.isSequence():
 			a.bad = append(a.bad, p)
-		case p.SuccessRate >= 0.5 && len(only(p.evidence, (*digest).worked)) >= minSupport:
+		case p.SuccessRate >= 0.5 && len(filter(p.evidence, (*digest).worked)) >= minSupport:
 			feedback, err := s.tally(ctx, who, p.ID)
 			if err != nil {
 				return advice{}, err
 			}
-			p.Score = round(p.Confidence * math.Sqrt(p.fit(episodes)) * feedback.factor() / float64(1+p.foreignWords(task)))
+			merit := p.Confidence * math.Sqrt(p.fit(episodes)) * feedback.factor()
+			p.Score = round(merit / float64(1+p.foreignWords(task)))
 			a.good = append(a.good, p)
 		}
 	}
@@ -192,7 +201,7 @@ func (s *Store) rank(ctx context.Context, who *identity.Principal, task string, 
 // foreignWords counts the words that nearly all of the pattern's successes have and the task lacks.
 // They mark a pattern for another kind of task, however much else the two have in common.
 func (p Pattern) foreignWords(task string) int {
-	common := commonWords(only(p.evidence, (*digest).worked))
+	common := commonWords(filter(p.evidence, (*digest).worked))
 	for _, word := range lexical.Terms(task) {
 		delete(common, word)
 	}
