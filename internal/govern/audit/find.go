@@ -98,7 +98,7 @@ func (e *Event) showTo(who *identity.Principal) bool {
 	return who.MaySee(e.Source) || who.Has(identity.AdminRead)
 }
 
-// A idRange is the ids from start up to but not including end, in one direction.
+// An idRange is the ids from start up to but not including end, in one direction.
 type idRange struct {
 	start, end string
 	reverse    bool

@@ -49,7 +49,7 @@ type Request struct {
 	MaxTokens int
 }
 
-// storedPack is a pack as its artifact holds it.
+// A storedPack is a pack as its artifact holds it.
 type storedPack struct {
 	Format    int      `json:"format"`
 	Purpose   string   `json:"purpose"`
