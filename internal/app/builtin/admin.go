@@ -11,16 +11,26 @@ import (
 	"contextweaver/internal/memory/episode"
 )
 
-func (s *Services) adminTools() []row {
-	return []row{
-		tool("get_recent_traces", adminReads, "List the latest traces of the gateway: which agent called which tool, how long it took and the tokens saved.", s.recentTraces),
-		tool("get_trace_stats", adminReads, "Get the gateway's usage statistics: calls, error rate, latency percentiles, tokens and net savings.", s.traceStats),
+func (s *Services) adminTools() []toolDef {
+	return []toolDef{
+		tool("get_recent_traces", adminReads,
+			"List the latest traces of the gateway: which agent called which tool, how long it took and the tokens saved.",
+			s.recentTraces),
+		tool("get_trace_stats", adminReads,
+			"Get the gateway's usage statistics: calls, error rate, latency percentiles, tokens and net savings.",
+			s.traceStats),
 		tool("get_episode_stats", adminReads, "Count the organization's episodes by outcome.", s.episodeStats),
 		tool("get_recent_episodes", adminReads, "List the latest episodes of all workspaces.", s.recentEpisodes),
-		tool("list_agents", adminReads, "List the agents (principals) of the gateway with their grants and use.", s.listAgents),
+		tool("list_agents", adminReads,
+			"List the agents (principals) of the gateway with their grants and use.",
+			s.listAgents),
 		tool("get_agent_detail", adminReads, "Show one agent's grants, use and latest calls.", s.agentDetail),
-		tool("brain_search", adminReads, "Search all that the organization knows: memories, episodes and summaries of results, in every workspace.", s.brainSearch),
-		tool("health_check", adminReads, "Check the health of the gateway, its store and its upstream servers.", s.healthCheck),
+		tool("brain_search", adminReads,
+			"Search all that the organization knows: memories, episodes and summaries of results, in every workspace.",
+			s.brainSearch),
+		tool("health_check", adminReads,
+			"Check the health of the gateway, its store and its upstream servers.",
+			s.healthCheck),
 		tool("get_metrics", adminReads, "Read this gateway's metrics: its counters since it started.", s.metrics),
 	}
 }
@@ -32,16 +42,19 @@ type timeRange struct {
 }
 
 func (r timeRange) bounds() (since, until time.Time, err error) {
-	if since, err = parseMoment("since", r.Since); err != nil {
+	if since, err = parseTime("since", r.Since); err != nil {
 		return since, until, err
 	}
-	if until, err = parseMoment("until", r.Until); err == nil && !until.IsZero() && !since.Before(until) {
-		err = fault.New(fault.ArgsInvalid, "since is not before until. Swap them, or leave one out.")
+	if until, err = parseTime("until", r.Until); err != nil {
+		return since, until, err
 	}
-	return since, until, err
+	if !until.IsZero() && !since.Before(until) {
+		return since, until, fault.New(fault.ArgsInvalid, "since is not before until. Swap them, or leave one out.")
+	}
+	return since, until, nil
 }
 
-func parseMoment(name, text string) (time.Time, error) {
+func parseTime(name, text string) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
@@ -53,7 +66,8 @@ func parseMoment(name, text string) (time.Time, error) {
 			return t, nil
 		}
 	}
-	return time.Time{}, fault.New(fault.ArgsInvalid, "%s is %q, which is no time. Write it like 2026-01-31T09:00:00Z, 2026-01-31 or 24h.", name, text)
+	return time.Time{}, fault.New(fault.ArgsInvalid,
+		"%s is %q, which is no time. Write it like 2026-01-31T09:00:00Z, 2026-01-31 or 24h.", name, text)
 }
 
 // A trace is the event of a call.
@@ -77,8 +91,17 @@ func (s *Services) traces(ctx context.Context, who *identity.Principal, query au
 	traces := make([]trace, len(events))
 	for i, e := range events {
 		traces[i] = trace{
-			ID: e.ID, Agent: e.Principal, Tenant: e.Tenant, ToolID: e.ToolID, Status: e.Status, Code: e.Code, Started: e.Time,
-			DurationMS: e.DurationMS, TotalTokens: e.SentTokens, SavedTokens: e.RawTokens - e.SentTokens, Handle: e.Handle,
+			ID:          e.ID,
+			Agent:       e.Principal,
+			Tenant:      e.Tenant,
+			ToolID:      e.ToolID,
+			Status:      e.Status,
+			Code:        e.Code,
+			Started:     e.Time,
+			DurationMS:  e.DurationMS,
+			TotalTokens: e.SentTokens,
+			SavedTokens: e.RawTokens - e.SentTokens,
+			Handle:      e.Handle,
 		}
 	}
 	return listOf(traces, next), err
@@ -96,7 +119,13 @@ func (s *Services) recentTraces(ctx context.Context, who *identity.Principal, a 
 	if err != nil {
 		return nil, err
 	}
-	return s.traces(ctx, who, audit.Query{Principal: a.Agent, Since: since, Until: until, Limit: a.Limit, Cursor: a.Cursor})
+	return s.traces(ctx, who, audit.Query{
+		Principal: a.Agent,
+		Since:     since,
+		Until:     until,
+		Limit:     a.Limit,
+		Cursor:    a.Cursor,
+	})
 }
 
 type traceStatsArgs struct {
@@ -124,14 +153,26 @@ func (s *Services) traceStats(ctx context.Context, who *identity.Principal, a tr
 		return nil, err
 	}
 	totals, err := s.Events.Totals(ctx, who, audit.TotalsQuery{Since: since, Until: until})
-	stats := traceStats{Tenant: who.Tenant, Since: totals.Since, Until: totals.Until, Usage: totals.Usage}
-	if a.GroupBy == "time" {
-		stats.LeftOut = max(len(totals.ByPeriod)-a.Limit, 0)
-		stats.Period, stats.Periods = totals.Period, totals.ByPeriod[stats.LeftOut:]
-		return stats, err
+	if err != nil {
+		return nil, err
 	}
-	groups := map[string][]audit.NamedUsage{"tool": totals.ByTool, "server": totals.ByServer, "agent": totals.ByPrincipal}[a.GroupBy]
-	stats.Groups, stats.LeftOut = groups[:min(len(groups), a.Limit)], max(len(groups)-a.Limit, 0)
+	stats := traceStats{Tenant: who.Tenant, Since: totals.Since, Until: totals.Until, Usage: totals.Usage}
+	var groups []audit.NamedUsage
+	switch a.GroupBy {
+	case "time":
+		stats.LeftOut = max(len(totals.ByPeriod)-a.Limit, 0)
+		stats.Period = totals.Period
+		stats.Periods = totals.ByPeriod[stats.LeftOut:]
+		return stats, nil
+	case "tool":
+		groups = totals.ByTool
+	case "server":
+		groups = totals.ByServer
+	case "agent":
+		groups = totals.ByPrincipal
+	}
+	stats.Groups = groups[:min(len(groups), a.Limit)]
+	stats.LeftOut = len(groups) - len(stats.Groups)
 	return stats, err
 }
 
@@ -171,12 +212,22 @@ type recentEpisode struct {
 const maxContent = 600
 
 func (s *Services) recentEpisodes(ctx context.Context, who *identity.Principal, a recentEpisodesArgs) (any, error) {
-	found, next, err := s.Episodes.Search(ctx, who, episode.Query{Outcome: unlessAll(a.Outcome), Limit: a.Limit, Cursor: a.Cursor, AllWorkspaces: true})
+	found, next, err := s.Episodes.Search(ctx, who, episode.Query{
+		Outcome:       unlessAll(a.Outcome),
+		Limit:         a.Limit,
+		Cursor:        a.Cursor,
+		AllWorkspaces: true,
+	})
 	episodes := make([]recentEpisode, len(found))
 	for i, e := range found {
 		episodes[i] = recentEpisode{
-			ID: e.ID, Session: e.ID, Content: safetext.Clip(e.Task, maxContent), Outcome: e.Outcome,
-			Agent: e.Principal, Workspace: e.Workspace, Created: e.Created,
+			ID:        e.ID,
+			Session:   e.ID,
+			Content:   safetext.Clip(e.Task, maxContent),
+			Outcome:   e.Outcome,
+			Agent:     e.Principal,
+			Workspace: e.Workspace,
+			Created:   e.Created,
 		}
 	}
 	return listOf(episodes, next), err

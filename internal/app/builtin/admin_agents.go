@@ -34,7 +34,12 @@ type grants struct {
 }
 
 func grantsOf(p *identity.Principal) *grants {
-	g := &grants{Workspace: p.Workspace, Tools: p.Tools, Permissions: append([]string{}, p.Permissions...), CallsPerMinute: p.CallsPerMinute}
+	g := &grants{
+		Workspace:      p.Workspace,
+		Tools:          p.Tools,
+		Permissions:    append([]string{}, p.Permissions...),
+		CallsPerMinute: p.CallsPerMinute,
+	}
 	if g.Tools == nil {
 		g.Tools = []string{"*"}
 	}
@@ -59,8 +64,14 @@ func (s *Services) agents(ctx context.Context, who *identity.Principal, r timeRa
 	}
 	for _, u := range totals.ByPrincipal {
 		agents[u.Name] = agent{
-			ID: u.Name, Tenant: who.Tenant, grants: agents[u.Name].grants, usage: u.Usage,
-			Calls: u.Calls, Errors: u.Errors, Refusals: u.Refusals, NetSavedTokens: u.NetSavedTokens,
+			ID:             u.Name,
+			Tenant:         who.Tenant,
+			grants:         agents[u.Name].grants,
+			usage:          u.Usage,
+			Calls:          u.Calls,
+			Errors:         u.Errors,
+			Refusals:       u.Refusals,
+			NetSavedTokens: u.NetSavedTokens,
 		}
 	}
 	return agents, nil
@@ -74,15 +85,19 @@ type listAgentsArgs struct {
 
 func (s *Services) listAgents(ctx context.Context, who *identity.Principal, a listAgentsArgs) (any, error) {
 	agents, err := s.agents(ctx, who, a.timeRange)
+	if err != nil {
+		return nil, err
+	}
 	var page []agent
 	for _, name := range slices.Sorted(maps.Keys(agents)) {
 		if len(page) == a.Limit {
-			return listOf(page, name), nil
-		} else if name >= a.Cursor {
+			return listOf(page, name), nil // the cursor is the name that the next page starts with
+		}
+		if name >= a.Cursor {
 			page = append(page, agents[name])
 		}
 	}
-	return listOf(page, ""), err
+	return listOf(page, ""), nil
 }
 
 type agentDetailArgs struct {

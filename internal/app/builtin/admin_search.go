@@ -14,7 +14,8 @@ import (
 	"contextweaver/internal/search/lexical"
 )
 
-// latestSummaries is how many results are searched by their summaries. Older ones are found by their facts, which are memories.
+// latestSummaries is how many results are searched by their summaries.
+// Older ones are found by their facts, which are memories.
 const latestSummaries = 300
 
 // A finding is a memory, an episode or the summary of an artifact.
@@ -39,7 +40,7 @@ type findingMetadata struct {
 }
 
 func findingOf(text string, score float64, metadata findingMetadata) candidate[finding] {
-	return candidate[finding]{finding{Content: text, Metadata: metadata}, text, score}
+	return candidate[finding]{item: finding{Content: text, Metadata: metadata}, text: text, score: score}
 }
 
 type brainSearchArgs struct {
@@ -49,11 +50,10 @@ type brainSearchArgs struct {
 }
 
 func (s *Services) brainSearch(ctx context.Context, who *identity.Principal, a brainSearchArgs) (any, error) {
-	provider, query := s.Meanings.For(ctx, who.Tenant), s.Hide(a.Query)
+	provider := s.Meanings.For(ctx, who.Tenant)
+	query := s.Hide(a.Query)
 	var candidates []candidate[finding]
-	for _, source := range []func(context.Context, *identity.Principal, string, bool) ([]candidate[finding], error){
-		s.memoryFindings, s.episodeFindings, s.summaryFindings,
-	} {
+	for _, source := range []findingSource{s.memoryFindings, s.episodeFindings, s.summaryFindings} {
 		found, err := source(ctx, who, query, provider != nil)
 		if err != nil {
 			return nil, err
@@ -66,9 +66,20 @@ func (s *Services) brainSearch(ctx context.Context, who *identity.Principal, a b
 	}), nil
 }
 
-// memoryFindings, like its siblings, returns what matches the words and, if meaning can rank them, the latest.
-func (s *Services) memoryFindings(ctx context.Context, who *identity.Principal, words string, latest bool) (found []candidate[finding], err error) {
-	matches, _, err := s.Memories.Find(ctx, who, memory.Query{Words: words, Limit: matchedCandidates, AllWorkspaces: true})
+// A findingSource returns what matches the words. With latest, it adds the newest items whatever
+// their words, for an embedding model to rank.
+type findingSource func(
+	ctx context.Context, who *identity.Principal, words string, latest bool,
+) ([]candidate[finding], error)
+
+func (s *Services) memoryFindings(
+	ctx context.Context, who *identity.Principal, words string, latest bool,
+) (found []candidate[finding], err error) {
+	matches, _, err := s.Memories.Find(ctx, who, memory.Query{
+		Words:         words,
+		Limit:         matchedCandidates,
+		AllWorkspaces: true,
+	})
 	if latest && err == nil {
 		var newest []memory.Match
 		newest, _, err = s.Memories.Find(ctx, who, memory.Query{Limit: memory.MaxLimit, AllWorkspaces: true})
@@ -76,32 +87,48 @@ func (s *Services) memoryFindings(ctx context.Context, who *identity.Principal, 
 	}
 	for _, m := range distinct(matches, func(m memory.Match) string { return m.ID }) {
 		found = append(found, findingOf(m.Text, m.Score, findingMetadata{
-			Type: "memory", Memory: m.ID, Kind: m.Kind, Trust: m.Trust, Status: m.Status,
-			Artifact: m.Artifact, ToolID: m.Source.ToolID, Workspace: m.Workspace, Created: m.Created,
+			Type:      "memory",
+			Memory:    m.ID,
+			Kind:      m.Kind,
+			Trust:     m.Trust,
+			Status:    m.Status,
+			Artifact:  m.Artifact,
+			ToolID:    m.Source.ToolID,
+			Workspace: m.Workspace,
+			Created:   m.Created,
 		}))
 	}
 	return found, err
 }
 
-func (s *Services) episodeFindings(ctx context.Context, who *identity.Principal, words string, latest bool) (found []candidate[finding], err error) {
+func (s *Services) episodeFindings(
+	ctx context.Context, who *identity.Principal, words string, latest bool,
+) (found []candidate[finding], err error) {
 	episodes, err := s.episodeCandidates(ctx, who, episode.Query{Words: words, AllWorkspaces: true}, latest)
 	for _, c := range episodes {
 		// The task of an implicit episode only quotes a call, which may be this very search.
 		if e := c.item; !e.Implicit {
 			found = append(found, findingOf(c.text, c.score, findingMetadata{
-				Type: "episode", Episode: e.ID, Outcome: e.Outcome, Workspace: e.Workspace, Created: e.Created,
+				Type:      "episode",
+				Episode:   e.ID,
+				Outcome:   e.Outcome,
+				Workspace: e.Workspace,
+				Created:   e.Created,
 			}))
 		}
 	}
 	return found, err
 }
 
-func (s *Services) summaryFindings(ctx context.Context, who *identity.Principal, words string, latest bool) (found []candidate[finding], err error) {
+func (s *Services) summaryFindings(
+	ctx context.Context, who *identity.Principal, words string, latest bool,
+) (found []candidate[finding], err error) {
 	events, _, err := s.Events.Find(ctx, who, audit.Query{Summarized: true, Limit: latestSummaries})
 	if err != nil {
 		return nil, err
 	}
-	terms, seen := slices.Compact(slices.Sorted(slices.Values(lexical.Terms(words)))), map[string]bool{}
+	terms := slices.Compact(slices.Sorted(slices.Values(lexical.Terms(words))))
+	seen := map[string]bool{}
 	for _, e := range events {
 		// A result of a built-in tool only repeats what is searched here, or what was since withdrawn.
 		if seen[e.Handle] || !who.MaySee(e.Source) || e.Builtin() {
@@ -113,11 +140,17 @@ func (s *Services) summaryFindings(ctx context.Context, who *identity.Principal,
 		if score == 0 && !latest {
 			continue
 		}
-		if withheld, err := s.Memories.Withheld(ctx, who, e.Handle, e.Facts...); err != nil {
+		withheld, err := s.Memories.Withheld(ctx, who, e.Handle, e.Facts...)
+		if err != nil {
 			return nil, err
-		} else if !withheld {
+		}
+		if !withheld {
 			found = append(found, findingOf(text, score, findingMetadata{
-				Type: "artifact", Artifact: e.Handle, ToolID: e.ToolID, Workspace: e.Workspace, Created: e.Time,
+				Type:      "artifact",
+				Artifact:  e.Handle,
+				ToolID:    e.ToolID,
+				Workspace: e.Workspace,
+				Created:   e.Time,
 			}))
 		}
 	}

@@ -1,6 +1,10 @@
-// Package builtin is the gateway's own tools, under the server name "weaver": a
-// table of thin entries over events, memories, episodes and policies. They are
-// found, validated, governed and firewalled like any other tool.
+// Package builtin is the gateway's own tools, under the server name "weaver". They are thin
+// wrappers over events, memories, episodes and policies, and are found, validated, governed
+// and firewalled like any other tool.
+//
+// [New] builds the [Set] that a config switches on, and [Set.Run] runs one of its tools. To add a
+// tool, write a struct of its arguments (schema.go has the tags) and a method of [Services] that
+// takes it, and list the method in its group's table, such as contextTools.
 package builtin
 
 import (
@@ -35,8 +39,8 @@ var (
 	adminWrites = access{permission: identity.AdminWrite}
 )
 
-// A row is one tool of the table.
-type row struct {
+// A toolDef is the definition of one tool, and its handler.
+type toolDef struct {
 	access
 	name, description string
 	args              reflect.Type
@@ -46,13 +50,19 @@ type row struct {
 // A budgeted reply is text that is sent as it is. Any other is sent as JSON.
 type budgeted string
 
-// tool makes a row. The tool's schema is that of Args, as [schemaOf] reads it.
-func tool[Args any](name string, access access, description string, run func(context.Context, *identity.Principal, Args) (any, error)) row {
-	return row{
-		access: access, name: name, description: description, args: reflect.TypeFor[Args](),
+// tool defines a tool. Its schema is that of Args, as [schemaOf] reads it.
+func tool[Args any](
+	name string, access access, description string, run func(context.Context, *identity.Principal, Args) (any, error),
+) toolDef {
+	return toolDef{
+		access:      access,
+		name:        name,
+		description: description,
+		args:        reflect.TypeFor[Args](),
 		run: func(ctx context.Context, who *identity.Principal, raw json.RawMessage) (any, error) {
 			var args Args
-			if err := json.Unmarshal(withDefaults(raw, reflect.TypeFor[Args]()), &args); err != nil {
+			complete := withDefaults(raw, reflect.TypeFor[Args]())
+			if err := json.Unmarshal(complete, &args); err != nil {
 				return nil, fault.New(fault.ArgsInvalid, "%w. tool_hydrate shows the schema.", err)
 			}
 			return run(ctx, who, args)
@@ -64,45 +74,56 @@ func tool[Args any](name string, access access, description string, run func(con
 type Set struct {
 	// Catalog has their definitions.
 	Catalog catalog.Server
-	byName  map[string]row
+	byName  map[string]toolDef
 }
 
 // New returns the tools of the named groups.
 func New(services *Services, groups []string) *Set {
 	set := &Set{
 		Catalog: catalog.Server{Name: Server, Description: "The gateway's own memory, policies and audit trail"},
-		byName:  map[string]row{},
+		byName:  map[string]toolDef{},
 	}
 	for _, group := range services.groups() {
 		if !slices.Contains(groups, group.name) {
 			continue
 		}
 		for _, t := range group.tools() {
-			definition := rawjson.Object{}.String("name", t.name).String("description", t.description).Raw("inputSchema", schemaOf(t.args))
-			if t.readOnly {
-				definition = definition.Raw("annotations", []byte(`{"readOnlyHint":true}`))
-			}
-			entry, err := catalog.ParseTool(Server, definition.Bytes())
-			if err != nil {
-				panic(err) // the table is wrong
-			}
-			set.Catalog.Tools, set.byName[t.name] = append(set.Catalog.Tools, entry), t
+			set.Catalog.Tools = append(set.Catalog.Tools, t.catalogEntry())
+			set.byName[t.name] = t
 		}
 	}
 	return set
+}
+
+// catalogEntry returns the tool as an MCP server would list it.
+func (t toolDef) catalogEntry() *catalog.Tool {
+	definition := rawjson.Object{}.
+		String("name", t.name).
+		String("description", t.description).
+		Raw("inputSchema", schemaOf(t.args))
+	if t.readOnly {
+		definition = definition.Raw("annotations", []byte(`{"readOnlyHint":true}`))
+	}
+	entry, err := catalog.ParseTool(Server, definition.Bytes())
+	if err != nil {
+		panic(err) // a mistake in one of this package's tables
+	}
+	return entry
 }
 
 // Permission returns the permission that a tool needs, or "".
 func (s *Set) Permission(name string) string { return s.byName[name].permission }
 
 // Run runs a tool with valid arguments. Fits is set if the reply is within its budget, and needs no firewall.
-func (s *Set) Run(ctx context.Context, who *identity.Principal, name string, args json.RawMessage) (reply string, fits bool, err error) {
+func (s *Set) Run(
+	ctx context.Context, who *identity.Principal, name string, args json.RawMessage,
+) (reply string, fits bool, err error) {
 	if who, err = scoped(who, args); err != nil {
 		return "", false, err
 	}
 	value, err := s.byName[name].run(ctx, who, args)
 	if err != nil {
-		return "", false, coded(err)
+		return "", false, asFault(err)
 	}
 	if text, ok := value.(budgeted); ok {
 		return string(text), true, nil
@@ -138,27 +159,33 @@ func scoped(who *identity.Principal, args json.RawMessage) (*identity.Principal,
 		return who, nil
 	}
 	if !identity.ValidName(workspace) {
-		return nil, fault.New(fault.ArgsInvalid, "workspace_id must be printable, with at most 255 bytes and no space at either end. Leave it out for your own.")
+		return nil, fault.New(fault.ArgsInvalid,
+			"workspace_id must be printable, with at most 255 bytes and no space at either end. Leave it out for your own.")
 	}
 	moved := *who
 	moved.Workspace = workspace
 	return &moved, nil
 }
 
-// coded gives the store's errors their codes.
-func coded(err error) error {
-	_, isCoded := errors.AsType[*fault.Error](err)
-	switch {
-	case isCoded:
+// asFault gives an error its code. Only the store's own failures are STORE_UNAVAILABLE: an error
+// that nothing here expects is a bug of ours, which "try again" would hide.
+func asFault(err error) error {
+	if _, hasCode := errors.AsType[*fault.Error](err); hasCode {
 		return err
+	}
+	// The store returns the context's error when a caller gives up waiting for it.
+	gaveUp := errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled)
+	switch {
 	case errors.Is(err, store.ErrInvalid), errors.Is(err, audit.ErrBadCursor):
 		return fault.New(fault.ArgsInvalid, "%w. Nothing was changed.", err)
 	case errors.Is(err, store.ErrNewerFormat):
 		return fault.New(fault.StoreUnavailable, "%w.", err) // trying again would not help
 	case errors.Is(err, store.ErrConflict):
 		return fault.New(fault.Conflict, "others kept changing the same thing. Nothing was changed; try again.")
+	case errors.Is(err, store.ErrUnavailable), gaveUp:
+		return fault.New(fault.StoreUnavailable, "%w. Try again shortly.", err)
 	}
-	return fault.New(fault.StoreUnavailable, "%w. Try again shortly.", err)
+	return fault.From(err)
 }
 
 // A list is the reply of every tool that lists.

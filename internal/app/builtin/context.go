@@ -16,14 +16,26 @@ import (
 	"contextweaver/internal/store"
 )
 
-func (s *Services) contextTools() []row {
-	return []row{
-		tool("record_memory", writes, "Remember a fact, decision or way of working for later sessions.", s.recordMemory),
-		tool("query_memory_events", reads, "Search remembered facts and decisions by words, kind and trust.", s.queryMemories),
-		tool("query_policies", reads, "List the organization's policies: the rules that pass, hold or block tool calls.", s.queryPolicies),
-		tool("query_audit_logs", reads, "Read the audit log: past tool calls, policy decisions, and what was blocked or approved.", s.queryAudit),
-		tool("get_context_pack", reads, "Get a context pack within a token budget: earlier results to answer from, or the policies, decisions and memory for a plan or review.", s.contextPack),
-		tool("batch_execute", writes, "Run several tools in one round trip, side by side, one's result feeding another.", s.batch),
+func (s *Services) contextTools() []toolDef {
+	return []toolDef{
+		tool("record_memory", writes,
+			"Remember a fact, decision or way of working for later sessions.",
+			s.recordMemory),
+		tool("query_memory_events", reads,
+			"Search remembered facts and decisions by words, kind and trust.",
+			s.queryMemories),
+		tool("query_policies", reads,
+			"List the organization's policies: the rules that pass, hold or block tool calls.",
+			s.queryPolicies),
+		tool("query_audit_logs", reads,
+			"Read the audit log: past tool calls, policy decisions, and what was blocked or approved.",
+			s.queryAudit),
+		tool("get_context_pack", reads,
+			"Get a context pack within a token budget: earlier results to answer from, or the policies, decisions and memory for a plan or review.",
+			s.contextPack),
+		tool("batch_execute", writes,
+			"Run several tools in one round trip, side by side, one's result feeding another.",
+			s.batch),
 	}
 }
 
@@ -38,17 +50,17 @@ type recordMemoryArgs struct {
 
 func (s *Services) recordMemory(ctx context.Context, who *identity.Principal, a recordMemoryArgs) (any, error) {
 	m := memory.Memory{Text: s.Hide(a.Text), Kind: a.Kind, Key: s.Hide(a.Key), Trust: a.Trust, Artifact: a.Artifact}
-	if a.Artifact != "" { // the memory is then as closed as its evidence
-		shown, err := s.Packs.Artifacts.Open(ctx, who.Tenant, a.Artifact)
-		if err == nil {
-			m.Source = shown.Origin.Source
-		}
+	if a.Artifact != "" {
+		// The memory gets its artifact's source, so that only those who may see the one see the other.
+		evidence, err := s.Packs.Artifacts.Open(ctx, who.Tenant, a.Artifact)
 		if errors.Is(err, store.ErrUnavailable) {
 			return nil, err
 		}
-		if err != nil || !who.MaySee(m.Source) {
-			return nil, fault.New(fault.ArtifactNotFound, "there is no %q. Nothing was recorded; copy the handle from a summary, or leave it out.", a.Artifact)
+		if err != nil || !who.MaySee(evidence.Origin.Source) {
+			return nil, fault.New(fault.ArtifactNotFound,
+				"there is no %q. Nothing was recorded; copy the handle from a summary, or leave it out.", a.Artifact)
 		}
+		m.Source = evidence.Origin.Source
 	}
 	return s.Memories.Record(ctx, who, m)
 }
@@ -70,7 +82,12 @@ type queryMemoriesArgs struct {
 
 func (s *Services) queryMemories(ctx context.Context, who *identity.Principal, a queryMemoriesArgs) (any, error) {
 	found, next, err := s.Memories.Find(ctx, who, memory.Query{
-		Words: a.Query, Kind: unlessAll(a.Kind), Trust: unlessAll(a.Trust), Since: daysAgo(a.DaysBack), Limit: a.Limit, Cursor: a.Cursor,
+		Words:  a.Query,
+		Kind:   unlessAll(a.Kind),
+		Trust:  unlessAll(a.Trust),
+		Since:  daysAgo(a.DaysBack),
+		Limit:  a.Limit,
+		Cursor: a.Cursor,
 	})
 	return listOf(found, next), err
 }
@@ -84,9 +101,13 @@ type queryPoliciesArgs struct {
 
 func (s *Services) queryPolicies(ctx context.Context, who *identity.Principal, a queryPoliciesArgs) (any, error) {
 	risks := policy.Risks()
-	return listOf(slices.DeleteFunc(s.Packs.Policies(ctx, who.Tenant), func(p policy.Policy) bool {
-		return a.EnabledOnly && !p.Enabled || a.Type != "all" && p.Type != a.Type || slices.Index(risks, p.Risk) < slices.Index(risks, a.Risk)
-	}), ""), nil
+	policies := slices.DeleteFunc(s.Packs.Policies(ctx, who.Tenant), func(p policy.Policy) bool {
+		disabled := a.EnabledOnly && !p.Enabled
+		otherType := a.Type != "all" && p.Type != a.Type
+		lowerRisk := slices.Index(risks, p.Risk) < slices.Index(risks, a.Risk) // "all" has the index -1
+		return disabled || otherType || lowerRisk
+	})
+	return listOf(policies, ""), nil
 }
 
 type queryAuditArgs struct {
@@ -100,7 +121,10 @@ type queryAuditArgs struct {
 func (s *Services) queryAudit(ctx context.Context, who *identity.Principal, a queryAuditArgs) (any, error) {
 	query := audit.Query{Types: []string{a.Type}, Since: daysAgo(a.DaysBack), Limit: a.Limit, Cursor: a.Cursor}
 	if a.Type == "all" {
-		query.Types = []string{audit.ToolCall, audit.PolicyEvaluation, audit.ExecutionBlocked, audit.Approval, audit.Step, audit.Checkpoint}
+		query.Types = []string{
+			audit.ToolCall, audit.PolicyEvaluation, audit.ExecutionBlocked,
+			audit.Approval, audit.Step, audit.Checkpoint,
+		}
 	}
 	if a.Decision != "all" {
 		query.Decisions = []string{a.Decision}
@@ -131,7 +155,13 @@ func (s *Services) contextPack(ctx context.Context, who *identity.Principal, a c
 			return nil, err
 		}
 	}
-	return budgeted(s.Packs.Build(ctx, who, contextpack.Request{Purpose: a.Purpose, Topic: s.Hide(a.Topic), Episode: a.Episode, MaxTokens: a.MaxTokens})), nil
+	request := contextpack.Request{
+		Purpose:   a.Purpose,
+		Topic:     s.Hide(a.Topic),
+		Episode:   a.Episode,
+		MaxTokens: a.MaxTokens,
+	}
+	return budgeted(s.Packs.Build(ctx, who, request)), nil
 }
 
 type batchArgs struct {
@@ -143,6 +173,7 @@ func (s *Services) batch(ctx context.Context, _ *identity.Principal, a batchArgs
 	return listOf(outcomes, ""), err
 }
 
+// unlessAll turns the choice "all" into "", which the stores take to mean any.
 func unlessAll(choice string) string {
 	if choice == "all" {
 		return ""

@@ -13,17 +13,29 @@ import (
 	"contextweaver/internal/memory/episode"
 )
 
-func (s *Services) episodeTools() []row {
-	return []row{
-		tool("create_episode", writes, "Start an episode for a task. Calls that pass its id as episode become its steps.", s.createEpisode),
-		tool("add_episode_step", writes, "Report a step of an open episode that did not go through the gateway.", s.addEpisodeStep),
-		tool("complete_episode", writes, "Finish an episode with its outcome, so that later tasks learn from it.", s.completeEpisode),
+func (s *Services) episodeTools() []toolDef {
+	return []toolDef{
+		tool("create_episode", writes,
+			"Start an episode for a task. Calls that pass its id as episode become its steps.",
+			s.createEpisode),
+		tool("add_episode_step", writes,
+			"Report a step of an open episode that did not go through the gateway.",
+			s.addEpisodeStep),
+		tool("complete_episode", writes,
+			"Finish an episode with its outcome, so that later tasks learn from it.",
+			s.completeEpisode),
 		tool("get_episode", reads, "Get an episode by id: its task, outcome and tags.", s.getEpisode),
-		tool("get_episode_timeline", reads, "List an episode's steps in order: each tool, its arguments, status and handle.", s.episodeTimeline),
+		tool("get_episode_timeline", reads,
+			"List an episode's steps in order: each tool, its arguments, status and handle.",
+			s.episodeTimeline),
 		tool("update_episode", writes, "Change an episode's task description, domain or type.", s.updateEpisode),
-		tool("delete_episode", writes, "Delete an episode with its links and what was learned from it. Audit events stay.", s.deleteEpisode),
+		tool("delete_episode", writes,
+			"Delete an episode with its links and what was learned from it. Audit events stay.",
+			s.deleteEpisode),
 		tool("bulk_episodes", reads, "Get several episodes at once by their ids.", s.bulkEpisodes),
-		tool("query_memory", reads, "Recall past episodes: search earlier tasks by words, domain, type and outcome.", s.queryEpisodes),
+		tool("query_memory", reads,
+			"Recall past episodes: search earlier tasks by words, domain, type and outcome.",
+			s.queryEpisodes),
 	}
 }
 
@@ -46,7 +58,12 @@ type createEpisodeArgs struct {
 }
 
 func (s *Services) createEpisode(ctx context.Context, who *identity.Principal, a createEpisodeArgs) (any, error) {
-	return s.Episodes.Create(ctx, who, episode.Episode{Task: s.Hide(a.Task), Domain: s.Hide(a.Domain), Type: s.Hide(a.Type), Tags: s.hideTags(a.Tags)})
+	return s.Episodes.Create(ctx, who, episode.Episode{
+		Task:   s.Hide(a.Task),
+		Domain: s.Hide(a.Domain),
+		Type:   s.Hide(a.Type),
+		Tags:   s.hideTags(a.Tags),
+	})
 }
 
 type addEpisodeStepArgs struct {
@@ -65,8 +82,12 @@ func (s *Services) addEpisodeStep(ctx context.Context, who *identity.Principal, 
 		return nil, fault.New(fault.ArgsInvalid, "a step needs a tool or an action. Say what was done.")
 	}
 	step := audit.Event{
-		Source: identity.Source{ToolID: s.Hide(a.Tool)}, Args: audit.MaskArgs(a.Args, s.Hide), Status: audit.OK, DurationMS: a.DurationMS,
-		Intent: safetext.Clip(s.Hide(a.Action), keptText), Sent: safetext.Clip(s.Hide(a.Result), keptText),
+		Source:     identity.Source{ToolID: s.Hide(a.Tool)},
+		Args:       audit.MaskArgs(a.Args, s.Hide),
+		Status:     audit.OK,
+		DurationMS: a.DurationMS,
+		Intent:     safetext.Clip(s.Hide(a.Action), keptText),
+		Sent:       safetext.Clip(s.Hide(a.Result), keptText),
 	}
 	if !a.Success {
 		step.Status = audit.Failed
@@ -106,8 +127,17 @@ type timelineStep struct {
 
 func timelineStepOf(e audit.Event) timelineStep {
 	step := timelineStep{
-		ID: e.ID, Time: e.Time, Type: e.Type, Tool: e.ToolID, Action: e.Intent, Args: e.Args, Status: e.Status, Code: e.Code,
-		Handle: e.Handle, DurationMS: e.DurationMS, Observed: !e.Reported,
+		ID:         e.ID,
+		Time:       e.Time,
+		Type:       e.Type,
+		Tool:       e.ToolID,
+		Action:     e.Intent,
+		Args:       e.Args,
+		Status:     e.Status,
+		Code:       e.Code,
+		Handle:     e.Handle,
+		DurationMS: e.DurationMS,
+		Observed:   !e.Reported,
 	}
 	if e.Reported {
 		step.Result = safetext.Clip(e.Sent, 200)
@@ -156,7 +186,8 @@ type deleteEpisodeArgs struct {
 
 func (s *Services) deleteEpisode(ctx context.Context, who *identity.Principal, a deleteEpisodeArgs) (any, error) {
 	if !a.Confirm {
-		return nil, fault.New(fault.ArgsInvalid, "deleting an episode cannot be undone, and needs confirm: true. Nothing was deleted.")
+		return nil, fault.New(fault.ArgsInvalid,
+			"deleting an episode cannot be undone, and needs confirm: true. Nothing was deleted.")
 	}
 	return map[string]any{"episode_id": a.ID, "deleted": true}, s.Episodes.Delete(ctx, who, a.ID)
 }
@@ -184,7 +215,13 @@ type queryEpisodesArgs struct {
 
 func (s *Services) queryEpisodes(ctx context.Context, who *identity.Principal, a queryEpisodesArgs) (any, error) {
 	found, next, err := s.Episodes.Search(ctx, who, episode.Query{
-		Words: a.Query, Domain: a.Domain, Type: a.Type, Outcome: unlessAll(a.Outcome), Tags: a.Tags, Limit: a.Limit, Cursor: a.Cursor,
+		Words:   a.Query,
+		Domain:  a.Domain,
+		Type:    a.Type,
+		Outcome: unlessAll(a.Outcome),
+		Tags:    a.Tags,
+		Limit:   a.Limit,
+		Cursor:  a.Cursor,
 	})
 	return listOf(found, next), err
 }

@@ -18,7 +18,7 @@ func TestEpisodeLinkAndTagTools(t *testing.T) {
 	kv := storetest.Open(t, t.TempDir())
 	events := audit.NewLog(kv, audit.Options{})
 	s := &Services{Events: events, Episodes: episode.New(kv, events, episode.Options{}), Hide: strings.NewReplacer("hunter2", "***").Replace}
-	set := &Set{byName: map[string]row{}}
+	set := &Set{byName: map[string]toolDef{}}
 	for _, r := range slices.Concat(s.episodeTools(), s.linkTools(), s.tagTools()) {
 		set.byName[r.name] = r
 	}

@@ -9,11 +9,17 @@ import (
 	"contextweaver/internal/memory/contextpack"
 )
 
-func (s *Services) handoffTools() []row {
-	return []row{
-		tool("checkpoint_episode", writes, "Mark where a task stands, with a note for whoever takes it over.", s.checkpoint),
-		tool("get_handoff_pack", reads, "Get what another agent needs to take over a task: what was tried, what failed, the facts and their handles.", s.handoffPack),
-		tool("resume_from_handoff", writes, "Take over an open task from another agent, and get its handoff pack.", s.resume),
+func (s *Services) handoffTools() []toolDef {
+	return []toolDef{
+		tool("checkpoint_episode", writes,
+			"Mark where a task stands, with a note for whoever takes it over.",
+			s.checkpoint),
+		tool("get_handoff_pack", reads,
+			"Get what another agent needs to take over a task: what was tried, what failed, the facts and their handles.",
+			s.handoffPack),
+		tool("resume_from_handoff", writes,
+			"Take over an open task from another agent, and get its handoff pack.",
+			s.resume),
 	}
 }
 
@@ -24,12 +30,14 @@ type checkpointArgs struct {
 }
 
 func (s *Services) checkpoint(ctx context.Context, who *identity.Principal, a checkpointArgs) (any, error) {
-	id, err := s.mark(ctx, who, a.EpisodeID, s.Hide(a.Note))
+	id, err := s.addCheckpoint(ctx, who, a.EpisodeID, s.Hide(a.Note))
 	return map[string]string{"checkpoint_id": id, "episode_id": a.EpisodeID}, err
 }
 
-// mark leaves a checkpoint on an open episode, and renews the hold on its artifacts.
-func (s *Services) mark(ctx context.Context, who *identity.Principal, episodeID, note string) (id string, err error) {
+// addCheckpoint leaves a checkpoint on an open episode, and renews the hold on its artifacts.
+func (s *Services) addCheckpoint(
+	ctx context.Context, who *identity.Principal, episodeID, note string,
+) (id string, err error) {
 	if err := s.Episodes.CheckOpen(ctx, who, episodeID); err != nil {
 		return "", err
 	}
@@ -37,8 +45,15 @@ func (s *Services) mark(ctx context.Context, who *identity.Principal, episodeID,
 		return "", err
 	}
 	e := audit.Event{
-		Type: audit.Checkpoint, Tenant: who.Tenant, Workspace: who.Workspace, Principal: who.Name,
-		ActorType: audit.Agent, Reported: true, Episode: episodeID, Intent: note, Status: audit.OK,
+		Type:      audit.Checkpoint,
+		Tenant:    who.Tenant,
+		Workspace: who.Workspace,
+		Principal: who.Name,
+		ActorType: audit.Agent,
+		Reported:  true,
+		Episode:   episodeID,
+		Intent:    note,
+		Status:    audit.OK,
 	}
 	err = s.Events.Commit(ctx, &e)
 	return e.ID, err
@@ -63,7 +78,7 @@ func (s *Services) handoffPack(ctx context.Context, who *identity.Principal, a h
 }
 
 func (s *Services) resume(ctx context.Context, who *identity.Principal, a handoffArgs) (any, error) {
-	if _, err := s.mark(ctx, who, a.EpisodeID, ""); err != nil {
+	if _, err := s.addCheckpoint(ctx, who, a.EpisodeID, ""); err != nil {
 		return nil, err
 	}
 	return s.handoffPack(ctx, who, a)

@@ -8,16 +8,26 @@ import (
 	"contextweaver/internal/memory/episode"
 )
 
-func (s *Services) linkTools() []row {
-	return []row{
-		tool("add_episode_relationship", writes, "Link two episodes. A dependency, parent or duplicate that would close a cycle is refused.", s.addLink),
+func (s *Services) linkTools() []toolDef {
+	return []toolDef{
+		tool("add_episode_relationship", writes,
+			"Link two episodes. A dependency, parent or duplicate that would close a cycle is refused.",
+			s.addLink),
 		tool("get_episode_relationships", reads, "List the links to and from an episode.", s.episodeLinks),
 		tool("remove_episode_relationship", writes, "Remove a link between two episodes.", s.removeLink),
 		tool("check_relationship_exists", reads, "Check whether one episode has a link to another.", s.linkExists),
-		tool("find_related_episodes", reads, "Find the episodes that are linked to one, nearest first.", s.relatedEpisodes),
-		tool("get_dependency_graph", reads, "Get the graph of episodes and links around an episode.", s.dependencyGraph),
-		tool("get_topological_order", reads, "Sort episodes so that each comes after those it depends on, follows or is blocked by.", s.topologicalOrder),
-		tool("validate_no_cycles", reads, "Check whether a link between two episodes would close a cycle, without adding it.", s.validateNoCycles),
+		tool("find_related_episodes", reads,
+			"Find the episodes that are linked to one, nearest first.",
+			s.relatedEpisodes),
+		tool("get_dependency_graph", reads,
+			"Get the graph of episodes and links around an episode.",
+			s.dependencyGraph),
+		tool("get_topological_order", reads,
+			"Sort episodes so that each comes after those it depends on, follows or is blocked by.",
+			s.topologicalOrder),
+		tool("validate_no_cycles", reads,
+			"Check whether a link between two episodes would close a cycle, without adding it.",
+			s.validateNoCycles),
 	}
 }
 
@@ -45,9 +55,14 @@ func (s *Services) addLink(ctx context.Context, who *identity.Principal, a addLi
 }
 
 // linksOf returns the links of an episode that pass the filter and keep.
-func (s *Services) linksOf(ctx context.Context, who *identity.Principal, id string, filter linkFilter, keep func(episode.Link) bool) ([]episode.Link, error) {
+func (s *Services) linksOf(
+	ctx context.Context, who *identity.Principal, id string, filter linkFilter, keep func(episode.Link) bool,
+) ([]episode.Link, error) {
 	links, err := s.Episodes.Links(ctx, who, id)
-	return slices.DeleteFunc(links, func(l episode.Link) bool { return filter.Type != "all" && l.Type != filter.Type || !keep(l) }), err
+	return slices.DeleteFunc(links, func(l episode.Link) bool {
+		otherType := filter.Type != "all" && l.Type != filter.Type
+		return otherType || !keep(l)
+	}), err
 }
 
 type episodeLinksArgs struct {
@@ -58,7 +73,13 @@ type episodeLinksArgs struct {
 
 func (s *Services) episodeLinks(ctx context.Context, who *identity.Principal, a episodeLinksArgs) (any, error) {
 	links, err := s.linksOf(ctx, who, a.ID, a.linkFilter, func(l episode.Link) bool {
-		return a.Direction == "both" || (a.Direction == "outgoing") == (l.From == a.ID)
+		switch a.Direction {
+		case "outgoing":
+			return l.From == a.ID
+		case "incoming":
+			return l.To == a.ID
+		}
+		return true
 	})
 	return listOf(links, ""), err
 }
@@ -82,7 +103,8 @@ func (s *Services) linkExists(ctx context.Context, who *identity.Principal, a li
 		return nil, err
 	}
 	links, err := s.linksOf(ctx, who, a.From, a.linkFilter, func(l episode.Link) bool {
-		return l.Other(a.From) == a.To && (l.From == a.From || l.Type == episode.RelatedTo)
+		symmetric := l.Type == episode.RelatedTo
+		return l.Other(a.From) == a.To && (l.From == a.From || symmetric)
 	})
 	return struct {
 		Exists bool           `json:"exists"`

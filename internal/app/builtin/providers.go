@@ -23,7 +23,12 @@ func (s *Services) describeProvider(ctx context.Context, who *identity.Principal
 	if provider == nil {
 		return providerReply{Note: "No embedding provider is configured, so recall ranks by words."}
 	}
-	return providerReply{Configured: true, Provider: provider.Name, Model: s.Hide(provider.Model()), Providers: s.Meanings.Names()}
+	return providerReply{
+		Configured: true,
+		Provider:   provider.Name,
+		Model:      s.Hide(provider.Model()),
+		Providers:  s.Meanings.Names(),
+	}
 }
 
 func (s *Services) providerStatus(ctx context.Context, who *identity.Principal, _ orgScope) (any, error) {
@@ -58,7 +63,9 @@ type configureEmbeddingsArgs struct {
 	orgScope
 }
 
-func (s *Services) configureEmbeddings(ctx context.Context, who *identity.Principal, a configureEmbeddingsArgs) (any, error) {
+func (s *Services) configureEmbeddings(
+	ctx context.Context, who *identity.Principal, a configureEmbeddingsArgs,
+) (any, error) {
 	err := s.Meanings.Choose(ctx, who.Tenant, a.Provider)
 	return s.describeProvider(ctx, who), err
 }

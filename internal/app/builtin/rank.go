@@ -34,22 +34,32 @@ type candidate[T any] struct {
 
 // rankByMeaning returns the best candidates for a query. Without a provider that
 // answers, it ranks by words alone and says so.
-func rankByMeaning[T any](ctx context.Context, provider *embedding.Provider, query string, candidates []candidate[T], limit int, scored func(T, float64) T) ranked[T] {
-	reply := ranked[T]{RankedBy: "words", Note: "No embedding provider is configured."}
-	if provider != nil {
-		vector, err := embedOne(ctx, provider, query)
-		if err == nil {
-			err = blend(ctx, provider, vector, candidates)
-		}
-		reply = ranked[T]{RankedBy: "meaning"}
-		if err != nil {
-			reply = ranked[T]{RankedBy: "words", Note: err.Error()}
-		}
+func rankByMeaning[T any](
+	ctx context.Context, provider *embedding.Provider, query string,
+	candidates []candidate[T], limit int, scored func(T, float64) T,
+) ranked[T] {
+	reply := ranked[T]{RankedBy: "words"}
+	if provider == nil {
+		reply.Note = "No embedding provider is configured."
+	} else if err := blendQuery(ctx, provider, query, candidates); err != nil {
+		reply.Note = err.Error()
+	} else {
+		reply.RankedBy = "meaning"
 	}
 	reply.list = best(candidates, limit, scored)
 	return reply
 }
 
+// blendQuery is blend with the embedding of a query.
+func blendQuery[T any](ctx context.Context, provider *embedding.Provider, query string, candidates []candidate[T]) error {
+	vector, err := embedOne(ctx, provider, query)
+	if err != nil {
+		return err
+	}
+	return blend(ctx, provider, vector, candidates)
+}
+
+// blend mixes into each candidate's score its cosine to a unit vector. If it fails, the scores are unchanged.
 func blend[T any](ctx context.Context, provider *embedding.Provider, vector []float32, candidates []candidate[T]) error {
 	ctx, cancel := context.WithTimeout(ctx, embedTimeout)
 	defer cancel()
@@ -62,7 +72,8 @@ func blend[T any](ctx context.Context, provider *embedding.Provider, vector []fl
 		return providerFault(err)
 	}
 	if slices.ContainsFunc(cosines, math.IsNaN) {
-		return fault.New(fault.ArgsInvalid, "a vector of %d dimensions is not from the model in use. Make one with generate_embedding.", len(vector))
+		return fault.New(fault.ArgsInvalid,
+			"a vector of %d dimensions is not from the model in use. Make one with generate_embedding.", len(vector))
 	}
 	for i, cosine := range cosines {
 		candidates[i].score = wordsWeight*candidates[i].score + (1-wordsWeight)*cosine
@@ -70,6 +81,7 @@ func blend[T any](ctx context.Context, provider *embedding.Provider, vector []fl
 	return nil
 }
 
+// best returns up to limit candidates that score above zero, the best first. scored puts a score in its item.
 func best[T any](candidates []candidate[T], limit int, scored func(T, float64) T) list[T] {
 	slices.SortStableFunc(candidates, func(a, b candidate[T]) int { return cmp.Compare(b.score, a.score) })
 	var items []T
@@ -95,7 +107,8 @@ func embedOne(ctx context.Context, provider *embedding.Provider, text string) ([
 }
 
 func errNoProvider() error {
-	return fault.New(fault.Unsupported, "no embedding provider is configured. Add `embeddings` to the config, or use query_memory.")
+	return fault.New(fault.Unsupported,
+		"no embedding provider is configured. Add `embeddings` to the config, or use query_memory.")
 }
 
 func providerFault(err error) error {

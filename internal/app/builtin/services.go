@@ -13,7 +13,7 @@ import (
 	"contextweaver/internal/search/embedding"
 )
 
-// Services are the operations that the tools are rows over.
+// Services are what the tools work with.
 type Services struct {
 	Events   *audit.Log
 	Memories *memory.Store
@@ -48,16 +48,21 @@ type ServerHealth struct {
 	Tools  int    `json:"tools"`
 }
 
+// A group is a table of tools, and the name by which a config switches it on. Several may share a name.
 type group struct {
 	name  string
-	tools func() []row
+	tools func() []toolDef
 }
 
 func (s *Services) groups() []group {
 	return []group{
 		{"context", s.contextTools},
-		{"episodes", s.episodeTools}, {"episodes", s.handoffTools}, {"episodes", s.linkTools}, {"episodes", s.tagTools},
-		{"episodes", s.meaningTools}, {"episodes", s.patternTools},
+		{"episodes", s.episodeTools},
+		{"episodes", s.handoffTools},
+		{"episodes", s.linkTools},
+		{"episodes", s.tagTools},
+		{"episodes", s.semanticTools},
+		{"episodes", s.patternTools},
 		{"admin", s.adminTools},
 	}
 }

@@ -9,16 +9,27 @@ import (
 	"contextweaver/internal/memory/episode"
 )
 
-func (s *Services) tagTools() []row {
-	return []row{
-		tool("add_episode_tags", writes, "Add tags to an episode, keeping those it has.", s.retag(func(has, given []string) []string { return append(has, given...) })),
+func (s *Services) tagTools() []toolDef {
+	return []toolDef{
+		tool("add_episode_tags", writes, "Add tags to an episode, keeping those it has.", s.retag(addTags)),
 		tool("get_episode_tags", reads, "Get an episode's tags.", s.episodeTags),
-		tool("set_episode_tags", writes, "Replace all of an episode's tags.", s.retag(func(_, given []string) []string { return given })),
+		tool("set_episode_tags", writes, "Replace all of an episode's tags.", s.retag(replaceTags)),
+		tool("remove_episode_tags", writes, "Remove tags from an episode.", s.retag(removeTags)),
 		tool("remove_episode_tags", writes, "Remove tags from an episode.", s.retag(func(has, given []string) []string {
 			return slices.DeleteFunc(has, func(tag string) bool { return slices.Contains(given, tag) })
 		})),
-		tool("search_episodes_by_tags", reads, "Find the episodes that have all of some tags, newest first.", s.searchByTags),
+		tool("search_episodes_by_tags", reads,
+			"Find the episodes that have all of some tags, newest first.",
+			s.searchByTags),
 	}
+}
+
+func addTags(has, given []string) []string { return append(has, given...) }
+
+func replaceTags(_, given []string) []string { return given }
+
+func removeTags(has, given []string) []string {
+	return slices.DeleteFunc(has, func(tag string) bool { return slices.Contains(given, tag) })
 }
 
 type episodeTagsArgs struct {
@@ -27,7 +38,9 @@ type episodeTagsArgs struct {
 }
 
 // retag makes a tool that gives an episode the tags that merge returns.
-func (s *Services) retag(merge func(has, given []string) []string) func(context.Context, *identity.Principal, episodeTagsArgs) (any, error) {
+func (s *Services) retag(
+	merge func(has, given []string) []string,
+) func(context.Context, *identity.Principal, episodeTagsArgs) (any, error) {
 	return func(ctx context.Context, who *identity.Principal, a episodeTagsArgs) (any, error) {
 		given := episode.TidyTags(s.hideTags(a.Tags))
 		return tagsOf(s.Episodes.Update(ctx, who, a.ID, func(e *episode.Episode) { e.Tags = merge(e.Tags, given) }))

@@ -13,17 +13,17 @@ import (
 // maxCookieBytes is about what browsers keep.
 const maxCookieBytes = 4000
 
-// admit passes on the requests of those who have a permission.
+// admit wraps a handler so that only callers with a permission reach it.
 func (d *dashboard) admit(permission string, next func(http.ResponseWriter, request)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if who := d.check(w, r, tokenOf(r), permission); who != nil {
+		if who := d.authorize(w, r, tokenOf(r), permission); who != nil {
 			next(w, request{r, who})
 		}
 	}
 }
 
-// check returns whom a token names, or else writes the refusal and returns nil.
-func (d *dashboard) check(w http.ResponseWriter, r *http.Request, token, permission string) *identity.Principal {
+// authorize returns whom a token names, or else writes the refusal and returns nil.
+func (d *dashboard) authorize(w http.ResponseWriter, r *http.Request, token, permission string) *identity.Principal {
 	if token == "" {
 		d.askForToken(w, http.StatusUnauthorized, "")
 		return nil
@@ -48,8 +48,8 @@ func (d *dashboard) askForToken(w http.ResponseWriter, status int, cause string)
 	d.render(w, status, "sign-in", frame{Section: "Sign in", Data: cause})
 }
 
-// tradeLink takes the token out of a local link, so that it does not stay in the address bar.
-func (d *dashboard) tradeLink(next http.HandlerFunc) http.HandlerFunc {
+// exchangeToken exchanges the token in a local link for a cookie, so that it does not stay in the address bar.
+func (d *dashboard) exchangeToken(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if token := r.URL.Query().Get("token"); d.Local && token != "" {
 			d.signIn(w, r, token)
@@ -61,11 +61,12 @@ func (d *dashboard) tradeLink(next http.HandlerFunc) http.HandlerFunc {
 
 func (d *dashboard) signIn(w http.ResponseWriter, r *http.Request, token string) {
 	token = strings.TrimSpace(token)
-	if d.check(w, r, token, identity.AdminRead) == nil {
+	if d.authorize(w, r, token, identity.AdminRead) == nil {
 		return
 	}
 	cookie := newCookie(r)
-	if cookie.Value = url.QueryEscape(token); len(cookie.Value) > maxCookieBytes {
+	cookie.Value = url.QueryEscape(token)
+	if len(cookie.Value) > maxCookieBytes {
 		d.askForToken(w, http.StatusBadRequest, "the token is too long for a cookie; use a shorter one, or send it as a bearer token")
 		return
 	}
@@ -92,10 +93,14 @@ func tokenOf(r *http.Request) string {
 	return token
 }
 
-// newCookie is named for the port, since the dashboards of one host share its cookies.
+// newCookie returns the session cookie, with no value. Its name has the port in it, since
+// browsers share cookies among all the ports of a host.
 func newCookie(r *http.Request) *http.Cookie {
 	return &http.Cookie{
-		Name: "contextweaver" + (&url.URL{Host: r.Host}).Port(), Path: Path,
-		HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: authn.OverTLS(r),
+		Name:     "contextweaver" + (&url.URL{Host: r.Host}).Port(),
+		Path:     Path,
+		HttpOnly: true,
+		SameSite: http.SameSiteStrictMode,
+		Secure:   authn.OverTLS(r),
 	}
 }

@@ -61,19 +61,31 @@ func readPage(r request, stored *artifactstore.Artifact) (*rawPage, error) {
 	if _, err := stored.ReadAt(r.Context(), data, offset); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	start, end := 0, nextRune(data, min(rawPageBytes, len(data)))
+	start := 0
+	end := nextRune(data, min(rawPageBytes, len(data)))
+	next := n + 1
+	if n == pages {
+		next = 0
+	}
 	if n > 1 {
 		start = nextRune(data, 0)
 	}
 	return &rawPage{
-		Text: strings.ToValidUTF8(string(data[start:end]), "\uFFFD"), Start: offset + int64(start), End: offset + int64(end), Size: stored.Size,
-		Number: n, Pages: pages, Previous: n - 1, Next: (n + 1) % (pages + 1),
+		Text:     strings.ToValidUTF8(string(data[start:end]), "\uFFFD"),
+		Start:    offset + int64(start),
+		End:      offset + int64(end),
+		Size:     stored.Size,
+		Number:   n,
+		Pages:    pages,
+		Previous: n - 1,
+		Next:     next,
 	}, nil
 }
 
 // nextRune moves a cut past the character that it would split.
 func nextRune(data []byte, cut int) int {
-	for limit := min(cut+utf8.UTFMax-1, len(data)); cut < limit && !utf8.RuneStart(data[cut]); {
+	limit := min(cut+utf8.UTFMax-1, len(data))
+	for cut < limit && !utf8.RuneStart(data[cut]) {
 		cut++
 	}
 	return cut

@@ -1,6 +1,9 @@
-// Package dashboard serves the web pages that show a person what the gateway
-// did, and take their decisions on held calls and memories. The pages are
-// rendered here, run no script and load nothing from elsewhere.
+// Package dashboard serves the web pages that show a person what the gateway did, and take their
+// decisions on held calls and memories. The pages are rendered on the server, run no script and
+// load nothing from elsewhere.
+//
+// Start with [New], which has the table of routes. A page is a template in pages/ and a method
+// that loads its data; access.go decides who may see it.
 package dashboard
 
 import (
@@ -65,7 +68,7 @@ func New(opts Options) http.Handler {
 	d := &dashboard{opts}
 	mux := http.NewServeMux()
 	for pattern, handler := range map[string]http.HandlerFunc{
-		"GET {$}":                    d.tradeLink(d.page("overview", "Overview", d.overview)),
+		"GET {$}":                    d.exchangeToken(d.page("overview", "Overview", d.overview)),
 		"GET calls":                  d.page("events", "Calls", d.calls),
 		"GET calls/{id}":             d.page("call", "Calls", d.call),
 		"GET browse":                 d.page("browse", "Browse", d.browse),
@@ -76,7 +79,7 @@ func New(opts Options) http.Handler {
 		"GET approvals":              d.page("approvals", "Approvals", d.approvals),
 		"GET style.css":              serveStyle,
 		"POST approvals/{id}/{verb}": d.change("approvals", d.decide),
-		"POST memories/{id}/{verb}":  d.change("memories", d.curate),
+		"POST memories/{id}/{verb}":  d.change("memories", d.reviewMemory),
 		"POST sign-in":               func(w http.ResponseWriter, r *http.Request) { d.signIn(w, r, r.PostFormValue("token")) },
 		"POST sign-out":              d.signOut,
 	} {
@@ -102,7 +105,13 @@ func (d *dashboard) page(name, section string, load func(request) (any, error)) 
 			return
 		}
 		waiting, _ := d.pending(r) // only a badge; its own page reports a failure
-		d.render(w, http.StatusOK, name, frame{Section: section, Who: r.who, Waiting: len(waiting), Notice: notice(r.FormValue("done")), Data: data})
+		d.render(w, http.StatusOK, name, frame{
+			Section: section,
+			Who:     r.who,
+			Waiting: len(waiting),
+			Notice:  notice(r.FormValue("done")),
+			Data:    data,
+		})
 	})
 }
 

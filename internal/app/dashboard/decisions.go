@@ -12,7 +12,9 @@ func (d *dashboard) approvals(r request) (any, error) { return d.pending(r) }
 // pending returns the calls that wait for a person, of the tools that the visitor may call.
 func (d *dashboard) pending(r request) ([]approval.Approval, error) {
 	all, err := d.Approvals.List(r.Context(), r.who.Tenant)
-	return slices.DeleteFunc(all, func(a approval.Approval) bool { return a.State != approval.Pending || !r.who.MayCall(a.ToolID) }), err
+	return slices.DeleteFunc(all, func(a approval.Approval) bool {
+		return a.State != approval.Pending || !r.who.MayCall(a.ToolID)
+	}), err
 }
 
 func (d *dashboard) decide(r request) error {
@@ -29,7 +31,8 @@ func (d *dashboard) decide(r request) error {
 	return d.Approvals.Decide(r.Context(), r.who.Tenant, held.ID, verb == "approve", r.who.Name)
 }
 
-func (d *dashboard) curate(r request) (err error) {
+// reviewMemory verifies, blocks or redacts a memory.
+func (d *dashboard) reviewMemory(r request) (err error) {
 	switch id := r.PathValue("id"); r.PathValue("verb") {
 	case "verify":
 		_, err = d.Memories.Verify(r.Context(), r.who, id)

@@ -53,7 +53,10 @@ func (d *dashboard) browse(r request) (any, error) {
 
 func (d *dashboard) episodes(r request) (any, error) {
 	found, next, err := d.Episodes.Search(r.Context(), r.who, episode.Query{
-		Words: r.FormValue("q"), Cursor: r.FormValue("cursor"), Limit: pageSize, AllWorkspaces: true,
+		Words:         r.FormValue("q"),
+		Cursor:        r.FormValue("cursor"),
+		Limit:         pageSize,
+		AllWorkspaces: true,
 	})
 	return newListing(r, found, next), err
 }
@@ -71,7 +74,11 @@ func (d *dashboard) episode(r request) (any, error) {
 
 func (d *dashboard) memories(r request) (any, error) {
 	found, next, err := d.Memories.Find(r.Context(), r.who, memory.Query{
-		Words: r.FormValue("q"), Cursor: r.FormValue("cursor"), Limit: pageSize, AllWorkspaces: true, Statuses: memory.Statuses(),
+		Words:         r.FormValue("q"),
+		Cursor:        r.FormValue("cursor"),
+		Limit:         pageSize,
+		AllWorkspaces: true,
+		Statuses:      memory.Statuses(),
 	})
 	return newListing(r, found, next), err
 }

@@ -30,7 +30,8 @@ func (d *dashboard) overview(r request) (any, error) {
 	if err != nil || days < 1 || days > maxDays {
 		return nil, fault.New(fault.ArgsInvalid, "days must be from 1 to %d.", maxDays)
 	}
-	if o.Totals, err = d.Events.Totals(r.Context(), r.who, audit.TotalsQuery{Since: time.Now().Add(-time.Duration(days) * day)}); err != nil {
+	since := time.Now().Add(-time.Duration(days) * day)
+	if o.Totals, err = d.Events.Totals(r.Context(), r.who, audit.TotalsQuery{Since: since}); err != nil {
 		return nil, err
 	}
 	o.Chart = newChart(o.Totals)
@@ -58,12 +59,13 @@ func newChart(totals audit.Totals) chart {
 	if totals.Period == "hour" {
 		step, layout = time.Hour, "Jan 2, 15:04 UTC"
 	}
-	first, last := totals.Since.UTC().Truncate(step), totals.Until.UTC().Add(-1).Truncate(step)
+	first := totals.Since.UTC().Truncate(step)
+	last := totals.Until.UTC().Add(-time.Nanosecond).Truncate(step) // Until is not included
 	c := chart{From: first.Format(layout), To: last.Format(layout)}
 	for _, period := range totals.ByPeriod {
 		c.High, c.Low = max(c.High, period.NetSavedTokens), min(c.Low, period.NetSavedTokens)
 	}
-	if c.High == c.Low {
+	if c.High == c.Low { // all is zero, and the scale needs a height
 		c.High = 1
 	}
 	y := func(tokens int64) float64 { return 100 * float64(c.High-tokens) / float64(c.High-c.Low) }
@@ -72,8 +74,12 @@ func newChart(totals audit.Totals) chart {
 	for _, period := range totals.ByPeriod {
 		top, bottom := y(max(period.NetSavedTokens, 0)), y(min(period.NetSavedTokens, 0))
 		c.Bars = append(c.Bars, bar{
-			X: slot * (float64(period.Start.Sub(first)/step) + 0.15), Width: slot * 0.7, Y: top, Height: bottom - top,
-			Period: period.Start.UTC().Format(layout), Tokens: period.NetSavedTokens,
+			X:      slot * (float64(period.Start.Sub(first)/step) + 0.15),
+			Width:  slot * 0.7,
+			Y:      top,
+			Height: bottom - top,
+			Period: period.Start.UTC().Format(layout),
+			Tokens: period.NetSavedTokens,
 		})
 	}
 	return c

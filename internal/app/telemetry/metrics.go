@@ -1,6 +1,8 @@
-// Package telemetry shows a running gateway to its operator, as Prometheus
-// metrics and OpenTelemetry spans. Both are made from events, and neither holds
-// a call's arguments or result.
+// Package telemetry shows a running gateway to its operator, as Prometheus metrics and
+// OpenTelemetry spans. Both are made from audit events, and neither holds a call's arguments or result.
+//
+// Start with [NewMetrics]: [Metrics.Observe] counts a call, and [Metrics.Handler] serves the counts.
+// A [Tracer] starts a [Span] for each call.
 package telemetry
 
 import (
@@ -96,7 +98,10 @@ func (m *Metrics) Observe(e *audit.Event, known bool) {
 
 func (m *Metrics) seriesOf(key labels) *series {
 	s := m.series[key]
-	if s == nil && (len(m.series) >= maxSeries || !isLabel(key.Tenant) || !isLabel(key.Server)) {
+	if s != nil {
+		return s
+	}
+	if len(m.series) >= maxSeries || !isLabel(key.Tenant) || !isLabel(key.Server) {
 		key.Tenant, key.Server, key.mixed = overflow, overflow, true
 		s = m.series[key]
 	}
@@ -140,7 +145,9 @@ func (m *Metrics) snapshot(tenant string) snapshot {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, s := range m.series {
-		if tenant == "" || s.Tenant == "" || s.Tenant == tenant && !s.mixed {
+		shared := s.Tenant == ""
+		own := s.Tenant == tenant && !s.mixed
+		if tenant == "" || shared || own {
 			now.Series = append(now.Series, *s)
 		}
 	}

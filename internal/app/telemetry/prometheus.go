@@ -11,7 +11,7 @@ import (
 // Handler serves the Prometheus format: one tenant's series and those that have
 // no tenant, or everything if tenant is "". It does not check who is asking.
 func (m *Metrics) Handler(tenant string) http.Handler {
-	// A registry for each scrape costs a gateway that nobody scrapes nothing.
+	// The registry is built for each scrape, so a gateway that nobody scrapes pays nothing for it.
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		registry := prometheus.NewRegistry()
 		registry.MustRegister(
@@ -45,7 +45,8 @@ func (now snapshot) Collect(out chan<- prometheus.Metric) {
 
 func (now snapshot) collectGauges(out chan<- prometheus.Metric) {
 	if now.InFlight != nil {
-		out <- prometheus.MustNewConstMetric(describe("calls_in_flight", "Calls running now."), prometheus.GaugeValue, float64(*now.InFlight))
+		inFlight := describe("calls_in_flight", "Calls running now.")
+		out <- prometheus.MustNewConstMetric(inFlight, prometheus.GaugeValue, float64(*now.InFlight))
 	}
 	serverUp := describe("server_up", "Whether an upstream server is up.", "server")
 	for name, isUp := range now.Servers {

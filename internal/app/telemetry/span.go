@@ -36,7 +36,10 @@ func (s Span) describe(e *audit.Event) {
 	s.set("contextweaver.status", e.Status)
 	s.set("contextweaver.decision", e.Decision)
 	s.set("contextweaver.policy", e.Policy)
-	s.span.SetAttributes(attribute.Int("contextweaver.raw_tokens", e.RawTokens), attribute.Int("contextweaver.sent_tokens", e.SentTokens))
+	s.span.SetAttributes(
+		attribute.Int("contextweaver.raw_tokens", e.RawTokens),
+		attribute.Int("contextweaver.sent_tokens", e.SentTokens),
+	)
 	// A dry run is refused too, but has no code and is no error.
 	if e.Status == audit.Failed || e.Code != "" {
 		s.set("error.type", cmp.Or(e.Code, "tool_error"))

@@ -7,18 +7,38 @@ import (
 	"contextweaver/internal/memory/playbook"
 )
 
-func (s *Services) patternTools() []row {
-	return []row{
-		tool("analyze_patterns", reads, "List the tool sequences and error recoveries that recur in recent episodes, with their success rates.", s.analyzePatterns),
-		tool("search_patterns", reads, "Search learned patterns by the words of the tasks that they were used for.", s.searchPatterns),
-		tool("explain_pattern", reads, "Explain a learned pattern: its steps, confidence, feedback and the episodes behind it.", s.explainPattern),
-		tool("recommend_patterns", reads, "Recommend patterns that worked for similar tasks, the best first.", s.recommendPatterns),
-		tool("recommend_playbook", reads, "Get a playbook for a task: the steps that worked for similar tasks, and what to avoid.", s.recommendPlaybook),
-		tool("advanced_pattern_analysis", reads, "Find trends and anomalies in the success rate and latency of episodes.", s.patternTrends),
-		tool("quality_metrics", reads, "Score the quality of one finished episode, or of recent ones.", s.qualityMetrics),
-		tool("record_recommendation_session", writes, "Record which patterns were recommended, to give feedback on them later.", s.recordSession),
-		tool("record_recommendation_feedback", writes, "Report how a recommendation worked out, which moves its ranking. Once per session.", s.recordFeedback),
-		tool("get_recommendation_stats", reads, "Count how often recommendations were followed and succeeded.", s.recommendationStats),
+func (s *Services) patternTools() []toolDef {
+	return []toolDef{
+		tool("analyze_patterns", reads,
+			"List the tool sequences and error recoveries that recur in recent episodes, with their success rates.",
+			s.analyzePatterns),
+		tool("search_patterns", reads,
+			"Search learned patterns by the words of the tasks that they were used for.",
+			s.searchPatterns),
+		tool("explain_pattern", reads,
+			"Explain a learned pattern: its steps, confidence, feedback and the episodes behind it.",
+			s.explainPattern),
+		tool("recommend_patterns", reads,
+			"Recommend patterns that worked for similar tasks, the best first.",
+			s.recommendPatterns),
+		tool("recommend_playbook", reads,
+			"Get a playbook for a task: the steps that worked for similar tasks, and what to avoid.",
+			s.recommendPlaybook),
+		tool("advanced_pattern_analysis", reads,
+			"Find trends and anomalies in the success rate and latency of episodes.",
+			s.patternTrends),
+		tool("quality_metrics", reads,
+			"Score the quality of one finished episode, or of recent ones.",
+			s.qualityMetrics),
+		tool("record_recommendation_session", writes,
+			"Record which patterns were recommended, to give feedback on them later.",
+			s.recordSession),
+		tool("record_recommendation_feedback", writes,
+			"Report how a recommendation worked out, which moves its ranking. Once per session.",
+			s.recordFeedback),
+		tool("get_recommendation_stats", reads,
+			"Count how often recommendations were followed and succeeded.",
+			s.recommendationStats),
 	}
 }
 
@@ -56,7 +76,11 @@ type searchPatternsArgs struct {
 }
 
 func (s *Services) searchPatterns(ctx context.Context, who *identity.Principal, a searchPatternsArgs) (any, error) {
-	return s.Patterns.Analyze(ctx, who, a.query(a.Query), playbook.Filter{Kind: unlessAll(a.Kind), MinSuccessRate: a.MinSuccessRate, Limit: a.Limit})
+	return s.Patterns.Analyze(ctx, who, a.query(a.Query), playbook.Filter{
+		Kind:           unlessAll(a.Kind),
+		MinSuccessRate: a.MinSuccessRate,
+		Limit:          a.Limit,
+	})
 }
 
 type explainPatternArgs struct {

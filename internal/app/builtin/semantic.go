@@ -10,25 +10,35 @@ import (
 	"contextweaver/internal/search/embedding"
 )
 
-// Meaning ranks the best matches by words, and the latest episodes.
+// The candidates that are ranked by meaning: the best matches by words, and the latest episodes.
 const (
 	matchedCandidates = 50
 	latestCandidates  = 1000
 )
 
-func (s *Services) meaningTools() []row {
-	return []row{
-		tool("query_semantic_memory", reads, "Recall past episodes by meaning, even where their words differ.", s.querySemantic),
-		tool("search_by_embedding", reads, "Find the past episodes nearest to an embedding vector.", s.searchByEmbedding),
+func (s *Services) semanticTools() []toolDef {
+	return []toolDef{
+		tool("query_semantic_memory", reads,
+			"Recall past episodes by meaning, even where their words differ.",
+			s.querySemantic),
+		tool("search_by_embedding", reads,
+			"Find the past episodes nearest to an embedding vector.",
+			s.searchByEmbedding),
 		tool("generate_embedding", reads, "Turn a text into an embedding vector.", s.generateEmbedding),
-		tool("embedding_provider_status", reads, "Show which embedding provider is in use, and which others are configured.", s.providerStatus),
+		tool("embedding_provider_status", reads,
+			"Show which embedding provider is in use, and which others are configured.",
+			s.providerStatus),
 		tool("test_embeddings", reads, "Check that the embedding provider answers, and how quickly.", s.testEmbeddings),
-		tool("configure_embeddings", adminWrites, "Choose among the embedding providers that the config names.", s.configureEmbeddings),
+		tool("configure_embeddings", adminWrites,
+			"Choose among the embedding providers that the config names.",
+			s.configureEmbeddings),
 	}
 }
 
 // episodeCandidates returns the episodes that match a query's words and, if meaning can rank them, the latest.
-func (s *Services) episodeCandidates(ctx context.Context, who *identity.Principal, query episode.Query, latest bool) ([]candidate[episode.Match], error) {
+func (s *Services) episodeCandidates(
+	ctx context.Context, who *identity.Principal, query episode.Query, latest bool,
+) ([]candidate[episode.Match], error) {
 	var matches []episode.Match
 	var err error
 	if query.Words != "" {
@@ -47,13 +57,16 @@ func (s *Services) episodeCandidates(ctx context.Context, who *identity.Principa
 	return candidates, err
 }
 
-// searchEpisodes reads as many pages as hold most episodes.
-func (s *Services) searchEpisodes(ctx context.Context, who *identity.Principal, query episode.Query, most int) (all []episode.Match, err error) {
-	query.Limit = min(most, 100)
-	for range most / query.Limit {
+// searchEpisodes reads page after page, up to limit episodes.
+func (s *Services) searchEpisodes(
+	ctx context.Context, who *identity.Principal, query episode.Query, limit int,
+) (all []episode.Match, err error) {
+	query.Limit = min(limit, 100)
+	for range limit / query.Limit {
 		var page []episode.Match
 		page, query.Cursor, err = s.Episodes.Search(ctx, who, query)
-		if all = append(all, page...); err != nil || query.Cursor == "" {
+		all = append(all, page...)
+		if err != nil || query.Cursor == "" {
 			break
 		}
 	}
@@ -78,8 +91,10 @@ type querySemanticArgs struct {
 }
 
 func (s *Services) querySemantic(ctx context.Context, who *identity.Principal, a querySemanticArgs) (any, error) {
-	provider, query := s.Meanings.For(ctx, who.Tenant), s.Hide(a.Query)
-	candidates, err := s.episodeCandidates(ctx, who, episode.Query{Words: query, Domain: a.Domain, Type: a.Type}, provider != nil)
+	provider := s.Meanings.For(ctx, who.Tenant)
+	query := s.Hide(a.Query)
+	filter := episode.Query{Words: query, Domain: a.Domain, Type: a.Type}
+	candidates, err := s.episodeCandidates(ctx, who, filter, provider != nil)
 	if err != nil {
 		return nil, err
 	}
@@ -99,8 +114,11 @@ func (s *Services) searchByEmbedding(ctx context.Context, who *identity.Principa
 	}
 	model := s.Hide(provider.Model()) // as generate_embedding shows it
 	length := float32(math.Sqrt(float64(embedding.Dot(a.Embedding, a.Embedding))))
-	if a.Model != "" && a.Model != model || length == 0 || math.IsInf(float64(length), 0) {
-		return nil, fault.New(fault.ArgsInvalid, "the vector is not from the model in use, %s. Make one with generate_embedding.", model)
+	otherModel := a.Model != "" && a.Model != model
+	noDirection := length == 0 || math.IsInf(float64(length), 0)
+	if otherModel || noDirection {
+		return nil, fault.New(fault.ArgsInvalid,
+			"the vector is not from the model in use, %s. Make one with generate_embedding.", model)
 	}
 	for i := range a.Embedding {
 		a.Embedding[i] /= length

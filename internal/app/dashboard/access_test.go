@@ -1,0 +1,81 @@
+package dashboard
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"contextweaver/internal/app/builtin"
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/govern/approval"
+	"contextweaver/internal/govern/audit"
+	"contextweaver/internal/govern/authn"
+	"contextweaver/internal/memory"
+	"contextweaver/internal/memory/episode"
+	"contextweaver/internal/store/storetest"
+)
+
+// identifyByName takes a token to be the name of its caller.
+func identifyByName(_ context.Context, token string) (*identity.Principal, error) {
+	switch {
+	case strings.HasPrefix(token, "owner"):
+		return identity.Local("shop"), nil
+	case token == "reader":
+		return &identity.Principal{Name: token, Tenant: "acme", Permissions: []string{identity.AdminRead}}, nil
+	case token == "unchecked":
+		return nil, authn.ErrUnavailable
+	}
+	return nil, errors.New("the token is not valid")
+}
+
+func TestEachFailureHasItsStatus(t *testing.T) {
+	kv := storetest.Open(t, t.TempDir())
+	events := audit.NewLog(kv, audit.Options{})
+	handler := New(Options{
+		Events:    events,
+		Approvals: approval.New(kv, events),
+		Memories:  memory.New(kv, memory.Options{}),
+		Episodes:  episode.New(kv, events, episode.Options{}),
+		Identify:  identifyByName,
+		Local:     true,
+		Health:    func(context.Context, *identity.Principal) builtin.Health { return builtin.Health{} },
+		Logger:    slog.New(slog.DiscardHandler),
+	})
+	wantStatus := func(token, method, path string, want int) {
+		t.Helper()
+		w, r := httptest.NewRecorder(), httptest.NewRequest(method, Path+path, nil)
+		r.Header.Set("Authorization", "Bearer "+token)
+		handler.ServeHTTP(w, r)
+		if w.Code != want {
+			t.Errorf("%s %.60s as %q: got %d, want %d", method, path, token, w.Code, want)
+		}
+	}
+	pages := []string{"", "calls", "audit", "episodes", "memories", "approvals"}
+	for _, page := range pages {
+		wantStatus("owner", "GET", page, http.StatusOK)
+	}
+
+	wantStatus("", "GET", "calls", http.StatusUnauthorized)
+	wantStatus("stranger", "GET", "calls", http.StatusUnauthorized)
+	wantStatus("unchecked", "GET", "calls", http.StatusServiceUnavailable)
+	wantStatus("reader", "POST", "approvals/x/approve", http.StatusForbidden)
+	wantStatus("", "GET", "?token=owner", http.StatusSeeOther)
+	wantStatus("", "GET", "?token=owner"+strings.Repeat("x", maxCookieBytes), http.StatusBadRequest)
+
+	wantStatus("owner", "GET", "?days=0", http.StatusBadRequest)
+	wantStatus("owner", "GET", "calls?cursor=x", http.StatusBadRequest)
+	wantStatus("owner", "POST", "memories/x/polish", http.StatusBadRequest)
+	wantStatus("owner", "GET", "calls/x", http.StatusNotFound)
+	wantStatus("owner", "GET", "episodes/x", http.StatusNotFound)
+	wantStatus("owner", "POST", "approvals/x/approve", http.StatusNotFound)
+	wantStatus("owner", "POST", "memories/x/verify", http.StatusNotFound)
+
+	storetest.Must(t, kv.Close())
+	for _, page := range pages {
+		wantStatus("owner", "GET", page, http.StatusServiceUnavailable)
+	}
+}
