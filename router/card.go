@@ -4,11 +4,11 @@ import (
 	"slices"
 	"sort"
 	"strings"
-	"unicode"
 
 	"contextweaver/catalog"
 	"contextweaver/internal/base/argschema"
 	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/base/tokens"
 )
 
@@ -122,25 +122,4 @@ func shorten(prefix, text string, budget int) string {
 	return strings.TrimSpace(part) + ellipsis
 }
 
-// oneLine turns each run of white space and control characters into one space,
-// and drops invisible characters, with which text could hide or reorder itself.
-func oneLine(text string) string {
-	var line strings.Builder
-	gap := false
-	for _, r := range text {
-		switch {
-		case unicode.IsSpace(r) || unicode.IsControl(r):
-			gap = line.Len() > 0
-		case !unicode.IsGraphic(r):
-		case line.Len() >= maxLineBytes:
-			return line.String() + ellipsis
-		default:
-			if gap {
-				line.WriteByte(' ')
-			}
-			line.WriteRune(r)
-			gap = false
-		}
-	}
-	return line.String()
-}
+func oneLine(text string) string { return safetext.Line(text, maxLineBytes) }

@@ -107,8 +107,8 @@ func (r *Router) addSpellings(c *concept) {
 	if r.holders(c.term) > 0 {
 		weight = variantWeight
 	}
-	for _, near := range r.speller.near(c.term) {
-		r.addForm(c, near.term, weight*near.weight)
+	for _, near := range r.speller.Near(c.term) {
+		r.addForm(c, near.Word, weight*near.Similarity)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"contextweaver/catalog"
 	"contextweaver/internal/base/argschema"
+	"contextweaver/internal/base/fuzzy"
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/search/lexical"
 )
@@ -40,7 +41,7 @@ type Router struct {
 	tools   []*catalog.Tool // a tool's position is its number in the index
 	index   *lexical.Index
 	named   map[string][]int // by id and by name, in lower case
-	speller *speller
+	speller *fuzzy.Speller
 	sheets  *sync.Pool // of *sheet
 	learned lessons
 }
@@ -87,7 +88,7 @@ func New(c *catalog.Catalog) *Router {
 		builder.Add(head(tool.Name), head(tool.Description), tool.Server, about[tool.Server], head(p.names), head(p.text))
 	}
 	r.index = builder.Build()
-	r.speller = newSpeller(r.index.Vocabulary())
+	r.speller = fuzzy.NewSpeller(r.index.Vocabulary())
 	return r
 }
 

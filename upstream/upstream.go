@@ -30,9 +30,6 @@ import (
 // repeat. After any other error of a call that was sent, the tool may have run.
 var ErrUnavailable = supervisor.ErrUnavailable
 
-// minSecretBytes keeps a value such as "1" from being masked everywhere.
-const minSecretBytes = 8
-
 // Options describe a server. Set Name, and either Command or URL.
 type Options struct {
 	// Name is the first part of its tools' ids.
@@ -42,7 +39,7 @@ type Options struct {
 	Command string
 	Args    []string
 	// Env is added to this process's environment for the program. Its values of
-	// 8 bytes or more are masked in errors and in the log, as are those of Headers.
+	// 6 bytes or more are masked in errors and in the log, as are those of Headers.
 	Env map[string]string
 
 	// URL is the endpoint of a remote server, and Headers go with each request to it.
@@ -51,7 +48,7 @@ type Options struct {
 
 	// CallTimeout is how long a call may go without an answer or progress; 0 is a minute.
 	CallTimeout time.Duration
-	// Logger hears of the server's comings and goings; nil discards them.
+	// Logger records the server's starts and exits; nil discards them.
 	Logger *slog.Logger
 }
 
@@ -64,22 +61,23 @@ type Server struct {
 // Start returns once the server has listed its tools, and fails if it cannot or
 // ctx ends first. The server then runs until [Server.Close], whatever becomes of ctx.
 func Start(ctx context.Context, opts Options) (*Server, error) {
-	if opts.Name == "" || (opts.Command == "") == (opts.URL == "") || opts.CallTimeout < 0 {
+	hasOneAddress := (opts.Command == "") != (opts.URL == "")
+	if opts.Name == "" || !hasOneAddress || opts.CallTimeout < 0 {
 		return nil, errors.New("a server needs a Name, either a Command or a URL, and no negative CallTimeout")
 	}
-	env, values := os.Environ(), []string(nil)
+	env := os.Environ()
+	values := secret.Set{}
 	for name, value := range opts.Env {
-		if env = append(env, name+"="+value); len(value) >= minSecretBytes {
-			values = append(values, value)
-		}
+		env = append(env, name+"="+value)
+		values.Suspect(value)
 	}
-	secrets := secret.New(values)
+	secrets := secret.New(values.Values())
 	s := supervisor.Start(context.WithoutCancel(ctx), supervisor.Options{
 		Name: opts.Name, Command: opts.Command, Args: opts.Args, Env: env, URL: opts.URL, Headers: opts.Headers,
 		CallTimeout: opts.CallTimeout, Logger: secrets.Logger(cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))),
 	})
 	err := s.Wait(ctx)
-	for errors.Is(err, supervisor.ErrStarting) && ctx.Err() == nil { // Wait is only as patient as an agent
+	for errors.Is(err, supervisor.ErrStarting) && ctx.Err() == nil { // Wait gives up after a while, and ctx may allow longer
 		err = s.Wait(ctx)
 	}
 	if err != nil {
@@ -99,7 +97,8 @@ func (s *Server) Call(ctx context.Context, name string, args json.RawMessage) (R
 	if len(args) == 0 {
 		args = protocol.Empty
 	}
-	if args = rawjson.Compact(args); !json.Valid(args) || rawjson.Kind(args) != '{' {
+	args = rawjson.Compact(args)
+	if !json.Valid(args) || rawjson.Kind(args) != '{' {
 		return Result{}, fmt.Errorf("the arguments of %s must be a JSON object", name)
 	}
 	raw, err := s.supervised.Call(ctx, protocol.CallTool, rawjson.Object{}.String("name", name).Raw("arguments", args).Bytes())

@@ -128,7 +128,7 @@ func clientTimeout(v value) time.Duration {
 
 func (s *Server) readBearerVariable(v value) {
 	token := strings.TrimSpace(v.namedVariable())
-	v.secrets.add(token)
+	v.secrets.Add(token)
 	s.Headers = merged(s.Headers, map[string]string{"Authorization": "Bearer " + token})
 }
 
@@ -136,7 +136,7 @@ func (s *Server) readBearerVariable(v value) {
 func forwardVariables(v value) {
 	for _, name := range listOf(v, func(item value) string { return cmp.Or(item.scalar, item.member("name").scalar) }) {
 		content, _ := v.lookup(name)
-		v.secrets.consider(name, content)
+		v.secrets.AddSetting(name, content)
 	}
 }
 
@@ -149,7 +149,7 @@ func (s *Server) readOAuth(v value) {
 	id := func(v value) { o.ClientID = v.word() }
 	secret := func(v value) {
 		o.ClientSecret = v.private().word()
-		v.secrets.add(o.ClientSecret)
+		v.secrets.Add(o.ClientSecret)
 	}
 	scope := func(v value) { o.Scopes = scopes(v) }
 	v.sharedSection(

@@ -1,9 +1,9 @@
 package config
 
 import (
-	"maps"
 	"path/filepath"
-	"slices"
+
+	"contextweaver/internal/base/secret"
 )
 
 // decoder gathers what reading a tree yields.
@@ -11,7 +11,7 @@ type decoder struct {
 	config   *Config
 	dialect  dialect
 	mistakes []*Error
-	secrets  secrets
+	secrets  secret.Set
 	expanded int    // bytes that variables have added
 	trial    *trial // nil unless the file is read only to be compared
 }
@@ -19,7 +19,7 @@ type decoder struct {
 func newDecoder(path string, root *node, t *trial) *decoder {
 	c := Default()
 	c.Path, c.users = path, map[string][]string{}
-	return &decoder{config: c, dialect: dialectOf(path, root), secrets: secrets{}, trial: t}
+	return &decoder{config: c, dialect: dialectOf(path, root), secrets: secret.Set{}, trial: t}
 }
 
 // decode checks the content of the file that errors will call name. t may be nil.
@@ -33,7 +33,8 @@ func decode(name string, data []byte, t *trial) (*Config, error) {
 		path = name // with no working directory, paths stay relative
 	}
 	d := newDecoder(path, root, t)
-	if d.config.read(value{node: root, decoder: d}); len(d.mistakes) > 0 {
+	d.config.read(value{node: root, decoder: d})
+	if len(d.mistakes) > 0 {
 		return nil, report(name, d.mistakes...)
 	}
 	return d.config, nil
@@ -48,7 +49,7 @@ func (c *Config) read(top value) {
 	top.project = projectOf(c.Path)
 	c.readServers(top)
 	c.readPrincipals(top.at("principals"))
-	c.Secrets = slices.SortedFunc(maps.Keys(top.secrets), longestFirst)
+	c.Secrets = top.secrets.Values()
 }
 
 // keys lists the top level of a config. A new section is a line here and a file of its own.

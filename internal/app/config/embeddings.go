@@ -44,7 +44,7 @@ func providerKeys(p *embedding.Endpoint) keys {
 
 func apiKey(v value) string {
 	key := strings.TrimSpace(v.private().word())
-	v.secrets.add(key)
+	v.secrets.Add(key)
 	if strings.ContainsAny(key, "\r\n") {
 		v.fail("must be a single line")
 	}

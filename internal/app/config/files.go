@@ -69,8 +69,8 @@ func envFile(v value) map[string]string {
 	}
 	for name, content := range env {
 		env[name] = strings.ReplaceAll(content, "\x00", "$")
-		v.secrets.consider(name, env[name])
-		v.secrets.search(env[name])
+		v.secrets.AddSetting(name, env[name])
+		v.secrets.Search(env[name])
 	}
 	return env
 }

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"contextweaver/internal/base/fuzzy"
 )
 
 // keys maps each key of a section to the function that reads its value. A key that is absent or
@@ -31,7 +33,9 @@ func (v value) sharedSection(ours, theirs keys, elsewhere map[string]string) {
 			continue
 		}
 		// A client's many keys come close to our short ones by chance, as Zed's node does to mode.
-		if nearest, near := ours.nearest(m.key); near && (!v.dialect.client || len(nearest) >= len("policies")) {
+		nearest, near := ours.nearest(m.key)
+		mayBeChance := v.dialect.client && len(nearest) < len("policies")
+		if near && !mayBeChance {
 			m.fail("is not a known key; did you mean %q?", nearest)
 		}
 		for place, names := range elsewhere {
@@ -60,11 +64,16 @@ func (k keys) nearest(key string) (nearest string, near bool) {
 	key = fold(shown(key))
 	least := 0
 	for _, name := range k.names() {
-		if d := distance(key, fold(name)); nearest == "" || d < least {
-			nearest, least = name, d
+		distance := fuzzy.Distance(key, fold(name))
+		if nearest == "" || distance < least {
+			nearest, least = name, distance
 		}
 	}
-	return nearest, least <= 1 || least == 2 && len(nearest) > 8
+	allowedSlips := 1
+	if len(nearest) > 8 {
+		allowedSlips = 2
+	}
+	return nearest, least <= allowedSlips
 }
 
 // fold removes the differences of case, separators and the plural in -ies.
@@ -76,23 +85,5 @@ func fold(key string) string {
 	return key
 }
 
-// distance counts the insertions, deletions, changes and swaps of neighbours that turn a into b.
-func distance(a, b string) int {
-	older, last, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		older, last, row = last, row, older
-		row[0] = i + 1
-		for j := range len(b) {
-			row[j+1] = 1 + min(last[j], last[j+1], row[j])
-			if a[i] == b[j] {
-				row[j+1] = last[j]
-			} else if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
-				row[j+1] = min(row[j+1], older[j-1]+1)
-			}
-		}
-	}
-	return row[len(b)]
-}
+// listed reports whether word is in a list that has spaces between its words.
+func listed(word, list string) bool { return slices.Contains(strings.Fields(list), word) }

@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"reflect"
 	"slices"
@@ -79,7 +78,7 @@ func projectServers(root *node) (moves []Move) {
 
 func move(root *node, v value) Move {
 	s, wanted := readServer(v, sharedTimeout(value{node: root, decoder: v.decoder}))
-	m := Move{Server: s, Variables: v.trial.variables, Secrets: slices.Collect(maps.Keys(v.secrets)), Gateway: s.isGateway()}
+	m := Move{Server: s, Variables: v.trial.variables, Secrets: v.secrets.Values(), Gateway: s.isGateway()}
 	m.Entry = v.translated(v.node, &m)
 	if s.CallTimeout != NewServer("").CallTimeout && !v.has("call_timeout") {
 		m.Entry.Content = append(m.Entry.Content, yamlText("call_timeout"), yamlText(s.CallTimeout.String()))

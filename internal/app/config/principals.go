@@ -92,7 +92,7 @@ func principalName(v value) string {
 
 func digestOfToken(v value) []byte {
 	token := strings.TrimSpace(v.private().word())
-	v.secrets.add(token)
+	v.secrets.Add(token)
 	unsendable := func(r rune) bool { return r <= ' ' || r > '~' }
 	if token == "" || len(token) > authn.MaxTokenBytes || strings.ContainsFunc(token, unsendable) {
 		v.fail("must be 1 to %d ASCII characters with no spaces; make one with: openssl rand -hex 32", authn.MaxTokenBytes)

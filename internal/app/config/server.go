@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/secret"
 	"contextweaver/internal/base/toolname"
 )
 
@@ -148,9 +149,9 @@ func arguments(v value) []string {
 		switch {
 		case strings.HasPrefix(arg, "-"):
 		case i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "="):
-			v.secrets.consider(args[i-1], arg)
+			v.secrets.AddSetting(args[i-1], arg)
 		default:
-			v.secrets.consider("", arg)
+			v.secrets.AddSetting("", arg)
 		}
 	}
 	return args
@@ -162,7 +163,7 @@ func settings(v value, read func(value) string, check func(m value, content stri
 	for _, m := range v.members() {
 		if m.kind != kindNull {
 			contents[m.key] = read(m)
-			v.secrets.consider(m.key, contents[m.key])
+			v.secrets.AddSetting(m.key, contents[m.key])
 		}
 		check(m, contents[m.key])
 	}
@@ -175,7 +176,7 @@ func environment(v value) map[string]string {
 		if m.key == "" || runTogether || strings.ContainsAny(m.key, "=\x00") {
 			m.fail("is not a variable's name; write NAME: value")
 		}
-		if secretName(m.key) {
+		if secret.IsSetting(m.key) {
 			m.claim(m.key)
 		}
 	})

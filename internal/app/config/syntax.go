@@ -73,13 +73,13 @@ func (v value) referent(inner string) string {
 			return v.variable(name)
 		}
 		content := v.expand(argument[1:])
-		v.secrets.consider(name, content)
+		v.secrets.AddSetting(name, content)
 		return content
 	case name == "env":
 		return v.variable(argument)
 	case name == "file":
 		content := strings.TrimSpace(v.fileText(argument))
-		v.secrets.consider("secret", content)
+		v.secrets.AddSetting("secret", content)
 		return content
 	}
 	v.unavailable(fmt.Sprintf("uses ${%s:…}, whose value only the client has; put it in a variable and write ${env:NAME}", shown(name)))

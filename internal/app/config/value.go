@@ -99,7 +99,7 @@ func (v value) word() string {
 	if strings.ContainsRune(word, 0) {
 		v.fail("must not contain a NUL character")
 	}
-	v.secrets.search(word)
+	v.secrets.Search(word)
 	return word
 }
 

@@ -17,7 +17,7 @@ func (v value) variable(name string) string {
 	if !set {
 		v.unavailable(fmt.Sprintf("uses the variable %s, which is not set; set it in the gateway's environment", shown(name)))
 	}
-	v.secrets.consider(name, content)
+	v.secrets.AddSetting(name, content)
 	return v.charged(content)
 }
 

@@ -28,8 +28,6 @@ import (
 const (
 	// flushTimeout bounds how long a collector can delay the gateway's exit.
 	flushTimeout = 2 * time.Second
-	// minSecretBytes tells a key from a header such as "tenant=1".
-	minSecretBytes = 8
 )
 
 // A Tracer sends a span for each call to an OTLP/HTTP collector. Spans queue in
@@ -49,7 +47,9 @@ func NewTracer(ctx context.Context, log *slog.Logger) *Tracer {
 		return nil
 	}
 	// The exporter would fall back on an address that nobody asked for.
-	if u, err := url.Parse(endpoint); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	u, err := url.Parse(endpoint)
+	isWebURL := err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+	if !isWebURL {
 		log.Warn("tracing is off: the OTLP endpoint must be a URL such as http://localhost:4318")
 		return nil
 	}
@@ -81,15 +81,14 @@ func exporterSetting(name string) string {
 }
 
 // headerSecrets returns the last word of each header that goes to the collector, as in "Authorization=Bearer%20TOKEN".
-func headerSecrets() (secrets []string) {
+func headerSecrets() []string {
+	secrets := secret.Set{}
 	for header := range strings.SplitSeq(exporterSetting("HEADERS"), ",") {
 		_, value, _ := strings.Cut(header, "=")
 		value, _ = url.PathUnescape(strings.TrimSpace(value)) // the exporter leaves out what does not decode
-		if word := value[strings.LastIndex(value, " ")+1:]; len(word) >= minSecretBytes {
-			secrets = append(secrets, word)
-		}
+		secrets.SuspectHeader(value)
 	}
-	return secrets
+	return secrets.Values()
 }
 
 func env(name string) string { return strings.TrimSpace(os.Getenv(name)) }

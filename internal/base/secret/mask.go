@@ -1,8 +1,10 @@
-// Package secret keeps configured secrets out of logs, events and errors.
+// Package secret finds secrets, and keeps them out of logs, events and errors.
+//
+// A [Set] gathers the secrets in settings, by their names and their looks. [New] makes
+// [Secrets] of them, which mask text, errors and loggers. [IsField] judges a key in data.
 package secret
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -35,7 +37,7 @@ func New(values []string) *Secrets {
 		return nil
 	}
 	// The first that fits wins, and a secret that starts with another must be masked whole.
-	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	slices.SortFunc(forms, longestFirst)
 	var pairs []string
 	for _, form := range slices.Compact(forms) {
 		pairs = append(pairs, form, mask)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/base/secret"
 )
 
 const (
@@ -62,20 +63,23 @@ func maskTokens(rest []byte, hide func(string) string) (shown, unread []byte) {
 			shown = rawjson.AppendString(shown, hide(string(text)))
 		}
 		rest = rest[end:]
-		if end, secret, ok := skipSecretValue(text, rest); secret {
-			if shown = append(shown, maskedValue...); !ok {
-				return shown, rest
-			}
-			rest = rest[end:]
+		end, isSecret, ok := skipSecretValue(text, rest)
+		if !isSecret {
+			continue
 		}
+		shown = append(shown, maskedValue...)
+		if !ok {
+			return shown, rest
+		}
+		rest = rest[end:]
 	}
 }
 
 // skipSecretValue reports whether text, which rest follows, is a key that looks
 // secret. If so, end and ok are those of skipping its value.
-func skipSecretValue(text, rest []byte) (end int, secret, ok bool) {
+func skipSecretValue(text, rest []byte) (end int, isSecret, ok bool) {
 	colon := rawjson.SkipSpace(rest, 0)
-	if colon == len(rest) || rest[colon] != ':' || !looksSecret(text) {
+	if colon == len(rest) || rest[colon] != ':' || !secret.IsField(text) {
 		return 0, false, false
 	}
 	end, ok = rawjson.Skip(rest, rawjson.SkipSpace(rest, colon+1))
@@ -93,30 +97,4 @@ func startOfString(open []byte, hide func(string) string) string {
 		}
 	}
 	return ""
-}
-
-// looksSecret ignores case and all but letters: X-API-Key is apikey.
-func looksSecret(key []byte) bool {
-	letters := make([]byte, 0, 32)
-	for _, c := range key {
-		if c |= 'a' - 'A'; 'a' <= c && c <= 'z' {
-			letters = append(letters, c)
-		}
-	}
-	for _, word := range []string{
-		"password", "passwd", "passphrase", "secret", "credential", "authorization", "cookie",
-		"apikey", "accesskey", "privatekey", "signingkey", "encryptionkey", "connectionstring",
-		"accesstoken", "authtoken", "apitoken", "refreshtoken",
-	} {
-		if bytes.Contains(letters, []byte(word)) {
-			return true
-		}
-	}
-	// These also start harmless words: max_tokens, author.
-	for _, word := range []string{"token", "auth", "pwd", "jwt", "bearer", "dsn"} {
-		if bytes.HasSuffix(letters, []byte(word)) {
-			return true
-		}
-	}
-	return false
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -12,11 +11,10 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
-	"slices"
 	"strings"
 	"sync/atomic"
-	"unicode"
 
+	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/base/secret"
 	"contextweaver/internal/base/version"
 	"contextweaver/internal/mcp/protocol"
@@ -27,8 +25,6 @@ const (
 	// maxRefusalBytes is how much of a body is read when the status is not 2xx.
 	maxRefusalBytes = 1 << 20
 	maxQuoteBytes   = 200
-	// minSecretBytes keeps parts of a URL such as "mcp" and "v1" from being blanked out of every error.
-	minSecretBytes = 6
 )
 
 var errUnreachable = errors.New("it cannot be reached")
@@ -43,20 +39,25 @@ type site struct {
 
 func newSite(opts Options) (*site, error) {
 	address, err := url.Parse(opts.URL)
-	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+	isWebURL := err == nil && address.Host != "" && (address.Scheme == "http" || address.Scheme == "https")
+	if !isWebURL {
 		return nil, errors.New("its url is not valid; give one that begins with https:// or http://")
 	}
 	s := &site{url: address, client: *cmp.Or(opts.HTTPClient, http.DefaultClient), header: http.Header{}}
 	s.client.Timeout = 0 // it would cut streams short
 	s.client.CheckRedirect = s.checkRedirect
 	s.header.Set("User-Agent", version.Name+"/"+version.Number)
+	credentials := secret.Set{}
+	credentials.SuspectURL(address)
 	for name, value := range opts.Headers {
-		if name = http.CanonicalHeaderKey(name); strings.HasSuffix(name, "Idempotency-Key") {
+		credentials.SuspectHeader(value)
+		name = http.CanonicalHeaderKey(name)
+		if strings.HasSuffix(name, "Idempotency-Key") {
 			name = strings.ToLower(name) // under its usual spelling, net/http would resend a POST that may have run
 		}
 		s.header[name] = []string{value}
 	}
-	s.secrets = credentialsIn(address, opts.Headers)
+	s.secrets = secret.New(credentials.Values())
 	return s, nil
 }
 
@@ -136,28 +137,5 @@ func (s *site) plain(err error) error {
 
 // quote returns the beginning of a server's text, on one line. Error pages often echo the request.
 func (s *site) quote(text string) string {
-	words := strings.FieldsFunc(s.secrets.Hide(text), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
-	if text = strings.Join(words, " "); len(text) > maxQuoteBytes {
-		text = text[:maxQuoteBytes] + "…"
-	}
-	return strings.ToValidUTF8(text, "")
-}
-
-// credentialsIn returns whatever in a URL or headers may be a credential.
-func credentialsIn(address *url.URL, headers map[string]string) *secret.Secrets {
-	password, _ := address.User.Password()
-	secrets := []string{address.User.String(), address.User.Username(), password, address.RawQuery}
-	if address.User != nil { // as net/http sends them
-		secrets = append(secrets, base64.StdEncoding.EncodeToString([]byte(address.User.Username()+":"+password)))
-	}
-	secrets = append(secrets, strings.Split(address.Path+"/"+address.EscapedPath(), "/")...)
-	for pair := range strings.SplitSeq(address.RawQuery, "&") {
-		value := pair[strings.Index(pair, "=")+1:]
-		decoded, _ := url.QueryUnescape(value)
-		secrets = append(secrets, value, decoded)
-	}
-	for _, value := range headers {
-		secrets = append(secrets, value, value[strings.LastIndex(value, " ")+1:])
-	}
-	return secret.New(slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < minSecretBytes }))
+	return safetext.Line(s.secrets.Hide(text), maxQuoteBytes)
 }
