@@ -10,7 +10,8 @@ const (
 	maxDoublings = 6
 )
 
-// breaker spaces out the attempts at something that fails. Its zero value is closed.
+// A breaker is a circuit breaker: it spaces out the attempts at something that fails.
+// Its zero value lets every attempt through.
 type breaker struct {
 	mu       sync.Mutex
 	failures int // in a row
@@ -22,8 +23,11 @@ type breaker struct {
 func (b *breaker) state() (failing, try bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.failures == 0 || time.Now().Before(b.until) {
-		return b.failures > 0, b.failures == 0
+	if b.failures == 0 {
+		return false, true
+	}
+	if time.Now().Before(b.until) {
+		return true, false
 	}
 	b.until = time.Now().Add(firstPause)
 	return true, true
@@ -37,7 +41,7 @@ func (b *breaker) record(err error) (opened bool) {
 		b.failures = 0
 		return false
 	}
-	b.until = time.Now().Add(max(firstPause<<min(b.failures, maxDoublings), refusalOf(err).retryAfter))
+	b.until = time.Now().Add(max(firstPause<<min(b.failures, maxDoublings), retryAfter(err)))
 	b.failures++
 	return b.failures == 1
 }

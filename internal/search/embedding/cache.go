@@ -28,9 +28,10 @@ type cache struct {
 	now    func() time.Time
 }
 
-// prefix is that of the keys of so many periods ago.
+// prefix starts the keys of the period that was age periods ago.
 func (c cache) prefix(age int64) string {
-	return store.Key("embedding", cacheFormat, fmt.Sprintf("%06d", c.now().Unix()/int64(cachePeriod/time.Second)-age))
+	period := c.now().Unix()/int64(cachePeriod/time.Second) - age
+	return store.Key("embedding", cacheFormat, fmt.Sprintf("%06d", period))
 }
 
 func (c cache) key(age int64, text string) string {

@@ -1,17 +1,17 @@
-// Package embedding turns text into vectors through any OpenAI-compatible endpoint.
-//
-// A [Client] batches, retries and caches. An [Index] above it compares a query with a catalog's
-// tools, and never holds up a browse for long.
 package embedding
 
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"contextweaver/internal/search/embedding/openai"
 	"contextweaver/internal/store"
 )
 
@@ -21,7 +21,6 @@ const (
 	maxBatchTexts = 32
 	maxBatchBytes = 16_000
 	maxTextBytes  = 8_000 // OpenAI and Mistral take 8,192 tokens
-	minTextBytes  = 128   // a text that is refused at this size is not refused for its size
 )
 
 // Options configure [New].
@@ -33,23 +32,31 @@ type Options struct {
 	Logger *slog.Logger // hears of outages; nil discards them
 }
 
-// A Client embeds text with one model. It is safe for concurrent use.
+var errDimensions = errors.New("the embeddings endpoint gave vectors of different dimensions; check that it serves one model")
+
+// A Client embeds text with one model, in batches and through a cache. It is safe for concurrent use.
 type Client struct {
-	endpoint *endpoint
-	cache    cache
-	logger   *slog.Logger
+	model      Model
+	dimensions atomic.Int64 // of the model's last good answer
+	cache      cache
+	logger     *slog.Logger
 }
 
-// New returns a client. It sends nothing yet.
+// NewClient returns a client for any model. A nil kv caches nothing, and a nil logger discards
+// the news of outages.
+func NewClient(model Model, kv store.KV, logger *slog.Logger) *Client {
+	logger = cmp.Or(logger, slog.New(slog.DiscardHandler))
+	return &Client{model: model, logger: logger, cache: cache{kv: kv, model: model.ID(), logger: logger, now: time.Now}}
+}
+
+// New is [NewClient] for an OpenAI-compatible endpoint. It sends nothing yet.
 func New(opts Options) *Client {
-	logger := cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	e := newEndpoint(opts)
-	return &Client{endpoint: e, logger: logger, cache: cache{kv: opts.KV, model: e.id, logger: logger, now: time.Now}}
+	model := openai.New(openai.Options{URL: opts.URL, Model: opts.Model, APIKey: opts.APIKey})
+	return NewClient(model, opts.KV, opts.Logger)
 }
 
-// Model identifies the model and its endpoint, without credentials. Vectors are comparable only
-// if it is the same.
-func (c *Client) Model() string { return c.endpoint.id }
+// Model returns the model's ID. Vectors are comparable only if it is the same.
+func (c *Client) Model() string { return c.model.ID() }
 
 // Embed returns a unit vector for each text. Only the start of a long text counts: 8,000 bytes,
 // or less if the model refuses that much. After an error, the batches that were done stay cached.
@@ -69,16 +76,17 @@ func (c *Client) Embed(ctx context.Context, texts []string) ([][]float32, error)
 	}
 	vectors := make([][]float32, len(inputs))
 	for i, text := range inputs {
-		if vectors[i] = known[text]; len(vectors[i]) != len(vectors[0]) {
+		vectors[i] = known[text]
+		if len(vectors[i]) != len(vectors[0]) {
 			return nil, errDimensions
 		}
 	}
 	return vectors, nil
 }
 
-// usable reports whether a vector is like those that the endpoint last gave, if it gave any.
+// usable reports whether a vector is like those that the model last gave, if it gave any.
 func (c *Client) usable(vector []float32) bool {
-	dimensions := int(c.endpoint.dimensions.Load())
+	dimensions := int(c.dimensions.Load())
 	return len(vector) > 0 && (dimensions == 0 || len(vector) == dimensions)
 }
 
@@ -101,34 +109,38 @@ func (c *Client) fetchInto(ctx context.Context, known map[string][]float32, text
 func firstBatch(texts []string) []string {
 	size := 0
 	for i, text := range texts {
-		if size += len(text); i == maxBatchTexts || size > maxBatchBytes {
+		size += len(text)
+		if i == maxBatchTexts || size > maxBatchBytes {
 			return texts[:i]
 		}
 	}
 	return texts
 }
 
-func (c *Client) fetch(ctx context.Context, texts []string) ([][]float32, error) {
-	return fitted(ctx, texts, c.endpoint.postPatiently)
-}
-
-// fitted halves a batch, or a lone text, for as long as post refuses it as too large.
-func fitted(ctx context.Context, texts []string, post func(context.Context, []string) ([][]float32, error)) ([][]float32, error) {
-	vectors, err := post(ctx, texts)
-	switch {
-	case !refusalOf(err).tooLarge():
-		return vectors, err
-	case len(texts) > 1:
-		half := len(texts) / 2
-		if vectors, err = fitted(ctx, texts[:half], post); err != nil {
-			return nil, err
+// fetch asks the model for one batch, checks the answer, and makes unit vectors of it.
+func (c *Client) fetch(ctx context.Context, texts []string) (vectors [][]float32, err error) {
+	defer func() { // an Index calls this in the background, where a panic would end the process
+		if cause := recover(); cause != nil {
+			vectors, err = nil, fmt.Errorf("the embedding model failed: %v", cause)
 		}
-		rest, err := fitted(ctx, texts[half:], post)
-		return append(vectors, rest...), err
-	case len(texts[0]) > minTextBytes:
-		return fitted(ctx, []string{input(texts[0], len(texts[0])/2)}, post)
+	}()
+	vectors, err = c.model.Embed(ctx, texts)
+	if err != nil {
+		return nil, err
 	}
-	return nil, err
+	if len(vectors) != len(texts) {
+		return nil, fmt.Errorf("the embedding model gave %d vectors for %d texts", len(vectors), len(texts))
+	}
+	for _, vector := range vectors {
+		if len(vector) != len(vectors[0]) {
+			return nil, errDimensions
+		}
+		if !normalize(vector) {
+			return nil, errors.New("the embeddings endpoint gave an empty or zero vector; check that embeddings.model is an embedding model")
+		}
+	}
+	c.dimensions.Store(int64(len(vectors[0])))
+	return vectors, nil
 }
 
 // input returns the start of a text as providers take it: valid UTF-8, and not empty.

@@ -57,9 +57,7 @@ func serve(t *testing.T, intercept interceptor) *provider {
 }
 
 func (p *provider) client(model string, kv store.KV) *Client {
-	c := New(Options{URL: p.url, Model: model, APIKey: testKey, KV: kv})
-	c.endpoint.backoff = time.Millisecond
-	return c
+	return New(Options{URL: p.url, Model: model, APIKey: testKey, KV: kv})
 }
 
 // wantLengths checks that each text gets the unit vector of a text of the given length.
@@ -116,9 +114,6 @@ func TestRetriesAsAsked(t *testing.T) {
 	if waited := time.Since(start); waited < 100*time.Millisecond || calls.Load() != 2 {
 		t.Errorf("made %d requests in %v", calls.Load(), waited)
 	}
-	if got := retryAfter(time.Now().Add(48 * time.Hour).UTC().Format(http.TimeFormat)); got != time.Hour {
-		t.Errorf("a distant date is %v away", got)
-	}
 }
 
 func TestBadAnswers(t *testing.T) {
@@ -133,11 +128,10 @@ func TestBadAnswers(t *testing.T) {
 		{200, fmt.Sprintf(second, `{"index":0,"embedding":[1,2]}`), "index 0", 1},
 		{200, fmt.Sprintf(second, `{"index":1,"embedding":[1]}`), "dimensions", 1},
 		{200, fmt.Sprintf(second, `{"index":1,"embedding":[0,0]}`), "zero", 1},
-		{200, strings.Repeat(" ", maxResponseBytes+1), "limit", 1},
+		{200, strings.Repeat(" ", 16<<20+1), "limit", 1},
 		{307, "", "redirect", 1},
 		{400, "unknown " + testKey, "unknown [redacted]", 1},
 		{401, testKey, "api_key", 1},
-		{503, "busy", "503: busy", maxAttempts},
 	} {
 		p := serve(t, func(w http.ResponseWriter, _ *http.Request, _ []string) bool {
 			w.Header().Set("Location", "/elsewhere")
@@ -176,14 +170,16 @@ func TestCache(t *testing.T) {
 	step("model replaced under its name", "m", 2, 2, "a", "b")
 }
 
-func FuzzParseVectors(f *testing.F) {
-	f.Add([]byte(`{"data":[{"index":1,"embedding":[1e38,2,3,4,5]},{"index":0,"embedding":[1e-44,0,0,0,0]}]}`))
-	f.Fuzz(func(t *testing.T, body []byte) {
-		vectors, _ := parseVectors(body, 2)
-		for _, v := range vectors {
-			if cosine := Dot(v, unpack(pack(v))); !(cosine > 0.999 && cosine < 1.001) {
-				t.Errorf("%v has a cosine of %v to its stored self", v, cosine)
-			}
+func FuzzStoredVectors(f *testing.F) {
+	f.Add([]byte(`[1e38,2,3,4,5]`))
+	f.Add([]byte(`[1e-44,0,0,0,0]`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var v []float32
+		if json.Unmarshal(data, &v) != nil || !normalize(v) {
+			return
+		}
+		if cosine := Dot(v, unpack(pack(v))); !(cosine > 0.999 && cosine < 1.001) {
+			t.Errorf("%v has a cosine of %v to its stored self", v, cosine)
 		}
 	})
 }

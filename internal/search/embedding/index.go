@@ -19,9 +19,10 @@ const (
 // An Index compares queries with tools, which it embeds in the background. It is safe for
 // concurrent use.
 type Index struct {
-	client         *Client
-	patience       time.Duration // for a query's vector
-	queries, tools breaker
+	client       *Client
+	queryTimeout time.Duration // for a query's vector
+	queries      breaker       // for embedding queries
+	tools        breaker       // for embedding tools
 
 	ctx  context.Context // ends at Close
 	stop context.CancelFunc
@@ -53,7 +54,7 @@ func (e *entry) vector() []float32 {
 // NewIndex returns an empty index, which must be closed.
 func NewIndex(client *Client) *Index {
 	ctx, stop := context.WithCancel(context.Background())
-	return &Index{client: client, patience: queryWait, ctx: ctx, stop: stop}
+	return &Index{client: client, queryTimeout: queryWait, ctx: ctx, stop: stop}
 }
 
 // Close ends the background work and waits for it.
@@ -72,7 +73,8 @@ func (x *Index) Prepare(tools *catalog.Catalog) { x.prepare(tools) }
 // while the endpoint is known to be down or slow.
 func (x *Index) Similarity(ctx context.Context, tools *catalog.Catalog, query string) []float32 {
 	entries := x.prepare(tools)
-	if query = strings.TrimSpace(query); query == "" || x.ctx.Err() != nil {
+	query = strings.TrimSpace(query)
+	if query == "" || x.ctx.Err() != nil {
 		return nil
 	}
 	if failing, try := x.queries.state(); failing {
@@ -94,11 +96,11 @@ func (x *Index) Similarity(ctx context.Context, tools *catalog.Catalog, query st
 	return cosines
 }
 
-// embedQuery goes round the store, which could be slower than the endpoint.
+// embedQuery skips the cache, since the store could be slower than the model.
 func (x *Index) embedQuery(ctx context.Context, query string) []float32 {
-	brief, cancel := context.WithTimeout(ctx, x.patience)
+	brief, cancel := context.WithTimeout(ctx, x.queryTimeout)
 	defer cancel()
-	vectors, err := fitted(brief, []string{input(query, maxPassageBytes)}, x.client.endpoint.post)
+	vectors, err := x.client.fetch(brief, []string{input(query, maxPassageBytes)})
 	if ctx.Err() == nil && x.queries.record(err) {
 		x.client.logger.Warn("ranking by words alone until the embeddings endpoint answers in time", "error", err)
 	}
@@ -114,8 +116,9 @@ func (x *Index) prepare(tools *catalog.Catalog) []*entry {
 	v := x.takeView(tools)
 	x.views = append(x.views, v)
 	x.views = slices.Delete(x.views, 0, max(len(x.views)-maxViews, 0))
-	if !x.filling && slices.ContainsFunc(v.entries, x.lacks) {
-		if _, x.filling = x.tools.state(); x.filling {
+	if !x.filling && slices.ContainsFunc(v.entries, x.needsVector) {
+		if _, try := x.tools.state(); try {
+			x.filling = true
 			x.background(x.fill)
 		}
 	}
@@ -147,7 +150,7 @@ func (x *Index) takeView(tools *catalog.Catalog) view {
 	return view{tools, entries}
 }
 
-func (x *Index) lacks(e *entry) bool { return !x.client.usable(e.vector()) }
+func (x *Index) needsVector(e *entry) bool { return !x.client.usable(e.vector()) }
 
 // background runs f unless the index is closed. The caller holds mu.
 func (x *Index) background(f func()) {
@@ -159,22 +162,22 @@ func (x *Index) background(f func()) {
 // fill embeds tools until none is left or the endpoint fails; then a later browse starts it again.
 func (x *Index) fill() {
 	tried := map[*entry]bool{}
-	for pending := x.claim(tried, nil); len(pending) > 0; {
+	for pending := x.nextPending(tried, nil); len(pending) > 0; {
 		err := x.embedTools(pending)
 		if x.tools.record(err) && x.ctx.Err() == nil {
 			x.client.logger.Warn("some tools are ranked by words alone until they can be embedded", "error", err)
 		}
-		pending = x.claim(tried, err)
+		pending = x.nextPending(tried, err)
 	}
 }
 
-// claim returns the entries to embed next. If there are none, as after a failure, filling ends.
-func (x *Index) claim(tried map[*entry]bool, failure error) (pending []*entry) {
+// nextPending returns the entries to embed next. If there are none, as after a failure, filling ends.
+func (x *Index) nextPending(tried map[*entry]bool, failure error) (pending []*entry) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	for _, v := range slices.Backward(x.views) {
 		for _, e := range v.entries {
-			if failure == nil && x.lacks(e) && !tried[e] {
+			if failure == nil && x.needsVector(e) && !tried[e] {
 				tried[e] = true
 				pending = append(pending, e)
 			}
@@ -194,7 +197,7 @@ func (x *Index) embedTools(entries []*entry) (failure error) {
 		for i := range vectors {
 			batch[i].embedded.Store(&vectors[i])
 		}
-		if refusalOf(err).badInput() { // one text must not keep out all that follow
+		if isBadInput(err) { // one text must not keep out all that follow
 			failure = err
 		} else if err != nil {
 			return err

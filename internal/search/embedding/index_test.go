@@ -23,7 +23,7 @@ func catalogOf(names ...string) *catalog.Catalog {
 func indexOf(t *testing.T, p *provider) *Index {
 	t.Helper()
 	x := NewIndex(p.client("m", nil))
-	x.patience = time.Minute
+	x.queryTimeout = time.Minute
 	t.Cleanup(x.Close)
 	return x
 }
@@ -83,10 +83,10 @@ func TestSlowEndpointIsSkippedUntilItRecovers(t *testing.T) {
 	step(gone, "the caller left", 0)
 	step(t.Context(), "which is no outage", 1)
 	slow.Store(true)
-	x.patience = 20 * time.Millisecond
+	x.queryTimeout = 20 * time.Millisecond
 	step(t.Context(), "slow", 0)
 	slow.Store(false)
-	x.patience = time.Minute
+	x.queryTimeout = time.Minute
 	step(t.Context(), "paused", 0)
 	step(t.Context(), "still paused", 0)
 	x.queries.until = time.Time{}
@@ -110,13 +110,13 @@ func TestFillingResumesAfterAFailure(t *testing.T) {
 	tools := catalogOf(names...)
 	entries := x.prepare(tools)
 	x.work.Wait()
-	if !x.lacks(entries[0]) || x.lacks(entries[maxBatchTexts]) {
+	if !x.needsVector(entries[0]) || x.needsVector(entries[maxBatchTexts]) {
 		t.Error("only the refused batch should lack vectors")
 	}
 	x.tools.until = time.Time{}
 	x.Prepare(tools)
 	x.work.Wait()
-	if x.lacks(entries[0]) {
+	if x.needsVector(entries[0]) {
 		t.Error("the refused batch was not tried again")
 	}
 }

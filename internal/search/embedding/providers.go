@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// choiceLife is how soon one gateway follows a choice made on another.
-	choiceLife    = 10 * time.Second
+	// choiceTTL is how soon one gateway follows a choice made on another.
+	choiceTTL     = 10 * time.Second
 	choiceTimeout = 500 * time.Millisecond
 	// maxVectors bounds those kept in memory for one provider. The store has the rest.
 	maxVectors = 4000
@@ -88,7 +88,7 @@ func (p *Providers) For(ctx context.Context, tenant string) *Provider {
 	}
 	last, _ := p.known.Load(tenant)
 	chosen, _ := last.(choice)
-	if time.Since(chosen.read) > choiceLife {
+	if time.Since(chosen.read) > choiceTTL {
 		ctx, cancel := context.WithTimeout(ctx, choiceTimeout)
 		defer cancel()
 		if row, err := p.choices.Get(ctx, tenant, "provider"); err == nil || errors.Is(err, store.ErrNotFound) {
@@ -119,7 +119,8 @@ func (p *Provider) Similarity(ctx context.Context, vector []float32, texts []str
 	var missing []string
 	for _, text := range texts {
 		// One of another size may be from a model that the endpoint has since replaced.
-		if vectors[text] = p.vectors[text]; len(vectors[text]) != len(vector) {
+		vectors[text] = p.vectors[text]
+		if len(vectors[text]) != len(vector) {
 			missing = append(missing, text)
 		}
 	}

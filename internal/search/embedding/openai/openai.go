@@ -1,4 +1,8 @@
-package embedding
+// Package openai is an embedding model behind any endpoint that speaks OpenAI's protocol.
+//
+// Start with [New]. A [Model] retries while the endpoint is busy, and splits what it
+// refuses as too large. Package embedding adds batching and a cache.
+package openai
 
 import (
 	"bytes"
@@ -11,7 +15,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"contextweaver/internal/base/safetext"
@@ -22,36 +25,43 @@ import (
 const (
 	maxResponseBytes = 16 << 20 // a batch of 8,192 dimensions, indented, is about half
 	maxMessageBytes  = 300
+	minTextBytes     = 128 // a text that is refused at this size is not refused for its size
 	maxAttempts      = 4
 	maxRetryWait     = time.Minute
 	requestTimeout   = 2 * time.Minute // a local server may first load its model
 )
 
-var errDimensions = errors.New("the embeddings endpoint gave vectors of different dimensions; check that it serves one model")
-
-// endpoint speaks OpenAI's embeddings protocol.
-type endpoint struct {
-	url, model, key string
-	id              string
-	secrets         *secret.Secrets
-	http            *http.Client
-	backoff         time.Duration // before the first retry
-	dimensions      atomic.Int64  // of the last good answer
+// Options configure [New].
+type Options struct {
+	URL    string // a base such as https://api.openai.com/v1, or the full path
+	Model  string // empty for a server that has only one
+	APIKey string // empty sends none
 }
 
-func newEndpoint(opts Options) *endpoint {
+// A Model is one model of one endpoint. It is safe for concurrent use.
+type Model struct {
+	url, name, key string
+	id             string
+	secrets        *secret.Secrets
+	http           *http.Client
+	backoff        time.Duration // before the first retry
+}
+
+// New returns a model. It sends nothing yet.
+func New(opts Options) *Model {
 	u, err := url.Parse(opts.URL)
 	if err != nil {
 		u = &url.URL{} // each request then fails, without quoting what may hold a password
 	}
-	if u.Path = strings.TrimRight(u.Path, "/"); u.Path == "" {
+	u.Path = strings.TrimRight(u.Path, "/")
+	if u.Path == "" {
 		u.Path = "/v1"
 	}
 	u.Path = strings.TrimSuffix(u.Path, "/embeddings") + "/embeddings"
 	path := sha256.Sum256([]byte(u.Path)) // some proxies take a token there
 	password, _ := u.User.Password()
-	return &endpoint{
-		url: u.String(), model: opts.Model, key: opts.APIKey,
+	return &Model{
+		url: u.String(), name: opts.Model, key: opts.APIKey,
 		id:      fmt.Sprintf("%s@%s/%x", opts.Model, u.Host, path[:4]),
 		secrets: secret.New([]string{opts.APIKey, password, u.RawQuery}),
 		backoff: 500 * time.Millisecond,
@@ -62,14 +72,47 @@ func newEndpoint(opts Options) *endpoint {
 	}
 }
 
-// postPatiently retries while the endpoint is busy, unless it asks for longer than we have.
-func (e *endpoint) postPatiently(ctx context.Context, texts []string) ([][]float32, error) {
+// ID identifies the model and its endpoint, without credentials.
+func (m *Model) ID() string { return m.id }
+
+// Embed returns a vector for each text. It halves a batch, or a lone text, for as long as the
+// endpoint refuses it as too large.
+func (m *Model) Embed(ctx context.Context, texts []string) ([][]float32, error) {
+	vectors, err := m.postWithRetries(ctx, texts)
+	switch {
+	case !refusalOf(err).tooLarge():
+		return vectors, err
+	case len(texts) > 1:
+		return m.embedHalves(ctx, texts)
+	case len(texts[0]) > minTextBytes:
+		start := strings.ToValidUTF8(texts[0][:len(texts[0])/2], "")
+		return m.Embed(ctx, []string{start})
+	}
+	return nil, err
+}
+
+func (m *Model) embedHalves(ctx context.Context, texts []string) ([][]float32, error) {
+	half := len(texts) / 2
+	first, err := m.Embed(ctx, texts[:half])
+	if err != nil {
+		return nil, err
+	}
+	second, err := m.Embed(ctx, texts[half:])
+	if err != nil {
+		return nil, err
+	}
+	return append(first, second...), nil
+}
+
+// postWithRetries retries while the endpoint is busy, unless it asks for longer than we have.
+func (m *Model) postWithRetries(ctx context.Context, texts []string) ([][]float32, error) {
 	for attempt := 1; ; attempt++ {
-		vectors, err := e.post(ctx, texts)
-		r := refusalOf(err)
-		pause := max(r.retryAfter, e.backoff<<(attempt-1))
+		vectors, err := m.post(ctx, texts)
+		refused := refusalOf(err)
+		pause := max(refused.retryAfter, m.backoff<<(attempt-1))
 		deadline, limited := ctx.Deadline()
-		if !r.temporary() || attempt == maxAttempts || pause > maxRetryWait || limited && time.Until(deadline) < pause {
+		tooLate := pause > maxRetryWait || (limited && time.Until(deadline) < pause)
+		if !refused.temporary() || attempt == maxAttempts || tooLate {
 			return vectors, err
 		}
 		if !wait.For(ctx, pause) {
@@ -78,8 +121,8 @@ func (e *endpoint) postPatiently(ctx context.Context, texts []string) ([][]float
 	}
 }
 
-func (e *endpoint) post(ctx context.Context, texts []string) ([][]float32, error) {
-	response, err := e.send(ctx, texts)
+func (m *Model) post(ctx context.Context, texts []string) ([][]float32, error) {
+	response, err := m.send(ctx, texts)
 	if err != nil {
 		if quoting, ok := errors.AsType[*url.Error](err); ok {
 			err = quoting.Err // the URL may hold a credential
@@ -96,38 +139,34 @@ func (e *endpoint) post(ctx context.Context, texts []string) ([][]float32, error
 	case response.StatusCode != http.StatusOK:
 		return nil, refusal{
 			status:     response.StatusCode,
-			message:    safetext.Clip(e.secrets.Hide(string(body)), maxMessageBytes),
+			message:    safetext.Clip(m.secrets.Hide(string(body)), maxMessageBytes),
 			retryAfter: retryAfter(response.Header.Get("Retry-After")),
 		}
 	}
-	vectors, err := parseVectors(body, len(texts))
-	if err == nil {
-		e.dimensions.Store(int64(len(vectors[0])))
-	}
-	return vectors, err
+	return parseVectors(body, len(texts))
 }
 
-func (e *endpoint) send(ctx context.Context, texts []string) (*http.Response, error) {
+func (m *Model) send(ctx context.Context, texts []string) (*http.Response, error) {
 	body, err := json.Marshal(struct {
 		Model  string   `json:"model,omitempty"`
 		Input  []string `json:"input"`
 		Format string   `json:"encoding_format"`
-	}{e.model, texts, "float"})
+	}{m.name, texts, "float"})
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.url, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, m.url, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
-	if e.key != "" {
-		request.Header.Set("Authorization", "Bearer "+e.key)
+	if m.key != "" {
+		request.Header.Set("Authorization", "Bearer "+m.key)
 	}
-	return e.http.Do(request)
+	return m.http.Do(request)
 }
 
-// parseVectors returns the count unit vectors of an answer, in the order of the inputs.
+// parseVectors returns the count vectors of an answer, in the order of the inputs.
 func parseVectors(body []byte, count int) ([][]float32, error) {
 	var answer struct {
 		Data []struct {
@@ -146,13 +185,8 @@ func parseVectors(body []byte, count int) ([][]float32, error) {
 		if item.Index != nil {
 			i = *item.Index
 		}
-		switch {
-		case i < 0 || i >= count || vectors[i] != nil:
+		if i < 0 || i >= count || vectors[i] != nil {
 			return nil, fmt.Errorf("the embeddings endpoint gave the index %d twice or out of range", i)
-		case len(item.Embedding) != len(answer.Data[0].Embedding):
-			return nil, errDimensions
-		case !normalize(item.Embedding):
-			return nil, errors.New("the embeddings endpoint gave an empty or zero vector; check that embeddings.model is an embedding model")
 		}
 		vectors[i] = item.Embedding
 	}

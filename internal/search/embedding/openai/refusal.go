@@ -1,4 +1,4 @@
-package embedding
+package openai
 
 import (
 	"errors"
@@ -38,7 +38,7 @@ func (r refusal) Error() string {
 
 // tooLarge has to go by the wording: providers share no code for it, and llama.cpp answers 500.
 func (r refusal) tooLarge() bool {
-	if !r.badInput() && r.status != http.StatusInternalServerError {
+	if !r.BadInput() && r.status != http.StatusInternalServerError {
 		return false
 	}
 	signs := []string{"too large", "too long", "too many", "maximum", "max ", "context length", "context size", "batch size"}
@@ -47,13 +47,22 @@ func (r refusal) tooLarge() bool {
 		slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(message, sign) })
 }
 
-// badInput reports whether other texts may fare better.
-func (r refusal) badInput() bool {
-	return r.status == http.StatusBadRequest || r.status == http.StatusRequestEntityTooLarge || r.status == http.StatusUnprocessableEntity
+// BadInput reports whether other texts may fare better.
+func (r refusal) BadInput() bool {
+	switch r.status {
+	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
+		return true
+	}
+	return false
 }
 
+// RetryAfter is how long the endpoint asked to be left alone, or zero.
+func (r refusal) RetryAfter() time.Duration { return r.retryAfter }
+
 func (r refusal) temporary() bool {
-	return r.status == http.StatusTooManyRequests || r.status == http.StatusRequestTimeout || r.status/100 == 5 && !r.tooLarge()
+	busy := r.status == http.StatusTooManyRequests || r.status == http.StatusRequestTimeout
+	serverFault := r.status/100 == 5 && !r.tooLarge()
+	return busy || serverFault
 }
 
 // retryAfter reads seconds or a date. It believes no more than an hour.
