@@ -13,10 +13,17 @@ import (
 
 // Conversion follows the validator's complaints, so valid arguments never change.
 
+// A quotedValue is a string in the arguments that holds a number or a boolean.
+type quotedValue struct {
+	text       []byte
+	start, end int // in the arguments, quotes included
+}
+
 // isNumberOrBoolean reports whether text is exactly such a JSON value. "007" is not.
 func isNumberOrBoolean(text []byte) bool {
-	end, isNumber := rawjson.SkipNumber(text, 0)
-	return isNumber && end == len(text) || isBoolean(text)
+	end, ok := rawjson.SkipNumber(text, 0)
+	isNumber := ok && end == len(text)
+	return isNumber || isBoolean(text)
 }
 
 func isBoolean(text []byte) bool {
@@ -32,13 +39,13 @@ func pathKey(path []string) string {
 }
 
 // wantedUnquoted returns those of the quoted values that failed for being strings.
-func wantedUnquoted(failure *jsonschema.ValidationError, quoted map[string][]byte) [][]byte {
-	wanted := map[string][]byte{}
+func wantedUnquoted(failure *jsonschema.ValidationError, quoted map[string]quotedValue) []quotedValue {
+	wanted := map[string]quotedValue{}
 	var visit func(*jsonschema.ValidationError)
 	visit = func(failure *jsonschema.ValidationError) {
 		key := pathKey(failure.InstanceLocation)
-		if raw := quoted[key]; raw != nil && wantsUnquoted(failure.ErrorKind, rawjson.Unquote(raw)) {
-			wanted[key] = raw
+		if value, ok := quoted[key]; ok && wantsUnquoted(failure.ErrorKind, value.text) {
+			wanted[key] = value
 		}
 		for _, cause := range failure.Causes {
 			visit(cause)
@@ -64,14 +71,15 @@ func wantsUnquoted(complaint jsonschema.ErrorKind, text []byte) bool {
 	return false
 }
 
-// unquote returns a copy of args in which the given strings, slices of it, are bare.
-func unquote(args []byte, quoted [][]byte) []byte {
-	slices.SortFunc(quoted, func(a, b []byte) int { return rawjson.Offset(args, a) - rawjson.Offset(args, b) })
-	converted, copied := make([]byte, 0, len(args)), 0
-	for _, raw := range quoted {
-		start := rawjson.Offset(args, raw)
-		converted = rawjson.AppendUnquoted(append(converted, args[copied:start]...), raw)
-		copied = start + len(raw)
+// unquote returns a copy of args in which the given values have lost their quotes.
+func unquote(args []byte, quoted []quotedValue) []byte {
+	slices.SortFunc(quoted, func(a, b quotedValue) int { return a.start - b.start })
+	converted := make([]byte, 0, len(args))
+	copied := 0
+	for _, value := range quoted {
+		converted = append(converted, args[copied:value.start]...)
+		converted = append(converted, value.text...)
+		copied = value.end
 	}
 	return append(converted, args[copied:]...)
 }

@@ -66,7 +66,8 @@ func (g *graph) expand(s *jsonschema.Schema) error {
 		if err := g.expand(next); err != nil {
 			return err
 		}
-		if g.size += len(g.inPlace[next]); g.size > maxExpansion {
+		g.size += len(g.inPlace[next])
+		if g.size > maxExpansion {
 			return fmt.Errorf("the schema's references expand to over %d parts", maxExpansion)
 		}
 		all = append(all, g.inPlace[next]...)

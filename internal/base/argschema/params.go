@@ -91,7 +91,9 @@ func (o *outline) describe(p *Param, raw []byte, depth int) {
 		case "description":
 			p.Description = string(rawjson.Unquote(value))
 		case "required":
-			p.Required = p.Required || depth == 0 && string(value) == "true"
+			if depth == 0 && string(value) == "true" {
+				p.Required = true
+			}
 		case "type":
 			o.addType(p, value, raw, depth)
 			for name := range rawjson.Elements(value) {

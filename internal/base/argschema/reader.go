@@ -26,18 +26,19 @@ const (
 // validator cannot see: ambiguous keys, and work that would not end.
 type reader struct {
 	graph     *graph
+	cursor    *rawjson.Cursor // before the next value to read
 	path      []string
-	steps     int               // that the validator may still take
-	quoted    map[string][]byte // raw strings that could be converted, by pathKey
+	steps     int                    // that the validator may still take
+	quoted    map[string]quotedValue // strings that could be converted, by pathKey
 	faults    []fault
 	abandoned bool // the arguments must not reach the validator
 }
 
 func newReader(g *graph, args []byte) reader {
-	return reader{graph: g, steps: min(baseSteps+stepsPerByte*len(args), maxSteps)}
+	return reader{graph: g, cursor: rawjson.NewCursor(args), steps: min(baseSteps+stepsPerByte*len(args), maxSteps)}
 }
 
-func (r *reader) value(raw []byte, applied schemas) any {
+func (r *reader) value(applied schemas) any {
 	switch {
 	case r.abandoned:
 		return nil
@@ -46,29 +47,29 @@ func (r *reader) value(raw []byte, applied schemas) any {
 	case r.steps < 0:
 		return r.abandon("too intricate to check against this schema; send less at once, or nest it less deeply")
 	}
-	switch rawjson.Kind(raw) {
+	switch r.cursor.Kind() {
 	case '{':
-		return r.object(raw, applied)
+		return r.object(applied)
 	case '[':
-		return r.array(raw, applied)
+		return r.array(applied)
 	case '"':
-		return r.text(raw, applied)
+		return r.text(applied)
 	case 't', 'f':
-		return raw[0] == 't'
+		return r.cursor.Kind() == 't'
 	case 'n':
 		return nil
 	}
 	r.steps -= enumValues(applied)
-	number := string(raw)
+	number := string(r.cursor.Value())
 	if r.graph.validates && isHuge(number) {
 		return r.abandon(fmt.Sprintf("a number may have at most %d digits, its exponent included", maxDigits))
 	}
 	return json.Number(number)
 }
 
-func (r *reader) object(raw []byte, applied schemas) map[string]any {
+func (r *reader) object(applied schemas) map[string]any {
 	object := map[string]any{}
-	for rawKey, member := range rawjson.Members(raw) {
+	for rawKey := range r.cursor.Members() {
 		key := string(rawKey)
 		r.path = append(r.path, key)
 		if _, repeated := object[key]; repeated {
@@ -76,34 +77,37 @@ func (r *reader) object(raw []byte, applied schemas) map[string]any {
 		} else if name := r.otherSpelling(key, applied); name != "" {
 			r.fault("wrong letter case; the key is " + quote(name))
 		}
-		object[key] = r.value(member, r.memberSchemas(applied, key))
-		if r.path = r.path[:len(r.path)-1]; r.abandoned {
+		object[key] = r.value(r.memberSchemas(applied, key))
+		r.path = r.path[:len(r.path)-1]
+		if r.abandoned {
 			break
 		}
 	}
 	return object
 }
 
-func (r *reader) array(raw []byte, applied schemas) []any {
+func (r *reader) array(applied schemas) []any {
 	array := []any{}
-	for element := range rawjson.Elements(raw) {
+	for range r.cursor.Elements() {
 		r.path = append(r.path, strconv.Itoa(len(array)))
-		array = append(array, r.value(element, r.elementSchemas(applied, len(array))))
-		if r.path = r.path[:len(r.path)-1]; r.abandoned {
+		array = append(array, r.value(r.elementSchemas(applied, len(array))))
+		r.path = r.path[:len(r.path)-1]
+		if r.abandoned {
 			break
 		}
 	}
 	return array
 }
 
-func (r *reader) text(raw []byte, applied schemas) string {
+func (r *reader) text(applied schemas) string {
 	r.steps -= enumValues(applied) / cheapSteps
-	text := rawjson.Unquote(raw)
+	start := r.cursor.Offset()
+	text := rawjson.Unquote(r.cursor.Value())
 	if len(applied) > 0 && isNumberOrBoolean(text) && !slices.ContainsFunc(applied, asksForString) {
 		if r.quoted == nil {
-			r.quoted = map[string][]byte{}
+			r.quoted = map[string]quotedValue{}
 		}
-		r.quoted[pathKey(r.path)] = raw
+		r.quoted[pathKey(r.path)] = quotedValue{text: text, start: start, end: r.cursor.Offset()}
 	}
 	return string(text)
 }
@@ -156,7 +160,8 @@ func (r *reader) apply(applied schemas, s *jsonschema.Schema) schemas {
 		return applied
 	}
 	more := r.graph.inPlace[s]
-	if r.steps -= len(more); r.steps < 0 {
+	r.steps -= len(more)
+	if r.steps < 0 {
 		return nil
 	}
 	if applied == nil {

@@ -1,5 +1,6 @@
 // Package argschema checks a tool's arguments against its JSON Schema, as such
 // schemas are really written, and lists the parameters that a schema declares.
+// Start with [New] and [Schema.Check], or with [Params].
 //
 // Schemas come from servers and arguments from models, so neither is trusted: a
 // schema cannot load anything, and the work of a check is bounded beforehand.
@@ -30,7 +31,8 @@ func (s *Schema) Is(raw []byte) bool { return bytes.Equal(s.raw, raw) }
 
 func (s *Schema) compiled() (*graph, error) {
 	s.once.Do(func() {
-		if s.graph, s.err = compile(s.raw); s.graph == nil {
+		s.graph, s.err = compile(s.raw)
+		if s.graph == nil {
 			s.graph = namesOnly(s.raw)
 		}
 	})
@@ -68,7 +70,7 @@ const maxConversionRounds = 3
 func (g *graph) check(args []byte) ([]byte, error) {
 	for round := 0; ; round++ {
 		r := newReader(g, args)
-		value := r.value(args, g.inPlace[g.root])
+		value := r.value(g.inPlace[g.root])
 		if r.abandoned || !g.validates {
 			return r.verdict(args)
 		}

@@ -18,21 +18,26 @@ func NewCursor(value []byte) *Cursor { return &Cursor{data: value, i: SkipSpace(
 // Kind returns the [Kind] of the value ahead.
 func (c *Cursor) Kind() byte { return at(c.data, c.i) }
 
-// Value passes the value ahead, and returns it.
+// Offset returns a position in the cursor's input: where the value ahead starts or,
+// once that has been read, where it ends.
+func (c *Cursor) Offset() int { return c.i }
+
+// Value moves past the value ahead, and returns it.
 func (c *Cursor) Value() []byte { return c.Span(func() {}) }
 
 // Span calls read, which may descend into the value ahead, and returns that whole value, or nil if it is malformed.
 func (c *Cursor) Span(read func()) []byte {
 	start := c.i
 	read()
-	if c.passUnread(start); c.broken {
+	c.skipUnread(start)
+	if c.broken {
 		return nil
 	}
 	return c.data[start:c.i]
 }
 
 // Members yields each unquoted key of the object ahead, with the cursor before
-// its value. A value that the loop does not read is passed. Anything but an object yields nothing.
+// its value. A value that the loop does not read is skipped. Anything but an object yields nothing.
 func (c *Cursor) Members() iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for more := c.enter('{', '}'); more; more = c.next('}') {
@@ -42,7 +47,7 @@ func (c *Cursor) Members() iter.Seq[[]byte] {
 				c.broken = true
 				return
 			}
-			c.passUnread(start)
+			c.skipUnread(start)
 		}
 	}
 }
@@ -56,7 +61,7 @@ func (c *Cursor) Elements() iter.Seq[int] {
 				c.broken = true
 				return
 			}
-			c.passUnread(start)
+			c.skipUnread(start)
 		}
 	}
 }
@@ -66,22 +71,29 @@ func (c *Cursor) enter(opener, closer byte) bool {
 	if c.broken || c.Kind() != opener {
 		return false
 	}
-	if c.broken = c.depth >= MaxDepth; c.broken {
+	if c.depth >= MaxDepth {
+		c.broken = true
 		return false
 	}
-	c.i, c.depth = SkipSpace(c.data, c.i+1), c.depth+1
-	return c.Kind() != closer || c.next(closer)
+	c.i = SkipSpace(c.data, c.i+1)
+	c.depth++
+	if c.Kind() == closer {
+		return c.next(closer) // it is empty
+	}
+	return true
 }
 
 // next steps to the following item if there is one, and otherwise out of the container.
 func (c *Cursor) next(closer byte) bool {
-	switch c.i = SkipSpace(c.data, c.i); {
+	c.i = SkipSpace(c.data, c.i)
+	switch {
 	case c.broken:
 	case c.Kind() == ',':
 		c.i = SkipSpace(c.data, c.i+1)
 		return true
 	case c.Kind() == closer:
-		c.i, c.depth = c.i+1, c.depth-1
+		c.i++
+		c.depth--
 	default:
 		c.broken = true
 	}
@@ -91,7 +103,8 @@ func (c *Cursor) next(closer byte) bool {
 func (c *Cursor) key() []byte {
 	end, ok := SkipString(c.data, c.i)
 	colon := SkipSpace(c.data, end)
-	if c.broken = !ok || at(c.data, colon) != ':'; c.broken {
+	if !ok || at(c.data, colon) != ':' {
+		c.broken = true
 		return nil
 	}
 	key := Unquote(c.data[c.i:end])
@@ -99,7 +112,8 @@ func (c *Cursor) key() []byte {
 	return key
 }
 
-func (c *Cursor) passUnread(start int) {
+// skipUnread moves past the value at start, unless the caller has read it.
+func (c *Cursor) skipUnread(start int) {
 	if c.i == start && !c.broken {
 		var ok bool
 		c.i, ok = skipValue(c.data, start, c.depth)

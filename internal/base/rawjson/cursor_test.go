@@ -44,7 +44,11 @@ func TestACursorDescendsAndStopsAtMalformedJSON(t *testing.T) {
 		var leaves []string
 		cursor := NewCursor([]byte(c.data))
 		span := cursor.Span(func() { descend(cursor, "", func(leaf string) { leaves = append(leaves, leaf) }) })
-		if !slices.Equal(leaves, c.leaves) || c.whole && string(span) != strings.TrimSpace(c.data) || !c.whole && span != nil {
+		wantSpan := ""
+		if c.whole {
+			wantSpan = strings.TrimSpace(c.data)
+		}
+		if !slices.Equal(leaves, c.leaves) || string(span) != wantSpan || (span != nil) != c.whole {
 			t.Errorf("%s: read %q, and spanned %q", c.data, leaves, span)
 		}
 	}
@@ -58,8 +62,23 @@ func FuzzADescentEndsOnlyOnValidJSON(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		c := NewCursor(data)
 		span := c.Span(func() { descend(c, "", func(string) {}) })
-		if whole := span != nil && SkipSpace(data, Offset(data, span)+len(span)) == len(data); whole != json.Valid(data) {
+		if whole := span != nil && SkipSpace(data, c.Offset()) == len(data); whole != json.Valid(data) {
 			t.Fatalf("%q spans %q", data, span)
 		}
 	})
+}
+
+func TestOffsetsAreThoseOfTheInput(t *testing.T) {
+	c := NewCursor([]byte(` {"a": [ 1, "bc" ]}`))
+	var offsets []int
+	for range c.Members() {
+		for range c.Elements() {
+			offsets = append(offsets, c.Offset())
+			c.Value()
+			offsets = append(offsets, c.Offset())
+		}
+	}
+	if want := []int{9, 10, 12, 16}; !slices.Equal(offsets, want) {
+		t.Errorf("got %v, want %v", offsets, want)
+	}
 }

@@ -27,7 +27,9 @@ func FuzzAgreesWithEncodingJSON(f *testing.F) {
 			t.Fatalf("EachMember(%q) = %v", data, whole)
 		}
 		var back string
-		if err := json.Unmarshal(AppendString(nil, data), &back); err != nil || utf8.Valid(data) && back != string(data) {
+		err := json.Unmarshal(AppendString(nil, data), &back)
+		changed := utf8.Valid(data) && back != string(data)
+		if err != nil || changed {
 			t.Fatalf("AppendString(%q) reads back as %q, %v", data, back, err)
 		}
 		unquoted := Unquote(bytes.TrimSpace(data))

@@ -1,6 +1,9 @@
 // Package rawjson reads and writes JSON without decoding it, so that key order,
 // number spellings and unknown fields pass through unchanged.
 //
+// To read, start with [Get], [Members] and [Elements], or a [Cursor] for a deep walk or
+// for positions. To write, start with [Object].
+//
 // Values are slices of the input, not copies. On malformed JSON the iterators
 // stop early; ask [Valid] where that matters.
 package rawjson
@@ -69,7 +72,8 @@ func skipContainer(data []byte, i, depth int, closer byte) (int, bool) {
 			if i, ok = SkipString(data, i); !ok {
 				return i, false
 			}
-			if i = SkipSpace(data, i); at(data, i) != ':' {
+			i = SkipSpace(data, i)
+			if at(data, i) != ':' {
 				return i, false
 			}
 			i = SkipSpace(data, i+1)
@@ -77,7 +81,8 @@ func skipContainer(data []byte, i, depth int, closer byte) (int, bool) {
 		if i, ok = skipValue(data, i, depth+1); !ok {
 			return i, false
 		}
-		switch i = SkipSpace(data, i); at(data, i) {
+		i = SkipSpace(data, i)
+		switch at(data, i) {
 		case ',':
 			i = SkipSpace(data, i+1)
 		case closer:
@@ -94,7 +99,8 @@ func SkipString(data []byte, i int) (end int, ok bool) {
 		return i, false
 	}
 	for i++; ; {
-		switch i = skipPlain(data, i); at(data, i) {
+		i = skipPlain(data, i)
+		switch at(data, i) {
 		case '"':
 			return i + 1, true
 		case '\\':
@@ -115,8 +121,10 @@ func skipPlain(data []byte, i int) int {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; i+8 <= len(data); i += 8 {
 		word := binary.LittleEndian.Uint64(data[i:])
+		// Subtracting sets the high bit of a byte that equals a quote or a backslash, or is below a space.
 		special := ((word ^ ones*'"') - ones) | ((word ^ ones*'\\') - ones) | (word - ones*' ')
-		if special &= ^word & highs; special != 0 {
+		special &= ^word & highs
+		if special != 0 {
 			return i + bits.TrailingZeros64(special)/8
 		}
 	}
@@ -154,10 +162,11 @@ func SkipNumber(data []byte, i int) (end int, ok bool) {
 			return i, false
 		}
 	}
-	if at(data, i)|0x20 != 'e' {
+	if at(data, i) != 'e' && at(data, i) != 'E' {
 		return i, true
 	}
-	if i++; at(data, i) == '+' || at(data, i) == '-' {
+	i++
+	if at(data, i) == '+' || at(data, i) == '-' {
 		i++
 	}
 	return skipDigits(data, i)

@@ -67,7 +67,8 @@ func GetString(value []byte, path ...string) string {
 }
 
 // Offset returns where part begins in whole, of which it must be a slice made
-// by ordinary slicing or by this package.
+// by ordinary slicing or by this package. A copy gives a wrong answer, so
+// prefer [Cursor.Offset].
 func Offset(whole, part []byte) int {
 	return cap(whole) - cap(part)
 }

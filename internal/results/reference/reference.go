@@ -1,5 +1,6 @@
 // Package reference finds {"$artifact": …} in a call's arguments, by which a
 // result goes from one tool to another without entering the model's context.
+// Start with [Expand].
 package reference
 
 import (
@@ -34,7 +35,7 @@ func Expand(args json.RawMessage, resolve Resolver) (json.RawMessage, error) {
 		return args, nil
 	}
 	e := expansion{args: args, resolve: resolve}
-	if err := e.walk(args, 0); err != nil {
+	if err := e.walk(args, 0, 0); err != nil {
 		return nil, err
 	}
 	return append(e.out, args[e.copied:]...), nil
@@ -48,28 +49,39 @@ type expansion struct {
 	refs    int
 }
 
-func (e *expansion) walk(value []byte, depth int) error {
+// walk replaces the references in value, which is at args[start:].
+func (e *expansion) walk(value []byte, start, depth int) error {
 	if depth > maxDepth {
 		return fault.New(fault.ArgsInvalid, "args is nested more than %d deep. The tool did not run.", maxDepth)
 	}
 	if rawjson.Get(value, key) != nil {
-		return e.replace(value)
+		return e.replace(value, start)
 	}
-	for _, member := range rawjson.Members(value) {
-		if err := e.walk(member, depth+1); err != nil {
-			return err
+	cursor := rawjson.NewCursor(value)
+	walkChild := func() error {
+		childStart := start + cursor.Offset()
+		return e.walk(cursor.Value(), childStart, depth+1)
+	}
+	switch cursor.Kind() {
+	case '{':
+		for range cursor.Members() {
+			if err := walkChild(); err != nil {
+				return err
+			}
 		}
-	}
-	for element := range rawjson.Elements(value) {
-		if err := e.walk(element, depth+1); err != nil {
-			return err
+	case '[':
+		for range cursor.Elements() {
+			if err := walkChild(); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-func (e *expansion) replace(object []byte) error {
-	if e.refs++; e.refs > maxRefs {
+func (e *expansion) replace(object []byte, start int) error {
+	e.refs++
+	if e.refs > maxRefs {
 		return fault.New(fault.ArgsInvalid, "args has more than %d references. The tool did not run.", maxRefs)
 	}
 	ref, ok := parse(object)
@@ -80,8 +92,8 @@ func (e *expansion) replace(object []byte) error {
 	if err != nil {
 		return err
 	}
-	start := rawjson.Offset(e.args, object)
-	e.out = append(append(e.out, e.args[e.copied:start]...), value...)
+	e.out = append(e.out, e.args[e.copied:start]...)
+	e.out = append(e.out, value...)
 	e.copied = start + len(object)
 	return nil
 }
