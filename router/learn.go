@@ -8,8 +8,8 @@ import (
 	"contextweaver/internal/search/lexical"
 )
 
-// lessons index the queries that have led to tools.
-type lessons struct {
+// learnedQueries index the queries that have led to tools.
+type learnedQueries struct {
 	index *lexical.Index // nil if there are none
 	docs  []int          // the tool of each of its documents
 }
@@ -19,22 +19,22 @@ type lessons struct {
 // ids are ignored. The result shares r's index, so the cost is that of reading
 // the queries; r does not change.
 func (r *Router) Learn(queries map[string][]string) *Router {
-	taught := *r
-	taught.learned = lessons{}
+	learner := *r
+	learner.learned = learnedQueries{}
 	builder := lexical.NewBuilder(1)
 	for _, id := range slices.Sorted(maps.Keys(queries)) {
 		for _, doc := range r.named[strings.ToLower(id)] {
 			if r.tools[doc].ID == id {
 				builder.Add(head(strings.Join(queries[id], "\n")))
-				taught.learned.docs = append(taught.learned.docs, doc)
+				learner.learned.docs = append(learner.learned.docs, doc)
 			}
 		}
 	}
-	taught.learned.index = builder.Build()
-	return &taught
+	learner.learned.index = builder.Build()
+	return &learner
 }
 
-func (l lessons) holders(term string) int {
+func (l learnedQueries) holders(term string) int {
 	if l.index == nil {
 		return 0
 	}

@@ -38,20 +38,20 @@ type form struct {
 	weight float32 // includes rarity
 }
 
-// read returns the concepts of a query, and whether they amount to a request
+// parseQuery returns the concepts of a query, and whether they amount to a request
 // for something in the catalog. They do not if the catalog knows only its
-// commonplace verbs, or a minority of its words by a near spelling.
-func (r *Router) read(query string) (concepts []concept, understood bool) {
+// generic verbs, or a minority of its words by a near spelling.
+func (r *Router) parseQuery(query string) (concepts []concept, understood bool) {
 	var known, guessed, unknown int
 	for i, term := range distinctTerms(query) {
 		c := concept{term: term}
-		r.addMeanings(&c)
+		r.addSynonyms(&c)
 		meant := len(c.forms) > 0
 		if i < maxSpelled {
 			r.addSpellings(&c)
 		}
 		switch {
-		case isCommonplace(term):
+		case isGenericVerb(term):
 		case meant:
 			known++
 		case len(c.forms) > 0:
@@ -95,7 +95,7 @@ func distinctTerms(query string) []string {
 	return terms
 }
 
-func (r *Router) addMeanings(c *concept) {
+func (r *Router) addSynonyms(c *concept) {
 	r.addForm(c, c.term, 1)
 	for _, synonym := range vocabulary().synonyms[c.term] {
 		r.addForm(c, synonym, synonymWeight)
@@ -127,7 +127,7 @@ func (r *Router) addForm(c *concept, term string, weight float32) {
 	c.rarity = max(c.rarity, weight)
 }
 
-// holders estimates how many tools have a term, in their text or their lessons.
+// holders estimates how many tools have a term, in their text or their learned queries.
 func (r *Router) holders(term string) int {
 	return max(r.index.Holders(term), r.learned.holders(term))
 }

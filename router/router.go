@@ -17,6 +17,7 @@ import (
 	"contextweaver/internal/base/argschema"
 	"contextweaver/internal/base/fuzzy"
 	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/base/wait"
 	"contextweaver/internal/search/lexical"
 )
 
@@ -38,12 +39,12 @@ const (
 
 // A Router ranks the tools of one catalog. It is safe for concurrent use.
 type Router struct {
-	tools   []*catalog.Tool // a tool's position is its number in the index
-	index   *lexical.Index
-	named   map[string][]int // by id and by name, in lower case
-	speller *fuzzy.Speller
-	sheets  *sync.Pool // of *sheet
-	learned lessons
+	tools     []*catalog.Tool // a tool's position is its number in the index
+	index     *lexical.Index
+	named     map[string][]int // by id and by name, in lower case
+	speller   *fuzzy.Speller
+	scratches *sync.Pool // of *scratch
+	learned   learnedQueries
 }
 
 // Options narrow a search.
@@ -70,16 +71,19 @@ func New(c *catalog.Catalog) *Router {
 	for _, server := range c.Servers() {
 		about[server.Name] = head(server.Description)
 	}
-	r := &Router{tools: c.Tools(), named: make(map[string][]int, 2*len(c.Tools())), sheets: &sync.Pool{}}
-	r.sheets.New = func() any { return newSheet(len(r.tools)) }
-	builder := lexical.NewBuilder(nameWeight, descriptionWeight, serverWeight, aboutServerWeight, paramNameWeight, paramTextWeight)
+	r := &Router{tools: c.Tools(), named: make(map[string][]int, 2*len(c.Tools())), scratches: &sync.Pool{}}
+	r.scratches.New = func() any { return newScratch(len(r.tools)) }
+	builder := lexical.NewBuilder(
+		nameWeight, descriptionWeight, serverWeight, aboutServerWeight, paramNameWeight, paramTextWeight)
 	// Reading schemas is a third of the work, and runs beside the rest.
 	params := make(chan paramFields, len(r.tools))
-	go func() {
+	var reader wait.Group
+	reader.Go(func() {
+		defer close(params) // after a panic too, so that the loop below ends
 		for _, tool := range r.tools {
 			params <- readParams(tool)
 		}
-	}()
+	})
 	for doc, tool := range r.tools {
 		for _, name := range []string{strings.ToLower(tool.ID), strings.ToLower(tool.Name)} {
 			r.named[name] = append(r.named[name], doc)
@@ -87,6 +91,7 @@ func New(c *catalog.Catalog) *Router {
 		p := <-params
 		builder.Add(head(tool.Name), head(tool.Description), tool.Server, about[tool.Server], head(p.names), head(p.text))
 	}
+	reader.Wait()
 	r.index = builder.Build()
 	r.speller = fuzzy.NewSpeller(r.index.Vocabulary())
 	return r
@@ -117,10 +122,10 @@ func (r *Router) Search(query string, opts Options) []Match {
 	if strings.TrimSpace(query) == "" {
 		return nil
 	}
-	s := r.sheets.Get().(*sheet)
-	defer r.sheets.Put(s)
+	s := r.scratches.Get().(*scratch)
+	defer r.scratches.Put(s)
 
-	concepts, understood := r.read(query)
+	concepts, understood := r.parseQuery(query)
 	reserved := r.bestForSteps(s, query, concepts, opts)
 	if !understood {
 		concepts = nil
@@ -129,7 +134,7 @@ func (r *Router) Search(query string, opts Options) []Match {
 	if len(opts.Similarity) == len(r.tools) {
 		blend(s.scores, opts.Similarity)
 	}
-	r.liftNamed(s.scores, query)
+	r.boostNamed(s.scores, query)
 	return r.choose(s.scores, reserved, opts)
 }
 

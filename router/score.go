@@ -14,23 +14,23 @@ const (
 	// similarityWeight is what one standard deviation of similarity adds, where
 	// the best score by words is 1.
 	similarityWeight = 0.2
-	// standOut is the share of the deviation that chance gives the nearest tool,
-	// which a tool must reach when no word supports any.
-	standOut = 0.8
+	// outlierShare applies when no tool matches by words. Among n unrelated tools, the nearest
+	// lies about sqrt(2 ln n) deviations above the mean. A match must reach this share of that.
+	outlierShare = 0.8
 )
 
-// A sheet is the working space of one search. Both slices are by tool.
-type sheet struct {
+// A scratch is the working space of one search. Both slices are by tool.
+type scratch struct {
 	scores []float32
 	best   []float32 // for the concept in hand; zero between concepts
 }
 
-func newSheet(tools int) *sheet {
-	return &sheet{scores: make([]float32, tools), best: make([]float32, tools)}
+func newScratch(tools int) *scratch {
+	return &scratch{scores: make([]float32, tools), best: make([]float32, tools)}
 }
 
 // score fills s.scores with each tool's score by words.
-func (r *Router) score(s *sheet, concepts []concept) {
+func (r *Router) score(s *scratch, concepts []concept) {
 	clear(s.scores)
 	for _, c := range concepts {
 		for _, f := range c.forms {
@@ -59,11 +59,12 @@ func blend(scores, similarity []float32) {
 	}
 	top, bar := float64(slices.Max(scores)), 0.0
 	if top == 0 {
-		top, bar = 1, standOut*math.Sqrt(2*math.Log(count))
+		top, bar = 1, outlierShare*math.Sqrt(2*math.Log(count))
 	}
 	for doc, cosine := range similarity {
 		score := float64(scores[doc]) / top
-		if z := (float64(cosine) - mean) / deviation; isCosine(cosine) && z > bar {
+		z := (float64(cosine) - mean) / deviation
+		if isCosine(cosine) && z > bar {
 			score += similarityWeight * z
 		}
 		scores[doc] = float32(score)
@@ -76,8 +77,11 @@ func isCosine(x float32) bool { return -math.MaxFloat32 <= x && x <= math.MaxFlo
 func spread(similarity []float32) (count, mean, deviation float64) {
 	var sum, squares float64
 	for _, cosine := range similarity {
-		if x := float64(cosine); isCosine(cosine) {
-			count, sum, squares = count+1, sum+x, squares+x*x
+		if isCosine(cosine) {
+			x := float64(cosine)
+			count++
+			sum += x
+			squares += x * x
 		}
 	}
 	if count == 0 {
@@ -87,24 +91,26 @@ func spread(similarity []float32) (count, mean, deviation float64) {
 	return count, mean, math.Sqrt(max(0, squares/count-mean*mean))
 }
 
-// liftNamed puts first the tools whose id or name the query spells out. Within
+// boostNamed puts first the tools whose id or name the query spells out. Within
 // a longer query a plain word, such as "search", is not taken for a name.
-func (r *Router) liftNamed(scores []float32, query string) {
+func (r *Router) boostNamed(scores []float32, query string) {
 	words := strings.FieldsFunc(strings.ToLower(query), func(c rune) bool {
 		return unicode.IsSpace(c) || strings.ContainsRune("\"'`,;()?!", c)
 	})
 	var named []int
 	for _, word := range slices.Compact(words[:min(len(words), maxTerms)]) {
-		if word = strings.TrimRight(word, ".:"); len(words) == 1 || strings.ContainsAny(word, "._-") {
+		word = strings.TrimRight(word, ".:")
+		mayBeName := len(words) == 1 || strings.ContainsAny(word, "._-")
+		if mayBeName {
 			named = append(named, r.named[word]...)
 		}
 	}
 	if len(named) == 0 {
 		return
 	}
-	lift := slices.Max(scores) + 1
+	boost := slices.Max(scores) + 1
 	for _, doc := range named {
-		scores[doc] += lift
+		scores[doc] += boost
 	}
 }
 
@@ -116,10 +122,15 @@ func (r *Router) best(scores []float32, limit int, opts Options) []int {
 	docs := make([]int, 0, 2*limit)
 	bar, last := float32(math.SmallestNonzeroFloat32), -1 // the worst that was kept
 	for doc, score := range scores {
-		if score < bar || last >= 0 && order(doc, last) > 0 || opts.Allow != nil && !opts.Allow(r.tools[doc]) {
+		belowBar := score < bar || (last >= 0 && order(doc, last) > 0)
+		if belowBar {
 			continue
 		}
-		if docs = append(docs, doc); len(docs) == cap(docs) {
+		if opts.Allow != nil && !opts.Allow(r.tools[doc]) {
+			continue
+		}
+		docs = append(docs, doc)
+		if len(docs) == cap(docs) {
 			slices.SortFunc(docs, order)
 			docs, last = docs[:limit], docs[limit-1]
 			bar = scores[last]
@@ -139,7 +150,7 @@ func (r *Router) bestFirst(scores []float32) func(a, b int) int {
 }
 
 // choose returns the best tools. The reserved ones take the places of the last,
-// but never of the first. Places are dealt for the first five cards alone, so
+// but never of the first. They are reserved only among the first five, so
 // that a higher limit only adds matches.
 func (r *Router) choose(scores []float32, reserved []int, opts Options) []Match {
 	ranked := r.best(scores, max(opts.Limit, defaultLimit), opts)
@@ -148,7 +159,8 @@ func (r *Router) choose(scores []float32, reserved []int, opts Options) []Match 
 	}
 	var docs []int
 	for _, doc := range slices.Concat(ranked[:1], reserved, ranked[1:]) {
-		if scores[doc] > 0 && !slices.Contains(docs[:min(len(docs), 1+len(reserved))], doc) {
+		alreadyPlaced := slices.Contains(docs[:min(len(docs), 1+len(reserved))], doc)
+		if scores[doc] > 0 && !alreadyPlaced {
 			docs = append(docs, doc)
 		}
 	}

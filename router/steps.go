@@ -14,8 +14,8 @@ const (
 )
 
 // bestForSteps returns the best tool for each step of a request with several,
-// so that the near twins of one step do not take every card.
-func (r *Router) bestForSteps(s *sheet, query string, concepts []concept, opts Options) []int {
+// so that similar tools for one step do not take every card.
+func (r *Router) bestForSteps(s *scratch, query string, concepts []concept, opts Options) []int {
 	if len(query) > maxStepsBytes {
 		return nil
 	}
@@ -43,7 +43,9 @@ func splitSteps(query string) []string {
 	for i := 1; i < len(words); i++ {
 		previous := strings.ToLower(words[i-1])
 		joined := previous == "and" || strings.HasSuffix(previous, ",")
-		if previous == "then" || strings.HasSuffix(previous, ";") || joined && isAction(lexical.Term(words[i])) {
+		separated := previous == "then" || strings.HasSuffix(previous, ";")
+		newAction := joined && isAction(lexical.Term(words[i]))
+		if separated || newAction {
 			steps = append(steps, strings.Join(words[start:i], " "))
 			start = i
 		}

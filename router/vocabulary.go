@@ -140,8 +140,8 @@ func parseGroups(text string) map[string][]string {
 	return groups
 }
 
-// isCommonplace reports whether a term is a verb that says nothing of a request's subject.
-func isCommonplace(term string) bool {
+// isGenericVerb reports whether a term is a verb that says nothing of a request's subject.
+func isGenericVerb(term string) bool {
 	switch term {
 	case "get", "show", "list", "find", "search", "creat", "make", "add", "set", "take", "use", "need", "want":
 		return true

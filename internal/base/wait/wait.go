@@ -1,4 +1,5 @@
 // Package wait lets a goroutine wait, for a time or for work, no longer than its context lasts.
+// Start with [For] and [Until]. A [Group] waits for other goroutines.
 package wait
 
 import (

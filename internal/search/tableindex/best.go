@@ -25,16 +25,16 @@ type sample struct {
 	cut      bool // there may be older ones
 }
 
-// misses reports whether p is too old for the sample to tell if it has the term.
-func (s sample) misses(p posting) bool { return s.cut && p < s.postings[len(s.postings)-1] }
+// endsBefore reports whether p is too old for the sample to tell if it has the term.
+func (s sample) endsBefore(p posting) bool { return s.cut && p < s.postings[len(s.postings)-1] }
 
 func (s sample) has(p posting) bool {
 	_, found := slices.BinarySearchFunc(s.postings, p, func(a, b posting) int { return cmp.Compare(b, a) })
 	return found
 }
 
-// A survey is what the index tells of one scope.
-type survey struct {
+// A scopeSamples is what the index tells of one scope.
+type scopeSamples struct {
 	words []sample
 	tag   *sample // nil if the query has none
 }
@@ -49,12 +49,12 @@ func (s *searcher[T]) best(ctx context.Context) (hits []Hit[T], next string, err
 	if len(words) == 0 {
 		return nil, "", nil
 	}
-	surveys, err := sideBySide(s.Scopes, func(scope string) (survey, error) { return s.survey(ctx, scope, words) })
+	scopes, err := inParallel(s.Scopes, func(scope string) (scopeSamples, error) { return s.sampleScope(ctx, scope, words) })
 	if err != nil {
 		return nil, "", err
 	}
-	weights := weigh(surveys, len(words))
-	for block := range slices.Chunk(shortlist(surveys, weights), blockRows) {
+	weights := weigh(scopes, len(words))
+	for block := range slices.Chunk(shortlist(scopes, weights), blockRows) {
 		loaded, err := s.load(ctx, block)
 		if err != nil {
 			return nil, "", err
@@ -67,7 +67,7 @@ func (s *searcher[T]) best(ctx context.Context) (hits []Hit[T], next string, err
 	return hits[min(skip, len(hits)):], "", nil
 }
 
-func (s *searcher[T]) survey(ctx context.Context, scope string, words []string) (survey, error) {
+func (s *searcher[T]) sampleScope(ctx context.Context, scope string, words []string) (scopeSamples, error) {
 	var prefixes []string
 	for _, word := range words {
 		prefixes = append(prefixes, wordPrefix(scope, word))
@@ -76,22 +76,22 @@ func (s *searcher[T]) survey(ctx context.Context, scope string, words []string) 
 		prefixes = append(prefixes, tagPrefix(scope, s.Tag))
 	}
 	limit := min(maxPostings, postingBudget/len(prefixes))
-	samples, err := sideBySide(prefixes, func(prefix string) (sample, error) {
+	samples, err := inParallel(prefixes, func(prefix string) (sample, error) {
 		list, err := s.postings(ctx, prefix, "", limit)
 		return sample{postings: list, cut: len(list) == limit}, err
 	})
-	found := survey{words: samples[:len(words)]}
+	found := scopeSamples{words: samples[:len(words)]}
 	if s.Tag != "" {
 		found.tag = &samples[len(words)]
 	}
 	return found, err
 }
 
-// weigh returns the words' weights, which add up to 1. Nobody counts the rows,
+// weigh returns the words' weights, which add up to 1. The number of rows is unknown,
 // so rarity is judged against the commonest of the words.
-func weigh(surveys []survey, words int) []float64 {
+func weigh(scopes []scopeSamples, words int) []float64 {
 	holders := make([]int, words)
-	for _, found := range surveys {
+	for _, found := range scopes {
 		for i, word := range found.words {
 			holders[i] += len(word.postings)
 		}
@@ -109,35 +109,35 @@ func weigh(surveys []survey, words int) []float64 {
 	return weights
 }
 
-// shortlist returns the rows worth reading, the most promising and then the newest first.
-func shortlist(surveys []survey, weights []float64) []posting {
-	promise := map[posting]float64{}
-	for _, found := range surveys {
+// shortlist returns the rows worth reading, by estimated score and then newest first.
+func shortlist(scopes []scopeSamples, weights []float64) []posting {
+	estimate := map[posting]float64{}
+	for _, found := range scopes {
 		samples := found.words
 		if found.tag != nil {
 			samples = append(slices.Clip(samples), *found.tag)
 		}
 		for _, sample := range samples {
 			for _, p := range sample.postings {
-				if _, known := promise[p]; !known {
-					promise[p] = found.promise(p, weights)
+				if _, known := estimate[p]; !known {
+					estimate[p] = found.estimate(p, weights)
 				}
 			}
 		}
 	}
 	type candidate struct {
-		posting posting
-		promise float64
+		posting  posting
+		estimate float64
 	}
-	candidates := make([]candidate, 0, len(promise))
-	for p, score := range promise {
+	candidates := make([]candidate, 0, len(estimate))
+	for p, score := range estimate {
 		if score > 0 {
 			candidates = append(candidates, candidate{p, score})
 		}
 	}
 	slices.SortFunc(candidates, func(a, b candidate) int {
-		if a.promise != b.promise {
-			return cmp.Compare(b.promise, a.promise)
+		if a.estimate != b.estimate {
+			return cmp.Compare(b.estimate, a.estimate)
 		}
 		return cmp.Compare(b.posting, a.posting)
 	})
@@ -148,14 +148,14 @@ func shortlist(surveys []survey, weights []float64) []posting {
 	return list
 }
 
-// promise guesses a row's score. It is zero only for a row that cannot match.
-func (s survey) promise(p posting, weights []float64) (score float64) {
+// estimate guesses a row's score. It is zero only for a row that cannot match.
+func (s scopeSamples) estimate(p posting, weights []float64) (score float64) {
 	const unknownWord = 0.25 // the odds of having a common word whose sample ends too soon
-	if s.tag != nil && !s.tag.misses(p) && !s.tag.has(p) {
+	if s.tag != nil && !s.tag.endsBefore(p) && !s.tag.has(p) {
 		return 0
 	}
 	for i, word := range s.words {
-		if word.misses(p) {
+		if word.endsBefore(p) {
 			score += unknownWord * weights[i]
 		} else if word.has(p) {
 			score += weights[i]
@@ -166,7 +166,7 @@ func (s survey) promise(p posting, weights []float64) (score float64) {
 
 // rank scores rows by their own text, and drops those that have none of the words.
 func (s *searcher[T]) rank(loaded []*Hit[T], words []string, weights []float64) (hits []Hit[T]) {
-	const lengthPenalty = 0.1 // of two rows with the same words, the one that says less else wins
+	const lengthPenalty = 0.1 // of two rows with the same words, the one with fewer other words wins
 	limit := cmp.Or(s.index.Words, DefaultWords)
 	for _, hit := range loaded {
 		if hit == nil {
@@ -180,7 +180,8 @@ func (s *searcher[T]) rank(loaded []*Hit[T], words []string, weights []float64) 
 				others--
 			}
 		}
-		if hit.Score *= 1 - lengthPenalty*float64(others)/float64(limit); hit.Score > 0 {
+		hit.Score *= 1 - lengthPenalty*float64(others)/float64(limit)
+		if hit.Score > 0 {
 			hits = append(hits, *hit)
 		}
 	}

@@ -14,7 +14,7 @@ func (s *searcher[T]) newest(ctx context.Context) (hits []Hit[T], next string, e
 	// One row more than the page holds tells whether there is another page.
 	for read, size := 0, s.Limit+1; read < maxRowsRead; read, size = read+size, 2*size {
 		size = min(size, maxRowsRead-read)
-		lists, err := sideBySide(s.Scopes, func(scope string) ([]posting, error) {
+		lists, err := inParallel(s.Scopes, func(scope string) ([]posting, error) {
 			return s.postings(ctx, tagPrefix(scope, s.Tag), last, size)
 		})
 		if err != nil {

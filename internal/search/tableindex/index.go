@@ -13,10 +13,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/wait"
 	"contextweaver/internal/search/lexical"
 	"contextweaver/internal/store"
 )
@@ -100,7 +100,9 @@ func (x Index[T]) Terms(value T) []string {
 // Search returns a page of a tenant's rows, and the cursor of the next page if
 // there may be one. A page can be short when Keep refuses hundreds of rows.
 // A cursor of another query is a fault.
-func (x Index[T]) Search(ctx context.Context, table *store.Table[T], tenant string, q Query[T]) (hits []Hit[T], next string, err error) {
+func (x Index[T]) Search(
+	ctx context.Context, table *store.Table[T], tenant string, q Query[T],
+) (hits []Hit[T], next string, err error) {
 	if q.Limit <= 0 {
 		q.Limit = 10
 	}
@@ -147,10 +149,13 @@ func tagPrefix(scope, tag string) string { return store.Key(scope, "#"+tag) }
 func distinctWords(text string, limit int) []string {
 	var words []string
 	for _, word := range lexical.Terms(text) {
-		if word = word[:min(len(word), maxWordBytes)]; !slices.Contains(words, word) {
-			if words = append(words, word); len(words) == limit {
-				break
-			}
+		word = word[:min(len(word), maxWordBytes)]
+		if slices.Contains(words, word) {
+			continue
+		}
+		words = append(words, word)
+		if len(words) == limit {
+			break
 		}
 	}
 	return words
@@ -185,7 +190,7 @@ func (s *searcher[T]) postings(ctx context.Context, prefix string, before postin
 
 // load reads rows, and returns nil in place of those that are gone or unwanted.
 func (s *searcher[T]) load(ctx context.Context, list []posting) ([]*Hit[T], error) {
-	hits, err := sideBySide(list, func(p posting) (*Hit[T], error) {
+	hits, err := inParallel(list, func(p posting) (*Hit[T], error) {
 		row, err := s.table.Get(ctx, s.tenant, p.key())
 		if errors.Is(err, store.ErrNotFound) {
 			return nil, nil
@@ -205,19 +210,21 @@ func (s *searcher[T]) load(ctx context.Context, list []posting) ([]*Hit[T], erro
 
 func (s *searcher[T]) wants(value T) bool {
 	doc := s.index.Doc(value)
-	return slices.Contains(s.Scopes, doc.Scope) && (s.Tag == "" || slices.Contains(doc.Tags, s.Tag)) && (s.Keep == nil || s.Keep(value))
+	inScope := slices.Contains(s.Scopes, doc.Scope)
+	tagged := s.Tag == "" || slices.Contains(doc.Tags, s.Tag)
+	return inScope && tagged && (s.Keep == nil || s.Keep(value))
 }
 
-// sideBySide reads several things at once, so that a remote store's round trips overlap.
-func sideBySide[In, Out any](inputs []In, read func(In) (Out, error)) ([]Out, error) {
-	const lanes = 8
+// inParallel reads several things at once, so that a remote store's round trips overlap.
+func inParallel[In, Out any](inputs []In, read func(In) (Out, error)) ([]Out, error) {
+	const workers = 8
 	outputs := make([]Out, len(inputs))
-	var errs [lanes]error
-	var wg sync.WaitGroup
-	for lane := range min(lanes, len(inputs)) {
+	var errs [workers]error
+	var wg wait.Group
+	for worker := range min(workers, len(inputs)) {
 		wg.Go(func() {
-			for i := lane; i < len(inputs) && errs[lane] == nil; i += lanes {
-				outputs[i], errs[lane] = read(inputs[i])
+			for i := worker; i < len(inputs) && errs[worker] == nil; i += workers {
+				outputs[i], errs[worker] = read(inputs[i])
 			}
 		})
 	}

@@ -13,7 +13,7 @@ import (
 	"contextweaver/internal/store/storetest"
 )
 
-type shelf struct {
+type fixture struct {
 	*testing.T
 	kv    store.KV
 	index tableindex.Index[tableindex.Doc]
@@ -21,8 +21,8 @@ type shelf struct {
 }
 
 // fill stores each doc under its number. Each three share a time.
-func fill(t *testing.T, docs []tableindex.Doc) shelf {
-	s := shelf{T: t, kv: storetest.Open(t, t.TempDir()), index: tableindex.Index[tableindex.Doc]{Name: "words", Doc: func(d tableindex.Doc) tableindex.Doc { return d }}}
+func fill(t *testing.T, docs []tableindex.Doc) fixture {
+	s := fixture{T: t, kv: storetest.Open(t, t.TempDir()), index: tableindex.Index[tableindex.Doc]{Name: "words", Doc: func(d tableindex.Doc) tableindex.Doc { return d }}}
 	s.table = store.NewTable(s.kv, store.TableOptions[tableindex.Doc]{Name: "docs", Indexes: map[string]func(tableindex.Doc) []string{"words": s.index.Terms}})
 	var b store.Batch
 	for i, doc := range docs {
@@ -37,14 +37,15 @@ func fill(t *testing.T, docs []tableindex.Doc) shelf {
 }
 
 // keys returns those of every page.
-func (s shelf) keys(q tableindex.Query[tableindex.Doc]) (keys []string) {
+func (s fixture) keys(q tableindex.Query[tableindex.Doc]) (keys []string) {
 	for {
 		hits, next, err := s.index.Search(s.Context(), s.table, "t", q)
 		storetest.Must(s, err)
 		for _, hit := range hits {
 			keys = append(keys, hit.Key)
 		}
-		if q.Cursor = next; next == "" {
+		q.Cursor = next
+		if next == "" {
 			return keys
 		}
 	}
