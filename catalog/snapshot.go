@@ -93,7 +93,8 @@ func parseServer(raw []byte, defaultName string) (server Server, err error) {
 	if rawjson.Kind(tools) != '[' {
 		return server, errors.New(`no list of "tools"; expected {"servers": [{"name": …, "tools": […]}]}, one such server, or a tools/list result`)
 	}
-	if server.Name = cmp.Or(server.Name, defaultName); server.Name == "" {
+	server.Name = cmp.Or(server.Name, defaultName)
+	if server.Name == "" {
 		return server, errors.New(`no "name"; give it one, since tool ids begin with it`)
 	}
 	for i, definition := range slices.Collect(rawjson.Elements(tools)) {

@@ -43,20 +43,21 @@ type yamlConverter struct {
 	room int // in bytes
 }
 
-// visit follows an alias, and charges for the node.
-func (c *yamlConverter) visit(node *yaml.Node, depth int) (*yaml.Node, error) {
+// resolve follows an alias, and counts the node against the limits of size and depth.
+func (c *yamlConverter) resolve(node *yaml.Node, depth int) (*yaml.Node, error) {
 	line := node.Line
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
-	if c.room -= len(node.Value) + len(`"",`); c.room < 0 || depth > maxYAMLDepth {
+	c.room -= len(node.Value) + len(`"",`)
+	if c.room < 0 || depth > maxYAMLDepth {
 		return nil, fmt.Errorf("line %d: too large or too deep once aliases are expanded; use $ref within a schema instead", line)
 	}
 	return node, nil
 }
 
 func (c *yamlConverter) value(node *yaml.Node, depth int) error {
-	node, err := c.visit(node, depth)
+	node, err := c.resolve(node, depth)
 	if err != nil {
 		return err
 	}
@@ -90,7 +91,7 @@ func (c *yamlConverter) members(mapping *yaml.Node, written map[string]bool, dep
 	var merged []*yaml.Node
 	own := map[string]bool{}
 	for i := 0; i < len(mapping.Content); i += 2 {
-		key, err := c.visit(mapping.Content[i], depth)
+		key, err := c.resolve(mapping.Content[i], depth)
 		switch value := mapping.Content[i+1]; {
 		case err != nil:
 		case key.ShortTag() == "!!merge":
@@ -111,7 +112,7 @@ func (c *yamlConverter) members(mapping *yaml.Node, written map[string]bool, dep
 
 func (c *yamlConverter) merge(sources []*yaml.Node, written map[string]bool, depth int) error {
 	for _, source := range sources {
-		source, err := c.visit(source, depth)
+		source, err := c.resolve(source, depth)
 		switch {
 		case err != nil:
 		case source.Kind == yaml.MappingNode:

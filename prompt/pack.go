@@ -7,28 +7,28 @@ const (
 	// of a fact. Where that does not fit they get leastBytes, which still names the tool.
 	briefBytes = 240
 	leastBytes = 40
-	// patience is how many entries in a row may fail to fit before the rest go uncounted.
-	patience = 32
+	// maxMisses is how many entries in a row may fail to fit before the rest go uncounted.
+	maxMisses = 32
 )
 
 // packer fills a budget with entries.
 type packer struct {
-	room   int // tokens left
-	headed map[Kind]bool
-	said   map[identity]bool
+	room   int               // tokens left
+	headed map[Kind]bool     // the lists whose header is paid for
+	placed map[identity]bool // what is in the prompt already
 }
 
 // pack sets the block of each entry that fits, and the reason of each that does not.
 func pack(ranked []*entry, room int) {
-	p := packer{room: room, headed: map[Kind]bool{}, said: map[identity]bool{}}
+	p := packer{room: room, headed: map[Kind]bool{}, placed: map[identity]bool{}}
 	misses := 0
 	for _, e := range ranked {
 		switch {
-		case !e.kept() && p.said[e.identity()]:
+		case !e.kept() && p.placed[e.identity()]:
 			e.reason = Duplicate
 		case e.kept():
 			p.admit(e)
-		case misses < patience && p.admit(e):
+		case misses < maxMisses && p.admit(e):
 			misses = 0
 		default:
 			e.reason = OverBudget
@@ -111,9 +111,9 @@ func (p *packer) brief(e *entry) bool {
 		return true
 	}
 	for _, size := range []int{briefBytes, leastBytes} {
-		own, call := e.draw(size), block{}
+		own, call := e.format(size), block{}
 		if e.parent != nil && !e.parent.kept() {
-			call = e.parent.draw(size)
+			call = e.parent.format(size)
 		}
 		if own.cost+call.cost <= p.room {
 			p.grow(e, own)
@@ -126,10 +126,11 @@ func (p *packer) brief(e *entry) bool {
 
 // grow gives e the block b, unless b shows no more than it has.
 func (p *packer) grow(e *entry, b block) {
-	if b.text == "" || b.shortened && len(b.text) <= len(e.text) {
+	showsNoMore := b.shortened && len(b.text) <= len(e.text)
+	if b.text == "" || showsNoMore {
 		return
 	}
-	p.said[e.identity()] = true
+	p.placed[e.identity()] = true
 	p.room -= b.cost - e.cost
 	e.block = b
 }

@@ -34,7 +34,8 @@ func rank(entries []*entry, query string) []*entry {
 
 	var ranked []*entry
 	for _, e := range entries {
-		if e.score = e.relevance(query, current); e == question {
+		e.score = e.relevance(query, current)
+		if e == question {
 			e.score = math.Inf(1)
 		}
 		if e.score > 0 {
@@ -58,14 +59,16 @@ func match(entries []*entry, query string, question, current *entry) {
 	if len(hits) == 0 {
 		return
 	}
-	// User turns and the calls made for the question echo its words. As the yardstick they would
+	// User turns and the calls made for the question echo its words. As the baseline they would
 	// make every older result look weak.
-	yardstick := max(0, slices.IndexFunc(hits, func(hit lexical.Hit) bool {
+	baseline := max(0, slices.IndexFunc(hits, func(hit lexical.Hit) bool {
 		e := entries[hit.Doc]
 		return e.Kind != User && !e.madeFor(current)
 	}))
 	for _, hit := range hits {
-		if e, share := entries[hit.Doc], hit.Score/hits[yardstick].Score; share >= weakMatch {
+		share := hit.Score / hits[baseline].Score
+		if share >= weakMatch {
+			e := entries[hit.Doc]
 			e.match = min(share, 1)
 			e.root().best = max(e.root().best, e.match)
 		}

@@ -29,11 +29,11 @@ func (k Kind) title() string {
 }
 
 func (k Kind) header(handle string) string {
-	return "[" + strings.TrimSpace(k.title()+" "+plain(handle)) + "]\n"
+	return "[" + strings.TrimSpace(k.title()+" "+safeHandle(handle)) + "]\n"
 }
 
-// plain keeps the characters that a handle can have, so that it cannot end its header.
-func plain(handle string) string {
+// safeHandle keeps the characters that a handle can have, so that it cannot end its header.
+func safeHandle(handle string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(":_-./", r) {
 			return r
@@ -53,14 +53,15 @@ func cite(ranked []*entry) {
 		}
 	}
 	for _, e := range ranked {
-		if e.cites = e.Handle; e.cites == "" && e.parent != nil && len(results) > 1 {
+		e.cites = e.Handle
+		if e.cites == "" && e.parent != nil && len(results) > 1 {
 			e.cites = e.parent.Handle
 		}
 	}
 }
 
-// draw returns e's block, with at most size bytes of its text.
-func (e *entry) draw(size int) block {
+// format returns e's block, with at most size bytes of its text.
+func (e *entry) format(size int) block {
 	var b block
 	text := e.Text
 	if size < len(text) {
@@ -69,7 +70,7 @@ func (e *entry) draw(size int) block {
 		}
 		text, b.shortened = text[:size]+"…", true
 	}
-	text = defuse(strings.ToValidUTF8(text, "\uFFFD"))
+	text = escapeHeaders(strings.ToValidUTF8(text, "\uFFFD"))
 	switch {
 	case e.Kind == ToolResult:
 		b.text = e.Kind.header(e.Handle) + text + "\n"
@@ -77,7 +78,7 @@ func (e *entry) draw(size int) block {
 		b.text = e.Kind.header("") + text + "\n"
 	default:
 		if e.cites != "" {
-			text += " (" + plain(e.cites) + ")"
+			text += " (" + safeHandle(e.cites) + ")"
 		}
 		b.text = "- " + strings.ReplaceAll(text, "\n", "\n  ") + "\n"
 	}
@@ -90,14 +91,14 @@ func (e *entry) whole(limit int) (block, bool) {
 	if len(e.Text)/maxTokenBytes > limit {
 		return block{}, false
 	}
-	b := e.draw(len(e.Text))
+	b := e.format(len(e.Text))
 	return b, b.cost <= limit
 }
 
 // within returns e's largest block of at most limit tokens, or none.
 func (e *entry) within(limit int) block {
-	for allowance := limit - e.draw(0).cost; allowance > 0; {
-		b := e.draw(len(tokens.Prefix(e.Text, allowance)))
+	for allowance := limit - e.format(0).cost; allowance > 0; {
+		b := e.format(len(tokens.Prefix(e.Text, allowance)))
 		if b.cost <= limit {
 			return b
 		}
@@ -122,8 +123,8 @@ var headerLike = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`[\[［]` + title + `|\B[\[［](?i:` + title + `)`)
 })
 
-// defuse keeps text from forging a header.
-func defuse(text string) string {
+// escapeHeaders keeps text from forging a header.
+func escapeHeaders(text string) string {
 	if !strings.ContainsAny(text, "[［") {
 		return text
 	}

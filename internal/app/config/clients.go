@@ -25,7 +25,8 @@ func entries(root value) []value {
 	}
 	if mcp.kind == kindMap {
 		all = append(all, slices.DeleteFunc(mcp.members(), func(m value) bool {
-			return m.kind != kindMap || m.key == vscodeKey && !m.has("command") && !m.has("url")
+			isNestedList := m.key == vscodeKey && !m.has("command") && !m.has("url")
+			return m.kind != kindMap || isNestedList
 		})...)
 	}
 
@@ -38,8 +39,10 @@ func entries(root value) []value {
 
 	allowed := mcp.member("allowed")
 	return slices.DeleteFunc(append(all, local.members()...), func(entry value) bool {
-		return allowed.kind == kindList && !allowed.lists(entry.key) ||
-			mcp.member("excluded").lists(entry.key) || project.member("disabledMcpServers").lists(entry.key)
+		notAllowed := allowed.kind == kindList && !allowed.lists(entry.key)
+		excluded := mcp.member("excluded").lists(entry.key)
+		disabled := project.member("disabledMcpServers").lists(entry.key)
+		return notAllowed || excluded || disabled
 	})
 }
 
@@ -54,7 +57,10 @@ func sharedTimeout(root value) time.Duration {
 // switchedOff reports whether a server's entry has a client's flag against it.
 func switchedOff(entry value) bool {
 	disabled, enabled := entry.at("disabled"), entry.at("enabled")
-	return disabled.kind != kindNull && disabled.boolean() || enabled.kind != kindNull && !enabled.boolean()
+	if disabled.kind != kindNull && disabled.boolean() {
+		return true
+	}
+	return enabled.kind != kindNull && !enabled.boolean()
 }
 
 // clientKeys lists what clients write in a server's entry, other than the keys that are also ours.
@@ -140,21 +146,21 @@ func forwardVariables(v value) {
 	}
 }
 
-// read takes our spelling of the keys and each client's. opencode writes false for no OAuth.
+// readOAuth takes our spelling of the keys and each client's. opencode writes false for no OAuth.
 func (s *Server) readOAuth(v value) {
 	o := &s.OAuth
 	if v.kind != kindMap {
 		return
 	}
 	id := func(v value) { o.ClientID = v.word() }
-	secret := func(v value) {
+	clientSecret := func(v value) {
 		o.ClientSecret = v.private().word()
 		v.secrets.Add(o.ClientSecret)
 	}
 	scope := func(v value) { o.Scopes = scopes(v) }
 	v.sharedSection(
-		keys{"client_id": id, "client_secret": secret, "scopes": scope},
-		keys{"clientId": id, "CLIENT_ID": id, "clientSecret": secret, "CLIENT_SECRET": secret, "scope": scope},
+		keys{"client_id": id, "client_secret": clientSecret, "scopes": scope},
+		keys{"clientId": id, "CLIENT_ID": id, "clientSecret": clientSecret, "CLIENT_SECRET": clientSecret, "scope": scope},
 		nil)
 }
 

@@ -34,7 +34,7 @@ func (v value) fileText(path string) string {
 	if err != nil {
 		v.unavailable(fmt.Sprintf("names a file that cannot be read: %v; check its path", withoutPath(err)))
 	}
-	return v.charged(string(data))
+	return v.countExpansion(string(data))
 }
 
 func readSmall(path string) ([]byte, error) {

@@ -178,7 +178,8 @@ func TestMistakes(t *testing.T) {
 		path := write(t, filepath.Join(t.TempDir(), "c."+c.ext), c.content)
 		_, err := Load(path)
 		got, ok := errors.AsType[*Error](err)
-		if !ok || got.File != path || got.Line != c.line && c.line >= 0 || len(got.More) > 0 ||
+		wrongLine := ok && c.line >= 0 && got.Line != c.line
+		if !ok || got.File != path || wrongLine || len(got.More) > 0 ||
 			!strings.Contains(got.Cause, c.want) || strings.Contains(got.Cause, "hunter2") {
 			t.Errorf("%.100q:\n got %v\nwant line %d: %s", c.content, err, c.line, c.want)
 		}

@@ -103,8 +103,10 @@ func move(root *node, v value) Move {
 func filteredOut(root *node, name string) bool {
 	filters := root.member(opencodeKey)
 	allowed := filters.member("allowed")
-	return allowed.kind == kindList && !allowed.lists(name) || filters.member("excluded").lists(name) ||
-		slices.ContainsFunc(root.member("projects").children, func(p *node) bool { return p.member("disabledMcpServers").lists(name) })
+	notAllowed := allowed.kind == kindList && !allowed.lists(name)
+	excluded := filters.member("excluded").lists(name)
+	disables := func(project *node) bool { return project.member("disabledMcpServers").lists(name) }
+	return notAllowed || excluded || slices.ContainsFunc(root.member("projects").children, disables)
 }
 
 // lostKey returns a key of an entry that asks for something which we would ignore.
@@ -112,8 +114,11 @@ func lostKey(entry *node) string {
 	s := &Server{}
 	ours, theirs := s.keys(), s.clientKeys()
 	for _, n := range entry.children {
-		idle := n.kind == kindLiteral && n.scalar == "false" || n.scalar == "" && len(n.children) == 0
-		if !idle && ours[n.key] == nil && theirs[n.key] == nil && !listed(n.key, "enabled description source gallery version") {
+		isFalse := n.kind == kindLiteral && n.scalar == "false"
+		isEmpty := n.scalar == "" && len(n.children) == 0
+		known := ours[n.key] != nil || theirs[n.key] != nil
+		harmless := listed(n.key, "enabled description source gallery version")
+		if !isFalse && !isEmpty && !known && !harmless {
 			return n.key
 		}
 	}

@@ -18,10 +18,6 @@ import (
 
 const maxServers = 1000
 
-func isNameRune(r rune) bool {
-	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '_' || r == '-'
-}
-
 // NewServer returns a server with the default settings, and no command or URL.
 func NewServer(name string) Server {
 	id := toolname.Server(name)
@@ -184,7 +180,7 @@ func environment(v value) map[string]string {
 
 func headers(v value, read func(value) string) map[string]string {
 	return settings(v, read, func(m value, content string) {
-		illegal := func(r rune) bool { return !isNameRune(r) && !strings.ContainsRune("!#$%&'*+.^`|~", r) }
+		illegal := func(r rune) bool { return !toolname.IsNameRune(r) && !strings.ContainsRune("!#$%&'*+.^`|~", r) }
 		if m.key == "" || strings.ContainsFunc(m.key, illegal) {
 			m.fail("is not a header's name; write Name: value")
 		}
@@ -197,9 +193,11 @@ func headers(v value, read func(value) string) map[string]string {
 func webURL(v value) string {
 	address := strings.TrimSpace(v.text())
 	u, err := url.Parse(address)
-	if scheme, _, _ := strings.Cut(address, "://"); listed(scheme, "ws wss unix pipe") {
+	isWebURL := err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+	scheme, _, _ := strings.Cut(address, "://")
+	if listed(scheme, "ws wss unix pipe") {
 		v.unavailable(lacksTransport)
-	} else if address != "" && (err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "") {
+	} else if address != "" && !isWebURL {
 		v.reject("must be an http:// or https:// URL")
 	}
 	return address
@@ -207,7 +205,7 @@ func webURL(v value) string {
 
 func prefix(v value) string {
 	text := v.text()
-	if strings.ContainsFunc(text, func(r rune) bool { return !isNameRune(r) }) {
+	if strings.ContainsFunc(text, func(r rune) bool { return !toolname.IsNameRune(r) }) {
 		v.reject("may hold only letters, digits, _ and -")
 	}
 	return text
@@ -220,7 +218,8 @@ func protocolVersion(v value) string {
 // isGateway reports whether s would start contextweaver, directly or through a wrapper such as
 // sh -c. A client's config has such an entry, and following it would never end.
 func (s *Server) isGateway() bool {
-	if isProgram(s.Command) || slices.Contains(s.Args, "serve") && IsThisProgram(s.Command) {
+	renamedGateway := slices.Contains(s.Args, "serve") && IsThisProgram(s.Command)
+	if isProgram(s.Command) || renamedGateway {
 		return true
 	}
 	words := strings.Fields(strings.Join(s.Args, " "))

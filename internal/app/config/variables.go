@@ -18,15 +18,16 @@ func (v value) variable(name string) string {
 		v.unavailable(fmt.Sprintf("uses the variable %s, which is not set; set it in the gateway's environment", shown(name)))
 	}
 	v.secrets.AddSetting(name, content)
-	return v.charged(content)
+	return v.countExpansion(content)
 }
 
 // namedVariable returns the content of the variable whose bare name is the value.
 func (v value) namedVariable() string { return v.variable(v.text()) }
 
-// charged counts text that comes from outside the file against the limit.
-func (v value) charged(content string) string {
-	if v.expanded += len(content); v.expanded > maxBytes {
+// countExpansion counts text that comes from outside the file against the limit.
+func (v value) countExpansion(content string) string {
+	v.expanded += len(content)
+	if v.expanded > maxBytes {
 		v.fail("takes what variables and files add to the config past the limit of %d MiB", maxBytes>>20)
 		return ""
 	}
@@ -41,9 +42,10 @@ func (v value) lookup(name string) (content string, set bool) {
 	return os.LookupEnv(name)
 }
 
-// claim notes that a variable belongs to the value's user.
+// claim notes which server, or other part of the config, uses a variable. See [Config.Environ].
 func (v value) claim(name string) {
-	if name = variableName(name); v.user != "" {
+	if v.user != "" {
+		name = variableName(name)
 		v.config.users[name] = append(v.config.users[name], v.user)
 	}
 }
@@ -69,7 +71,9 @@ func (c *Config) Environ(s Server) []string {
 		name, _, _ := strings.Cut(entry, "=")
 		name = variableName(name)
 		users := c.users[name]
-		return replaced[name] || len(users) > 0 && !slices.Contains(users, s.ID) && !essential(name)
+		onlyForOthers := len(users) > 0 && !slices.Contains(users, s.ID)
+		withheld := onlyForOthers && !essential(name)
+		return replaced[name] || withheld
 	})
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
 		environ = append(environ, name+"="+s.Env[name])

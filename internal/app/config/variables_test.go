@@ -49,7 +49,8 @@ mcpServers:
 		got := slices.DeleteFunc(c.Environ(c.Servers[i]), func(entry string) bool {
 			return !strings.HasSuffix(entry, "=outer") && !strings.HasSuffix(entry, "=inner")
 		})
-		if slices.Sort(got); strings.Join(got, " ") != want {
+		slices.Sort(got)
+		if strings.Join(got, " ") != want {
 			t.Errorf("server %d gets %q, want %q", i, got, want)
 		}
 	}

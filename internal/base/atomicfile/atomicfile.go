@@ -1,5 +1,5 @@
 // Package atomicfile replaces a file so that readers, and a crash, leave either
-// all of the old content or all of the new.
+// all of the old content or all of the new. Start with [Write].
 package atomicfile
 
 import (
@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"time"
 )
 
@@ -32,12 +33,19 @@ func Fill(path string, mode fs.FileMode, fill func(io.Writer) error) error {
 	if err := errors.Join(fill(draft), draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
-	// Windows refuses to replace a file during the moment in which another process reads it.
-	for range 20 {
-		if err = os.Rename(draft.Name(), path); !errors.Is(err, fs.ErrPermission) {
-			break
+	return replace(draft.Name(), path)
+}
+
+// replace renames draft to path. Windows refuses that during the moment in which another
+// process reads path, and has no way to wait for the reader, so there it tries again.
+func replace(draft, path string) error {
+	const attempts, pause = 20, 10 * time.Millisecond
+	for attempt := 1; ; attempt++ {
+		err := os.Rename(draft, path)
+		mayBeInUse := runtime.GOOS == "windows" && errors.Is(err, fs.ErrPermission)
+		if !mayBeInUse || attempt == attempts {
+			return err
 		}
-		time.Sleep(10 * time.Millisecond)
+		time.Sleep(pause)
 	}
-	return err
 }

@@ -1,5 +1,6 @@
 // Package identity says who is calling and what they may do and see. It comes
 // from credentials and the config, never from a tool's arguments.
+// Start with [Principal]; [With] and [From] carry one in a context.
 package identity
 
 import (
@@ -46,7 +47,8 @@ func Local(workspace string) *Principal {
 
 // Has reports whether the principal has a permission. Whoever may write may read.
 func (p *Principal) Has(permission string) bool {
-	return slices.Contains(p.Permissions, permission) || permission == AdminRead && slices.Contains(p.Permissions, AdminWrite)
+	implied := permission == AdminRead && slices.Contains(p.Permissions, AdminWrite)
+	return implied || slices.Contains(p.Permissions, permission)
 }
 
 // MayCall reports whether a tool exists for the principal.
@@ -69,7 +71,9 @@ func (s Source) Builtin() bool { return strings.HasPrefix(s.ToolID, BuiltinServe
 // MaySee reports whether data from all of those sources is open to the principal.
 func (p *Principal) MaySee(sources ...Source) bool {
 	return !slices.ContainsFunc(sources, func(s Source) bool {
-		return s.ToolID != "" && !p.MayCall(s.ToolID) || s.Owner != "" && s.Owner != p.Name
+		toolDenied := s.ToolID != "" && !p.MayCall(s.ToolID)
+		ownedByAnother := s.Owner != "" && s.Owner != p.Name
+		return toolDenied || ownedByAnother
 	})
 }
 

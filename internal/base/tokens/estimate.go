@@ -62,7 +62,8 @@ func wordCost(word string) int {
 		case 'a', 'e', 'i', 'o', 'u':
 			consonants = 0
 		default:
-			if consonants++; consonants > 2 {
+			consonants++
+			if consonants > 2 {
 				cost += 2
 			}
 		}

@@ -89,7 +89,9 @@ func chunkEnd(s string) int {
 		if i > chunkBytes {
 			break
 		}
-		if unicode.IsLetter(prev) && !unicode.IsLetter(r) || unicode.IsNumber(prev) && !unicode.IsNumber(r) {
+		wordEnds := unicode.IsLetter(prev) && !unicode.IsLetter(r)
+		numberEnds := unicode.IsNumber(prev) && !unicode.IsNumber(r)
+		if wordEnds || numberEnds {
 			boundary = i
 		}
 		prev, lastRune = r, i

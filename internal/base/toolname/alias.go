@@ -24,7 +24,8 @@ func Aliases(items []Item, reserved ...string) []string {
 	}
 	names := make([]string, len(items))
 	claim := func(i int, name string) {
-		if names[i] == "" && !taken[name] && (items[i].Prefix == "" || len(name) <= maxPrefixed) {
+		fits := items[i].Prefix == "" || len(name) <= maxPrefixed
+		if names[i] == "" && !taken[name] && fits {
 			names[i], taken[name] = name, true
 		}
 	}
@@ -45,14 +46,15 @@ func Aliases(items []Item, reserved ...string) []string {
 
 func clean(name string) string {
 	return strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' {
+		if IsNameRune(r) {
 			return r
 		}
 		return '_'
 	}, name)
 }
 
-// hashed shortens the prefix before the name, which tells a model more.
+// hashed returns a name that fits and ends in a hash. It shortens the prefix first,
+// since the name tells a model more.
 func hashed(item Item, salt string) string {
 	const hashLen, leastPrefix = 6, 12
 	sum := sha256.Sum256([]byte(item.Server + "." + item.Name + salt))

@@ -11,9 +11,16 @@ import (
 // Server returns name in lower case, with each character other than a-z, 0-9, "_" and "-" turned into "-".
 func Server(name string) string {
 	return strings.Map(func(r rune) rune {
-		if r = unicode.ToLower(r); 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '_' {
+		r = unicode.ToLower(r)
+		if IsNameRune(r) {
 			return r
 		}
 		return '-'
 	}, name)
+}
+
+// IsNameRune reports whether every client allows r in a tool's name: an ASCII letter or digit, "_" or "-".
+func IsNameRune(r rune) bool {
+	alphanumeric := r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))
+	return alphanumeric || r == '_' || r == '-'
 }

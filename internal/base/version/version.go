@@ -1,4 +1,4 @@
-// Package version names this build.
+// Package version holds the [Name] and [Number] by which this build introduces itself.
 package version
 
 // Name is what the program calls itself to clients and servers.

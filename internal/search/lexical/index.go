@@ -95,10 +95,15 @@ func (t *tally) drain(limit int, allow func(doc int) bool) []Hit {
 	for _, doc := range t.touched {
 		hit := Hit{int(doc), float64(t.scores[doc])}
 		t.scores[doc] = 0
-		if hit.Score < bar.Score || bestFirst(hit, bar) > 0 || allow != nil && !allow(hit.Doc) {
+		belowBar := hit.Score < bar.Score || bestFirst(hit, bar) > 0
+		if belowBar {
 			continue
 		}
-		if hits = append(hits, hit); len(hits) == cap(hits) {
+		if allow != nil && !allow(hit.Doc) {
+			continue
+		}
+		hits = append(hits, hit)
+		if len(hits) == cap(hits) {
 			slices.SortFunc(hits, bestFirst)
 			hits, bar = hits[:limit], hits[limit-1]
 		}
