@@ -1,7 +1,8 @@
 // Package config reads the gateway's configuration.
 //
-// YAML, TOML and JSON (with comments) are each parsed into one tree that knows its lines, and
-// the tree is decoded once. Start with [Load].
+// Start with [Load] and [Config]. YAML, TOML and JSON (with comments) are each parsed into one
+// tree that knows its lines (tree.go), and the tree is decoded once (decode.go). The files of
+// MCP clients are read too (dialect.go, clients.go), and [Moves] translates them into ours.
 package config
 
 import (

@@ -50,10 +50,11 @@ func dialectOf(path string, root *node) dialect {
 
 func hasGeminiKeys(root *node) bool {
 	filters := root.member(opencodeKey)
-	return filters.member("allowed").kind == kindList || filters.member("excluded").kind == kindList ||
-		slices.ContainsFunc(root.member(commonKey).children, func(server *node) bool {
-			return slices.ContainsFunc(strings.Fields("httpUrl includeTools excludeTools trust"), server.has)
-		})
+	hasFilters := filters.member("allowed").kind == kindList || filters.member("excluded").kind == kindList
+	hasServerKey := func(server *node) bool {
+		return slices.ContainsFunc(strings.Fields("httpUrl includeTools excludeTools trust"), server.has)
+	}
+	return hasFilters || slices.ContainsFunc(root.member(commonKey).children, hasServerKey)
 }
 
 // projectOf returns the project that a client's file belongs to, or "" for any other file.

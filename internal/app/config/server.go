@@ -57,7 +57,7 @@ func (c *Config) readServers(root value) {
 func readServer(v value, timeout time.Duration) (s Server, wanted bool) {
 	s = NewServer(v.key)
 	s.Dir, s.CallTimeout = v.project, cmp.Or(timeout, s.CallTimeout)
-	v.server, v.user = &s, s.ID
+	v.server, v.owner = &s, s.ID
 	off := switchedOff(v) && s.Problem == nil
 	before := len(v.mistakes)
 	v.sharedSection(s.keys(), s.clientKeys(), map[string]string{
@@ -70,7 +70,8 @@ func readServer(v value, timeout time.Duration) (s Server, wanted bool) {
 	switch {
 	case s.Command != "" && s.URL != "":
 		v.fail("has both a command and a url; remove one")
-	case s.Command != "" || s.URL != "" || s.Problem != nil || len(v.mistakes) > before:
+	case s.Command != "" || s.URL != "": // as it should be
+	case s.Problem != nil || len(v.mistakes) > before: // what is wrong has been said
 	case v.dialect.client: // such as a server that one of Zed's extensions starts
 		v.unavailable("has no command or url, so only its client can start it; add one")
 	default:

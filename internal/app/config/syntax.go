@@ -40,12 +40,12 @@ var references = sync.OnceValue(func() map[syntax]*regexp.Regexp {
 	}
 })
 
-// mayRefer reports whether text could hold a reference in any syntax.
-func mayRefer(text string) bool { return strings.ContainsAny(text, "${%") }
+// mayHoldReference reports whether text could hold a reference in any syntax.
+func mayHoldReference(text string) bool { return strings.ContainsAny(text, "${%") }
 
 // expand replaces the references in text. What they stand for is not expanded again.
 func (v value) expand(text string) string {
-	if v.syntax == noVariables || !mayRefer(text) {
+	if v.syntax == noVariables || !mayHoldReference(text) {
 		return text
 	}
 	return references()[v.syntax].ReplaceAllStringFunc(text, func(ref string) string {
@@ -53,19 +53,19 @@ func (v value) expand(text string) string {
 			return "${"
 		}
 		if _, inner, braced := strings.Cut(ref, "{"); braced {
-			return v.referent(strings.TrimSuffix(inner, "}"))
+			return v.dereference(strings.TrimSuffix(inner, "}"))
 		}
 		return v.variable(strings.Trim(ref, "$%"))
 	})
 }
 
-// referent returns what the text between a reference's braces stands for.
-func (v value) referent(inner string) string {
+// dereference returns what the text between a reference's braces stands for.
+func (v value) dereference(inner string) string {
 	name, argument, qualified := strings.Cut(inner, ":")
 	switch {
 	case !qualified:
-		if place, ok := v.place(name); ok {
-			return place
+		if content, ok := v.predefined(name); ok {
+			return content
 		}
 		return v.variable(name)
 	case strings.HasPrefix(argument, "-"):
@@ -86,8 +86,8 @@ func (v value) referent(inner string) string {
 	return ""
 }
 
-// place returns the value of one of the editors' predefined variables.
-func (v value) place(name string) (content string, ok bool) {
+// predefined returns the value of one of the editors' predefined variables.
+func (v value) predefined(name string) (content string, ok bool) {
 	switch name {
 	case "/", "pathSeparator":
 		return string(filepath.Separator), true
@@ -97,7 +97,7 @@ func (v value) place(name string) (content string, ok bool) {
 		dir, _ := os.Getwd() // an editor starts us in its workspace
 		return cmp.Or(v.project, dir), true
 	case "workspaceFolderBasename":
-		dir, _ := v.place("workspaceFolder")
+		dir, _ := v.predefined("workspaceFolder")
 		return filepath.Base(dir), true
 	}
 	return "", false

@@ -21,7 +21,7 @@ type value struct {
 	*decoder
 	path   string  // as in mcpServers.github.args[2]
 	server *Server // the server that it configures, if any
-	user   string  // the id of the server whose variables it uses; empty if they are anyone's
+	owner  string  // the id of the server that its variables belong to; empty if they are anyone's
 
 	syntax  syntax
 	project string // where relative paths start and servers run; empty: no project
@@ -38,14 +38,15 @@ func (v value) fail(format string, args ...any) {
 
 // reject notes that a value's content is wrong, unless that may follow from an unset variable.
 func (v value) reject(format string, args ...any) {
-	if v.server == nil || v.server.Problem == nil || !mayRefer(v.scalar) {
+	mayBeUnset := v.server != nil && v.server.Problem != nil && mayHoldReference(v.scalar)
+	if !mayBeUnset {
 		v.fail(format, args...)
 	}
 }
 
 // private marks a value whose variables are the gateway's own, and so hidden from servers.
 func (v value) private() value {
-	v.user = identity.BuiltinServer
+	v.owner = identity.BuiltinServer
 	return v
 }
 

@@ -42,11 +42,11 @@ func (v value) lookup(name string) (content string, set bool) {
 	return os.LookupEnv(name)
 }
 
-// claim notes which server, or other part of the config, uses a variable. See [Config.Environ].
+// claim notes that a variable belongs to the value's owner. See [Config.Environ].
 func (v value) claim(name string) {
-	if v.user != "" {
+	if v.owner != "" {
 		name = variableName(name)
-		v.config.users[name] = append(v.config.users[name], v.user)
+		v.config.users[name] = append(v.config.users[name], v.owner)
 	}
 }
 

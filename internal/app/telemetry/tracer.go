@@ -86,7 +86,7 @@ func headerSecrets() []string {
 	for header := range strings.SplitSeq(exporterSetting("HEADERS"), ",") {
 		_, value, _ := strings.Cut(header, "=")
 		value, _ = url.PathUnescape(strings.TrimSpace(value)) // the exporter leaves out what does not decode
-		secrets.SuspectHeader(value)
+		secrets.Suspect(secret.WithoutScheme(value))
 	}
 	return secrets.Values()
 }

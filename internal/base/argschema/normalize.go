@@ -46,9 +46,12 @@ func checkSize(value any, depth int, nodes *int) error {
 }
 
 func isHuge(number string) bool {
+	if len(number) > maxDigits {
+		return true
+	}
 	e := strings.IndexAny(number, "eE")
-	if e < 0 || len(number) > maxDigits {
-		return len(number) > maxDigits
+	if e < 0 {
+		return false
 	}
 	exponent, err := strconv.Atoi(number[e+1:])
 	return err != nil || exponent > maxDigits || exponent < -maxDigits
@@ -70,11 +73,13 @@ func normalize(value any) {
 	liftRequired(schema)
 	for keyword, value := range schema {
 		named, isObject := value.(map[string]any)
+		needless := value == nil || (!isObject && isAnnotation(keyword))
+		mistyped := keyword == "required" && !isList(value)
 		switch {
-		case keyword == "const":
-		case value == nil, !isObject && isAnnotation(keyword), keyword == "required" && !isList(value):
+		case keyword == "const": // data, which may be null
+		case needless || mistyped:
 			delete(schema, keyword)
-		case keyword == "enum":
+		case keyword == "enum": // data, not schemas
 		case holdsNamedSchemas(keyword):
 			normalize(slices.Collect(maps.Values(named)))
 		default:

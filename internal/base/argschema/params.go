@@ -25,26 +25,28 @@ type Param struct {
 // Params lists the parameters of a schema in its own order, without compiling
 // it. It follows local references and combinations, and skips what is malformed.
 func Params(raw []byte) []Param {
-	o := outline{root: raw, room: maxParamBytes, positions: map[string]int{}}
-	o.object(raw, true, 0)
-	return o.params
+	l := paramLister{root: raw, room: maxParamBytes, positions: map[string]int{}}
+	l.object(raw, true, 0)
+	return l.params
 }
 
-type outline struct {
+// A paramLister gathers the parameters of one schema.
+type paramLister struct {
 	root      []byte
 	room      int // in bytes still to be read
 	params    []Param
 	positions map[string]int // in params, by name
 }
 
-func (o *outline) affords(raw []byte, depth int) bool {
-	o.room -= len(raw)
-	return o.room >= 0 && depth <= maxParamDepth
+// withinLimits counts raw as read, and reports whether reading may go on.
+func (l *paramLister) withinLimits(raw []byte, depth int) bool {
+	l.room -= len(raw)
+	return l.room >= 0 && depth <= maxParamDepth
 }
 
-// object collects the properties of raw. Within an alternative, nothing is binding.
-func (o *outline) object(raw []byte, binding bool, depth int) {
-	if !o.affords(raw, depth) {
+// object collects the properties of raw. Within an alternative, nothing is mandatory.
+func (l *paramLister) object(raw []byte, mandatory bool, depth int) {
+	if !l.withinLimits(raw, depth) {
 		return
 	}
 	var required []byte
@@ -52,38 +54,38 @@ func (o *outline) object(raw []byte, binding bool, depth int) {
 		switch string(keyword) {
 		case "properties":
 			for name, property := range rawjson.Members(value) {
-				o.describe(o.param(name), property, depth)
+				l.describe(l.param(name), property, depth)
 			}
 		case "required":
 			required = value
 		case "$ref":
-			o.object(o.resolve(value), binding, depth+1)
+			l.object(l.resolve(value), mandatory, depth+1)
 		case "allOf", "anyOf", "oneOf":
 			for part := range rawjson.Elements(value) {
-				o.object(part, binding && string(keyword) == "allOf", depth+1)
+				l.object(part, mandatory && string(keyword) == "allOf", depth+1)
 			}
 		}
 	}
 	for name := range rawjson.Elements(required) {
-		if binding && rawjson.Kind(name) == '"' {
-			o.param(rawjson.Unquote(name)).Required = true
+		if mandatory && rawjson.Kind(name) == '"' {
+			l.param(rawjson.Unquote(name)).Required = true
 		}
 	}
 }
 
 // param returns the parameter of that name, adding it if it is new.
-func (o *outline) param(name []byte) *Param {
-	i, known := o.positions[string(name)]
+func (l *paramLister) param(name []byte) *Param {
+	i, known := l.positions[string(name)]
 	if !known {
-		i = len(o.params)
-		o.params = append(o.params, Param{Name: string(name)})
-		o.positions[o.params[i].Name] = i
+		i = len(l.params)
+		l.params = append(l.params, Param{Name: string(name)})
+		l.positions[l.params[i].Name] = i
 	}
-	return &o.params[i]
+	return &l.params[i]
 }
 
-func (o *outline) describe(p *Param, raw []byte, depth int) {
-	if !o.affords(raw, depth) {
+func (l *paramLister) describe(p *Param, raw []byte, depth int) {
+	if !l.withinLimits(raw, depth) {
 		return
 	}
 	for keyword, value := range rawjson.Members(raw) {
@@ -95,9 +97,9 @@ func (o *outline) describe(p *Param, raw []byte, depth int) {
 				p.Required = true
 			}
 		case "type":
-			o.addType(p, value, raw, depth)
+			l.addType(p, value, raw, depth)
 			for name := range rawjson.Elements(value) {
-				o.addType(p, name, raw, depth)
+				l.addType(p, name, raw, depth)
 			}
 		case "const":
 			p.addValue(value)
@@ -106,10 +108,10 @@ func (o *outline) describe(p *Param, raw []byte, depth int) {
 				p.addValue(option)
 			}
 		case "$ref":
-			o.describe(p, o.resolve(value), depth+1)
+			l.describe(p, l.resolve(value), depth+1)
 		case "allOf", "anyOf", "oneOf":
 			for part := range rawjson.Elements(value) {
-				o.describe(p, part, depth+1)
+				l.describe(p, part, depth+1)
 			}
 		}
 	}
@@ -121,14 +123,14 @@ func (p *Param) addValue(raw []byte) {
 	}
 }
 
-func (o *outline) addType(p *Param, rawName, schema []byte, depth int) {
+func (l *paramLister) addType(p *Param, rawName, schema []byte, depth int) {
 	name := string(rawjson.Unquote(rawName))
 	switch name {
 	case "string", "integer", "number", "boolean", "object":
 	case "array":
 		var item Param
-		if o.affords(schema, depth) {
-			o.describe(&item, rawjson.Get(schema, "items"), depth+1)
+		if l.withinLimits(schema, depth) {
+			l.describe(&item, rawjson.Get(schema, "items"), depth+1)
 		}
 		if len(item.Types) == 1 {
 			name = item.Types[0] + "[]"
@@ -142,14 +144,14 @@ func (o *outline) addType(p *Param, rawName, schema []byte, depth int) {
 }
 
 // resolve returns what a reference within the schema points at, or nil.
-func (o *outline) resolve(ref []byte) []byte {
+func (l *paramLister) resolve(ref []byte) []byte {
 	pointer, isLocal := strings.CutPrefix(string(rawjson.Unquote(ref)), "#/")
-	if !isLocal || !o.affords(o.root, 0) {
+	if !isLocal || !l.withinLimits(l.root, 0) {
 		return nil
 	}
 	path := strings.Split(pointer, "/")
 	for i, key := range path {
 		path[i] = strings.ReplaceAll(strings.ReplaceAll(key, "~1", "/"), "~0", "~")
 	}
-	return rawjson.Get(o.root, path...)
+	return rawjson.Get(l.root, path...)
 }

@@ -1,7 +1,7 @@
 // Package glob matches tool names and ids against patterns.
 //
 // A * matches any run of characters, dots and slashes included, and a ? matches one character.
-// Everything else stands for itself, so no pattern is malformed. Start with [Any].
+// Everything else stands for itself, so no pattern is malformed. Start with [Match].
 package glob
 
 import (

@@ -92,11 +92,8 @@ func (s Set) Suspect(values ...string) {
 	}
 }
 
-// SuspectHeader is [Set.Suspect] for a header's value, with and without a scheme such as "Bearer".
-func (s Set) SuspectHeader(value string) {
-	lastWord := value[strings.LastIndex(value, " ")+1:]
-	s.Suspect(value, lastWord)
-}
+// WithoutScheme returns the credential in a header's value: its last word, after any "Bearer".
+func WithoutScheme(value string) string { return value[strings.LastIndex(value, " ")+1:] }
 
 // SuspectURL is [Set.Suspect] for each part of a URL that can carry a credential.
 func (s Set) SuspectURL(address *url.URL) {

@@ -52,7 +52,7 @@ func TestAllButTheShortPartsOfARequestAreSuspect(t *testing.T) {
 	}
 	found := Set{}
 	found.SuspectURL(address)
-	found.SuspectHeader("Bearer opaque")
+	found.Suspect(WithoutScheme("Bearer opaque"))
 	secrets := New(found.Values())
 	for _, text := range []string{"pass", "bWU6cGFzcw==", "tenant", "a+b cde", "a%2Bb+cde", "opaque"} {
 		if got := secrets.Hide(text); got != mask {

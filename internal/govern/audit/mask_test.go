@@ -5,9 +5,9 @@ import (
 	"testing"
 )
 
-const secret = "s3cr/t-value"
+const testSecret = "s3cr/t-value"
 
-func hideSecret(text string) string { return strings.ReplaceAll(text, secret, "#") }
+func hideSecret(text string) string { return strings.ReplaceAll(text, testSecret, "#") }
 
 func TestMaskArgs(t *testing.T) {
 	for args, want := range map[string]string{
@@ -25,10 +25,10 @@ func TestMaskArgs(t *testing.T) {
 }
 
 func TestNoCutSplitsASecret(t *testing.T) {
-	shrink := func(text string) string { return strings.ReplaceAll(text, secret, "") }
+	shrink := func(text string) string { return strings.ReplaceAll(text, testSecret, "") }
 	for pad := range 1100 {
 		for _, copies := range []int{1, 3000} {
-			args := `{"a":"` + strings.Repeat("x", pad) + strings.Repeat(secret, copies) + `"}`
+			args := `{"a":"` + strings.Repeat("x", pad) + strings.Repeat(testSecret, copies) + `"}`
 			if got := MaskArgs([]byte(args), shrink); strings.Contains(got, "s") {
 				t.Fatalf("part of the secret is in %s", got)
 			}
@@ -39,14 +39,14 @@ func TestNoCutSplitsASecret(t *testing.T) {
 func FuzzMaskArgs(f *testing.F) {
 	f.Add(`{"a":["s3cr\/t-value"],"token":{"b":1},"c":"\u00`)
 	f.Fuzz(func(t *testing.T, args string) {
-		if got := MaskArgs([]byte(args), hideSecret); len(got) > maxArgsBytes+len(ellipsis) || strings.Contains(got, secret) {
+		if got := MaskArgs([]byte(args), hideSecret); len(got) > maxArgsBytes+len(ellipsis) || strings.Contains(got, testSecret) {
 			t.Errorf("MaskArgs(%q) = %q", args, got)
 		}
 	})
 }
 
 func TestAPersonIsShownEveryKey(t *testing.T) {
-	args := `{"content":"` + strings.Repeat("x", 1<<20) + `!","path":"/etc/hosts","list":[{"password":1,"n":9007199254740993}],"note":"` + secret + `"}`
+	args := `{"content":"` + strings.Repeat("x", 1<<20) + `!","path":"/etc/hosts","list":[{"password":1,"n":9007199254740993}],"note":"` + testSecret + `"}`
 	const end = `x!","path":"/etc/hosts","list":[{"password":"***","n":9007199254740993}],"note":"#"}`
 	if got := ShowArgs([]byte(args), hideSecret); !strings.HasSuffix(got, end) || !strings.Contains(got, "bytes not shown") || len(got) > maxShownBytes {
 		t.Errorf("%d bytes, ending in %s", len(got), got[len(got)-200:])

@@ -50,7 +50,7 @@ func newSite(opts Options) (*site, error) {
 	credentials := secret.Set{}
 	credentials.SuspectURL(address)
 	for name, value := range opts.Headers {
-		credentials.SuspectHeader(value)
+		credentials.Suspect(value, secret.WithoutScheme(value))
 		name = http.CanonicalHeaderKey(name)
 		if strings.HasSuffix(name, "Idempotency-Key") {
 			name = strings.ToLower(name) // under its usual spelling, net/http would resend a POST that may have run

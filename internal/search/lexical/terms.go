@@ -53,7 +53,8 @@ func AppendFolded[T Text](dst []byte, word T) []byte {
 
 func appendFoldedUnicode(dst []byte, word string) []byte {
 	for _, r := range norm.NFKD.String(word) {
-		switch r = unicode.ToLower(r); {
+		r = unicode.ToLower(r)
+		switch {
 		case 0x300 <= r && r <= 0x36f: // accents; the marks of other scripts are letters in their own right
 		case r == 'ß':
 			dst = append(dst, "ss"...)

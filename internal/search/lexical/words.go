@@ -51,7 +51,12 @@ func eachPart[T Text](text T, start int, compounds bool, yield func(T) bool) (en
 		c, size := classAt(text, i)
 		switch {
 		case c == separator, c == unspaced:
-			return i, yield(text[part:i]) && (!compounds || part == start || yield(text[start:i]))
+			more = yield(text[part:i])
+			hadSeveralParts := part > start
+			if more && compounds && hadSeveralParts {
+				more = yield(text[start:i])
+			}
+			return i, more
 		case c == upper && i > part && (previous == lower || continuesInLowerCase(text, i+size)):
 			if !yield(text[part:i]) {
 				return i, false
@@ -79,7 +84,8 @@ func continuesInLowerCase[T Text](text T, i int) bool {
 // character, and returns the run's end.
 func eachBigram[T Text](text T, start int, yield func(T) bool) (end int, more bool) {
 	middle := unspacedEnd(text, start)
-	if end = unspacedEnd(text, middle); end == middle {
+	end = unspacedEnd(text, middle)
+	if end == middle {
 		return end, yield(text[start:end])
 	}
 	for end > middle {
@@ -109,8 +115,8 @@ const (
 	lower
 	upper
 	caseless // digits, and letters of scripts without case
-	unspaced
-	mark
+	unspaced // letters of scripts written without spaces
+	mark     // combining marks, such as accents
 )
 
 // classAt returns the class and size of the character at i. The end of text is a separator.
