@@ -56,9 +56,9 @@ func TestErrorCodes(t *testing.T) {
 	set := New(s, []string{"context", "episodes", "admin"})
 
 	const (
-		none      fault.Code = ""
-		unknown              = `{"episode_id":"ep_0"}`
-		twoOthers            = `{"from_episode_id":"ep_0","to_episode_id":"ep_1"}`
+		none      = fault.Code("")
+		unknown   = `{"episode_id":"ep_0"}`
+		twoOthers = `{"from_episode_id":"ep_0","to_episode_id":"ep_1"}`
 	)
 	calls := []struct {
 		tool, args string

@@ -124,8 +124,12 @@ func (s *Set) List(tenant string) []Policy {
 // cannot be evaluated counts as review. args are as the upstream will get them.
 func (s *Set) Decide(ctx context.Context, who *identity.Principal, tool *catalog.Tool, args json.RawMessage) Verdict {
 	verdict := Verdict{Decision: audit.Pass}
+	rules := s.rulesFor(tool.ID)
+	if len(rules) == 0 {
+		return verdict
+	}
 	in := &input{who: who, tool: tool, raw: args}
-	for _, r := range s.rulesFor(tool.ID) {
+	for _, r := range rules {
 		if verdict.Decision == audit.Review && r.policy.Decision != audit.Block {
 			break // nothing stricter is left
 		}

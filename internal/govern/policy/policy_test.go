@@ -146,7 +146,7 @@ func BenchmarkDecideAmong100(b *testing.B) {
 		{"other tools", "files.*", `args.cost > 1000%d`},
 		{"text", "cloud.*", `args.text == "word %d"`},
 		{"number", "cloud.*", `has(args.cost) && args.cost > 1000%d`},
-		{"no shortcut", "cloud.*", `args.text.startsWith("word %d")`},
+		{"function", "cloud.*", `args.text.startsWith("word %d")`},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			policies := make([]Policy, 100)
