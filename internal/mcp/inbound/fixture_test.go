@@ -96,13 +96,13 @@ func (f *fixture) subscribe(_ context.Context, uri string, updated func(json.Raw
 }
 
 // serveHTTP serves on loopback. A request's owner is its X-Owner header.
-func (f *fixture) serveHTTP(t *testing.T) (handler *HTTP, url string) {
-	handler = f.NewHTTP(t.Context())
+func (f *fixture) serveHTTP(t *testing.T) (url string) {
+	handler := f.NewHTTP(t.Context())
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		handler.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), ownerKey{}, r.Header.Get("X-Owner"))))
 	}))
 	t.Cleanup(server.Close)
-	return handler, server.URL
+	return server.URL
 }
 
 // servePipe serves a stream, and returns the agent's end of it.

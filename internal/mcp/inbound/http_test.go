@@ -57,7 +57,7 @@ func modernHeaders(method string) headers {
 }
 
 func TestBadRequestsGetAStatusAndAReason(t *testing.T) {
-	_, url := newFixture().serveHTTP(t)
+	url := newFixture().serveHTTP(t)
 	_, session := send(t, "POST", url+"/mcp", nil, initialize)
 	ping := request(1, protocol.Ping, `{}`)
 	list := request(1, protocol.ListTools, modern(`{}`))
@@ -122,7 +122,7 @@ func TestAFailedInitializeLeavesNoSession(t *testing.T) {
 }
 
 func TestOnlyItsOwnerResumesAParkedCall(t *testing.T) {
-	_, url := newFixture().serveHTTP(t)
+	url := newFixture().serveHTTP(t)
 	call := func(owner, params string) string {
 		header := modernHeaders(protocol.CallTool)
 		header[protocol.HeaderName] = "ask"

@@ -18,11 +18,11 @@ func TestTheSDKsClientOnEveryTransportAndEra(t *testing.T) {
 			return &mcp.IOTransport{Reader: pipe, Writer: pipe}
 		},
 		"http": func(t *testing.T, f *fixture) mcp.Transport {
-			_, url := f.serveHTTP(t)
+			url := f.serveHTTP(t)
 			return &mcp.StreamableClientTransport{Endpoint: url + "/mcp"}
 		},
 		"sse": func(t *testing.T, f *fixture) mcp.Transport {
-			_, url := f.serveHTTP(t)
+			url := f.serveHTTP(t)
 			return &mcp.SSEClientTransport{Endpoint: url + "/sse"}
 		},
 	}

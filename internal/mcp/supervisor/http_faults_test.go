@@ -159,3 +159,8 @@ func TestAServerThatCannotBeOpenedSaysWhy(t *testing.T) {
 		server.Close()
 	}
 }
+
+func TestAPanicInOnChangeLeavesTheServerUp(t *testing.T) {
+	opts := supervisor.Options{URL: serve(t, stateful).URL, OnChange: func() { panic("a bug") }}
+	expect(t.Context(), t, connect(t.Context(), t, opts), "echo", `{"a":1}`, `{"a":1}`)
+}
