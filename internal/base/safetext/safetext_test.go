@@ -23,8 +23,10 @@ func TestTextStaysText(t *testing.T) {
 
 func TestCleanTextIsNotCopied(t *testing.T) {
 	for _, text := range []string{"plain\n\ttext", "é 語\n"} {
-		if allocations := testing.AllocsPerRun(10, func() { ForTerminal(text) }); allocations > 0 {
-			t.Errorf("%q costs %v allocations", text, allocations)
+		var got string
+		allocations := testing.AllocsPerRun(10, func() { got = ForTerminal(text) })
+		if got != text || allocations > 0 {
+			t.Errorf("%q became %q, with %v allocations", text, got, allocations)
 		}
 	}
 }
