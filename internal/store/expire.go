@@ -43,12 +43,15 @@ func (t *Table[T]) DropBefore(ctx context.Context, tenant, end string) error {
 			r = r.after(key)
 			continue
 		}
-		shared := len(space)
-		for key[shared] == r.End[shared] {
-			shared++
+		// Cut key after its first byte that differs from end. Every key with that
+		// prefix sorts before end too, so a few prefixes cover any number of rows.
+		differsAt := len(space)
+		for key[differsAt] == r.End[differsAt] {
+			differsAt++
 		}
-		prefixes = append(prefixes, key[:shared+1])
-		r.Start = prefixEnd(key[:shared+1])
+		prefix := key[:differsAt+1]
+		prefixes = append(prefixes, prefix)
+		r.Start = prefixEnd(prefix)
 	}
 	if len(prefixes) == 0 {
 		return nil

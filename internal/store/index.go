@@ -19,7 +19,8 @@ func (t *Table[T]) Entries(ctx context.Context, tenant string, q Query) ([]Entry
 		return nil, err
 	}
 	space, r := t.plan(tenant, q)
-	r.Limit, r.KeysOnly = q.Limit, true
+	r.Limit = q.Limit
+	r.KeysOnly = true
 	items, err := t.kv.Scan(ctx, r)
 	if err != nil {
 		return nil, err
@@ -85,6 +86,7 @@ func (t *Table[T]) entryKeysIn(index string, row Row[T]) (keys []string) {
 	return keys
 }
 
+// indexSpace returns the prefix of a tenant's entries in an index.
 func (t *Table[T]) indexSpace(tenant, index string) string {
 	return Key("index", t.opts.Name, tenant, index)
 }

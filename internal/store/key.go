@@ -1,7 +1,11 @@
 package store
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
+// A part ends with a mark that sorts below any byte that could continue it.
 const (
 	partEnd     = "\x00\x01"
 	escapedZero = "\x00\xff"
@@ -42,7 +46,7 @@ func prefixEnd(prefix string) string {
 // lowerEnd returns the tighter of two upper bounds, where "" is no bound.
 func lowerEnd(a, b string) string {
 	if a == "" || b == "" {
-		return a + b
+		return cmp.Or(a, b)
 	}
 	return min(a, b)
 }

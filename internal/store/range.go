@@ -20,11 +20,12 @@ func (r Range) Bounds() (start, end string) {
 	return max(r.Start, r.Prefix), lowerEnd(r.End, prefixEnd(r.Prefix))
 }
 
-// Within returns the same range over keys that all have space before them.
-func (r Range) Within(space string) Range {
-	r.Prefix, r.Start = space+r.Prefix, space+r.Start
+// Within returns the same range over keys that all have prefix put before them.
+func (r Range) Within(prefix string) Range {
+	r.Prefix = prefix + r.Prefix
+	r.Start = prefix + r.Start
 	if r.End != "" {
-		r.End = space + r.End
+		r.End = prefix + r.End
 	}
 	return r
 }

@@ -27,17 +27,20 @@ type Query struct {
 // may write to the table. An error is the last thing yielded.
 func (t *Table[T]) Scan(ctx context.Context, tenant string, q Query) iter.Seq2[Row[T], error] {
 	return func(yield func(Row[T], error) bool) {
-		if err := t.checkIndex(q.Index); err != nil && q.Index != "" {
-			yield(Row[T]{}, err)
-			return
+		if q.Index != "" {
+			if err := t.checkIndex(q.Index); err != nil {
+				yield(Row[T]{}, err)
+				return
+			}
 		}
 		space, r := t.plan(tenant, q)
 		rows := 0
 		for item, err := range Pages(ctx, t.kv, r) {
-			var row Row[T]
-			if err == nil {
-				row, err = t.load(ctx, tenant, q.Index, item)
+			if err != nil {
+				yield(Row[T]{}, err)
+				return
 			}
+			row, err := t.load(ctx, tenant, q.Index, item)
 			if errors.Is(err, ErrNotFound) {
 				continue
 			}
@@ -46,21 +49,27 @@ func (t *Table[T]) Scan(ctx context.Context, tenant string, q Query) iter.Seq2[R
 				return
 			}
 			row.Cursor = item.Key[len(space):]
-			if rows++; !yield(row, nil) || rows == q.Limit {
+			rows++
+			if !yield(row, nil) || rows == q.Limit {
 				return
 			}
 		}
 	}
 }
 
-// plan returns the key space of a query, and its first page.
+// plan returns the prefix of all keys that a query can read, and the range of
+// its first page.
 func (t *Table[T]) plan(tenant string, q Query) (space string, r Range) {
-	space, r = t.rowSpace(tenant), Range{Prefix: q.Prefix, Start: q.Start, End: q.End}
-	if q.Index != "" {
-		space, r = t.indexSpace(tenant, q.Index), Range{Prefix: escape(q.Prefix), Start: escape(q.Start), End: escape(q.End)}
+	if q.Index == "" {
+		space = t.rowSpace(tenant)
+		r = Range{Prefix: q.Prefix, Start: q.Start, End: q.End}
+	} else {
+		space = t.indexSpace(tenant, q.Index)
+		r = Range{Prefix: escape(q.Prefix), Start: escape(q.Start), End: escape(q.End)}
 	}
 	r = r.Within(space)
-	r.Reverse, r.Limit = q.Reverse, pageItems
+	r.Reverse = q.Reverse
+	r.Limit = pageItems
 	if q.Limit > 0 {
 		r.Limit = min(q.Limit, pageItems)
 	}

@@ -107,6 +107,7 @@ func (t *Table[T]) Require(b *Batch, row Row[T]) {
 	b.Require(row.stored.Key, row.stored.Version)
 }
 
+// rowSpace returns the prefix of a tenant's rows.
 func (t *Table[T]) rowSpace(tenant string) string { return Key("row", t.opts.Name, tenant) }
 
 func (t *Table[T]) decode(tenant, key string, item Item) (Row[T], error) {

@@ -193,3 +193,42 @@ func TestEntriesNeedAnIndex(t *testing.T) {
 		}
 	}
 }
+
+func TestMisuseOfATableIsAnError(t *testing.T) {
+	ctx, kv := t.Context(), storetest.Open(t, t.TempDir())
+	table := notes(kv)
+	_, scanErr := store.Collect(table.Scan(ctx, "t", store.Query{Index: "tags"}))
+	for want, err := range map[string]error{
+		`no index "tags"`:       scanErr,
+		"has indexes":           table.DropBefore(ctx, "t", "k"),
+		"encode a row of notes": table.Insert(&store.Batch{}, "t", "k", note{Any: func() {}}),
+	} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+// Trying again would not help, so it must not pass for an outage.
+func TestGarbledRowIsNoOutage(t *testing.T) {
+	kv := storetest.Open(t, t.TempDir())
+	must(t, put(t.Context(), kv, store.Key("row", "notes", "t")+"k", "{"))
+	_, err := store.Collect(notes(kv).Scan(t.Context(), "t", store.Query{}))
+	if err == nil || errors.Is(err, store.ErrUnavailable) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTablesPassOnAnOutage(t *testing.T) {
+	ctx, kv := t.Context(), storetest.Open(t, t.TempDir())
+	must(t, kv.Close())
+	table := notes(kv)
+	_, scanErr := store.Collect(table.Scan(ctx, "t", store.Query{}))
+	_, entriesErr := table.Entries(ctx, "t", store.Query{Index: "tag"})
+	_, tenantsErr := table.Tenants(ctx)
+	editErr := table.Edit(ctx, &store.Batch{}, "t", "k", func(*note) {})
+	dropErr := counters(kv).DropBefore(ctx, "t", "k")
+	for _, err := range []error{scanErr, entriesErr, tenantsErr, editErr, dropErr, increment(ctx, kv)} {
+		wantError(t, err, store.ErrUnavailable)
+	}
+}

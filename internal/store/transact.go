@@ -11,15 +11,17 @@ import (
 
 const maxTries = 100
 
-// Transact commits the batch that plan fills, unless that is empty or plan fails. If another writer
-// came between, plan runs again; if others keep doing so, the error is ErrConflict.
+// Transact commits the batch that plan fills, unless that is empty or plan fails.
+// If another writer changed what plan read, plan runs again after a short random
+// pause. After a hundred tries the error is ErrConflict.
 func Transact(ctx context.Context, kv KV, plan func(*Batch) error) error {
 	for try := 1; ; try++ {
 		var b Batch
 		if err := plan(&b); err != nil || len(b.Ops) == 0 {
 			return err
 		}
-		if err := kv.Commit(ctx, b); !errors.Is(err, ErrConflict) || try == maxTries {
+		err := kv.Commit(ctx, b)
+		if !errors.Is(err, ErrConflict) || try == maxTries {
 			return err
 		}
 		if !wait.For(ctx, rand.N(time.Duration(try)*time.Millisecond)) {
@@ -35,7 +37,8 @@ func (t *Table[T]) Update(ctx context.Context, tenant, key string, change func(v
 		if err != nil {
 			return err
 		}
-		if err := change(&row.Value, row.stored.Version != Absent); err != nil {
+		found := row.stored.Version != Absent
+		if err := change(&row.Value, found); err != nil {
 			return err
 		}
 		return t.Replace(b, row, row.Value)

@@ -64,7 +64,8 @@ func TestRoundTrip(t *testing.T) {
 		a, err := artifactstore.New(to, artifactstore.Options{}).Open(ctx, "acme", handle)
 		storetest.Must(t, err)
 		got := make([]byte, len(data))
-		if _, err := a.ReadAt(ctx, got, 0); !bytes.Equal(got, data) {
+		_, err = a.ReadAt(ctx, got, 0)
+		if !bytes.Equal(got, data) {
 			t.Fatalf("the artifact changed (%v)", err)
 		}
 		from = to

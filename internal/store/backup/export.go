@@ -21,7 +21,7 @@ const pageItems = 16
 // moment only if nothing writes to kv meanwhile.
 func Export(ctx context.Context, kv store.KV, w io.Writer) (int, error) {
 	out := bufio.NewWriterSize(w, 64<<10)
-	lines, written := json.NewEncoder(out), newTally()
+	lines, written := json.NewEncoder(out), newDigest()
 	if err := lines.Encode(header{Kind: kind, Format: format}); err != nil {
 		return 0, err
 	}
@@ -38,7 +38,7 @@ func Export(ctx context.Context, kv store.KV, w io.Writer) (int, error) {
 			return 0, err
 		}
 	}
-	if err := lines.Encode(written.closing()); err != nil {
+	if err := lines.Encode(written.trailer()); err != nil {
 		return 0, err
 	}
 	return written.count, out.Flush()

@@ -1,5 +1,6 @@
 // Package backup moves all that a [store.KV] holds to and from a file of JSON
 // Lines. It copies keys and values as bytes, so no feature can be left out.
+// Start at [Export] and [Import].
 //
 // A file is a header, the items in the order of their keys, and a closing line
 // with their count and checksum.
@@ -38,58 +39,65 @@ type item struct {
 	Value []byte `json:"value"`
 }
 
-type closing struct {
+func (it item) fitsAStore() bool {
+	validKey := len(it.Key) > 0 && len(it.Key) <= store.MaxKeyBytes
+	return validKey && len(it.Key)+len(it.Value) <= store.MaxBatchBytes
+}
+
+// A trailer is a file's closing line.
+type trailer struct {
 	Count  int    `json:"count"`
 	SHA256 string `json:"sha256"`
 }
 
-// A tally follows the items of a file, to give its closing line.
-type tally struct {
+// A digest counts and hashes the items of a file, to make or check its trailer.
+type digest struct {
 	count int
 	hash  hash.Hash
 }
 
-func newTally() *tally { return &tally{hash: sha256.New()} }
+func newDigest() *digest { return &digest{hash: sha256.New()} }
 
-func (t *tally) add(it item) {
+func (t *digest) add(it item) {
 	t.count++
 	fmt.Fprintf(t.hash, "%d %d ", len(it.Key), len(it.Value))
 	t.hash.Write(it.Key)
 	t.hash.Write(it.Value)
 }
 
-func (t *tally) closing() closing {
-	return closing{Count: t.count, SHA256: hex.EncodeToString(t.hash.Sum(nil))}
+func (t *digest) trailer() trailer {
+	return trailer{Count: t.count, SHA256: hex.EncodeToString(t.hash.Sum(nil))}
 }
 
-// read hands each item to use. Only its result says whether the file was whole.
-func read(r io.Reader, use func(item) error) (closing, error) {
+// read calls use for each item of a file. Damage may be found after use has seen
+// some or all of them.
+func read(r io.Reader, use func(item) error) (trailer, error) {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(make([]byte, 64<<10), maxLineBytes)
 	if err := readHeader(lines); err != nil {
-		return closing{}, err
+		return trailer{}, err
 	}
-	seen := newTally()
-	for lines.Scan() {
+	seen := newDigest()
+	for number := 2; lines.Scan(); number++ {
 		var line struct {
 			item
-			closing
+			trailer
 		}
 		if json.Unmarshal(lines.Bytes(), &line) != nil {
-			return closing{}, damaged("line %d is cut or garbled", seen.count+2)
+			return trailer{}, damaged("line %d is cut or garbled", number)
 		}
 		if line.SHA256 != "" {
-			return line.closing, readEnd(lines, line.closing, seen.closing())
+			return line.trailer, readEnd(lines, line.trailer, seen.trailer())
 		}
-		if len(line.Key) == 0 || len(line.Key) > store.MaxKeyBytes || len(line.Key)+len(line.Value) > store.MaxBatchBytes {
-			return closing{}, damaged("line %d is no item that a store can hold", seen.count+2)
+		if !line.fitsAStore() {
+			return trailer{}, damaged("line %d is no item that a store can hold", number)
 		}
 		seen.add(line.item)
 		if err := use(line.item); err != nil {
-			return closing{}, err
+			return trailer{}, err
 		}
 	}
-	return closing{}, stopped(lines, "its closing line is missing")
+	return trailer{}, stopped(lines, "its closing line is missing")
 }
 
 func readHeader(lines *bufio.Scanner) error {
@@ -103,7 +111,7 @@ func readHeader(lines *bufio.Scanner) error {
 	return store.RefuseNewer("the file", h.Format, format)
 }
 
-func readEnd(lines *bufio.Scanner, stated, seen closing) error {
+func readEnd(lines *bufio.Scanner, stated, seen trailer) error {
 	if stated.Count != seen.Count {
 		return damaged("it has %d items and should have %d", seen.Count, stated.Count)
 	}

@@ -63,9 +63,11 @@ func claim(ctx context.Context, kv store.KV, checksum string) error {
 	case !errors.Is(err, store.ErrNotFound):
 		return err
 	}
-	if used, err := isUsed(ctx, kv); err != nil {
+	used, err := isUsed(ctx, kv)
+	if err != nil {
 		return err
-	} else if used {
+	}
+	if used {
 		return fmt.Errorf("%w; give a new --state-dir, or an empty database as store.url", errNotEmpty)
 	}
 	var b store.Batch
@@ -77,27 +79,34 @@ func claim(ctx context.Context, kv store.KV, checksum string) error {
 // isUsed reports whether kv holds anything that a gateway would not write again.
 func isUsed(ctx context.Context, kv store.KV) (bool, error) {
 	for stored, err := range store.Pages(ctx, kv, store.Range{Limit: 256, KeysOnly: true}) {
-		if err != nil || !madeAtStart(stored.Key) {
-			return err == nil, err
+		if err != nil {
+			return false, err
+		}
+		if !isRewrittenAtStart(stored.Key) {
+			return true, nil
 		}
 	}
 	return false, nil
 }
 
-// madeAtStart reports whether a gateway writes key merely by starting, and would
+// isRewrittenAtStart reports whether a gateway writes key merely by starting, and would
 // write it again: remembered tool lists, policies' versions and cached vectors.
-func madeAtStart(key string) bool {
+func isRewrittenAtStart(key string) bool {
 	spaces := []string{store.Key("row", "tool_lists"), store.Key("row", "policies"), store.Key("embedding")}
 	return slices.ContainsFunc(spaces, func(space string) bool { return strings.HasPrefix(key, space) })
 }
 
+// load commits the items of a file in full batches. The last removes the mark
+// that claim left.
 func load(ctx context.Context, kv store.KV, file io.Reader) error {
 	var (
 		b    store.Batch
 		size int
 	)
+	// makeRoom commits the batch if one more operation of this size would not fit.
 	makeRoom := func(bytes int) error {
-		if size += bytes; size <= store.MaxBatchBytes && len(b.Ops) < store.MaxBatchOps {
+		size += bytes
+		if size <= store.MaxBatchBytes && len(b.Ops) < store.MaxBatchOps {
 			return nil
 		}
 		full := b
@@ -105,9 +114,11 @@ func load(ctx context.Context, kv store.KV, file io.Reader) error {
 		return kv.Commit(ctx, full)
 	}
 	_, err := read(file, func(it item) error {
-		err := makeRoom(len(it.Key) + len(it.Value))
+		if err := makeRoom(len(it.Key) + len(it.Value)); err != nil {
+			return err
+		}
 		b.Put(string(it.Key), it.Value)
-		return err
+		return nil
 	})
 	if err != nil {
 		return err

@@ -31,7 +31,7 @@ type database struct {
 
 	traffic   atomic.Int64 // bytes read and written since badger was opened
 	written   atomic.Int64 // the part of traffic that was written
-	restTimer *time.Timer
+	idleTimer *time.Timer
 }
 
 func openDatabase(dir string, freeBytes func(string) (uint64, error), log *slog.Logger) (*database, error) {
@@ -39,19 +39,22 @@ func openDatabase(dir string, freeBytes func(string) (uint64, error), log *slog.
 		return nil, err
 	}
 	d := &database{dir: dir, freeBytes: freeBytes, log: log}
-	if err := d.exclusively(func() error { return nil }); err != nil {
+	if err := d.requireSpace(upkeepReserve); err != nil {
 		return nil, err
 	}
-	d.restTimer = time.AfterFunc(math.MaxInt64, d.rest)
+	if err := d.start(); err != nil {
+		return nil, err
+	}
+	d.idleTimer = time.AfterFunc(math.MaxInt64, d.releaseMemory) // recordTraffic brings it forward.
 	return d, nil
 }
 
-// start opens badger. It needs d.open.
+// start opens badger. The caller must have d to itself.
 func (d *database) start() error {
 	if err := removeEmptyLogs(d.dir); err != nil {
 		return err
 	}
-	db, err := badger.Open(laptopOptions(d.dir).WithLogger(badgerLog{d.log}))
+	db, err := badger.Open(lowMemoryOptions(d.dir).WithLogger(badgerLog{d.log}))
 	if err != nil {
 		return fmt.Errorf("open %s: %w", d.dir, err)
 	}
@@ -61,14 +64,15 @@ func (d *database) start() error {
 	return nil
 }
 
-// laptopOptions trade the throughput of a server for a few megabytes of memory.
-// A transaction may fill 15% of a memtable, which holds MaxBatchOps of the
-// longest keys with values just under the threshold.
-func laptopOptions(dir string) badger.Options {
+// lowMemoryOptions give up a server's throughput to run in a few megabytes.
+// The memtable cannot be much smaller: a transaction may fill only 15% of it, and
+// must hold MaxBatchOps of the longest keys with values just under the threshold.
+func lowMemoryOptions(dir string) badger.Options {
 	opts := badger.DefaultOptions(dir)
 	// Building a table takes 3 MB and twice its size, and several are built at
 	// once. So tables are few, and no larger at the lower levels.
-	opts.BaseTableSize, opts.TableSizeMultiplier = 4<<20, 1
+	opts.BaseTableSize = 4 << 20
+	opts.TableSizeMultiplier = 1
 	return opts.
 		WithMemTableSize(4 << 20).
 		WithNumMemtables(2).
@@ -104,15 +108,22 @@ func removeEmptyLogs(dir string) error {
 	return nil
 }
 
+// do runs a request. Every failure but a conflict is ErrUnavailable.
 func (d *database) do(req request) (items []store.Item, err error) {
 	switch req.Verb {
-	case verbGet:
-		err = d.sharing(func() error { items, err = d.get(req.Key); return err })
-	case verbScan:
-		err = d.sharing(func() error { items, err = d.scan(req.Range); return err })
-	case verbCommit:
-		err = d.sharing(func() error { return d.commit(req.Batch, req.BatchID) })
-	case verbDrop:
+	case opGet:
+		err = d.withSharedLock(func() error {
+			items, err = d.get(req.Key)
+			return err
+		})
+	case opScan:
+		err = d.withSharedLock(func() error {
+			items, err = d.scan(req.Range)
+			return err
+		})
+	case opCommit:
+		err = d.withSharedLock(func() error { return d.commit(req.Batch, req.BatchID) })
+	case opDrop:
 		err = d.drop(req.Prefixes)
 	default:
 		err = fmt.Errorf("its owner does not know operation %d; restart the older gateways", req.Verb)
@@ -120,30 +131,30 @@ func (d *database) do(req request) (items []store.Item, err error) {
 	if err != nil && !errors.Is(err, store.ErrConflict) {
 		return nil, store.Unavailable(err)
 	}
-	d.noteTraffic(req.Batch, items)
+	d.recordTraffic(req.Batch, items)
 	return items, err
 }
 
-// sharing runs work beside other calls, with badger open.
-func (d *database) sharing(work func() error) error {
+// withSharedLock runs work beside other calls, with badger open.
+func (d *database) withSharedLock(work func() error) error {
 	d.open.RLock()
 	if d.db == nil {
-		d.open.RUnlock()
-		return d.exclusively(work)
+		d.open.RUnlock() // An earlier reopen failed, so try again.
+		return d.withExclusiveLock(work)
 	}
 	defer d.open.RUnlock()
 	return work()
 }
 
-// exclusively runs work with badger open and room for upkeep. Other calls wait,
-// where badger itself would fail them.
-func (d *database) exclusively(work func() error) error {
+// withExclusiveLock runs work alone, with badger open and disk space for upkeep.
+// Other calls wait for it; badger, left to itself, would fail them during a drop.
+func (d *database) withExclusiveLock(work func() error) error {
 	d.open.Lock()
 	defer d.open.Unlock()
 	if d.closed {
 		return errOwnerGone
 	}
-	if err := d.needSpace(upkeepReserve); err != nil {
+	if err := d.requireSpace(upkeepReserve); err != nil {
 		return err
 	}
 	if d.db == nil {
@@ -158,19 +169,20 @@ func (d *database) close() error {
 	d.open.Lock()
 	defer d.open.Unlock()
 	db := d.db
-	d.db, d.closed = nil, true
-	d.restTimer.Stop()
+	d.db = nil
+	d.closed = true
+	d.idleTimer.Stop()
 	if db == nil {
 		return nil
 	}
-	if d.needSpace(upkeepReserve) != nil {
-		go d.closeWhenRoom(db)
+	if d.requireSpace(upkeepReserve) != nil {
+		go d.closeWhenSpaceReturns(db)
 		return nil
 	}
 	return db.Close()
 }
 
-// badgerLog passes on badger's complaints and drops its chatter.
+// badgerLog logs badger's errors and warnings, and drops the rest.
 type badgerLog struct{ log *slog.Logger }
 
 func (l badgerLog) Errorf(format string, args ...any) {

@@ -9,7 +9,8 @@ import (
 	"github.com/dgraph-io/badger/v4"
 )
 
-// Callers' keys get a space of their own, apart from ours and from badger's.
+// Each key in badger starts with one of these, so that callers' keys cannot
+// collide with ours or with badger's own.
 const (
 	dataSpace    = "d"
 	receiptSpace = "r"
@@ -18,8 +19,8 @@ const (
 	clockKey = "c"
 )
 
-// receiptLife is far longer than any client goes on retrying a batch.
-const receiptLife = time.Hour
+// receiptTTL is far longer than any client goes on retrying a batch.
+const receiptTTL = time.Hour
 
 // get returns one item or none.
 func (d *database) get(key string) ([]store.Item, error) {
@@ -54,13 +55,14 @@ func (d *database) scan(r store.Range) (items []store.Item, err error) {
 	defer it.Close()
 
 	if r.Reverse {
-		if it.Seek([]byte(end)); it.Valid() && string(it.Item().Key()) == end {
-			it.Next()
+		it.Seek([]byte(end))
+		if it.Valid() && string(it.Item().Key()) == end {
+			it.Next() // The end is exclusive.
 		}
 	} else {
 		it.Seek([]byte(start))
 	}
-	for ; it.Valid() && (r.Limit <= 0 || len(items) < r.Limit); it.Next() {
+	for ; it.Valid(); it.Next() {
 		stored := it.Item()
 		key := string(stored.Key())
 		if key < start || key >= end {
@@ -73,6 +75,9 @@ func (d *database) scan(r store.Range) (items []store.Item, err error) {
 			}
 		}
 		items = append(items, item)
+		if len(items) == r.Limit {
+			break
+		}
 	}
 	return items, nil
 }
@@ -85,10 +90,8 @@ func (d *database) commit(b store.Batch, id string) error {
 	defer txn.Discard()
 
 	if id != "" {
-		if receipt, err := lookUp(txn, receiptSpace+id); receipt != nil || err != nil {
-			return err
-		}
-		if err := txn.SetEntry(badger.NewEntry([]byte(receiptSpace+id), nil).WithTTL(receiptLife)); err != nil {
+		applied, err := checkReceipt(txn, id)
+		if err != nil || applied {
 			return err
 		}
 	}
@@ -96,7 +99,7 @@ func (d *database) commit(b store.Batch, id string) error {
 	if b.Upkeep {
 		reserve = upkeepReserve
 	}
-	if err := d.needSpace(reserve + b.Size()); err != nil {
+	if err := d.requireSpace(reserve + b.Size()); err != nil {
 		return err
 	}
 	if err := checkPreconditions(txn, b); err != nil {
@@ -106,6 +109,20 @@ func (d *database) commit(b store.Batch, id string) error {
 		return err
 	}
 	return txn.Commit()
+}
+
+// checkReceipt reports whether the batch with this id was already applied. If it
+// was not, the receipt for it is added to txn.
+func checkReceipt(txn *badger.Txn, id string) (applied bool, err error) {
+	key := receiptSpace + id
+	receipt, err := lookUp(txn, key)
+	if err != nil {
+		return false, err
+	}
+	if receipt != nil {
+		return true, nil
+	}
+	return false, txn.SetEntry(badger.NewEntry([]byte(key), nil).WithTTL(receiptTTL))
 }
 
 func checkPreconditions(txn *badger.Txn, b store.Batch) error {

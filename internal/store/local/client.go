@@ -14,28 +14,28 @@ import (
 	"contextweaver/internal/store"
 )
 
-// maxWires bounds a client's connections, and so its requests in flight.
-const maxWires = 8
+// maxConnections bounds a client's connections, and so its requests in flight.
+const maxConnections = 8
 
 var errOwnerFrozen = errors.New("does not answer; resume or end it")
 
 // client is the role of a process that reaches the database through its owner.
 type client struct {
 	socket string
-	slots  chan struct{}
+	slots  chan struct{} // holds a token for each request in flight
 
 	mu     sync.Mutex
-	idle   []*wire
-	owner  string // names it in errors
+	idle   []*connection
+	owner  string // how errors refer to the owner
 	closed bool
 }
 
 // join returns a client once the owner has greeted it.
 func join(ctx context.Context, socket string) (*client, error) {
-	c := &client{socket: socket, slots: make(chan struct{}, maxWires), owner: "the process that owns it"}
+	c := &client{socket: socket, slots: make(chan struct{}, maxConnections), owner: "the process that owns it"}
 	w, err := c.dial(ctx)
 	if err != nil {
-		return nil, c.explain(ctx, err)
+		return nil, c.classify(ctx, err)
 	}
 	c.release(w)
 	return c, nil
@@ -43,8 +43,8 @@ func join(ctx context.Context, socket string) (*client, error) {
 
 func (c *client) do(ctx context.Context, req *request) ([]store.Item, error) {
 	// A batch without preconditions can simply be applied again. One with them
-	// would conflict with its own first attempt.
-	if req.BatchID == "" && slices.ContainsFunc(req.Batch.Ops, func(op store.Op) bool { return op.Kind == store.OpRequire }) {
+	// would conflict with its own first attempt, so it needs an id.
+	if req.BatchID == "" && hasPreconditions(req.Batch) {
 		req.BatchID = rand.Text()
 	}
 	select {
@@ -55,17 +55,22 @@ func (c *client) do(ctx context.Context, req *request) ([]store.Item, error) {
 	}
 	w, err := c.acquire(ctx)
 	if err != nil {
-		return nil, c.explain(ctx, err)
+		return nil, c.classify(ctx, err)
 	}
 	var r reply
-	if err := during(ctx, w, func() error { return exchange(w, req, &r) }); err != nil {
-		return nil, c.explain(ctx, err)
+	if err := untilDone(ctx, w, func() error { return exchange(w, req, &r) }); err != nil {
+		return nil, c.classify(ctx, err)
 	}
 	c.release(w)
 	return r.result()
 }
 
-func exchange(w *wire, req *request, r *reply) error {
+func hasPreconditions(b store.Batch) bool {
+	return slices.ContainsFunc(b.Ops, func(op store.Op) bool { return op.Kind == store.OpRequire })
+}
+
+// exchange sends a request and reads its reply into r, skipping heartbeats.
+func exchange(w *connection, req *request, r *reply) error {
 	if err := w.Encode(req); err != nil {
 		return err
 	}
@@ -77,8 +82,9 @@ func exchange(w *wire, req *request, r *reply) error {
 	}
 }
 
-// during runs talk until ctx ends, and closes the wire unless it succeeds.
-func during(ctx context.Context, w *wire, talk func() error) error {
+// untilDone runs talk, and interrupts it if ctx ends. It closes the connection
+// unless talk succeeds.
+func untilDone(ctx context.Context, w *connection, talk func() error) error {
 	stop := context.AfterFunc(ctx, func() { _ = w.Close() })
 	err := talk()
 	if !stop() {
@@ -90,9 +96,9 @@ func during(ctx context.Context, w *wire, talk func() error) error {
 	return err
 }
 
-// explain sorts a failure to talk into those that another owner would cure and
-// those that it would not.
-func (c *client) explain(ctx context.Context, err error) error {
+// classify says what a failed exchange means. Only errOwnerGone is worth a retry,
+// with whichever process owns the database next.
+func (c *client) classify(ctx context.Context, err error) error {
 	switch {
 	case ctx.Err() != nil:
 		return store.ContextError(ctx)
@@ -106,7 +112,8 @@ func (c *client) explain(ctx context.Context, err error) error {
 	return store.Unavailable(fmt.Errorf("%w: %w", errOwnerGone, err))
 }
 
-func (c *client) acquire(ctx context.Context) (*wire, error) {
+// acquire returns an idle connection, or a new one.
+func (c *client) acquire(ctx context.Context) (*connection, error) {
 	c.mu.Lock()
 	if c.closed {
 		c.mu.Unlock()
@@ -122,7 +129,7 @@ func (c *client) acquire(ctx context.Context) (*wire, error) {
 	return c.dial(ctx)
 }
 
-func (c *client) release(w *wire) {
+func (c *client) release(w *connection) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {
@@ -132,14 +139,14 @@ func (c *client) release(w *wire) {
 	c.idle = append(c.idle, w)
 }
 
-func (c *client) dial(ctx context.Context) (*wire, error) {
+func (c *client) dial(ctx context.Context) (*connection, error) {
 	dialer := net.Dialer{Timeout: silenceLimit}
 	conn, err := dialer.DialContext(ctx, "unix", c.socket)
 	if err != nil {
 		return nil, err
 	}
-	w := newWire(impatientConn{conn})
-	return w, during(ctx, w, func() error {
+	w := newConnection(deadlineConn{conn})
+	return w, untilDone(ctx, w, func() error {
 		var hello greeting
 		if err := w.Decode(&hello); err != nil {
 			return err
@@ -157,19 +164,20 @@ func (c *client) close() error {
 	for _, w := range c.idle {
 		_ = w.Close()
 	}
-	c.idle, c.closed = nil, true
+	c.idle = nil
+	c.closed = true
 	return nil
 }
 
-// impatientConn fails any read or write that takes longer than silenceLimit.
-type impatientConn struct{ net.Conn }
+// deadlineConn fails any read or write that takes longer than silenceLimit.
+type deadlineConn struct{ net.Conn }
 
-func (c impatientConn) Read(p []byte) (int, error) {
+func (c deadlineConn) Read(p []byte) (int, error) {
 	_ = c.SetReadDeadline(time.Now().Add(silenceLimit))
 	return c.Conn.Read(p)
 }
 
-func (c impatientConn) Write(p []byte) (int, error) {
+func (c deadlineConn) Write(p []byte) (int, error) {
 	_ = c.SetWriteDeadline(time.Now().Add(silenceLimit))
 	return c.Conn.Write(p)
 }

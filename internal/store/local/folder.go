@@ -64,7 +64,7 @@ func (f folder) prepare() (folder, error) {
 	return folder(resolved), err
 }
 
-// markFormat needs the lock.
+// markFormat writes the format file if there is none. The caller holds the lock.
 func (f folder) markFormat() error {
 	if marked, err := f.checkFormat(); marked || err != nil {
 		return err
@@ -84,27 +84,37 @@ func (f folder) socket() string {
 	return f.path(socketFile)
 }
 
-// listen needs the lock. Where the folder's path is too long for a socket, or
+// listen makes the owner's socket. Where the folder's path is too long for one, or
 // its file system has none, the socket goes in a private temporary directory.
+// The caller holds the lock.
 func (f folder) listen() (net.Listener, error) {
 	listener, err := listenIn(string(f))
 	if err == nil {
 		return listener, nil
 	}
 	for _, parent := range []string{os.TempDir(), "/tmp"} {
-		dir, err := os.MkdirTemp(parent, "contextweaver-")
-		if err != nil {
-			continue
+		if listener, err := f.listenElsewhere(parent); err == nil {
+			return listener, nil
 		}
-		if listener, err := listenIn(dir); err == nil {
-			if f.writeFile(addressFile, listener.Addr().String()) == nil {
-				return listener, nil
-			}
-			_ = listener.Close()
-		}
-		_ = os.Remove(dir)
 	}
 	return nil, err
+}
+
+// listenElsewhere listens in a new directory under parent, and leaves the
+// socket's path in the folder for clients to find.
+func (f folder) listenElsewhere(parent string) (net.Listener, error) {
+	dir, err := os.MkdirTemp(parent, "contextweaver-")
+	if err != nil {
+		return nil, err
+	}
+	listener, err := listenIn(dir)
+	if err != nil {
+		return nil, errors.Join(err, os.Remove(dir))
+	}
+	if err := f.writeFile(addressFile, listener.Addr().String()); err != nil {
+		return nil, errors.Join(err, listener.Close(), os.Remove(dir))
+	}
+	return listener, nil
 }
 
 func listenIn(dir string) (net.Listener, error) {
@@ -119,14 +129,15 @@ func listenIn(dir string) (net.Listener, error) {
 	return listener, err
 }
 
-// clearSocket needs the lock. It removes what the last owner left, as far as it can.
+// clearSocket removes the socket that the last owner left, as far as it can. The
+// caller holds the lock.
 func (f folder) clearSocket() {
 	removeSocket(f.path(socketFile))
 	elsewhere := f.socket()
 	if os.Remove(f.path(addressFile)) != nil {
 		return
 	}
-	// In a copy of a state directory, the address is that of the original's owner.
+	// A copied state directory names the socket of the original, which may be in use.
 	if live, err := net.DialTimeout("unix", elsewhere, silenceLimit); err == nil {
 		_ = live.Close()
 		return

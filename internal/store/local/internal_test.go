@@ -1,10 +1,13 @@
 package local
 
 import (
+	"context"
 	"errors"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -22,7 +25,7 @@ func WithFreeBytes(opts Options, free func() uint64) Options {
 
 // fakeOwner holds the lock of the store in dir and lets talk serve one client.
 // The database is really open, and everything is released when talk returns.
-func fakeOwner(t *testing.T, dir string, talk func(*wire, *database)) store.KV {
+func fakeOwner(t *testing.T, dir string, talk func(*connection, *database)) store.KV {
 	t.Helper()
 	check := func(err error) {
 		if err != nil {
@@ -44,7 +47,7 @@ func fakeOwner(t *testing.T, dir string, talk func(*wire, *database)) store.KV {
 	go func() {
 		conn, err := listener.Accept()
 		if err == nil {
-			talk(newWire(conn), db)
+			talk(newConnection(conn), db)
 			_ = conn.Close()
 		}
 		done <- errors.Join(err, listener.Close(), db.close(), lock.Unlock())
@@ -54,7 +57,7 @@ func fakeOwner(t *testing.T, dir string, talk func(*wire, *database)) store.KV {
 }
 
 func TestBatchWhoseReplyIsLostIsAppliedOnce(t *testing.T) {
-	kv := fakeOwner(t, t.TempDir(), func(w *wire, db *database) {
+	kv := fakeOwner(t, t.TempDir(), func(w *connection, db *database) {
 		var req request
 		var later store.Batch
 		later.Put("k", []byte("later"))
@@ -75,7 +78,7 @@ func TestBatchWhoseReplyIsLostIsAppliedOnce(t *testing.T) {
 }
 
 func TestNewerOwnerIsRefused(t *testing.T) {
-	kv := fakeOwner(t, t.TempDir(), func(w *wire, _ *database) { _ = w.Encode(greeting{Format: format + 1}) })
+	kv := fakeOwner(t, t.TempDir(), func(w *connection, _ *database) { _ = w.Encode(greeting{Format: format + 1}) })
 	if _, err := kv.Get(t.Context(), "k"); !errors.Is(err, store.ErrNewerFormat) {
 		t.Fatalf("got %v, want ErrNewerFormat", err)
 	}
@@ -83,7 +86,7 @@ func TestNewerOwnerIsRefused(t *testing.T) {
 
 func TestSlowOwnerIsNotTakenForFrozen(t *testing.T) {
 	t.Parallel()
-	kv := fakeOwner(t, t.TempDir(), func(w *wire, db *database) {
+	kv := fakeOwner(t, t.TempDir(), func(w *connection, db *database) {
 		db.open.Lock()
 		go func() {
 			defer db.open.Unlock()
@@ -98,22 +101,22 @@ func TestSlowOwnerIsNotTakenForFrozen(t *testing.T) {
 
 func TestOnlySocketsAreCleared(t *testing.T) {
 	f := folder(t.TempDir())
-	precious := filepath.Join(t.TempDir(), "precious")
-	if err := errors.Join(os.WriteFile(precious, nil, 0o600), f.writeFile(addressFile, precious)); err != nil {
+	plainFile := filepath.Join(t.TempDir(), "plainFile")
+	if err := errors.Join(os.WriteFile(plainFile, nil, 0o600), f.writeFile(addressFile, plainFile)); err != nil {
 		t.Fatal(err)
 	}
 	f.clearSocket()
-	if _, err := os.Stat(precious); err != nil {
+	if _, err := os.Stat(plainFile); err != nil {
 		t.Fatal(err)
 	}
 }
 
-func TestRestsAfterABurstAndDuringALongOne(t *testing.T) {
+func TestReopensAfterABurstAndDuringALongOne(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
 		batches int
 		busy    bool
-	}{"after": {1, false}, "during": {overdueBytes / restBytes, true}} {
+	}{"after": {1, false}, "during": {maxMappedBytes / burstBytes, true}} {
 		t.Run(name, func(t *testing.T) {
 			db, err := openDatabase(t.TempDir(), freeBytes, slog.New(slog.DiscardHandler))
 			if err != nil {
@@ -121,23 +124,99 @@ func TestRestsAfterABurstAndDuringALongOne(t *testing.T) {
 			}
 			defer db.close()
 			var b store.Batch
-			b.Put("k", make([]byte, restBytes))
+			b.Put("k", make([]byte, burstBytes))
 			for range c.batches {
-				if _, err := db.do(request{Verb: verbCommit, Batch: b}); err != nil {
+				if _, err := db.do(request{Verb: opCommit, Batch: b}); err != nil {
 					t.Fatal(err)
 				}
 			}
-			for deadline := time.Now().Add(10 * restDelay); db.written.Load() != 0; time.Sleep(pollInterval) {
+			for deadline := time.Now().Add(10 * idleDelay); db.written.Load() != 0; time.Sleep(pollInterval) {
 				if time.Now().After(deadline) {
 					t.Fatal("badger was not reopened")
 				}
 				if c.busy {
-					_, _ = db.do(request{Verb: verbGet, Key: "absent"})
+					_, _ = db.do(request{Verb: opGet, Key: "absent"})
 				}
 			}
-			if items, err := db.do(request{Verb: verbGet, Key: "k"}); err != nil || len(items) != 1 || len(items[0].Value) != restBytes {
-				t.Fatalf("got %d items and %v after the rest", len(items), err)
+			items, err := db.do(request{Verb: opGet, Key: "k"})
+			if err != nil || len(items) != 1 || len(items[0].Value) != burstBytes {
+				t.Fatalf("got %d items and %v after reopening", len(items), err)
 			}
 		})
+	}
+}
+
+func TestTheIdleHookRunsAfterABurst(t *testing.T) {
+	idle := make(chan struct{}, 1)
+	OnIdle(func() { wait.Wake(idle) })
+	defer idleHook.Store(nil)
+	db := openTestDatabase(t, freeBytes)
+	defer db.close()
+	var b store.Batch
+	b.Put("k", make([]byte, burstBytes))
+	if _, err := db.do(request{Verb: opCommit, Batch: b}); err != nil {
+		t.Fatal(err)
+	}
+	select {
+	case <-idle:
+	case <-time.After(10 * idleDelay):
+		t.Fatal("the hook was not called")
+	}
+}
+
+func openTestDatabase(t *testing.T, free func(string) (uint64, error)) *database {
+	t.Helper()
+	db, err := openDatabase(t.TempDir(), free, slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return db
+}
+
+func TestCloseOnAFullDiskFinishesWhenSpaceReturns(t *testing.T) {
+	var free atomic.Uint64
+	free.Store(upkeepReserve)
+	db := openTestDatabase(t, func(string) (uint64, error) { return free.Load(), nil })
+	engine := db.db
+	free.Store(0)
+	if err := db.close(); err != nil || engine.IsClosed() {
+		t.Fatalf("got %v; badger closed on a full disk: %v", err, engine.IsClosed())
+	}
+
+	free.Store(upkeepReserve)
+	deadline := time.Now().Add(20 * time.Second)
+	for { // Badger can be opened again only once it is fully closed.
+		next, err := openDatabase(db.dir, freeBytes, db.log)
+		if err == nil {
+			_ = next.close()
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatal(err)
+		}
+		time.Sleep(spacePollInterval)
+	}
+}
+
+func TestAnOperationOfALaterVersionIsUnavailable(t *testing.T) {
+	db := openTestDatabase(t, freeBytes)
+	defer db.close()
+	_, err := newReply(db.do(request{Verb: opDrop + 1})).result()
+	const want = "store unavailable: its owner does not know operation 5; restart the older gateways"
+	if !errors.Is(err, store.ErrUnavailable) || err.Error() != want {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestADeadlineThatPassesInFlightIsUnavailable(t *testing.T) {
+	kv := fakeOwner(t, t.TempDir(), func(w *connection, _ *database) {
+		_ = w.Encode(greeting{Format: format})
+		_, _ = io.Copy(io.Discard, w) // It never replies.
+	})
+	ctx, cancel := context.WithTimeout(t.Context(), heartbeat)
+	defer cancel()
+	_, err := kv.Get(ctx, "k")
+	if !errors.Is(err, store.ErrUnavailable) || !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
 	}
 }

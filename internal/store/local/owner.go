@@ -24,7 +24,8 @@ type owner struct {
 	serving sync.WaitGroup
 }
 
-// own takes over the lock, and releases it if it fails.
+// own opens the database and starts to serve it. The caller has taken the lock,
+// which own releases if it fails.
 func own(f folder, lock *flock.Flock, opts Options) (*owner, error) {
 	if err := f.markFormat(); err != nil {
 		return nil, errors.Join(err, lock.Unlock())
@@ -36,11 +37,12 @@ func own(f folder, lock *flock.Flock, opts Options) (*owner, error) {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	o := &owner{folder: f, lock: lock, db: db, stop: stop}
-	if listener, err := f.listen(); err != nil {
+	listener, err := f.listen()
+	if err != nil {
 		opts.Logger.Warn("other processes cannot use the store while this one runs", "error", err)
-	} else {
-		o.serving.Go(func() { o.accept(ctx, listener) })
+		return o, nil
 	}
+	o.serving.Go(func() { o.accept(ctx, listener) })
 	return o, nil
 }
 
@@ -64,26 +66,31 @@ func (o *owner) accept(ctx context.Context, listener net.Listener) {
 			wait.For(ctx, pollInterval) // Out of file descriptors, or closing.
 			continue
 		}
-		o.serving.Go(func() { o.serve(ctx, newWire(conn)) })
+		o.serving.Go(func() { o.serve(ctx, newConnection(conn)) })
 	}
 }
 
-func (o *owner) serve(ctx context.Context, w *wire) {
+// serve answers one client until either side closes the connection.
+func (o *owner) serve(ctx context.Context, w *connection) {
 	defer w.Close()
-	defer context.AfterFunc(ctx, func() { _ = w.Close() })()
-	if w.Encode(greeting{Format: format, PID: os.Getpid()}) != nil {
+	stop := context.AfterFunc(ctx, func() { _ = w.Close() })
+	defer stop()
+	if err := w.Encode(greeting{Format: format, PID: os.Getpid()}); err != nil {
 		return
 	}
 	for {
 		var req request
-		if w.Decode(&req) != nil || o.answer(w, req) != nil {
+		if err := w.Decode(&req); err != nil {
+			return
+		}
+		if err := o.answer(w, req); err != nil {
 			return
 		}
 	}
 }
 
 // answer runs one request, with heartbeats for as long as it takes.
-func (o *owner) answer(w *wire, req request) error {
+func (o *owner) answer(w *connection, req request) error {
 	done := make(chan reply, 1)
 	o.serving.Go(func() { done <- newReply(o.db.do(req)) })
 	for {

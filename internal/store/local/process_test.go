@@ -5,6 +5,7 @@ package local_test
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -105,8 +106,11 @@ func TestFrozenOwner(t *testing.T) {
 		callers.Go(func() {
 			for range 2 {
 				err := put(ctx, kv, "k", strings.Repeat("v", 1<<20))
-				if want := fmt.Sprintf("store unavailable: process %d", owner.Pid); err == nil ||
-					!strings.Contains(err.Error(), "does not answer") || kv == connected && !strings.HasPrefix(err.Error(), want) {
+				want := "does not answer"
+				if kv == connected { // Only this one was told the owner's process id.
+					want = fmt.Sprintf("store unavailable: process %d, which owns it, does not answer", owner.Pid)
+				}
+				if !errors.Is(err, store.ErrUnavailable) || !strings.Contains(err.Error(), want) {
 					t.Errorf("got %v, want word of a frozen owner", err)
 				}
 			}
@@ -137,7 +141,10 @@ func TestOwnerKilledDuringDrops(t *testing.T) {
 	for round := range 8 {
 		owner, kv := startOwner(t, dir), storetest.Open(t, dir)
 		var killed atomic.Bool
-		time.AfterFunc(time.Duration(round)*7*time.Millisecond, func() { _ = owner.Kill(); killed.Store(true) })
+		time.AfterFunc(time.Duration(round)*7*time.Millisecond, func() {
+			_ = owner.Kill()
+			killed.Store(true)
+		})
 		for done := false; !done; {
 			done = killed.Load()
 			must(t, put(t.Context(), kv, fmt.Sprint("keep", round), value))

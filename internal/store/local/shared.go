@@ -32,7 +32,7 @@ type Options struct {
 	// Logger hears of outages. Nil discards them.
 	Logger *slog.Logger
 
-	freeBytes func(dir string) (uint64, error)
+	freeBytes func(dir string) (uint64, error) // replaced by tests
 }
 
 // Open returns the store that all users of a state directory share. The first
@@ -70,21 +70,22 @@ type role interface {
 	close() error
 }
 
-// shared is a KV that finds itself a role whenever it has none.
+// shared is the KV that Open returns. It takes a role at its first call, and
+// again whenever the owner has gone.
 type shared struct {
 	folder folder
 	opts   Options
-	life   context.Context
+	life   context.Context // ends with Close
 	end    context.CancelFunc
 
-	mu      sync.Mutex
-	role    role
-	seeking chan struct{} // not nil during a search for a role, and closed after it
-	outage  error         // why there is no role
+	mu         sync.Mutex
+	role       role
+	connecting chan struct{} // not nil while a role is being taken, and closed after that
+	outage     error         // why there is no role
 }
 
 func (s *shared) Get(ctx context.Context, key string) (store.Item, error) {
-	items, err := s.do(ctx, &request{Verb: verbGet, Key: key})
+	items, err := s.do(ctx, &request{Verb: opGet, Key: key})
 	if err != nil {
 		return store.Item{}, err
 	}
@@ -95,14 +96,14 @@ func (s *shared) Get(ctx context.Context, key string) (store.Item, error) {
 }
 
 func (s *shared) Scan(ctx context.Context, r store.Range) ([]store.Item, error) {
-	return s.do(ctx, &request{Verb: verbScan, Range: r})
+	return s.do(ctx, &request{Verb: opScan, Range: r})
 }
 
 func (s *shared) Commit(ctx context.Context, b store.Batch) error {
 	if err := b.Validate(); err != nil {
 		return err
 	}
-	_, err := s.do(ctx, &request{Verb: verbCommit, Batch: b})
+	_, err := s.do(ctx, &request{Verb: opCommit, Batch: b})
 	return err
 }
 
@@ -110,17 +111,17 @@ func (s *shared) DropPrefix(ctx context.Context, prefixes ...string) error {
 	if err := store.ValidatePrefixes(prefixes); err != nil {
 		return err
 	}
-	_, err := s.do(ctx, &request{Verb: verbDrop, Prefixes: prefixes})
+	_, err := s.do(ctx, &request{Verb: opDrop, Prefixes: prefixes})
 	return err
 }
 
 func (s *shared) Close() error {
 	s.end()
 	s.mu.Lock()
-	seeking := s.seeking
+	connecting := s.connecting
 	s.mu.Unlock()
-	if seeking != nil {
-		<-seeking
+	if connecting != nil {
+		<-connecting
 	}
 	s.mu.Lock()
 	last := s.role
@@ -157,26 +158,27 @@ func (s *shared) abandon(r role, outage error) {
 	defer s.mu.Unlock()
 	if s.role == r {
 		_ = r.close() // Only a client loses its owner, and it closes at once.
-		s.settle(nil, outage)
+		s.setState(nil, outage)
 	}
 }
 
-// await returns the role, after a search for one if need be.
+// await returns the role, and waits for one if there is none. In an outage it
+// waits only briefly, while the attempt to connect goes on for later calls.
 func (s *shared) await(ctx context.Context) (role, error) {
 	for ctx.Err() == nil {
-		r, seeking, outage := s.current()
-		if seeking == nil {
+		r, connecting, outage := s.current()
+		if connecting == nil {
 			return r, outage
 		}
-		var impatience <-chan time.Time
+		var giveUp <-chan time.Time
 		if outage != nil {
-			impatience = time.After(outageWait)
+			giveUp = time.After(outageWait)
 		}
 		select {
 		case <-ctx.Done():
-		case <-impatience:
+		case <-giveUp:
 			return nil, outage
-		case <-seeking:
+		case <-connecting:
 			s.mu.Lock()
 			outage = s.outage
 			s.mu.Unlock()
@@ -188,31 +190,33 @@ func (s *shared) await(ctx context.Context) (role, error) {
 	return nil, store.ContextError(ctx)
 }
 
-// current returns the role, or else the search for one, which it starts.
-func (s *shared) current() (r role, seeking <-chan struct{}, outage error) {
+// current returns the role. If there is none it starts to connect, and returns a
+// channel that is closed when that attempt ends.
+func (s *shared) current() (r role, connecting <-chan struct{}, outage error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.life.Err() != nil {
 		return nil, nil, store.Unavailable(errClosed)
 	}
-	if s.role == nil && s.seeking == nil {
-		s.seeking = make(chan struct{})
-		go s.seek()
+	if s.role == nil && s.connecting == nil {
+		s.connecting = make(chan struct{})
+		go s.connect()
 	}
-	return s.role, s.seeking, s.outage
+	return s.role, s.connecting, s.outage
 }
 
-func (s *shared) seek() {
-	r, err := s.findRole()
+func (s *shared) connect() {
+	r, err := s.takeRole()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.settle(r, store.Unavailable(err))
-	close(s.seeking)
-	s.seeking = nil
+	s.setState(r, store.Unavailable(err))
+	close(s.connecting)
+	s.connecting = nil
 }
 
-// settle records a new state and logs the start and the end of an outage. It needs s.mu.
-func (s *shared) settle(r role, outage error) {
+// setState records the role or the outage, and logs when an outage starts or ends.
+// The caller holds s.mu.
+func (s *shared) setState(r role, outage error) {
 	switch {
 	case outage != nil && s.outage == nil && s.life.Err() == nil:
 		s.opts.Logger.Warn("the store is down", "error", outage)
@@ -222,15 +226,19 @@ func (s *shared) settle(r role, outage error) {
 	s.role, s.outage = r, outage
 }
 
-// findRole becomes the owner if nobody is, and otherwise a client. While an
-// owner is opening or closing it holds the lock without listening.
-func (s *shared) findRole() (role, error) {
+// takeRole becomes the owner if nobody is, and otherwise a client.
+//
+// While an owner is opening or closing it holds the lock without listening. That
+// ends with either a socket or a free lock, and no one call waits for both, so
+// takeRole polls.
+func (s *shared) takeRole() (role, error) {
 	f, err := s.folder.prepare()
 	if err != nil {
 		return nil, err
 	}
 	lock := flock.New(f.path(lockFile), flock.SetPermissions(0o600))
-	for deadline := time.Now().Add(handoverLimit); time.Now().Before(deadline); {
+	deadline := time.Now().Add(handoverLimit)
+	for time.Now().Before(deadline) {
 		locked, err := lock.TryLock()
 		if err != nil {
 			return nil, fmt.Errorf("lock %s: %w", lock.Path(), err)
@@ -238,7 +246,8 @@ func (s *shared) findRole() (role, error) {
 		if locked {
 			return asRole(own(f, lock, s.opts))
 		}
-		if c, err := join(s.life, f.socket()); !errors.Is(err, errOwnerGone) {
+		c, err := join(s.life, f.socket())
+		if !errors.Is(err, errOwnerGone) {
 			return asRole(c, err)
 		}
 		if !wait.For(s.life, pollInterval) {

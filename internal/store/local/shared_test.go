@@ -158,3 +158,14 @@ func BenchmarkCommit(b *testing.B) {
 		})
 	}
 }
+
+func TestGarbledFormatFileIsUnavailable(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.Mkdir(filepath.Join(dir, "store"), 0o700))
+	must(t, os.WriteFile(filepath.Join(dir, "store", "format"), []byte("one\n"), 0o600))
+	err := put(t.Context(), storetest.Open(t, dir), "k", "v")
+	wantError(t, err, store.ErrUnavailable)
+	if !strings.Contains(err.Error(), "holds no format number") {
+		t.Errorf("%q does not give the cause", err)
+	}
+}

@@ -15,22 +15,28 @@ const (
 	writeReserve  = 64 << 20
 )
 
-const roomPoll = 100 * time.Millisecond
+const spacePollInterval = 100 * time.Millisecond
 
-func (d *database) needSpace(bytes int) error {
+// requireSpace fails unless the disk has so many bytes free.
+func (d *database) requireSpace(bytes int) error {
 	free, err := d.freeBytes(d.dir)
 	if err != nil {
 		return fmt.Errorf("measure the free space of %s: %w", d.dir, err)
 	}
 	if free < uint64(bytes) {
-		return fmt.Errorf("the disk of %s is nearly full (%d MB free, %d MB needed); free some space", d.dir, free>>20, bytes>>20)
+		return fmt.Errorf("the disk of %s is nearly full (%d MB free, %d MB needed); free some space",
+			d.dir, free>>20, bytes>>20)
 	}
 	return nil
 }
 
-// closeWhenRoom waits because closing writes tables. If the process exits first,
-// the next owner replays the logs, as after a kill.
-func (d *database) closeWhenRoom(db *badger.DB) {
+// closeWhenSpaceReturns puts off closing badger, which writes tables, until the
+// disk has room for them. If the process exits first, the next owner replays the
+// logs, as after a kill.
+//
+// It polls because any program may free the space, and operating systems give no
+// notice of that. It runs only after a Close on a nearly full disk.
+func (d *database) closeWhenSpaceReturns(db *badger.DB) {
 	for {
 		free, err := d.freeBytes(d.dir)
 		if err != nil {
@@ -40,6 +46,6 @@ func (d *database) closeWhenRoom(db *badger.DB) {
 			_ = db.Close()
 			return
 		}
-		time.Sleep(roomPoll)
+		time.Sleep(spacePollInterval)
 	}
 }

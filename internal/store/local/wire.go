@@ -10,8 +10,8 @@ import (
 	"contextweaver/internal/store"
 )
 
-// An owner at work says so at every heartbeat. One that is silent for longer
-// than the limit is frozen.
+// While it works on a request, the owner sends a heartbeat at this interval. A
+// client takes an owner that is silent for longer than the limit to be frozen.
 const (
 	heartbeat    = 400 * time.Millisecond
 	silenceLimit = 2 * time.Second
@@ -20,18 +20,19 @@ const (
 // errOwnerGone means that the request should go to the next owner.
 var errOwnerGone = errors.New("the process that owned it has gone")
 
-type verb uint8
+type operation uint8
 
 const (
-	verbGet verb = iota + 1
-	verbScan
-	verbCommit
-	verbDrop
+	opGet operation = iota + 1
+	opScan
+	opCommit
+	opDrop
 )
 
-// request is one operation of KV.
+// request is one operation of [store.KV]. Gateways of different versions share a
+// socket, and gob matches fields by name, so no field of a message may be renamed.
 type request struct {
-	Verb     verb
+	Verb     operation
 	Key      string
 	Prefixes []string // to drop
 	Range    store.Range
@@ -45,7 +46,7 @@ type greeting struct {
 	PID    int
 }
 
-// reply answers a request, after any number of replies that are only Working.
+// reply answers a request, or is a heartbeat if Working is set.
 type reply struct {
 	Working  bool
 	Items    []store.Item
@@ -60,6 +61,7 @@ func newReply(items []store.Item, err error) reply {
 	case errors.Is(err, store.ErrConflict):
 		return reply{Conflict: true}
 	}
+	// The client puts the prefix back.
 	return reply{Failure: strings.TrimPrefix(err.Error(), store.ErrUnavailable.Error()+": ")}
 }
 
@@ -73,13 +75,13 @@ func (r reply) result() ([]store.Item, error) {
 	return r.Items, nil
 }
 
-// wire is a connection that carries one request at a time.
-type wire struct {
+// A connection carries one request at a time.
+type connection struct {
 	net.Conn
 	*gob.Encoder
 	*gob.Decoder
 }
 
-func newWire(conn net.Conn) *wire {
-	return &wire{conn, gob.NewEncoder(conn), gob.NewDecoder(conn)}
+func newConnection(conn net.Conn) *connection {
+	return &connection{conn, gob.NewEncoder(conn), gob.NewDecoder(conn)}
 }

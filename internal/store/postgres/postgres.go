@@ -1,5 +1,8 @@
 // Package postgres is the [store.KV] that replicas share in a PostgreSQL
-// database. All that it makes is in the schema "contextweaver".
+// database. Start at [Open].
+//
+// All that it makes is in the schema "contextweaver" (schema.sql): one table of
+// keys and values, a function that applies a batch, and views for people.
 package postgres
 
 import (
@@ -37,7 +40,7 @@ type Options struct {
 type database struct {
 	pool *pgxpool.Pool
 	log  *slog.Logger
-	down atomic.Bool
+	down atomic.Bool // the latest call failed
 }
 
 // Open returns the store without connecting to it. Any trouble but a malformed
@@ -78,7 +81,7 @@ func (d *database) Close() error {
 	return nil
 }
 
-// A query must be safe to repeat, even if it took effect.
+// A query is work on one connection. It must be safe to repeat, even if it took effect.
 type query func(ctx context.Context, conn *pgx.Conn) error
 
 // do runs a query within limit, again if its connection turns out to be dead.
@@ -95,7 +98,7 @@ func (d *database) do(ctx context.Context, limit time.Duration, q query) error {
 	}
 	switch {
 	case err == nil:
-		if d.down.Load() && d.down.Swap(false) {
+		if d.down.CompareAndSwap(true, false) {
 			d.log.Info("the store is back")
 		}
 		return nil
@@ -105,12 +108,13 @@ func (d *database) do(ctx context.Context, limit time.Duration, q query) error {
 		err = errors.New("PostgreSQL does not answer in time")
 	}
 	err = store.Unavailable(err)
-	if !d.down.Swap(true) {
+	if d.down.CompareAndSwap(false, true) {
 		d.log.Warn("the store is down", "error", err)
 	}
 	return err
 }
 
+// attempt runs a query once, and reports whether its connection broke.
 func (d *database) attempt(ctx context.Context, q query) (broken bool, err error) {
 	conn, err := d.acquire(ctx)
 	if err != nil {
@@ -118,7 +122,8 @@ func (d *database) attempt(ctx context.Context, q query) (broken bool, err error
 	}
 	defer conn.Release()
 	err = q(ctx, conn.Conn())
-	return err != nil && conn.Conn().IsClosed(), err
+	broken = err != nil && conn.Conn().IsClosed()
+	return broken, err
 }
 
 // acquire gives up early in an outage. The pool goes on connecting, for the next call.

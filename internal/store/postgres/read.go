@@ -12,7 +12,8 @@ import (
 )
 
 func (d *database) Get(ctx context.Context, key string) (store.Item, error) {
-	items, err := d.items(ctx, callLimit, `SELECT key, value, version FROM contextweaver.items WHERE key = $1`, []byte(key))
+	const sql = `SELECT key, value, version FROM contextweaver.items WHERE key = $1`
+	items, err := d.items(ctx, callLimit, sql, []byte(key))
 	if err != nil {
 		return store.Item{}, err
 	}
@@ -30,16 +31,19 @@ func (d *database) Scan(ctx context.Context, r store.Range) ([]store.Item, error
 	if r.Reverse {
 		order = "DESC"
 	}
-	wait, limit := longCallLimit, (*int)(nil)
+	timeout := longCallLimit
+	var maxRows *int // LIMIT NULL is no limit.
 	if r.Limit > 0 {
-		wait, limit = callLimit, &r.Limit
+		timeout = callLimit
+		maxRows = &r.Limit
 	}
 	start, end := bounds(r)
-	sql := fmt.Sprintf(`SELECT key, %s, version FROM contextweaver.items WHERE key >= $1 AND key < $2 ORDER BY key %s LIMIT $3`, value, order)
-	return d.items(ctx, wait, sql, start, end, limit)
+	sql := fmt.Sprintf(`SELECT key, %s, version FROM contextweaver.items
+		WHERE key >= $1 AND key < $2 ORDER BY key %s LIMIT $3`, value, order)
+	return d.items(ctx, timeout, sql, start, end, maxRows)
 }
 
-// bounds gives a range without an end one that is above every key.
+// bounds returns the ends of a range. An open end becomes one above every key.
 func bounds(r store.Range) (start, end []byte) {
 	from, to := r.Bounds()
 	if to == "" {
@@ -48,12 +52,15 @@ func bounds(r store.Range) (start, end []byte) {
 	return []byte(from), []byte(to)
 }
 
-func (d *database) items(ctx context.Context, limit time.Duration, sql string, args ...any) (items []store.Item, err error) {
-	err = d.do(ctx, limit, func(ctx context.Context, conn *pgx.Conn) error {
+// items runs a statement whose rows are a key, a value and a version.
+func (d *database) items(ctx context.Context, limit time.Duration, sql string, args ...any) ([]store.Item, error) {
+	var items []store.Item
+	err := d.do(ctx, limit, func(ctx context.Context, conn *pgx.Conn) error {
 		rows, err := conn.Query(ctx, sql, args...)
-		if err == nil {
-			items, err = pgx.CollectRows(rows, scanItem)
+		if err != nil {
+			return err
 		}
+		items, err = pgx.CollectRows(rows, scanItem)
 		return err
 	})
 	return items, err

@@ -47,7 +47,10 @@ func relay(client net.Conn, address string, cut *atomic.Bool) {
 	const rowOfTrue = "D\x00\x00\x00\x0b\x00\x01\x00\x00\x00\x01\x01"
 	for buffer := make([]byte, 1<<16); ; {
 		n, err := server.Read(buffer)
-		if err != nil || bytes.Contains(buffer[:n], []byte(rowOfTrue)) && cut.Swap(false) {
+		if err != nil {
+			return
+		}
+		if bytes.Contains(buffer[:n], []byte(rowOfTrue)) && cut.Swap(false) {
 			return
 		}
 		_, _ = client.Write(buffer[:n])

@@ -23,9 +23,14 @@ func migrations() []string { return []string{firstSchema} }
 func setUp(ctx context.Context, conn *pgx.Conn) error {
 	ctx, cancel := context.WithTimeout(ctx, longCallLimit)
 	defer cancel()
-	// Whatever the server's defaults, a statement must see what it waited for. Statistics
-	// from a table's first, empty days must not leave the cached plans scanning all of it.
-	const settings = `SET default_transaction_isolation = 'read committed'; SET standard_conforming_strings = on; SET enable_seqscan = off; SET jit = off`
+	// These override the server's defaults. Under read committed, a statement that
+	// waited for a lock sees what its holder wrote. Without sequential scans, a plan
+	// that was cached while the table was empty stays fast when it has grown.
+	const settings = `
+		SET default_transaction_isolation = 'read committed';
+		SET standard_conforming_strings = on;
+		SET enable_seqscan = off;
+		SET jit = off`
 	if _, err := conn.Exec(ctx, settings); err != nil {
 		return err
 	}
@@ -35,7 +40,7 @@ func setUp(ctx context.Context, conn *pgx.Conn) error {
 	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return migrate(ctx, tx.Conn()) })
 }
 
-// migrate needs a transaction.
+// migrate brings the schema to the latest format. It must run in a transaction.
 func migrate(ctx context.Context, conn *pgx.Conn) error {
 	if _, err := conn.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, int64(migrationLock)); err != nil {
 		return err
@@ -60,7 +65,8 @@ func migrate(ctx context.Context, conn *pgx.Conn) error {
 // readFormat returns zero for a database without our tables, and refuses a newer format.
 func readFormat(ctx context.Context, conn *pgx.Conn) (format int, err error) {
 	var exists bool
-	err = conn.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = 'contextweaver' AND tablename = 'format')`).Scan(&exists)
+	const hasTable = `SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = 'contextweaver' AND tablename = 'format')`
+	err = conn.QueryRow(ctx, hasTable).Scan(&exists)
 	if err != nil || !exists {
 		return 0, err
 	}

@@ -28,8 +28,9 @@ func fold(b store.Batch) (map[string]step, error) {
 		s := steps[op.Key]
 		switch op.Kind {
 		case store.OpPut:
-			if s.value, s.deleted = op.Value, false; s.value == nil {
-				s.value = []byte{}
+			s.value, s.deleted = op.Value, false
+			if s.value == nil {
+				s.value = []byte{} // NULL would mean that the key is not put.
 			}
 		case store.OpDelete:
 			s.value, s.deleted = nil, true
@@ -62,12 +63,15 @@ func (d *database) Commit(ctx context.Context, b store.Batch) error {
 	)
 	for _, key := range slices.Sorted(maps.Keys(steps)) {
 		s := steps[key]
-		keys, values = append(keys, []byte(key)), append(values, s.value)
-		required, deletes = append(required, s.required), append(deletes, s.deleted)
+		keys = append(keys, []byte(key))
+		values = append(values, s.value)
+		required = append(required, s.required)
+		deletes = append(deletes, s.deleted)
 	}
-	id := []byte(rand.Text())
+	const sql = `SELECT contextweaver.apply($1, $2, $3, $4, $5, $6)`
+	id := []byte(rand.Text()) // by which the server knows a batch that is sent again
 	err = d.do(ctx, callLimit, func(ctx context.Context, conn *pgx.Conn) error {
-		row := conn.QueryRow(ctx, `SELECT contextweaver.apply($1, $2, $3, $4, $5, $6)`, id, resent, keys, required, values, deletes)
+		row := conn.QueryRow(ctx, sql, id, resent, keys, required, values, deletes)
 		resent = true
 		return row.Scan(&applied)
 	})
@@ -89,7 +93,8 @@ func (d *database) DropPrefix(ctx context.Context, prefixes ...string) error {
 		RETURNING key, version
 	) SELECT key, NULL::bytea, version FROM dropped ORDER BY key`
 	for _, prefix := range prefixes {
-		for start, end := bounds(store.Range{Prefix: prefix}); ; {
+		start, end := bounds(store.Range{Prefix: prefix})
+		for {
 			dropped, err := d.items(ctx, longCallLimit, sql, start, end, dropRows)
 			if err != nil {
 				return err

@@ -1,5 +1,5 @@
-// Package storetest is the suite that every store.KV must pass, and a real
-// store for the tests of other packages.
+// Package storetest helps to test the store and its users. [Run] is the suite
+// that every backend must pass, and [Open] gives any test a real store.
 package storetest
 
 import (
@@ -51,7 +51,8 @@ type failing struct {
 }
 
 func (f *failing) Commit(ctx context.Context, b store.Batch) error {
-	if f.commits--; f.commits < 0 {
+	f.commits--
+	if f.commits < 0 {
 		return store.ErrUnavailable
 	}
 	return f.KV.Commit(ctx, b)
@@ -105,7 +106,8 @@ func agreesWithMap(t *testing.T, kv store.KV) {
 	for step := range 600 {
 		var b store.Batch
 		for range random.IntN(4) {
-			if k := key(1); random.IntN(4) == 0 {
+			k := key(1)
+			if random.IntN(4) == 0 {
 				b.Delete(k)
 				delete(model, k)
 			} else {
@@ -137,7 +139,8 @@ func agreesWithMap(t *testing.T, kv store.KV) {
 func wantScan(t *testing.T, kv store.KV, model map[string]string, r store.Range) {
 	t.Helper()
 	want := slices.DeleteFunc(slices.Sorted(maps.Keys(model)), func(k string) bool {
-		return !strings.HasPrefix(k, r.Prefix) || k < r.Start || r.End != "" && k >= r.End
+		pastEnd := r.End != "" && k >= r.End
+		return !strings.HasPrefix(k, r.Prefix) || k < r.Start || pastEnd
 	})
 	if r.Reverse {
 		slices.Reverse(want)

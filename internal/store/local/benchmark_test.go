@@ -3,11 +3,13 @@ package local_test
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"time"
 
 	"contextweaver/internal/store"
+	"contextweaver/internal/store/local"
 	"contextweaver/internal/store/storetest"
 )
 
@@ -22,6 +24,7 @@ func reportResident(b *testing.B, unit string) {
 
 func BenchmarkMemoryAfter50000Commits(b *testing.B) {
 	kv, value, n := storetest.Open(b, b.TempDir()), strings.Repeat("v", 300), 0
+	local.OnIdle(debug.FreeOSMemory) // as the command does
 	for b.Loop() {
 		for range 50_000 {
 			n++
@@ -37,7 +40,8 @@ func BenchmarkScanMillionRows(b *testing.B) {
 	kv, value := storetest.Open(b, b.TempDir()), make([]byte, 100)
 	var batch store.Batch
 	for n := range 1_000_000 {
-		if batch.Put(fmt.Sprintf("event/%012d", n), value); len(batch.Ops) == 250 {
+		batch.Put(fmt.Sprintf("event/%012d", n), value)
+		if len(batch.Ops) == 250 {
 			must(b, kv.Commit(b.Context(), batch))
 			batch.Ops = nil
 		}
@@ -120,7 +124,8 @@ func BenchmarkSustainedWrites(b *testing.B) {
 				var batch store.Batch
 				for range 128 << 20 / size {
 					n++
-					if batch.Put(fmt.Sprintf("row/%012d", n), value); len(batch.Ops)*size >= 100_000 {
+					batch.Put(fmt.Sprintf("row/%012d", n), value)
+					if len(batch.Ops)*size >= 100_000 {
 						batch.Put(fmt.Sprintf("index/%012d", n), nil)
 						must(b, kv.Commit(b.Context(), batch))
 						batch.Ops = nil
