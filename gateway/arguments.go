@@ -1,77 +1,73 @@
 package gateway
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 
 	"contextweaver/catalog"
+	"contextweaver/internal/app/postcall"
 	"contextweaver/internal/base/fault"
-	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/results/reference"
 	"contextweaver/internal/results/view"
 )
 
 // expandReferences puts stored data in the place of each {"$artifact": …} in a call's arguments.
-func (v *visit) expandReferences(ctx context.Context, a *attempt) (err error) {
-	if a.Args, err = argsObject(a.Args); err != nil {
-		return invalidArgs(a.tool, err)
+func (r *request) expandReferences(ctx context.Context, call *invocation) error {
+	args, err := postcall.ArgsObject(call.Args)
+	if err != nil {
+		return invalidArgs(call.tool, err)
 	}
-	if a.args = a.Args; a.ToolID == batchTool {
-		return nil // its calls expand their own
+	call.Args = args
+	if call.ToolID == batchTool {
+		call.finalArgs = args // each call of the batch expands its own
+		return nil
 	}
-	a.args, err = reference.Expand(a.Args, func(ref reference.Ref, maxBytes int) (value json.RawMessage, err error) {
-		if a.ReadOnly {
-			return nil, fault.New(fault.NotReadOnly, "a reference moves stored data out of the gateway. Use tool_execute.")
-		}
-		selector := view.Selector{Lines: ref.Lines, JQ: ref.JQ}
-		if payload, ok := a.earlier[ref.Handle]; ok {
-			value, err = view.ExtractBytes(ctx, payload, selector, maxBytes)
-			return value, viewFault(err)
-		}
-		stored, err := v.openArtifact(ctx, ref.Handle)
-		if err != nil {
-			return nil, err
-		}
-		value, err = view.Extract(ctx, stored, selector, maxBytes)
-		return value, viewFault(err)
+	call.finalArgs, err = reference.Expand(args, func(ref reference.Ref, maxBytes int) (json.RawMessage, error) {
+		return r.dereference(ctx, call, ref, maxBytes)
 	})
 	return err
 }
 
-// argsObject returns a call's arguments as a JSON object.
-func argsObject(args json.RawMessage) (json.RawMessage, error) {
-	args = bytes.TrimSpace(args)
-	if rawjson.Kind(args) == '"' {
-		args = bytes.TrimSpace(rawjson.Unquote(args))
+// dereference returns the part of an artifact, or of an earlier result in the batch, that ref selects.
+func (r *request) dereference(
+	ctx context.Context, call *invocation, ref reference.Ref, maxBytes int,
+) (json.RawMessage, error) {
+	if call.readOnly {
+		return nil, fault.New(fault.NotReadOnly, "a reference moves stored data out of the gateway. Use tool_execute.")
 	}
-	if len(args) == 0 || string(args) == "null" {
-		return json.RawMessage("{}"), nil
+	selector := view.Selector{Lines: ref.Lines, JQ: ref.JQ}
+	if payload, ok := call.batchResults[ref.Handle]; ok {
+		value, err := view.ExtractBytes(ctx, payload, selector, maxBytes)
+		return value, viewFault(err)
 	}
-	if rawjson.Kind(args) != '{' || !rawjson.Valid(args) {
-		return nil, errors.New("args must be a JSON object")
+	stored, err := r.openArtifact(ctx, ref.Handle)
+	if err != nil {
+		return nil, err
 	}
-	return args, nil
+	value, err := view.Extract(ctx, stored, selector, maxBytes)
+	return value, viewFault(err)
 }
 
-// validate leaves the arguments as the tool will get them.
-func (v *visit) validate(_ context.Context, a *attempt) (err error) {
-	if a.args, err = a.tool.Check(a.args); err != nil {
-		return invalidArgs(a.tool, err)
+// validate checks the arguments against the tool's schema, and leaves them as the tool will get them.
+func (r *request) validate(_ context.Context, call *invocation) error {
+	checked, err := call.tool.Check(call.finalArgs)
+	if err != nil {
+		return invalidArgs(call.tool, err)
 	}
-	if err := a.tool.SchemaError(); err != nil {
-		v.log.Warn("calling a tool unvalidated, since its schema cannot be compiled", "tool", a.ToolID, "error", err)
+	call.finalArgs = checked
+	if err := call.tool.SchemaError(); err != nil {
+		r.log.Warn("calling a tool unvalidated, since its schema cannot be compiled", "tool", call.ToolID, "error", err)
 	}
 	return nil
 }
 
-// invalidArgs shows the schema too, unless that would cost more than the mistake did.
-func invalidArgs(tool *catalog.Tool, faults error) error {
-	const mostShown = 6000
+// invalidArgs returns the fault for bad arguments. It includes a short schema, which saves the agent a lookup.
+func invalidArgs(tool *catalog.Tool, cause error) error {
+	const maxSchemaBytes = 6000
 	advice := "tool_hydrate shows its schema."
-	if size := len(tool.InputSchema); size > 0 && size <= mostShown {
+	size := len(tool.InputSchema)
+	if size > 0 && size <= maxSchemaBytes {
 		advice = "Its schema: " + string(tool.InputSchema)
 	}
-	return fault.New(fault.ArgsInvalid, "%w. %s did not run. %s", faults, tool.ID, advice)
+	return fault.New(fault.ArgsInvalid, "%w. %s did not run. %s", cause, tool.ID, advice)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"contextweaver/catalog"
+	"contextweaver/internal/app/postcall"
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/base/safetext"
@@ -38,48 +39,58 @@ type Query struct {
 
 // Browse returns a ChoiceCard for each tool that fits, one to a line and best first.
 func (g *Gateway) Browse(ctx context.Context, query Query) Result {
-	return g.identify(ctx).browse(ctx, query)
+	return resultOf(g.newRequest(ctx).browse(ctx, query))
 }
 
-func (v *visit) browse(ctx context.Context, query Query) Result {
-	return v.lookup(ctx, "tool_browse", cmp.Or(query.Text, query.Path), func(*audit.Event) (Result, error) {
-		v.fleet.awaitLaunch(ctx)
-		lines, err := v.cards(ctx, query)
-		if note := v.absentServers(); note != "" {
+func (r *request) browse(ctx context.Context, query Query) postcall.Reply {
+	return r.lookup(ctx, browseTool, cmp.Or(query.Text, query.Path), func(*audit.Event) (postcall.Reply, error) {
+		r.fleet.AwaitLaunch(ctx)
+		lines, err := r.cards(ctx, query)
+		if note := r.unavailableServers(); note != "" {
 			lines = append(lines, note)
 		}
-		return textResult(strings.Join(lines, "\n")), err
+		return postcall.TextReply(strings.Join(lines, "\n")), err
 	})
 }
 
-func (v *visit) cards(ctx context.Context, query Query) ([]string, error) {
+// cards returns the lines of a reply to tool_browse.
+func (r *request) cards(ctx context.Context, query Query) ([]string, error) {
 	start, err := strconv.Atoi(cmp.Or(query.Cursor, "0"))
 	if err != nil || start < 0 || start > maxCursor {
-		return nil, fault.New(fault.ArgsInvalid, "the cursor is not one that tool_browse gave. Leave it out to start again.")
+		return nil, fault.New(fault.ArgsInvalid,
+			"the cursor is not one that tool_browse gave. Leave it out to start again.")
 	}
-	dir := v.fleet.directory()
+	dir := r.fleet.Directory()
 	text, path := strings.TrimSpace(query.Text), strings.Trim(query.Path, "/ ")
 	if text == "" && path == "" {
-		return page(v.servers(dir), start, maxCards, serverLine, "There are no servers: add some to the config."), nil
+		const none = "There are no servers: add some to the config."
+		return page(r.visibleServers(dir), start, maxCards, serverLine, none), nil
 	}
-	opts := router.Options{Allow: v.allows}
+	opts := router.Options{Allow: r.allows}
 	var tools []*catalog.Tool
 	if path != "" {
-		server, ok := findServer(v.servers(dir), toolname.Server(path))
+		server, ok := findServer(r.visibleServers(dir), toolname.Server(path))
 		if !ok {
-			return nil, fault.New(fault.ToolNotFound, "there is no server %q. Servers: %s.", safetext.Clip(path, 100), serverNames(v.servers(dir)))
+			return nil, fault.New(fault.ToolNotFound, "there is no server %q. Servers: %s.",
+				safetext.Clip(path, 100), serverNames(r.visibleServers(dir)))
 		}
-		tools, opts.Allow = server.Tools, func(tool *catalog.Tool) bool { return tool.Server == server.Name && v.allows(tool) }
+		tools = server.Tools
+		opts.Allow = func(tool *catalog.Tool) bool { return tool.Server == server.Name && r.allows(tool) }
 	}
-	limit := min(cmp.Or(max(query.Limit, 0), defaultCards), maxCards)
+	limit := defaultCards
+	if query.Limit > 0 {
+		limit = min(query.Limit, maxCards)
+	}
 	if text == "" {
-		return page(tools, start, limit, dir.card, "No tools here."), nil
+		return page(tools, start, limit, dir.Card, "No tools here."), nil
 	}
 	opts.Limit = start + limit
-	if tools = v.search(ctx, dir, text, opts); len(tools) == 0 {
-		return []string{"No tool fits that. Try other words, or a server's path. Servers: " + serverNames(v.servers(dir)) + "."}, nil
+	tools = r.search(ctx, dir, text, opts)
+	if len(tools) == 0 {
+		names := serverNames(r.visibleServers(dir))
+		return []string{"No tool fits that. Try other words, or a server's path. Servers: " + names + "."}, nil
 	}
-	return page(tools, start, limit, dir.card, "No more tools fit that."), nil
+	return page(tools, start, limit, dir.Card, "No more tools fit that."), nil
 }
 
 // page renders some items from start on, and says how to get those that follow.
@@ -108,16 +119,18 @@ func findServer(all []catalog.Server, id string) (catalog.Server, bool) {
 }
 
 func serverLine(server catalog.Server) string {
-	return strings.TrimSpace(fmt.Sprintf("/%s (%d tools) %s", server.Name, len(server.Tools), safetext.Clip(server.Description, 120)))
+	description := safetext.Clip(server.Description, 120)
+	return strings.TrimSpace(fmt.Sprintf("/%s (%d tools) %s", server.Name, len(server.Tools), description))
 }
 
 // serverNames lists the servers, as many as fit in a tool's description.
 func serverNames(all []catalog.Server) string {
-	const mostBytes = 700
+	const maxBytes = 700
 	var names []string
 	size := 0
 	for i, server := range all {
-		if size += len(server.Name) + len(", "); size > mostBytes {
+		size += len(server.Name) + len(", ")
+		if size > maxBytes {
 			names = append(names, fmt.Sprintf("and %d more", len(all)-i))
 			break
 		}
@@ -126,15 +139,20 @@ func serverNames(all []catalog.Server) string {
 	return cmp.Or(strings.Join(names, ", "), "none")
 }
 
-// absentServers names the servers that are starting or down, with the reason, on one line.
-func (v *visit) absentServers() string {
+// unavailableServers names the servers that are starting or down, with the reason, on one line.
+func (r *request) unavailableServers() string {
 	var notes []string
-	for _, s := range v.fleet.servers {
-		err := s.err()
-		if err == nil || !v.knowsOf(s.ID) || errors.Is(err, supervisor.ErrStarting) && len(s.listing().Tools) > 0 {
+	for _, s := range r.fleet.Servers {
+		err := s.Err()
+		if err == nil || !r.maySeeServer(s.ID) {
 			continue
 		}
-		notes = append(notes, s.ID+": "+safetext.Clip(v.secrets.Hide(err.Error()), max(60, 300/(len(notes)+1))))
+		// Its tools are known from an earlier run, and a call to one will wait for it.
+		if errors.Is(err, supervisor.ErrStarting) && len(s.Listing().Tools) > 0 {
+			continue
+		}
+		room := max(60, 300/(len(notes)+1)) // each reason gets less than the one before
+		notes = append(notes, s.ID+": "+safetext.Clip(r.secrets.Hide(err.Error()), room))
 	}
 	if notes == nil {
 		return ""
@@ -144,16 +162,20 @@ func (v *visit) absentServers() string {
 
 // Hydrate returns a tool's whole description, input schema and annotations, as JSON.
 func (g *Gateway) Hydrate(ctx context.Context, toolID string) Result {
-	return g.identify(ctx).hydrate(ctx, toolID)
+	return resultOf(g.newRequest(ctx).hydrate(ctx, toolID))
 }
 
-func (v *visit) hydrate(ctx context.Context, toolID string) Result {
-	return v.lookup(ctx, "tool_hydrate", toolID, func(*audit.Event) (Result, error) {
-		tool, _, err := v.findTool(ctx, toolID, "")
+func (r *request) hydrate(ctx context.Context, toolID string) postcall.Reply {
+	return r.lookup(ctx, hydrateTool, toolID, func(*audit.Event) (postcall.Reply, error) {
+		tool, _, err := r.findTool(ctx, toolID, "")
 		if err != nil {
-			return Result{}, err
+			return postcall.Reply{}, err
 		}
-		return textResult(string(rawjson.Object{}.String("tool_id", tool.ID).String("description", tool.Description).
-			Raw("inputSchema", tool.InputSchema).Raw("annotations", tool.Annotations).Bytes())), nil
+		description := rawjson.Object{}.
+			String("tool_id", tool.ID).
+			String("description", tool.Description).
+			Raw("inputSchema", tool.InputSchema).
+			Raw("annotations", tool.Annotations)
+		return postcall.TextReply(string(description.Bytes())), nil
 	})
 }

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"contextweaver/catalog"
+	"contextweaver/internal/app/fleet"
+	"contextweaver/internal/app/postcall"
 	"contextweaver/internal/app/telemetry"
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/govern/audit"
@@ -35,88 +37,137 @@ type Call struct {
 	ReadOnly bool
 }
 
-// An attempt is a call on its way, with what each step has found out.
-type attempt struct {
-	Call
-	// method is resources/read or prompts/get, whose params are Args; "" for a tool.
-	method string
-	// send, if set, goes to the server in place of method, under that method's grants and policies.
-	send func(context.Context, *connection) (json.RawMessage, error)
-	// unfit is a fault that was found before the call could begin. It is refused and recorded like any other.
-	unfit error
-	// earlier has the results that a call in a batch refers to, by "@id"; nil outside a batch.
-	earlier map[string][]byte
-	// threshold is the size in bytes of the largest result that passes whole.
-	threshold int
+// An invocation is a call on its way through the gateway, with what each step has found out.
+type invocation struct {
+	postcall.Call
+	// readOnly refuses a tool that is not known to be read-only.
+	readOnly bool
+	// send, if set, is used in place of sending Method, under that method's grants and policies.
+	send sendFunc
+	// rejection is a fault that was found before the call could begin. It is reported and recorded like any other.
+	rejection error
+	// batchResults has the results that a call in a batch refers to, by "@id".
+	batchResults map[string][]byte
 
 	tool   *catalog.Tool
-	server *server         // nil for a built-in tool, and for a snapshot's
-	args   json.RawMessage // as the tool will get them
-	ran    bool            // it was handed to its tool
-	event  audit.Event
+	server *fleet.Server // nil for a built-in tool, and for a snapshot's
+	// finalArgs are Args as the tool will get them: with references expanded, and validated.
+	finalArgs json.RawMessage
+}
+
+// A sendFunc makes a request of a server, and returns its result.
+type sendFunc func(context.Context, *fleet.Connection) (json.RawMessage, error)
+
+func newInvocation(call Call) *invocation {
+	return &invocation{
+		Call: postcall.Call{
+			ToolID:    call.ToolID,
+			Args:      call.Args,
+			Intent:    call.Intent,
+			MaxTokens: call.MaxTokens,
+			Episode:   call.Episode,
+			DryRun:    call.DryRun,
+		},
+		readOnly: call.ReadOnly,
+	}
 }
 
 // Execute runs a tool. A small result is returned as its server wrote it; a
 // large one is stored, and replaced by a summary and a handle.
 func (g *Gateway) Execute(ctx context.Context, call Call) Result {
-	return g.identify(ctx).execute(ctx, call)
+	return resultOf(g.newRequest(ctx).execute(ctx, call))
 }
 
-func (v *visit) execute(ctx context.Context, call Call) Result {
-	return v.attempt(ctx, &attempt{Call: call, threshold: v.config.Firewall.ThresholdBytes})
+func (r *request) execute(ctx context.Context, call Call) postcall.Reply {
+	return r.invoke(ctx, newInvocation(call))
 }
 
-// attempt is the one path of a call, whoever makes it and however it ends.
-func (v *visit) attempt(ctx context.Context, a *attempt) Result {
-	v.inFlight.Add(1)
-	defer v.inFlight.Add(-1)
-	defer a.release()
-	ctx, span := v.startSpan(ctx)
-	a.event = v.newEvent(audit.ToolCall, a.ToolID, a.Args)
+// reject fails a call that cannot begin, and records it.
+func (r *request) reject(ctx context.Context, call Call, reason error) postcall.Reply {
+	rejected := newInvocation(call)
+	rejected.rejection = reason
+	return r.invoke(ctx, rejected)
+}
 
-	reply := v.answer(func() (Result, error) {
-		for _, step := range [...]func(context.Context, *attempt) error{v.admit, v.resolve, v.joinEpisode, v.expandReferences, v.validate, v.decide} {
-			if err := step(ctx, a); err != nil {
-				return Result{}, err
+// invoke is the one path of a call, whoever makes it and however it ends.
+func (r *request) invoke(ctx context.Context, call *invocation) postcall.Reply {
+	r.inFlight.Start()
+	defer r.inFlight.Done()
+	defer call.releaseServer()
+	ctx, span := r.startSpan(ctx)
+	call.Who = r.who
+	call.Private = r.isPrivate(call.ToolID)
+	r.pipeline.Begin(&call.Call)
+
+	reply := r.pipeline.Answer(func() (postcall.Reply, error) {
+		beforeDispatch := [...]func(context.Context, *invocation) error{
+			r.admit,
+			r.resolve,
+			r.joinEpisode,
+			r.expandReferences,
+			r.validate,
+			r.decide,
+		}
+		for _, step := range beforeDispatch {
+			if err := step(ctx, call); err != nil {
+				return postcall.Reply{}, err
 			}
 		}
-		if a.DryRun {
-			return dryRun(a), nil
+		if call.DryRun {
+			return dryRun(call), nil
 		}
-		raw, err := v.dispatch(ctx, a)
+		result, err := r.dispatch(ctx, call)
 		if err != nil {
-			return Result{}, err
+			return postcall.Reply{}, err
 		}
-		return v.firewall(ctx, a, raw), nil
+		// The steps after dispatch, then the firewall.
+		return r.pipeline.Process(ctx, &call.Call, result)
 	})
-	v.record(ctx, a, reply)
-	span.End(&a.event)
+
+	r.pipeline.Record(ctx, &call.Call, reply)
+	span.End(&call.Event)
+	return reply
+}
+
+// lookup is the shorter path of tool_browse, tool_hydrate and tool_view, which run no tool.
+func (r *request) lookup(
+	ctx context.Context, tool, query string, find func(*audit.Event) (postcall.Reply, error),
+) postcall.Reply {
+	event := r.pipeline.BeginLookup(r.who, tool)
+	reply := r.pipeline.Answer(func() (postcall.Reply, error) {
+		if err := r.admit(ctx, nil); err != nil {
+			return postcall.Reply{}, err
+		}
+		return find(&event)
+	})
+	r.pipeline.RecordLookup(&event, query, reply)
 	return reply
 }
 
 // admit refuses a call that comes too fast, for the gateway or for its principal.
-func (v *visit) admit(context.Context, *attempt) error {
-	if v.inFlight.Load() > maxInFlight {
-		return fault.New(fault.RateLimited, "%d calls are in flight already. The tool did not run; retry when one has finished.", maxInFlight)
+func (r *request) admit(context.Context, *invocation) error {
+	if r.inFlight.Count() > maxInFlight {
+		return fault.New(fault.RateLimited,
+			"%d calls are in flight already. The tool did not run; retry when one has finished.", maxInFlight)
 	}
-	if wait := v.limiter.Allow(v.who); wait > 0 {
+	if wait := r.limiter.Allow(r.who); wait > 0 {
 		return fault.New(fault.RateLimited, "%s may make %d calls a minute. The tool did not run; retry in %s.",
-			v.who.Name, v.who.CallsPerMinute, wait.Truncate(time.Second)+time.Second)
+			r.who.Name, r.who.CallsPerMinute, wait.Truncate(time.Second)+time.Second)
 	}
 	return nil
 }
 
-// release lets a reload retire the call's server.
-func (a *attempt) release() {
-	if a.server != nil {
-		a.server.calls.Add(-1)
+// releaseServer lets a reload end the server that resolve retained.
+func (call *invocation) releaseServer() {
+	if call.server != nil {
+		call.server.Release()
 	}
 }
 
-func (v *visit) startSpan(ctx context.Context) (context.Context, telemetry.Span) {
+func (r *request) startSpan(ctx context.Context) (context.Context, telemetry.Span) {
 	var meta json.RawMessage
 	if agent := protocol.CallerFrom(ctx); agent != nil {
 		meta = agent.Meta
 	}
-	return v.tracer.Start(ctx, meta)
+	return r.tracer.Start(ctx, meta)
 }

@@ -21,16 +21,19 @@ import (
 // whose token is good for this run alone.
 func (g *Gateway) ServeDashboard(ctx context.Context, listener net.Listener, ready func(link string)) error {
 	defer listener.Close()
-	if tcp, ok := listener.Addr().(*net.TCPAddr); !ok || !tcp.IP.IsLoopback() {
-		return &config.Error{File: "--http", Cause: "the dashboard is for this machine only; give a loopback address such as 127.0.0.1:8766, or use serve --http with principals"}
+	tcp, isTCP := listener.Addr().(*net.TCPAddr)
+	if !isTCP || !tcp.IP.IsLoopback() {
+		return &config.Error{File: "--http", Cause: "the dashboard is for this machine only; " +
+			"give a loopback address such as 127.0.0.1:8766, or use serve --http with principals"}
 	}
 	token := rand.Text()
 	opts := g.dashboardOptions()
-	opts.Local, opts.Identify = true, func(_ context.Context, given string) (*identity.Principal, error) {
+	opts.Local = true
+	opts.Identify = func(_ context.Context, given string) (*identity.Principal, error) {
 		if subtle.ConstantTimeCompare([]byte(given), []byte(token)) != 1 {
 			return nil, errors.New("the token is not that of this run")
 		}
-		return g.current.Load().local, nil
+		return g.current.Load().owner, nil
 	}
 	mux := http.NewServeMux()
 	mux.Handle(dashboard.Path, dashboard.New(opts))
@@ -55,7 +58,8 @@ func (g *Gateway) ServeDashboard(ctx context.Context, listener net.Listener, rea
 	return nil
 }
 
-// teamDashboard is there only while there are principals: without them, an agent could approve its own calls.
+// teamDashboard serves the dashboard beside /mcp, but only while there are
+// principals: without signing in, an agent could approve its own calls.
 func (g *Gateway) teamDashboard() http.Handler {
 	pages := dashboard.New(g.dashboardOptions())
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -69,19 +73,26 @@ func (g *Gateway) teamDashboard() http.Handler {
 
 func (g *Gateway) dashboardOptions() dashboard.Options {
 	return dashboard.Options{
-		Events: g.events, Artifacts: g.artifacts, Approvals: g.approvals, Memories: g.memories, Episodes: g.episodes,
-		Health: g.health, Browse: g.tryBrowse, Logger: g.log,
+		Events:    g.services.Events,
+		Artifacts: g.services.Artifacts,
+		Approvals: g.services.Approvals,
+		Memories:  g.services.Memories,
+		Episodes:  g.services.Episodes,
+		Health:    g.health,
+		Browse:    g.previewBrowse,
+		Logger:    g.log,
 		Identify: func(ctx context.Context, token string) (*identity.Principal, error) {
 			return g.current.Load().auth.Identify(ctx, token)
 		},
 	}
 }
 
-// tryBrowse leaves no event: no model reads these cards, so they cost no tokens.
-func (g *Gateway) tryBrowse(ctx context.Context, who *identity.Principal, text string) ([]string, error) {
+// previewBrowse returns the cards that a query would get, for the dashboard.
+// It records no event: no model reads them, so they cost no tokens.
+func (g *Gateway) previewBrowse(ctx context.Context, who *identity.Principal, text string) ([]string, error) {
 	nameless := *who
 	nameless.Name = "" // or the router would learn that the agent's next call answers this query
-	v := g.identify(identity.With(ctx, &nameless))
-	v.fleet.awaitLaunch(ctx)
-	return v.cards(ctx, Query{Text: text})
+	r := g.newRequest(identity.With(ctx, &nameless))
+	r.fleet.AwaitLaunch(ctx)
+	return r.cards(ctx, Query{Text: text})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"contextweaver/internal/app/builtin"
+	"contextweaver/internal/app/fleet"
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/mcp/content"
@@ -19,72 +20,85 @@ import (
 )
 
 // dispatch hands a call to its tool, once.
-func (v *visit) dispatch(ctx context.Context, a *attempt) (json.RawMessage, error) {
-	if a.tool.Server == builtin.Server {
-		return v.runBuiltin(ctx, a)
+func (r *request) dispatch(ctx context.Context, call *invocation) (json.RawMessage, error) {
+	if call.tool.Server == builtin.Server {
+		return r.runBuiltin(ctx, call)
 	}
-	if a.server == nil {
-		return nil, fault.New(fault.Unsupported, "%s comes from a snapshot and has no server to run on. It can be hydrated and dry-run.", a.ToolID)
+	if call.server == nil {
+		return nil, fault.New(fault.Unsupported,
+			"%s comes from a snapshot and has no server to run on. It can be hydrated and dry-run.", call.ToolID)
 	}
-	// A call that cannot simply be repeated, round by round, has its server's questions put while it waits.
-	if agent := protocol.CallerFrom(ctx); agent != nil && agent.Rounds && (a.earlier != nil || a.event.ApprovalID != "") {
-		waiting := *agent
-		waiting.Rounds, waiting.Continuation = false, protocol.Continuation{}
-		ctx = protocol.WithCaller(ctx, &waiting)
+	// Repeating these would run the rest of the batch again, or need a second approval.
+	if call.InBatch || call.Event.ApprovalID != "" {
+		ctx = withoutRounds(ctx)
 	}
-	conn, release, err := v.connect(a.server)
+	conn, release, err := call.server.Connect(r.connectionKey())
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	raw, err := a.sendTo(ctx, conn)
-	if a.ran = !errors.Is(err, supervisor.ErrUnavailable); err != nil {
-		return nil, upstreamFault(a.server, err)
+	result, err := call.sendTo(ctx, conn)
+	// After any other error, the server may have got the call.
+	call.Ran = !errors.Is(err, supervisor.ErrUnavailable)
+	if err != nil {
+		return nil, upstreamFault(call.server, err)
 	}
-	return raw, nil
+	return result, nil
 }
 
-func (a *attempt) sendTo(ctx context.Context, conn *connection) (json.RawMessage, error) {
+// withoutRounds has a server's questions put to the agent while the call waits.
+// With rounds, a question ends the call, and the agent repeats it with the answer.
+func withoutRounds(ctx context.Context) context.Context {
+	agent := protocol.CallerFrom(ctx)
+	if agent == nil || !agent.Rounds {
+		return ctx
+	}
+	waiting := *agent
+	waiting.Rounds = false
+	waiting.Continuation = protocol.Continuation{}
+	return protocol.WithCaller(ctx, &waiting)
+}
+
+func (call *invocation) sendTo(ctx context.Context, conn *fleet.Connection) (json.RawMessage, error) {
 	switch {
-	case a.send != nil:
-		return a.send(ctx, conn)
-	case a.method != "":
-		return conn.Call(ctx, a.method, a.args)
+	case call.send != nil:
+		return call.send(ctx, conn)
+	case call.Method != "":
+		return conn.Call(ctx, call.Method, call.finalArgs)
 	}
-	return conn.Call(ctx, protocol.CallTool, rawjson.Object{}.String("name", a.tool.Name).Raw("arguments", a.args).Bytes())
+	params := rawjson.Object{}.String("name", call.tool.Name).Raw("arguments", call.finalArgs)
+	return conn.Call(ctx, protocol.CallTool, params.Bytes())
 }
 
-func (v *visit) runBuiltin(ctx context.Context, a *attempt) (json.RawMessage, error) {
-	a.ran = true
-	text, budgeted, err := v.builtins.Run(context.WithValue(ctx, outerKey{}, outer{v, a}), v.who, a.tool.Name, a.args)
-	if budgeted {
-		a.threshold = math.MaxInt
+func (r *request) runBuiltin(ctx context.Context, call *invocation) (json.RawMessage, error) {
+	call.Ran = true
+	ctx = context.WithValue(ctx, parentKey{}, parent{request: r, call: call})
+	text, withinBudget, err := r.builtins.Run(ctx, r.who, call.tool.Name, call.finalArgs)
+	if withinBudget {
+		call.ThresholdBytes = math.MaxInt
 	}
 	return content.Text(text), err
 }
 
 // upstreamFault says why a call has no result, and whether it may have run.
-func upstreamFault(s *server, err error) error {
+func upstreamFault(s *fleet.Server, err error) error {
 	const mayHaveRun = "The tool may have run: check before you repeat it."
 	switch {
 	case errors.Is(err, supervisor.ErrUnavailable):
-		return unavailable(s, err)
+		return s.Unavailable(err)
 	case errors.Is(err, supervisor.ErrLost):
-		return fault.New(fault.UpstreamUnavailable, "server %s: %w. %s The server is being restarted.", s.ID, err, mayHaveRun)
+		return fault.New(fault.UpstreamUnavailable,
+			"server %s: %w. %s The server is being restarted.", s.ID, err, mayHaveRun)
 	case errors.Is(err, supervisor.ErrTimeout):
 		return fault.New(fault.UpstreamTimeout, "server %s: %w (its call_timeout). %s", s.ID, err, mayHaveRun)
 	case errors.Is(err, supervisor.ErrTooLarge):
 		return fault.New(fault.ResultTooLarge, "%w (firewall.max_result_bytes). The tool ran. Ask it for less.", err)
 	}
-	return fault.New(fault.UpstreamError, "server %s: %w. %s", s.ID, detailed(err), mayHaveRun)
+	return fault.New(fault.UpstreamError, "server %s: %w. %s", s.ID, withRemoteDetails(err), mayHaveRun)
 }
 
-func unavailable(s *server, reason error) error {
-	return fault.New(fault.UpstreamUnavailable, "server %s is not available: %w. The tool did not run; try again once that is mended.", s.ID, reason)
-}
-
-// detailed adds its code and data to a JSON-RPC error.
-func detailed(err error) error {
+// withRemoteDetails adds its code and data to a JSON-RPC error.
+func withRemoteDetails(err error) error {
 	if remote, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		return fmt.Errorf("%w (%s)", err, strings.TrimSpace(fmt.Sprintf("code %d %s", remote.Code, remote.Data)))
 	}

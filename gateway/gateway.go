@@ -11,6 +11,8 @@
 // the data of a view stay; cards, summaries and advice may be reworded.
 package gateway
 
+// To read the code, start at invoke in call.go: every call passes through it.
+
 import (
 	"cmp"
 	"context"
@@ -23,21 +25,16 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"contextweaver/catalog"
 	"contextweaver/internal/app/config"
+	"contextweaver/internal/app/fleet"
+	"contextweaver/internal/app/services"
 	"contextweaver/internal/app/telemetry"
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/inflight"
 	"contextweaver/internal/base/secret"
-	"contextweaver/internal/govern/approval"
-	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/govern/authn"
 	"contextweaver/internal/mcp/inbound"
-	"contextweaver/internal/memory"
-	"contextweaver/internal/memory/episode"
-	"contextweaver/internal/memory/playbook"
-	"contextweaver/internal/memory/toolusage"
-	"contextweaver/internal/results/artifactstore"
-	"contextweaver/internal/search/embedding"
-	"contextweaver/internal/store"
-	"contextweaver/internal/store/backend"
 )
 
 // Options configure [Open]. The zero value opens the user's own gateway.
@@ -57,92 +54,93 @@ type Options struct {
 	Logger *slog.Logger
 }
 
+// closeWait bounds how long Close waits for the calls that it cut short to record their events.
+const closeWait = time.Second
+
 // A Gateway stands between agents and MCP servers. It is safe for concurrent use.
 type Gateway struct {
 	opts     Options
 	log      *slog.Logger
-	front    *inbound.Server
+	services *services.Services
+	fleets   *fleet.Manager
+	inbound  *inbound.Server
 	metrics  *telemetry.Metrics
 	tracer   *telemetry.Tracer
 	limiter  authn.Limiter
-	inFlight atomic.Int32
+	inFlight inflight.Counter
 	exposed  atomic.Bool // it serves beyond loopback
 
-	current     atomic.Pointer[setup]
-	changes     changes
-	reloading   sync.Mutex
-	everySecret []string // of every config so far
-	logSecrets  atomic.Pointer[secret.Secrets]
+	current    atomic.Pointer[setup]
+	reloading  sync.Mutex // held to replace current, and guards allSecrets
+	allSecrets []string   // of every config so far
+	logSecrets atomic.Pointer[secret.Secrets]
 
-	kv        store.KV
-	artifacts *artifactstore.Store
-	events    *audit.Log
-	memories  *memory.Store
-	approvals *approval.Store
-	lessons   *toolusage.Lessons
-	meanings  *embedding.Providers
-	episodes  *episode.Store
-	patterns  *playbook.Store
-
-	serving     context.Context // ends when Close begins, and life when no call is left
-	stopServing context.CancelFunc
-	life        context.Context // of upkeep
-	stop        context.CancelFunc
-	upkeep      sync.WaitGroup
+	serving        context.Context // ends when Close begins
+	stopServing    context.CancelFunc
+	background     sync.WaitGroup
+	stopBackground context.CancelFunc
 }
 
 // Open reads the config and starts its servers in the background.
 func Open(ctx context.Context, opts Options) (*Gateway, error) {
-	g := &Gateway{opts: opts, changes: changes{news: make(chan struct{}, 1)}}
-	g.log = secret.Logger(cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)), func(text string) string { return g.logSecrets.Load().Hide(text) })
+	g := &Gateway{opts: opts}
+	hideSecrets := func(text string) string { return g.logSecrets.Load().Hide(text) }
+	g.log = secret.Logger(cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)), hideSecrets)
 	first, err := g.prepare()
 	if err != nil {
 		return nil, err
 	}
-	if g.opts.StateDir, err = config.StateDir(opts.StateDir); err != nil {
+	stateDir, err := config.StateDir(opts.StateDir)
+	if err != nil {
 		return nil, err
 	}
-	if g.kv, err = backend.Open(ctx, first.config.Store.URL, g.opts.StateDir, g.log); err != nil {
+	g.services, err = services.Open(ctx, first.config, stateDir, g.log)
+	if err != nil {
 		return nil, err
 	}
-	g.life, g.stop = context.WithCancel(context.WithoutCancel(ctx))
-	g.serving, g.stopServing = context.WithCancel(g.life)
-	g.startServices(first.config)
-	g.front = inbound.NewServer(g.frontOptions())
-	g.metrics = telemetry.NewMetrics(telemetry.MetricsOptions{InFlight: func() int { return int(g.inFlight.Load()) }, Servers: g.serversUp})
-	g.tracer = telemetry.NewTracer(g.life, g.log)
-	g.activate(first, nil)
-	g.upkeep.Go(func() { g.followChanges(g.life) })
+
+	// From here on it is Close that ends things, not the caller's context.
+	ctx, g.stopBackground = context.WithCancel(context.WithoutCancel(ctx))
+	g.serving, g.stopServing = context.WithCancel(ctx)
+	g.inbound = inbound.NewServer(g.inboundOptions())
+	g.metrics = telemetry.NewMetrics(telemetry.MetricsOptions{InFlight: g.inFlight.Count, Servers: g.serversUp})
+	g.tracer = telemetry.NewTracer(ctx, g.log)
+	g.fleets = fleet.NewManager(ctx, fleet.Options{
+		KV:            g.services.KV,
+		StateDir:      stateDir,
+		InProcess:     opts.Servers,
+		ReservedNames: []string{browseTool, hydrateTool, executeTool, executeReadOnlyTool, viewTool},
+		Agents:        g.inbound,
+		Logger:        g.log,
+	})
+	g.activate(first)
+	g.background.Go(func() {
+		g.fleets.Follow(ctx, func(tools *catalog.Catalog) { g.embedTools(ctx, tools) })
+	})
 	return g, nil
 }
 
-// startServices starts all that lives on the store.
-func (g *Gateway) startServices(cfg *config.Config) {
-	g.artifacts = artifactstore.New(g.kv, artifactstore.Options{Retention: cfg.Store.Retention, MaxBytes: cfg.Store.MaxBytes, Logger: g.log})
-	g.events = audit.NewLog(g.kv, audit.Options{Retention: cfg.Store.EventRetention, Logger: g.log})
-	g.memories = memory.New(g.kv, memory.Options{ObservedRetention: cfg.Store.EventRetention})
-	g.approvals = approval.New(g.kv, g.events)
-	g.lessons = toolusage.New(g.kv, g.log)
-	g.meanings = embedding.NewProviders(cfg.Embeddings, g.kv, g.log)
-	g.patterns = playbook.New(g.kv)
-	g.episodes = episode.New(g.kv, g.events, episode.Options{Logger: g.log, Learn: g.patterns.Learn, Forget: g.patterns.Forget})
-	for _, run := range []func(context.Context){g.artifacts.Run, g.events.Run, g.memories.Run, g.lessons.Run, g.episodes.Run} {
-		g.upkeep.Go(func() { run(g.life) })
+// embedTools has new tools embedded before the first search needs them.
+func (g *Gateway) embedTools(ctx context.Context, tools *catalog.Catalog) {
+	if provider := g.services.Embeddings.For(ctx, identity.DefaultTenant); provider != nil {
+		provider.Tools.Prepare(tools)
 	}
 }
 
-func (g *Gateway) frontOptions() inbound.Options {
+func (g *Gateway) inboundOptions() inbound.Options {
 	return inbound.Options{
 		Handle: func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
-			return g.identify(ctx).handle(ctx, method, params)
+			return g.newRequest(ctx).handle(ctx, method, params)
 		},
 		Subscribe: func(ctx context.Context, uri string, updated func(json.RawMessage)) (func(), error) {
-			return g.identify(ctx).subscribe(ctx, uri, updated)
+			return g.newRequest(ctx).subscribe(ctx, uri, updated)
 		},
-		InputSchema:  func(ctx context.Context, tool string) json.RawMessage { return g.identify(ctx).directSchema(tool) },
-		Instructions: func(ctx context.Context) string { return g.identify(ctx).instructions() },
-		Owner:        func(ctx context.Context) string { return principalKey(g.identify(ctx).who) },
-		RootsChanged: func() { g.current.Load().fleet.announceRoots() },
+		InputSchema: func(ctx context.Context, tool string) json.RawMessage {
+			return g.newRequest(ctx).directSchema(tool)
+		},
+		Instructions: func(ctx context.Context) string { return g.newRequest(ctx).instructions() },
+		Owner:        func(ctx context.Context) string { return g.newRequest(ctx).principalKey() },
+		RootsChanged: func() { g.current.Load().fleet.AnnounceRoots() },
 		Logger:       g.log,
 	}
 }
@@ -150,7 +148,7 @@ func (g *Gateway) frontOptions() inbound.Options {
 // Serve speaks MCP to one agent over newline-delimited messages, such as
 // standard input and output, until in or ctx ends.
 func (g *Gateway) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
-	return g.front.ServeStream(ctx, in, out)
+	return g.inbound.ServeStream(ctx, in, out)
 }
 
 // Close ends the servers, with all that they started, and closes the store.
@@ -158,14 +156,14 @@ func (g *Gateway) Close() error {
 	g.reloading.Lock()
 	defer g.reloading.Unlock()
 	g.stopServing()
-	g.current.Load().fleet.close()
-	// Calls that this cut short are about to leave their events.
-	for deadline := time.Now().Add(time.Second); g.inFlight.Load() > 0 && time.Now().Before(deadline); {
-		time.Sleep(5 * time.Millisecond)
-	}
-	g.stop()
-	g.upkeep.Wait()
-	g.meanings.Close()
+	g.current.Load().fleet.Close()
+
+	ctx, cancel := context.WithTimeout(context.Background(), closeWait)
+	defer cancel()
+	g.inFlight.Wait(ctx)
+
+	g.stopBackground()
+	g.background.Wait()
 	g.tracer.Close()
-	return g.kv.Close()
+	return g.services.Close()
 }

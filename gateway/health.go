@@ -3,41 +3,33 @@ package gateway
 import (
 	"context"
 	"errors"
-	"time"
 
 	"contextweaver/internal/app/builtin"
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/mcp/supervisor"
-	"contextweaver/internal/store"
 )
-
-// checkStore returns why the store cannot be read now, or nil.
-func (g *Gateway) checkStore(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
-	defer cancel()
-	if _, err := g.kv.Get(ctx, store.Key("health")); !errors.Is(err, store.ErrNotFound) {
-		return err
-	}
-	return nil
-}
 
 // health reports on the store and on the servers that a principal may know of.
 func (g *Gateway) health(ctx context.Context, who *identity.Principal) builtin.Health {
-	v := g.identify(identity.With(ctx, who))
+	r := g.newRequest(identity.With(ctx, who))
 	health := builtin.Health{Status: "ok", Store: "ok", Servers: []builtin.ServerHealth{}}
-	if err := g.checkStore(ctx); err != nil {
-		health.Status, health.Store = "degraded", v.secrets.Hide(err.Error())
+	if err := g.services.CheckStore(ctx); err != nil {
+		health.Status = "degraded"
+		health.Store = r.secrets.Hide(err.Error())
 	}
-	for _, s := range v.fleet.servers {
-		if !v.knowsOf(s.ID) {
+	for _, s := range r.fleet.Servers {
+		if !r.maySeeServer(s.ID) {
 			continue
 		}
-		entry := builtin.ServerHealth{Name: s.ID, State: "up", Tools: len(s.filter(s.listing()).Tools)}
-		if err := s.err(); errors.Is(err, supervisor.ErrStarting) {
+		entry := builtin.ServerHealth{Name: s.ID, State: "up", Tools: len(s.Tools())}
+		err := s.Err()
+		if errors.Is(err, supervisor.ErrStarting) {
 			entry.State = "starting"
 		} else if err != nil {
-			health.Status, entry.State, entry.Reason = "degraded", "down", safetext.Clip(v.secrets.Hide(err.Error()), 600)
+			health.Status = "degraded"
+			entry.State = "down"
+			entry.Reason = safetext.Clip(r.secrets.Hide(err.Error()), 600)
 		}
 		health.Servers = append(health.Servers, entry)
 	}
@@ -46,8 +38,8 @@ func (g *Gateway) health(ctx context.Context, who *identity.Principal) builtin.H
 
 func (g *Gateway) serversUp() map[string]bool {
 	up := map[string]bool{}
-	for _, s := range g.current.Load().fleet.servers {
-		up[s.ID] = s.err() == nil
+	for _, s := range g.current.Load().fleet.Servers {
+		up[s.ID] = s.Err() == nil
 	}
 	return up
 }

@@ -26,11 +26,14 @@ func (g *Gateway) ServeListener(ctx context.Context, listener net.Listener) erro
 	}
 	scheme := "http"
 	if g.current.Load().certificate != nil {
-		scheme, listener = "https", tls.NewListener(listener, &tls.Config{
-			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return g.current.Load().certificate, nil },
+		scheme = "https"
+		listener = tls.NewListener(listener, &tls.Config{
+			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+				return g.current.Load().certificate, nil // a reload may have renewed it
+			},
 		})
 	}
-	agents := g.front.NewHTTP(context.WithoutCancel(ctx))
+	agents := g.inbound.NewHTTP(context.WithoutCancel(ctx))
 	defer agents.Close()
 	server := &http.Server{
 		Handler:           g.routes(agents),
@@ -60,7 +63,8 @@ func (g *Gateway) ServeListener(ctx context.Context, listener net.Listener) erro
 
 // expose refuses to serve anonymous callers beyond loopback, now or after a reload.
 func (g *Gateway) expose(address net.Addr) error {
-	if tcp, ok := address.(*net.TCPAddr); !ok || tcp.IP.IsLoopback() {
+	tcp, isTCP := address.(*net.TCPAddr)
+	if !isTCP || tcp.IP.IsLoopback() {
 		return nil
 	}
 	g.reloading.Lock()

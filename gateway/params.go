@@ -26,31 +26,34 @@ const required, optional = true, false
 // reverse, null for absent. An unknown name is refused, since it is most likely
 // an argument that was meant to go inside args.
 func decodeParams(tool string, args json.RawMessage, params []param) error {
-	const mostFaults = 10
+	const maxFaults = 10
 	var faults []string
-	var seen, given uint
-	if kind := rawjson.Kind(args); kind != '{' && kind != 'n' && kind != 0 {
+	seen := make([]bool, len(params))
+	given := make([]bool, len(params)) // seen, and not null
+	kind := rawjson.Kind(args)
+	absent := kind == 0 || kind == 'n'
+	if kind != '{' && !absent {
 		faults = append(faults, "the arguments must be an object")
 	}
 	for key, value := range rawjson.Members(args) {
 		i := slices.IndexFunc(params, func(p param) bool { return p.name == string(key) })
 		switch {
-		case len(faults) >= mostFaults:
+		case len(faults) >= maxFaults: // enough has been said
 		case i < 0:
 			faults = append(faults, fmt.Sprintf("%q is not one of its arguments", safetext.Clip(string(key), 60)))
-		case seen&(1<<i) != 0:
+		case seen[i]:
 			faults = append(faults, params[i].name+" is given twice")
 		case rawjson.Kind(value) == 'n':
-			seen |= 1 << i
+			seen[i] = true
 		default:
-			seen, given = seen|1<<i, given|1<<i
+			seen[i], given[i] = true, true
 			if want := decodeValue(value, params[i].into); want != "" {
 				faults = append(faults, params[i].name+" must be "+want)
 			}
 		}
 	}
 	for i, p := range params {
-		if p.required && given&(1<<i) == 0 {
+		if p.required && !given[i] {
 			faults = append(faults, p.name+" is required")
 		}
 	}
@@ -61,7 +64,8 @@ func decodeParams(tool string, args json.RawMessage, params []param) error {
 	for i, p := range params {
 		names[i] = p.name
 	}
-	return fault.New(fault.ArgsInvalid, "%s. %s takes: %s.", strings.Join(faults, "; "), tool, strings.Join(names, ", "))
+	return fault.New(fault.ArgsInvalid, "%s. %s takes: %s.",
+		strings.Join(faults, "; "), tool, strings.Join(names, ", "))
 }
 
 // decodeValue stores a value, or returns what it should have been.
@@ -77,14 +81,15 @@ func decodeValue(value json.RawMessage, into any) (want string) {
 	case '{', '[':
 		return "a single value, not an object or a list"
 	}
-	var err error
 	switch into := into.(type) {
 	case *string:
 		*into = text
 	case *bool:
-		if *into, err = strconv.ParseBool(text); err != nil {
+		flag, err := strconv.ParseBool(text)
+		if err != nil {
 			return "true or false"
 		}
+		*into = flag
 	case *int:
 		n, want := wholeNumber(text)
 		*into = int(min(n, math.MaxInt32))

@@ -3,7 +3,6 @@ package gateway
 import (
 	"errors"
 	"reflect"
-	"slices"
 
 	"contextweaver/internal/app/config"
 )
@@ -16,14 +15,10 @@ func (g *Gateway) Reload() error {
 	defer g.reloading.Unlock()
 	old := g.current.Load()
 	next, err := g.prepare()
-	switch {
-	case g.serving.Err() != nil:
+	if g.serving.Err() != nil {
 		err = errors.New("the gateway is closed")
-	case err != nil:
-	case g.exposed.Load() && !next.auth.Enabled():
-		err = &config.Error{File: next.config.Path, Cause: "it has no principals, and the gateway is serving beyond loopback"}
-	case (next.certificate == nil) != (old.certificate == nil):
-		err = &config.Error{File: next.config.Path, Cause: "switching tls on or off needs a restart"}
+	} else if err == nil {
+		err = g.checkReload(old, next)
 	}
 	if err != nil {
 		g.log.Error("the old config stays in force", "error", err)
@@ -32,12 +27,21 @@ func (g *Gateway) Reload() error {
 	if next.config.Store != old.config.Store || !reflect.DeepEqual(next.config.Embeddings, old.config.Embeddings) {
 		g.log.Warn("changes to store and embeddings need a restart")
 	}
-	g.activate(next, old.fleet)
-	for _, s := range old.fleet.servers {
-		if s.pool != nil && !slices.ContainsFunc(next.fleet.servers, func(kept *server) bool { return kept.pool == s.pool }) {
-			g.upkeep.Go(func() { s.retire(g.serving) })
-		}
+	g.activate(next)
+	g.background.Go(func() { old.fleet.Retire(g.serving, next.fleet) })
+	g.log.Info("config reloaded", "servers", len(next.fleet.Servers))
+	return nil
+}
+
+// checkReload refuses the changes that a running listener cannot follow safely.
+func (g *Gateway) checkReload(old, next *setup) error {
+	if g.exposed.Load() && !next.auth.Enabled() {
+		const cause = "it has no principals, and the gateway is serving beyond loopback"
+		return &config.Error{File: next.config.Path, Cause: cause}
 	}
-	g.log.Info("config reloaded", "servers", len(next.fleet.servers))
+	hadTLS, hasTLS := old.certificate != nil, next.certificate != nil
+	if hadTLS != hasTLS {
+		return &config.Error{File: next.config.Path, Cause: "switching tls on or off needs a restart"}
+	}
 	return nil
 }

@@ -6,48 +6,56 @@ import (
 
 	"contextweaver/catalog"
 	"contextweaver/internal/app/builtin"
+	"contextweaver/internal/app/fleet"
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/base/toolname"
 	"contextweaver/internal/govern/audit"
 )
 
-// codeExecution is a tool that agents know from other memory servers, and that will never be here.
+// codeExecution is a tool that agents know from other memory servers. It is refused with advice.
 const codeExecution = builtin.Server + ".execute_agent_code"
 
-// resolve finds a call's tool, if the visitor may call it that way.
-func (v *visit) resolve(ctx context.Context, a *attempt) (err error) {
-	if a.unfit != nil {
-		return a.unfit
+// resolve finds a call's tool, if the caller may call it that way.
+func (r *request) resolve(ctx context.Context, call *invocation) error {
+	if call.rejection != nil {
+		return call.rejection
 	}
-	if a.ToolID == codeExecution {
-		a.event.Decision = audit.Unsupported
-		return fault.New(fault.Unsupported, "this gateway runs no code. Use weaver.batch_execute to chain calls, and tool_view's jq to compute on a result.")
+	if call.ToolID == codeExecution {
+		call.Event.Decision = audit.Unsupported
+		return fault.New(fault.Unsupported, "this gateway runs no code. "+
+			"Use weaver.batch_execute to chain calls, and tool_view's jq to compute on a result.")
 	}
-	if a.tool, a.server, err = v.findTool(ctx, a.ToolID, a.method); err != nil {
+	tool, server, err := r.findTool(ctx, call.ToolID, call.Method)
+	if err != nil {
 		if fault.Is(err, fault.PermissionDenied) {
-			a.event.Decision = audit.Block
+			call.Event.Decision = audit.Block
 		}
 		return err
 	}
-	if a.server != nil {
-		a.server.calls.Add(1)
+	call.tool, call.server = tool, server
+	call.KnownTool = true
+	if server != nil {
+		server.Retain()
 	}
-	if a.ReadOnly && !a.tool.ReadOnly {
-		return fault.New(fault.NotReadOnly, "%s is not known to be read-only. Use tool_execute.", a.ToolID)
+	if call.readOnly && !call.tool.ReadOnly {
+		return fault.New(fault.NotReadOnly, "%s is not known to be read-only. Use tool_execute.", call.ToolID)
 	}
 	return nil
 }
 
-// findTool waits for a tool's own server, and for no other. With a method, the tool stands for that method of the server.
-func (v *visit) findTool(ctx context.Context, id, method string) (*catalog.Tool, *server, error) {
-	if !v.who.MayCall(id) {
-		return nil, nil, fault.New(fault.PermissionDenied, "%s is not among the tools granted to %s. tool_browse shows those that are.", safetext.Clip(id, 200), v.who.Name)
+// findTool returns a tool and its server, and waits for that server alone if it is starting.
+// Given an MCP method, it makes up a read-only tool that stands for the method, for policies to judge.
+func (r *request) findTool(ctx context.Context, id, method string) (*catalog.Tool, *fleet.Server, error) {
+	if !r.who.MayCall(id) {
+		return nil, nil, fault.New(fault.PermissionDenied,
+			"%s is not among the tools granted to %s. tool_browse shows those that are.",
+			safetext.Clip(id, 200), r.who.Name)
 	}
 	serverID, _, _ := strings.Cut(id, ".")
-	s := v.fleet.byID[serverID]
+	s := r.fleet.Server(serverID)
 	if s != nil {
-		if err := s.wait(ctx); err != nil {
+		if err := s.Wait(ctx); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -58,36 +66,39 @@ func (v *visit) findTool(ctx context.Context, id, method string) (*catalog.Tool,
 		}
 		return tool, s, nil
 	}
-	tool, ok := v.fleet.directory().Tool(id)
+	tool, ok := r.fleet.Directory().Tool(id)
 	switch {
 	case !ok:
-		return nil, nil, v.toolNotFound(ctx, id)
-	case !v.allows(tool):
-		return nil, nil, fault.New(fault.PermissionDenied, "%s needs the permission %s.", id, v.builtins.Permission(tool.Name))
+		return nil, nil, r.toolNotFound(ctx, id)
+	case !r.allows(tool):
+		return nil, nil, fault.New(fault.PermissionDenied,
+			"%s needs the permission %s.", id, r.builtins.Permission(tool.Name))
 	}
 	return tool, s, nil
 }
 
-func (v *visit) toolNotFound(ctx context.Context, id string) error {
-	v.fleet.awaitLaunch(ctx)
+func (r *request) toolNotFound(ctx context.Context, id string) error {
+	r.fleet.AwaitLaunch(ctx)
 	advice := "Use tool_browse to find one."
 	var allowed []string
-	for _, tool := range v.fleet.directory().Tools() {
-		if v.allows(tool) {
+	for _, tool := range r.fleet.Directory().Tools() {
+		if r.allows(tool) {
 			allowed = append(allowed, tool.ID)
 		}
 	}
-	if nearest := toolname.Nearest(allowed, id, 3); len(nearest) > 0 {
+	nearest := toolname.Nearest(allowed, id, 3)
+	if len(nearest) > 0 {
 		advice = "Nearest: " + strings.Join(nearest, ", ") + ". Or use tool_browse."
 	}
 	return fault.New(fault.ToolNotFound, "there is no tool %q. %s", safetext.Clip(id, 200), advice)
 }
 
-// ownerOf returns the visitor's name if what comes from a tool is its caller's alone.
-func (v *visit) ownerOf(toolID string) string {
+// isPrivate reports whether what comes from a tool is for its caller alone.
+func (r *request) isPrivate(toolID string) bool {
 	serverID, _, _ := strings.Cut(toolID, ".")
-	if s := v.fleet.byID[serverID]; serverID == builtin.Server || s != nil && s.PerPrincipal {
-		return v.who.Name
+	if serverID == builtin.Server {
+		return true
 	}
-	return ""
+	s := r.fleet.Server(serverID)
+	return s != nil && s.PerPrincipal
 }

@@ -19,7 +19,9 @@ func (g *Gateway) routes(agents http.Handler) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", g.authenticated(agents))
 	mux.Handle("/sse", g.authenticated(agents))
-	mux.HandleFunc("GET /.well-known/", func(w http.ResponseWriter, r *http.Request) { g.current.Load().auth.ServeMetadata(w, r) })
+	mux.HandleFunc("GET /.well-known/", func(w http.ResponseWriter, r *http.Request) {
+		g.current.Load().auth.ServeMetadata(w, r)
+	})
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", g.serveReadiness)
 	mux.HandleFunc("GET /metrics", g.serveMetrics)
@@ -48,7 +50,7 @@ func (g *Gateway) authenticated(next http.Handler) http.Handler {
 }
 
 func (g *Gateway) serveReadiness(w http.ResponseWriter, r *http.Request) {
-	if g.checkStore(r.Context()) != nil {
+	if g.services.CheckStore(r.Context()) != nil {
 		http.Error(w, "the store is unavailable", http.StatusServiceUnavailable)
 		return
 	}
@@ -58,22 +60,34 @@ func (g *Gateway) serveReadiness(w http.ResponseWriter, r *http.Request) {
 // serveMetrics shows a scraper on this machine everything, and an admin its own tenant.
 func (g *Gateway) serveMetrics(w http.ResponseWriter, r *http.Request) {
 	auth := g.current.Load().auth
-	if isFromThisMachine(r) && (r.Header.Get("Authorization") == "" || !auth.Enabled()) {
+	signsIn := auth.Enabled() && r.Header.Get("Authorization") != ""
+	if isFromThisMachine(r) && !signsIn {
 		g.metrics.Handler("").ServeHTTP(w, r)
 		return
 	}
 	if !auth.Enabled() {
 		http.Error(w, "metrics are served to this machine only", http.StatusForbidden)
-	} else if who, ok := auth.Admit(w, r); ok && who.Has(identity.AdminRead) {
-		g.metrics.Handler(who.Tenant).ServeHTTP(w, r)
-	} else if ok {
-		http.Error(w, "metrics need the permission admin:read", http.StatusForbidden)
+		return
 	}
+	who, ok := auth.Admit(w, r)
+	if !ok {
+		return
+	}
+	if !who.Has(identity.AdminRead) {
+		http.Error(w, "metrics need the permission admin:read", http.StatusForbidden)
+		return
+	}
+	g.metrics.Handler(who.Tenant).ServeHTTP(w, r)
 }
 
-// isFromThisMachine is false for a request that a proxy or a browser here passes on.
+// isFromThisMachine reports whether a request began on this machine.
+// One that a local proxy or a web page passes on does not count.
 func isFromThisMachine(r *http.Request) bool {
+	for _, header := range []string{"Forwarded", "X-Forwarded-For", "X-Real-Ip", "Via"} {
+		if r.Header.Get(header) != "" {
+			return false
+		}
+	}
 	host, _, _ := net.SplitHostPort(r.RemoteAddr)
-	forwarded := r.Header.Get("Forwarded") + r.Header.Get("X-Forwarded-For") + r.Header.Get("X-Real-Ip") + r.Header.Get("Via")
-	return net.ParseIP(host).IsLoopback() && forwarded == "" && inbound.CheckOrigin(r) == nil
+	return net.ParseIP(host).IsLoopback() && inbound.CheckOrigin(r) == nil
 }

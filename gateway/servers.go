@@ -6,6 +6,8 @@ import (
 	"iter"
 
 	"contextweaver/catalog"
+	"contextweaver/internal/app/fleet"
+	"contextweaver/internal/base/fault"
 )
 
 // Servers waits for the servers side by side, and yields each as it comes up or
@@ -15,17 +17,21 @@ func (g *Gateway) Servers(ctx context.Context) iter.Seq2[catalog.Server, error] 
 	return func(yield func(catalog.Server, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		now := g.current.Load()
+		current := g.current.Load()
 		type outcome struct {
-			*server
-			failure error
+			server *fleet.Server
+			err    error
 		}
-		outcomes := make(chan outcome, len(now.fleet.servers))
-		for _, s := range now.fleet.servers {
-			go func() { outcomes <- outcome{s, now.awaitServer(ctx, s)} }()
+		outcomes := make(chan outcome, len(current.fleet.Servers))
+		for _, s := range current.fleet.Servers {
+			go func() {
+				err := fault.Recover(g.log, func() error { return current.awaitServer(ctx, s) })
+				outcomes <- outcome{server: s, err: err}
+			}()
 		}
-		for range now.fleet.servers {
-			if o := <-outcomes; !yield(o.listing(), o.failure) {
+		for range current.fleet.Servers {
+			next := <-outcomes
+			if !yield(next.server.Listing(), next.err) {
 				return
 			}
 		}
@@ -33,14 +39,14 @@ func (g *Gateway) Servers(ctx context.Context) iter.Seq2[catalog.Server, error] 
 }
 
 // awaitServer returns why a server does not come up, without the advice that an agent gets.
-func (s *setup) awaitServer(ctx context.Context, awaited *server) error {
-	err := awaited.wait(ctx)
+func (s *setup) awaitServer(ctx context.Context, awaited *fleet.Server) error {
+	err := awaited.Wait(ctx)
 	if err == nil {
 		return nil
 	}
-	return s.secrets.Error(cmp.Or(awaited.err(), err))
+	return s.secrets.Error(cmp.Or(awaited.Err(), err))
 }
 
 // Catalog returns the tools that the gateway offers now: those of its servers
 // that the config lets through, those of snapshots, and the built-in ones.
-func (g *Gateway) Catalog() *catalog.Catalog { return g.current.Load().fleet.directory().Catalog }
+func (g *Gateway) Catalog() *catalog.Catalog { return g.current.Load().fleet.Directory().Catalog }

@@ -11,6 +11,8 @@ import (
 	"contextweaver/catalog"
 	"contextweaver/internal/app/builtin"
 	"contextweaver/internal/app/config"
+	"contextweaver/internal/app/fleet"
+	"contextweaver/internal/app/postcall"
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/base/secret"
 	"contextweaver/internal/base/toolname"
@@ -19,41 +21,18 @@ import (
 	"contextweaver/internal/memory/contextpack"
 )
 
-// A setup is a config and all that follows from it.
+// A setup is one config and all that is built from it. A reload replaces it whole.
 type setup struct {
 	config      *config.Config
 	secrets     *secret.Secrets
 	snapshots   []catalog.Server
 	auth        *authn.Authenticator
-	certificate *tls.Certificate // nil without tls
-	local       *identity.Principal
+	certificate *tls.Certificate    // nil without tls
+	owner       *identity.Principal // the local user, who does not sign in
 	builtins    *builtin.Set
-	fleet       *fleet
-	// lastOffers has the last []offer of each offersKey.
-	lastOffers sync.Map
-}
-
-// A visit is one request: who makes it, under the setup in force when it came.
-type visit struct {
-	*Gateway
-	*setup
-	who *identity.Principal
-}
-
-// identify begins a visit. With no principal in ctx, the caller is the local owner.
-func (g *Gateway) identify(ctx context.Context) *visit {
-	now := g.current.Load()
-	return &visit{Gateway: g, setup: now, who: cmp.Or(identity.From(ctx), now.local)}
-}
-
-// allows reports whether a tool exists for the visitor.
-func (v *visit) allows(tool *catalog.Tool) bool {
-	if tool.Server == builtin.Server {
-		if permission := v.builtins.Permission(tool.Name); permission != "" && !v.who.Has(permission) {
-			return false
-		}
-	}
-	return v.who.MayCall(tool.ID)
+	fleet       *fleet.Fleet
+	pipeline    *postcall.Pipeline
+	offerCache  sync.Map // from offersKey to the []offer that was last listed
 }
 
 // load reads the config, and the snapshots that it names.
@@ -66,7 +45,8 @@ func load(opts Options) (cfg *config.Config, snapshots []catalog.Server, err err
 	if err != nil {
 		return nil, nil, err
 	}
-	if cfg.Mode = cmp.Or(opts.Mode, cfg.Mode); cfg.Mode != config.ModeGateway && cfg.Mode != config.ModeTransparent {
+	cfg.Mode = cmp.Or(opts.Mode, cfg.Mode)
+	if cfg.Mode != config.ModeGateway && cfg.Mode != config.ModeTransparent {
 		return nil, nil, &config.Error{File: "mode", Cause: "must be gateway or transparent"}
 	}
 	for _, path := range cfg.Catalogs {
@@ -76,8 +56,11 @@ func load(opts Options) (cfg *config.Config, snapshots []catalog.Server, err err
 		}
 		snapshots = append(snapshots, servers...)
 	}
-	if slices.ContainsFunc(snapshots, func(s catalog.Server) bool { return toolname.Server(s.Name) == builtin.Server }) {
-		return nil, nil, &config.Error{File: cfg.Path, Cause: "catalogs: the server name weaver is reserved for built-in tools; rename it"}
+	for _, snapshot := range snapshots {
+		if toolname.Server(snapshot.Name) == builtin.Server {
+			const cause = "catalogs: the server name weaver is reserved for built-in tools; rename it"
+			return nil, nil, &config.Error{File: cfg.Path, Cause: cause}
+		}
 	}
 	return cfg, snapshots, nil
 }
@@ -89,42 +72,66 @@ func (g *Gateway) prepare() (*setup, error) {
 		return nil, err
 	}
 	workingDir, _ := os.Getwd()
-	s := &setup{config: cfg, snapshots: snapshots, local: identity.Local(cmp.Or(cfg.Workspace, workingDir))}
+	s := &setup{config: cfg, snapshots: snapshots, owner: identity.Local(cmp.Or(cfg.Workspace, workingDir))}
 	if cfg.TLS.CertFile != "" {
 		certificate, err := tls.LoadX509KeyPair(cfg.TLS.CertFile, cfg.TLS.KeyFile)
 		if err != nil {
-			return nil, &config.Error{File: cfg.Path, Cause: "tls: " + err.Error() + "; cert_file and key_file must be a matching pair in PEM"}
+			cause := "tls: " + err.Error() + "; cert_file and key_file must be a matching pair in PEM"
+			return nil, &config.Error{File: cfg.Path, Cause: cause}
 		}
 		s.certificate = &certificate
 	}
 	// A secret that a reload drops may still be in a server's output.
-	g.everySecret = slices.Compact(slices.Sorted(slices.Values(slices.Concat(g.everySecret, cfg.Secrets))))
-	s.secrets = secret.New(g.everySecret)
+	g.allSecrets = slices.Concat(g.allSecrets, cfg.Secrets)
+	slices.Sort(g.allSecrets)
+	g.allSecrets = slices.Compact(g.allSecrets)
+	s.secrets = secret.New(g.allSecrets)
 	g.logSecrets.Store(s.secrets)
 	s.auth = authn.New(cfg.Principals, cfg.OIDC, g.log)
 	return s, nil
 }
 
 // activate starts a setup's servers, and puts it in force.
-func (g *Gateway) activate(s *setup, old *fleet) {
-	s.builtins = builtin.New(&builtin.Services{
-		Events: g.events, Memories: g.memories, Episodes: g.episodes, Patterns: g.patterns, Meanings: g.meanings,
-		Packs: &contextpack.Builder{
-			Events: g.events, Memories: g.memories, Artifacts: g.artifacts,
-			Policies: func(ctx context.Context, tenant string) []policy.Policy {
-				return g.policies(ctx, s.config).List(tenant)
-			},
-		},
-		Batch: runBatch, Hide: s.secrets.Hide, Principals: s.principals, Health: g.health, Metrics: g.metrics.Snapshot,
-	}, s.config.Builtins)
+func (g *Gateway) activate(s *setup) {
+	s.pipeline = postcall.New(postcall.Options{
+		Config:   s.config,
+		Services: g.services,
+		Secrets:  s.secrets,
+		Metrics:  g.metrics,
+		Logger:   g.log,
+	})
+	s.builtins = builtin.New(g.builtinServices(s), s.config.Builtins)
 	if len(s.builtins.Catalog.Tools) > 0 {
 		s.snapshots = append(s.snapshots, s.builtins.Catalog)
 	}
-	s.fleet = g.startFleet(s.config, s.snapshots, old)
+	s.fleet = g.fleets.Start(s.config, s.snapshots)
 	g.current.Store(s)
-	g.changes.note()
+	g.fleets.Activate(s.fleet)
+}
+
+func (g *Gateway) builtinServices(s *setup) *builtin.Services {
+	return &builtin.Services{
+		Events:   g.services.Events,
+		Memories: g.services.Memories,
+		Episodes: g.services.Episodes,
+		Patterns: g.services.Playbooks,
+		Meanings: g.services.Embeddings,
+		Packs: &contextpack.Builder{
+			Events:    g.services.Events,
+			Memories:  g.services.Memories,
+			Artifacts: g.services.Artifacts,
+			Policies: func(ctx context.Context, tenant string) []policy.Policy {
+				return g.services.Policies(ctx, s.config).List(tenant)
+			},
+		},
+		Batch:      g.runBatch,
+		Hide:       s.secrets.Hide,
+		Principals: s.principals,
+		Health:     g.health,
+		Metrics:    g.metrics.Snapshot,
+	}
 }
 
 func (s *setup) principals() []*identity.Principal {
-	return append(slices.Clone(s.auth.Principals()), s.local)
+	return append(slices.Clone(s.auth.Principals()), s.owner)
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"strings"
 
+	"contextweaver/internal/app/postcall"
+	"contextweaver/internal/app/services"
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/govern/audit"
@@ -33,37 +35,52 @@ type View struct {
 
 // View returns a part of a stored result, exactly. The first content block is
 // only data; a second, if there is one, says how to go on.
-func (g *Gateway) View(ctx context.Context, part View) Result { return g.identify(ctx).view(ctx, part) }
+func (g *Gateway) View(ctx context.Context, part View) Result {
+	return resultOf(g.newRequest(ctx).view(ctx, part))
+}
 
-func (v *visit) view(ctx context.Context, part View) Result {
-	return v.lookup(ctx, "tool_view", part.Lines+part.Grep+part.Search+part.JQ, func(e *audit.Event) (Result, error) {
-		stored, err := v.openArtifact(ctx, part.Handle)
+func (r *request) view(ctx context.Context, part View) postcall.Reply {
+	query := part.Lines + part.Grep + part.Search + part.JQ
+	return r.lookup(ctx, viewTool, query, func(event *audit.Event) (postcall.Reply, error) {
+		stored, err := r.openArtifact(ctx, part.Handle)
 		if err != nil {
-			return Result{}, err
+			return postcall.Reply{}, err
 		}
 		// The cost of a view is the cost of the tool whose result it shows.
-		e.Handle, e.Source = stored.Handle, stored.Origin.Source
+		event.Handle = stored.Handle
+		event.Source = stored.Origin.Source
 		page, err := view.Render(ctx, stored, view.Selector{
-			Lines: part.Lines, Grep: part.Grep, Search: part.Search, JQ: part.JQ, Offset: part.Offset, MaxTokens: v.budget(part.MaxTokens),
+			Lines:     part.Lines,
+			Grep:      part.Grep,
+			Search:    part.Search,
+			JQ:        part.JQ,
+			Offset:    part.Offset,
+			MaxTokens: r.pipeline.Budget(part.MaxTokens),
 		})
 		switch {
 		case err != nil:
-			return Result{}, viewFault(err)
+			return postcall.Reply{}, viewFault(err)
 		case page.Note == "" || page.Data == "": // some models' APIs refuse an empty block
-			return textResult(cmp.Or(page.Data, page.Note, "Nothing here.")), nil
+			return postcall.TextReply(cmp.Or(page.Data, page.Note, "Nothing here.")), nil
 		}
-		return textResult(page.Data, page.Note), nil
+		return postcall.TextReply(page.Data, page.Note), nil
 	})
 }
 
-func (v *visit) openArtifact(ctx context.Context, handle string) (*artifactstore.Artifact, error) {
+// openArtifact opens a stored result. One that the caller may not see is reported as missing, even once expired.
+func (r *request) openArtifact(ctx context.Context, handle string) (*artifactstore.Artifact, error) {
 	// Models often drop the prefix.
 	handle = "artifact:" + strings.TrimPrefix(strings.TrimSpace(handle), "artifact:")
-	stored, err := v.artifacts.Open(ctx, v.who.Tenant, handle)
-	expired, isExpired := errors.AsType[*artifactstore.ExpiredError](err)
-	closed := err == nil && !v.who.MaySee(stored.Origin.Source) || isExpired && !v.who.MaySee(expired.Origin.Source)
-	if closed || errors.Is(err, artifactstore.ErrNotFound) {
-		return nil, fault.New(fault.ArtifactNotFound, "there is no %q. Copy the handle from the summary, or repeat the call.", safetext.Clip(handle, 100))
+	stored, err := r.services.Artifacts.Open(ctx, r.who.Tenant, handle)
+	forbidden := false
+	if err == nil {
+		forbidden = !r.who.MaySee(stored.Origin.Source)
+	} else if expired, ok := errors.AsType[*artifactstore.ExpiredError](err); ok {
+		forbidden = !r.who.MaySee(expired.Origin.Source)
+	}
+	if forbidden || errors.Is(err, artifactstore.ErrNotFound) {
+		return nil, fault.New(fault.ArtifactNotFound,
+			"there is no %q. Copy the handle from the summary, or repeat the call.", safetext.Clip(handle, 100))
 	}
 	return stored, viewFault(err)
 }
@@ -75,9 +92,10 @@ func viewFault(err error) error {
 	case err == nil:
 		return nil
 	case isExpired:
-		return fault.New(fault.ArtifactExpired, "this result is no longer stored. To get it again, repeat the call: %s %s", expired.Origin.ToolID, expired.Origin.Args)
+		return fault.New(fault.ArtifactExpired,
+			"this result is no longer stored. To get it again, repeat the call: %s %s", expired.Origin.ToolID, expired.Origin.Args)
 	case errors.Is(err, view.ErrBadSelector):
 		return fault.New(fault.ViewFailed, "%w", err)
 	}
-	return fault.New(fault.StoreUnavailable, "%w. Try again shortly.", err)
+	return services.Fault(err)
 }

@@ -1,18 +1,22 @@
-// Package batch runs several calls side by side, one's result feeding another by reference.
+// Package batch schedules the calls of weaver.batch_execute. They run
+// concurrently, except that a call whose arguments refer to another's result,
+// as {"$artifact": "@id"}, waits for that call.
+//
+// Begin with [Run]. How one call is run is up to its [Runner].
 package batch
 
 import (
 	"encoding/json"
+	"log/slog"
 	"slices"
 	"strings"
-	"sync"
 
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/results/reference"
 )
 
-// A Call is one of a batch.
+// A Call is one tool call in a batch.
 type Call struct {
 	ID     string          `json:"id" min:"1" max:"64"`
 	ToolID string          `json:"tool_id"`
@@ -38,42 +42,57 @@ type Outcome struct {
 }
 
 // A Runner runs one call, given the payloads of those that it needs by "@id".
-type Runner func(call Call, earlier map[string][]byte) (text string, payload []byte, ok bool)
+type Runner func(call Call, needed map[string][]byte) (text string, payload []byte, ok bool)
 
 // Run runs each call as soon as those that it needs have succeeded. It runs
 // none if an id is repeated or unknown, or if calls need each other.
-func Run(calls []Call, run Runner) ([]Outcome, error) {
+// A panic in run is logged, and fails that call.
+func Run(calls []Call, log *slog.Logger, run Runner) ([]Outcome, error) {
 	needs, err := plan(calls)
 	if err != nil {
 		return nil, err
 	}
-	outcomes, done := make([]Outcome, len(calls)), make([]sync.WaitGroup, len(calls))
-	for i := range done {
-		done[i].Add(1)
+	outcomes := make([]Outcome, len(calls))
+	finished := make([]chan struct{}, len(calls))
+	for i := range finished {
+		finished[i] = make(chan struct{})
 	}
 	for i, call := range calls {
 		go func() {
-			defer done[i].Done()
-			earlier := map[string][]byte{}
-			for _, needed := range needs[i] {
-				done[needed].Wait()
-				if outcomes[needed].Status != succeeded {
-					outcomes[i] = Outcome{ID: call.ID, Status: skipped, Result: "It did not run, since " + calls[needed].ID + " did not succeed."}
+			defer close(finished[i])
+			needed := map[string][]byte{}
+			for _, n := range needs[i] {
+				<-finished[n]
+				if outcomes[n].Status != succeeded {
+					reason := "It did not run, since " + calls[n].ID + " did not succeed."
+					outcomes[i] = Outcome{ID: call.ID, Status: skipped, Result: reason}
 					return
 				}
-				earlier["@"+calls[needed].ID] = outcomes[needed].Payload
+				needed["@"+calls[n].ID] = outcomes[n].Payload
 			}
-			text, payload, ok := run(call, earlier)
-			outcomes[i] = Outcome{ID: call.ID, Status: succeeded, Result: text, Payload: payload}
-			if !ok {
-				outcomes[i].Status = failed
-			}
+			outcomes[i] = runOne(call, needed, log, run)
 		}()
 	}
-	for i := range done {
-		done[i].Wait()
+	for _, done := range finished {
+		<-done
 	}
 	return outcomes, nil
+}
+
+func runOne(call Call, needed map[string][]byte, log *slog.Logger, run Runner) Outcome {
+	outcome := Outcome{ID: call.ID, Status: failed}
+	err := fault.Recover(log, func() error {
+		var ok bool
+		outcome.Result, outcome.Payload, ok = run(call, needed)
+		if ok {
+			outcome.Status = succeeded
+		}
+		return nil
+	})
+	if err != nil {
+		outcome.Result = fault.New(fault.Internal, "%w. The tool may have run.", err).Error()
+	}
+	return outcome
 }
 
 // plan returns, for each call, the positions of those that it needs.
@@ -82,19 +101,24 @@ func plan(calls []Call) ([][]int, error) {
 	needs := make([][]int, len(calls))
 	for i, call := range calls {
 		if position(call.ID) != i {
-			return nil, fault.New(fault.ArgsInvalid, "two calls have the id %q. Nothing ran; give each its own.", call.ID)
+			return nil, fault.New(fault.ArgsInvalid,
+				"two calls have the id %q. Nothing ran; give each its own.", call.ID)
 		}
 		args := call.Args
 		if rawjson.Kind(args) == '"' {
 			args = rawjson.Unquote(args)
 		}
+		// Expand is used only to find the references.
 		_, err := reference.Expand(args, func(ref reference.Ref, _ int) (json.RawMessage, error) {
-			if id, isCall := strings.CutPrefix(ref.Handle, "@"); isCall {
-				if position(id) < 0 {
-					return nil, fault.New(fault.ArgsInvalid, "call %q refers to %q, and no call has that id. Nothing ran.", call.ID, ref.Handle)
-				}
-				needs[i] = append(needs[i], position(id))
+			id, isCall := strings.CutPrefix(ref.Handle, "@")
+			if !isCall {
+				return nil, nil
 			}
+			if position(id) < 0 {
+				return nil, fault.New(fault.ArgsInvalid,
+					"call %q refers to %q, and no call has that id. Nothing ran.", call.ID, ref.Handle)
+			}
+			needs[i] = append(needs[i], position(id))
 			return nil, nil
 		})
 		if err != nil {
@@ -105,33 +129,36 @@ func plan(calls []Call) ([][]int, error) {
 }
 
 func refuseCycles(calls []Call, needs [][]int) error {
-	cleared := make([]bool, len(calls))
+	acyclic := make([]bool, len(calls))
 	for i := range calls {
-		if cycle := findCycle(needs, []int{i}, cleared); cycle != nil {
+		if cycle := findCycle(needs, []int{i}, acyclic); cycle != nil {
 			ids := make([]string, len(cycle))
 			for n, at := range cycle {
 				ids[n] = calls[at].ID
 			}
-			return fault.New(fault.Conflict, "these calls need each other in a cycle: %s. Nothing ran.", strings.Join(ids, " → "))
+			return fault.New(fault.Conflict,
+				"these calls need each other in a cycle: %s. Nothing ran.", strings.Join(ids, " → "))
 		}
 	}
 	return nil
 }
 
 // findCycle returns a cycle that can be reached from the end of path, or nil.
-func findCycle(needs [][]int, path []int, cleared []bool) []int {
+// It marks in acyclic the calls that lead to none, so that each is searched once.
+func findCycle(needs [][]int, path []int, acyclic []bool) []int {
 	last := path[len(path)-1]
-	if first := slices.Index(path, last); first < len(path)-1 {
+	first := slices.Index(path, last)
+	if first < len(path)-1 {
 		return path[first:]
 	}
 	for _, next := range needs[last] {
-		if cleared[next] {
+		if acyclic[next] {
 			continue
 		}
-		if cycle := findCycle(needs, append(path, next), cleared); cycle != nil {
+		if cycle := findCycle(needs, append(path, next), acyclic); cycle != nil {
 			return cycle
 		}
 	}
-	cleared[last] = true
+	acyclic[last] = true
 	return nil
 }

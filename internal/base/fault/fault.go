@@ -1,5 +1,8 @@
 // Package fault holds the errors that agents see: a code that a program can
 // act on, then a message that says what to do next.
+//
+// Make one with [New] where the cause is known. Any other error that reaches an
+// agent is reported as INTERNAL_ERROR.
 package fault
 
 import (
@@ -48,7 +51,7 @@ func (e *Error) Error() string { return string(e.Code) + ": " + e.err.Error() }
 
 func (e *Error) Unwrap() error { return e.err }
 
-// From returns the fault in err. An error that has none is a bug of ours.
+// From returns the fault in err. An error that has none is taken for a bug, and gets the code [Internal].
 func From(err error) *Error {
 	if fault, ok := errors.AsType[*Error](err); ok {
 		return fault

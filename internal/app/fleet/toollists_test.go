@@ -1,4 +1,4 @@
-package gateway
+package fleet
 
 import (
 	"log/slog"
@@ -14,25 +14,26 @@ import (
 
 func TestAToolListIsRewrittenOnlyWhenChangedOrOld(t *testing.T) {
 	ctx := t.Context()
-	g := &Gateway{kv: storetest.Open(t, t.TempDir()), log: slog.New(slog.DiscardHandler)}
+	m := NewManager(ctx, Options{KV: storetest.Open(t, t.TempDir()), Logger: slog.New(slog.DiscardHandler)})
 	// rewrites starts a server with one tool as a new run would, and reports whether its row was written.
 	rewrites := func(tool string) bool {
 		local := mcp.NewServer(&mcp.Implementation{Name: "shop"}, nil)
 		local.AddTool(&mcp.Tool{Name: tool, InputSchema: map[string]any{"type": "object"}}, nil)
-		s := &server{fingerprint: "shop"}
-		g.recallTools(ctx, []*server{s})
-		before := s.rememberedAt
-		running := supervisor.Start(ctx, supervisor.Options{Name: "shop", Dial: dialLocal(local), Memory: s.remembered})
+		s := &Server{Fingerprint: "shop"}
+		m.loadToolLists(ctx, []*Server{s})
+		before := s.storedAt
+		running := supervisor.Start(ctx, supervisor.Options{Name: "shop", Dial: dialInProcess(local), Memory: s.stored})
 		defer running.Close()
 		storetest.Must(t, running.Wait(ctx))
-		s.pool = &pool{shared: &connection{Server: running}}
-		g.rememberTools(ctx, s)
+		s.pool = &pool{shared: &Connection{Server: running}}
+		m.saveToolList(ctx, s)
 
-		next := &server{fingerprint: "shop"}
-		if g.recallTools(ctx, []*server{next}); string(next.remembered) != string(running.Memory()) {
-			t.Fatalf("the next run recalls %s, want %s", next.remembered, running.Memory())
+		next := &Server{Fingerprint: "shop"}
+		m.loadToolLists(ctx, []*Server{next})
+		if string(next.stored) != string(running.Memory()) {
+			t.Fatalf("the next run recalls %s, want %s", next.stored, running.Memory())
 		}
-		return !next.rememberedAt.Equal(before)
+		return !next.storedAt.Equal(before)
 	}
 
 	if !rewrites("order") {
@@ -44,7 +45,7 @@ func TestAToolListIsRewrittenOnlyWhenChangedOrOld(t *testing.T) {
 	if !rewrites("refund") {
 		t.Error("a changed list was not written")
 	}
-	storetest.Must(t, toolLists(g.kv).Update(ctx, identity.DefaultTenant, "shop", func(list *toolList, _ bool) error {
+	storetest.Must(t, toolLists(m.opts.KV).Update(ctx, identity.DefaultTenant, "shop", func(list *toolList, _ bool) error {
 		list.Seen = time.Now().Add(-renewAfter - time.Hour)
 		return nil
 	}))

@@ -1,0 +1,77 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"contextweaver/catalog"
+	"contextweaver/internal/app/builtin"
+	"contextweaver/internal/app/fleet"
+	"contextweaver/internal/base/glob"
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/store"
+)
+
+// A request is one caller's use of the gateway. It keeps the setup that was in
+// force when it arrived, so a reload never changes the rules halfway through.
+type request struct {
+	*Gateway
+	*setup
+	who *identity.Principal
+}
+
+// newRequest begins a request by the principal in ctx, or else by the local owner.
+func (g *Gateway) newRequest(ctx context.Context) *request {
+	current := g.current.Load()
+	return &request{Gateway: g, setup: current, who: cmp.Or(identity.From(ctx), current.owner)}
+}
+
+// principalKey tells the caller from all others, in any tenant.
+func (r *request) principalKey() string { return store.Key(r.who.Tenant, r.who.Name) }
+
+// connectionKey picks the caller's connection to a per_principal server. The local owner uses the shared one.
+func (r *request) connectionKey() string {
+	if r.who == r.owner {
+		return ""
+	}
+	return r.principalKey()
+}
+
+// allows reports whether the caller may see and call a tool.
+func (r *request) allows(tool *catalog.Tool) bool {
+	if tool.Server == builtin.Server {
+		permission := r.builtins.Permission(tool.Name)
+		if permission != "" && !r.who.Has(permission) {
+			return false
+		}
+	}
+	return r.who.MayCall(tool.ID)
+}
+
+// maySeeServer reports whether one of the caller's grants is for a server, whatever tools that has now.
+func (r *request) maySeeServer(serverID string) bool {
+	if r.who.Tools == nil { // no list of grants: all is granted
+		return true
+	}
+	return slices.ContainsFunc(r.who.Tools, func(grant string) bool {
+		pattern, _, _ := strings.Cut(grant, ".")
+		return glob.Match(pattern, serverID)
+	})
+}
+
+// visibleServers returns the servers that the caller may see, each with the tools that it may call.
+func (r *request) visibleServers(dir *fleet.Directory) []catalog.Server {
+	forbidden := func(tool *catalog.Tool) bool { return !r.allows(tool) }
+	var servers []catalog.Server
+	for _, server := range dir.Servers() {
+		if r.who.Tools != nil || server.Name == builtin.Server {
+			server.Tools = slices.DeleteFunc(slices.Clone(server.Tools), forbidden)
+		}
+		if len(server.Tools) > 0 || r.maySeeServer(server.Name) {
+			servers = append(servers, server)
+		}
+	}
+	return servers
+}

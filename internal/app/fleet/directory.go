@@ -1,0 +1,123 @@
+package fleet
+
+import (
+	"bytes"
+	"slices"
+	"sync"
+
+	"contextweaver/catalog"
+	"contextweaver/internal/app/config"
+	"contextweaver/internal/base/glob"
+	"contextweaver/internal/base/toolname"
+	"contextweaver/router"
+)
+
+// A Directory is a fleet's catalog at one moment, with what is derived from it on first use.
+type Directory struct {
+	*catalog.Catalog
+	// Router returns the search index of the tools.
+	Router func() *router.Router
+	// Direct returns the tools that are listed beside the gateway's own.
+	Direct func() *DirectTools
+
+	listings []catalog.Server // what the servers listed, before the config's filters
+	cards    sync.Map         // from *catalog.Tool to string
+}
+
+// Card returns a tool's card, which is rendered only once.
+func (d *Directory) Card(tool *catalog.Tool) string {
+	card, cached := d.cards.Load(tool)
+	if !cached {
+		card = router.Card(tool)
+		d.cards.Store(tool, card)
+	}
+	return card.(string)
+}
+
+// Directory returns the tools as they are now.
+func (f *Fleet) Directory() *Directory {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	changes := f.manager.changes.Load()
+	if f.directory == nil || changes != f.builtAt {
+		f.directory = f.buildDirectory()
+		f.builtAt = changes
+	}
+	return f.directory
+}
+
+func (f *Fleet) buildDirectory() *Directory {
+	var listings, offered []catalog.Server
+	for _, s := range f.Servers {
+		listing := s.Listing()
+		listings = append(listings, listing)
+		offered = append(offered, s.filter(listing))
+	}
+	// A restart usually changes nothing, and indexing many tools takes time.
+	if f.directory != nil && slices.EqualFunc(f.directory.listings, listings, sameListing) {
+		return f.directory
+	}
+	for _, snapshot := range f.snapshots {
+		if s := f.byID[toolname.Server(snapshot.Name)]; s != nil {
+			snapshot = s.filter(snapshot)
+		}
+		offered = append(offered, snapshot)
+	}
+	all := catalog.New(offered...)
+	return &Directory{
+		Catalog:  all,
+		Router:   sync.OnceValue(func() *router.Router { return router.New(all) }),
+		Direct:   sync.OnceValue(func() *DirectTools { return f.directTools(all) }),
+		listings: listings,
+	}
+}
+
+// sameListing compares tools as pointers, since a supervisor keeps those that have not changed.
+func sameListing(a, b catalog.Server) bool {
+	return a.Description == b.Description && slices.Equal(a.Tools, b.Tools)
+}
+
+// DirectTools are the tools that agents see in tools/list and call by name:
+// the pinned ones, and in transparent mode those of every server.
+type DirectTools struct {
+	Names  []string // in the catalog's order
+	ByName map[string]*catalog.Tool
+}
+
+func (f *Fleet) directTools(all *catalog.Catalog) *DirectTools {
+	var tools []*catalog.Tool
+	var items []toolname.Item
+	for _, tool := range all.Tools() {
+		s := f.byID[tool.Server]
+		transparent := s != nil && f.config.Mode == config.ModeTransparent
+		if !transparent && !glob.Any(f.config.Pinned, tool.ID) {
+			continue
+		}
+		prefix := tool.Server + "__"
+		if s != nil {
+			prefix = s.Prefix
+		}
+		tools = append(tools, tool)
+		items = append(items, toolname.Item{Server: tool.Server, Prefix: prefix, Name: tool.Name})
+	}
+	direct := &DirectTools{
+		Names:  toolname.Aliases(items, f.manager.opts.ReservedNames...),
+		ByName: map[string]*catalog.Tool{},
+	}
+	for i, name := range direct.Names {
+		direct.ByName[name] = tools[i]
+	}
+	return direct
+}
+
+func (d *DirectTools) equal(other *DirectTools) bool {
+	if !slices.Equal(d.Names, other.Names) {
+		return false
+	}
+	for _, name := range d.Names {
+		if !bytes.Equal(d.ByName[name].Raw, other.ByName[name].Raw) {
+			return false
+		}
+	}
+	return true
+}

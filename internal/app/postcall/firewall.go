@@ -1,0 +1,144 @@
+package postcall
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"contextweaver/firewall"
+	"contextweaver/internal/app/services"
+	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/glob"
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/base/tokens"
+	"contextweaver/internal/mcp/content"
+	"contextweaver/internal/mcp/protocol"
+	"contextweaver/internal/memory/contextpack"
+	"contextweaver/internal/results/artifactstore"
+	"contextweaver/internal/results/records"
+)
+
+const (
+	// minBudget is the fewest tokens that hold a handle and one finding.
+	minBudget = 100
+	// storeTimeout bounds the wait for an artifact to be stored.
+	storeTimeout = time.Minute
+	// maxHintBytes bounds how much of a call's arguments serves as a hint.
+	maxHintBytes = 1000
+	// maxBytesPerToken is more than almost any text has.
+	maxBytesPerToken = 32
+)
+
+// firewall passes a small result as it is, and replaces a large one with a summary.
+func (p *Pipeline) firewall(ctx context.Context, call *Call, result json.RawMessage) Reply {
+	split := content.Split
+	if call.Method == protocol.ReadResource {
+		split = content.SplitResource
+	}
+	whole := split(result)
+	unchanged := Reply{JSON: result, Whole: whole}
+	if p.passesWhole(call, whole.Payload) {
+		return unchanged
+	}
+	summary, handle := p.storeAndSummarize(ctx, call, whole.Payload)
+	if len(summary.Text) >= len(whole.Payload) {
+		return unchanged
+	}
+	return Reply{JSON: whole.Replace(summary.Text), Summary: &summary, Handle: handle, Whole: whole}
+}
+
+func (p *Pipeline) passesWhole(call *Call, payload []byte) bool {
+	small := len(payload) <= cmp.Or(call.ThresholdBytes, p.limits.ThresholdBytes)
+	if small || glob.Any(p.limits.Exempt, call.ToolID) {
+		return true
+	}
+	// An agent that reads code with no question in mind is about to edit it, and needs all of it.
+	plainRead := call.Intent == "" && !call.InBatch
+	if plainRead && len(payload) <= p.limits.CodeBytes && records.IsCode(payload) {
+		return true
+	}
+	return call.MaxTokens > 0 && fits(payload, p.Budget(call.MaxTokens))
+}
+
+// fits reports whether text has at most budget tokens. Counting them is slow,
+// so it is skipped where the size in bytes settles the matter.
+func fits(text []byte, budget int) bool {
+	switch {
+	case len(text) <= budget:
+		return true
+	case len(text) > budget*maxBytesPerToken:
+		return false
+	}
+	return tokens.Count(string(text)) <= budget
+}
+
+// Budget returns the tokens to spend on a reply, given an agent's max_tokens or 0.
+func (p *Pipeline) Budget(maxTokens int) int {
+	if maxTokens <= 0 {
+		return p.limits.BudgetTokens
+	}
+	return min(maxTokens, p.limits.MaxTokens)
+}
+
+// storeAndSummarize does both concurrently. If storing fails, the summary says so and the handle is "".
+func (p *Pipeline) storeAndSummarize(ctx context.Context, call *Call, payload []byte) (firewall.Summary, string) {
+	tokens.Preload()
+	origin := artifactstore.Origin{Tenant: call.Who.Tenant, Source: call.source(), Args: call.Event.Args}
+	handle := artifactstore.Handle(origin, payload)
+	inEpisode := call.Episode != ""
+
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	stored := make(chan error, 1)
+	go func() {
+		stored <- fault.Recover(p.log, func() error {
+			err := p.services.Artifacts.Put(ctx, handle, origin, payload)
+			if err != nil || !inEpisode {
+				return err
+			}
+			return p.services.Artifacts.Keep(ctx, origin.Tenant, handle, time.Now().Add(contextpack.EpisodeHold))
+		})
+	}()
+
+	opts := firewall.Options{
+		Intent: call.Intent,
+		Hint:   hint(call.Args),
+		Budget: max(p.Budget(call.MaxTokens), minBudget),
+		Handle: handle,
+	}
+	summary := firewall.Summarize(payload, opts)
+	if err := <-stored; err != nil {
+		p.log.Warn("a result could not be stored", "tool", call.ToolID, "error", err)
+		return p.summarizeUnstored(payload, opts, err), ""
+	}
+	return summary, handle
+}
+
+// summarizeUnstored returns a summary that offers no handle, and ends by saying why.
+func (p *Pipeline) summarizeUnstored(payload []byte, opts firewall.Options, cause error) firewall.Summary {
+	note := fmt.Sprintf("\n%s: the tool ran, but there is no handle to view: %s. "+
+		"Repeat the call with max_tokens or a narrower request to see more.",
+		services.ErrorCode(cause), safetext.Clip(p.secrets.Hide(cause.Error()), 200))
+	opts.Handle = ""
+	opts.Budget = max(opts.Budget-tokens.Count(note), minBudget/2)
+	summary := firewall.Summarize(payload, opts)
+	summary.Text += note
+	return summary
+}
+
+// hint returns the short strings among a call's arguments, which often say what it was looking for.
+func hint(args json.RawMessage) string {
+	var values []string
+	size := 0
+	for _, value := range rawjson.Members(args) {
+		if rawjson.Kind(value) == '"' && size+len(value) <= maxHintBytes {
+			values = append(values, string(rawjson.Unquote(value)))
+			size += len(value)
+		}
+	}
+	return strings.Join(values, " ")
+}

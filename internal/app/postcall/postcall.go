@@ -1,0 +1,116 @@
+// Package postcall is the second half of a tool call: all that happens once
+// there is a result. In order:
+//
+//  1. The [Step]s may change or refuse the result.
+//  2. The firewall passes a small result, and stores and summarizes a large one.
+//  3. The call is recorded in the audit trail.
+//
+// It needs a store, but no server and no catalog, so a result that was obtained
+// outside the gateway takes the same path as the gateway's own. For such a
+// result, call [Pipeline.Begin] and then [Pipeline.Finish].
+package postcall
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+
+	"contextweaver/internal/app/config"
+	"contextweaver/internal/app/services"
+	"contextweaver/internal/app/telemetry"
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/secret"
+	"contextweaver/internal/govern/audit"
+)
+
+// A Call is what the second half needs to know of a tool call.
+type Call struct {
+	Who *identity.Principal
+	// ToolID is "server.tool". It need not be in any catalog.
+	ToolID string
+	// Method is set for an MCP request that is not a tool call, such as resources/read.
+	Method string
+	// Args are the arguments as the agent sent them, with references not expanded.
+	Args json.RawMessage
+	// Intent says what is wanted from the result, and steers its summary.
+	Intent string
+	// MaxTokens lets a result of that size pass whole, and is otherwise the
+	// budget of its summary; 0 is the config's.
+	MaxTokens int
+	// ThresholdBytes is the size of the largest result that always passes whole; 0 is the config's.
+	ThresholdBytes int
+	// Episode, if set, is the episode that the agent named. A stored result is then kept longer.
+	Episode string
+
+	Private bool // only Who may see what comes from the tool
+	InBatch bool
+	DryRun  bool
+	// KnownTool says that the tool exists. Only such ids become labels of metrics, which bounds their number.
+	KnownTool bool
+	// Ran says that the call was handed to its tool. Otherwise it is recorded as refused.
+	Ran bool
+
+	// Event is started by [Pipeline.Begin], may be added to, and is completed by [Pipeline.Record].
+	Event audit.Event
+}
+
+// A Step sees a result, as MCP has it, before any of it is stored, summarized,
+// recorded or passed on. It returns the result to go on with, and must not
+// change the bytes that it was given. An error withholds the result.
+type Step func(ctx context.Context, call *Call, result json.RawMessage) (json.RawMessage, error)
+
+// Options configure a [Pipeline]. Config, Services and Logger are required.
+type Options struct {
+	Config   *config.Config
+	Services *services.Services
+	// Secrets are masked in events and errors; nil masks nothing.
+	Secrets *secret.Secrets
+	// Metrics counts the calls, unless it is nil.
+	Metrics *telemetry.Metrics
+	Logger  *slog.Logger
+}
+
+// A Pipeline finishes calls under one config. It is safe for concurrent use.
+type Pipeline struct {
+	// Steps run in order on every result. A step that all callers need is added
+	// in [New]. Do not change the list once calls have begun.
+	Steps []Step
+
+	limits   config.Firewall
+	services *services.Services
+	secrets  *secret.Secrets
+	metrics  *telemetry.Metrics
+	log      *slog.Logger
+}
+
+// New returns the pipeline for a config.
+func New(opts Options) *Pipeline {
+	return &Pipeline{
+		limits:   opts.Config.Firewall,
+		services: opts.Services,
+		secrets:  opts.Secrets,
+		metrics:  opts.Metrics,
+		log:      opts.Logger,
+	}
+}
+
+// Finish processes and records the result of a call that has run.
+// The gateway calls the same parts itself, since its calls can also fail before they have a result.
+func (p *Pipeline) Finish(ctx context.Context, call *Call, result json.RawMessage) Reply {
+	call.Ran = true
+	reply := p.Answer(func() (Reply, error) { return p.Process(ctx, call, result) })
+	p.Record(ctx, call, reply)
+	return reply
+}
+
+// Process turns a tool's result into the agent's reply: first the steps, then the firewall.
+func (p *Pipeline) Process(ctx context.Context, call *Call, result json.RawMessage) (Reply, error) {
+	for _, step := range p.Steps {
+		var err error
+		result, err = step(ctx, call, result)
+		if err != nil {
+			return Reply{}, err
+		}
+	}
+	return p.firewall(ctx, call, result), nil
+}

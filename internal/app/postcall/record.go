@@ -1,0 +1,208 @@
+package postcall
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"time"
+
+	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/base/tokens"
+	"contextweaver/internal/govern/audit"
+)
+
+// How much an event keeps of each text.
+const (
+	maxToolIDBytes  = 200
+	maxExcerptBytes = 600 // of a result that passed whole, an overview or a fact
+	maxSummaryBytes = 8000
+	maxFacts        = 8
+	// MaxIntentBytes is how much of an intent is recorded.
+	MaxIntentBytes = 300
+)
+
+const (
+	// maxSecretBytes is how far past a cut text is masked, so that no half of a secret is left.
+	maxSecretBytes = 8 << 10
+	// recordTimeout bounds how long a reply waits for its event to be stored.
+	recordTimeout = 3 * time.Second
+)
+
+// Begin starts a call's event. It must come before the other methods that take the call.
+func (p *Pipeline) Begin(call *Call) {
+	call.Event = p.newEvent(audit.ToolCall, call.Who, call.source())
+	call.Event.Args = p.maskArgs(call)
+}
+
+// BeginLookup starts the event of a lookup: a use of tool_browse, tool_hydrate or tool_view.
+func (p *Pipeline) BeginLookup(who *identity.Principal, tool string) audit.Event {
+	event := p.newEvent(audit.Lookup, who, identity.Source{ToolID: tool})
+	event.Args = audit.MaskArgs(nil, p.secrets.Hide)
+	return event
+}
+
+func (p *Pipeline) newEvent(kind string, who *identity.Principal, source identity.Source) audit.Event {
+	source.ToolID = p.Excerpt(source.ToolID, maxToolIDBytes)
+	return audit.Event{
+		Time:      time.Now(),
+		Type:      kind,
+		Tenant:    who.Tenant,
+		Workspace: who.Workspace,
+		Principal: who.Name,
+		ActorType: audit.Agent,
+		Source:    source,
+	}
+}
+
+// source says where the call's result comes from, which decides who may see it later.
+func (c *Call) source() identity.Source {
+	if c.Private {
+		return identity.Source{ToolID: c.ToolID, Owner: c.Who.Name}
+	}
+	return identity.Source{ToolID: c.ToolID}
+}
+
+// Excerpt returns text as an event may hold it: with secrets masked, and cut after maxBytes.
+func (p *Pipeline) Excerpt(text string, maxBytes int) string {
+	text = p.secrets.Hide(text[:min(len(text), maxBytes+maxSecretBytes)])
+	if len(text) > maxBytes {
+		return strings.ToValidUTF8(text[:maxBytes], "") + "…"
+	}
+	return text
+}
+
+// maskArgs returns a call's arguments as an event may hold them.
+func (p *Pipeline) maskArgs(call *Call) string {
+	args := call.Args
+	if rawjson.Kind(args) == '"' {
+		if object, err := ArgsObject(args); err == nil {
+			args = object
+		}
+	}
+	// These hold the text of memories. Events cannot be changed, so a copy would outlive its redaction.
+	if call.source().Builtin() {
+		args = rawjson.Without(args, "text", "calls").Bytes()
+	}
+	return audit.MaskArgs(args, p.secrets.Hide)
+}
+
+// ArgsObject returns arguments as a JSON object. Models also send a JSON string of one, null, or nothing.
+func ArgsObject(args json.RawMessage) (json.RawMessage, error) {
+	args = bytes.TrimSpace(args)
+	if rawjson.Kind(args) == '"' {
+		args = bytes.TrimSpace(rawjson.Unquote(args))
+	}
+	if len(args) == 0 || string(args) == "null" {
+		return json.RawMessage("{}"), nil
+	}
+	if rawjson.Kind(args) != '{' || !rawjson.Valid(args) {
+		return nil, errors.New("args must be a JSON object")
+	}
+	return args, nil
+}
+
+// Record puts a call in the audit trail, however it ended, and saves what can be learnt from it.
+func (p *Pipeline) Record(ctx context.Context, call *Call, reply Reply) {
+	event := &call.Event
+	p.describeReply(event, reply)
+	event.Intent = p.Excerpt(call.Intent, MaxIntentBytes)
+	if !call.Ran {
+		event.Status = audit.Refused
+		event.RawTokens = 0
+	}
+	builtin := call.KnownTool && call.source().Builtin()
+	if builtin || call.DryRun { // their replies repeat memories and arguments, unmasked
+		event.Sent = ""
+		event.Facts = nil
+	}
+	stopped := event.Decision != "" && event.Decision != audit.Pass
+	if stopped && event.Decision != audit.Review {
+		event.Type = audit.ExecutionBlocked
+	}
+
+	p.count(event, call.KnownTool)
+	if event.Status == audit.OK && call.KnownTool && !builtin {
+		p.services.ToolUsage.Called(call.Who.Tenant, call.Who.Name, call.ToolID)
+	}
+	// Most events are written in the background. But a refusal must be on record
+	// before the agent hears of it, and facts must be there for its next context pack.
+	if !stopped && len(event.Facts) == 0 {
+		p.services.Events.Record(*event)
+		return
+	}
+	if err := p.commit(ctx, call); err != nil {
+		p.log.Warn("a call could not be put on record at once", "tool", event.ToolID, "error", err)
+	}
+}
+
+// commit stores a call's event and facts now. If it cannot, it queues the event.
+func (p *Pipeline) commit(ctx context.Context, call *Call) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
+	defer cancel()
+	event := &call.Event
+	if err := p.services.Events.Commit(ctx, event); err != nil {
+		p.services.Events.Record(*event)
+		return err
+	}
+	if event.Handle == "" {
+		return nil
+	}
+	return p.services.Memories.Observe(ctx, call.Who, event.Source, event.Handle, event.ID, event.Facts)
+}
+
+// RecordLookup records a lookup and what it asked for. The tokens that it sent count against the savings.
+func (p *Pipeline) RecordLookup(event *audit.Event, query string, reply Reply) {
+	p.describeReply(event, reply)
+	event.Intent = p.Excerpt(safetext.Clip(query, 4*MaxIntentBytes), MaxIntentBytes)
+	event.RawTokens = 0
+	event.Sent = ""
+	p.count(event, true)
+	p.services.Events.Record(*event)
+}
+
+func (p *Pipeline) count(event *audit.Event, knownTool bool) {
+	if p.metrics != nil {
+		p.metrics.Observe(event, knownTool)
+	}
+}
+
+// describeReply adds to an event how it ended, and what the model was sent.
+func (p *Pipeline) describeReply(event *audit.Event, reply Reply) {
+	event.DurationMS = float64(time.Since(event.Time).Microseconds()) / 1000
+	event.Status = audit.OK
+	if reply.Whole.Failed {
+		event.Status = audit.Failed
+	}
+	if reply.Err != nil {
+		event.Code = string(fault.From(reply.Err).Code)
+	}
+	payload := reply.Whole.Payload
+	event.RawTokens = estimateTokens(payload)
+
+	summary := reply.Summary
+	if summary == nil {
+		start := payload[:min(len(payload), maxExcerptBytes+maxSecretBytes)] // not to copy all of it
+		event.Sent = p.Excerpt(string(start), maxExcerptBytes)
+		event.SentTokens = event.RawTokens
+		return
+	}
+	event.Sent = p.Excerpt(summary.Text, maxSummaryBytes)
+	event.SentTokens = tokens.Estimate(summary.Text)
+	event.Handle = reply.Handle
+	event.Overview = p.Excerpt(summary.Overview, maxExcerptBytes)
+	for _, fact := range summary.Facts[:min(len(summary.Facts), maxFacts)] {
+		event.Facts = append(event.Facts, p.Excerpt(fact.Text, maxExcerptBytes))
+	}
+}
+
+// estimateTokens extrapolates from the start of a long text.
+func estimateTokens(text []byte) int {
+	sample := text[:min(len(text), 16<<10)]
+	sampleTokens := int64(tokens.Estimate(string(sample)))
+	return int(sampleTokens * int64(len(text)) / int64(max(len(sample), 1)))
+}
