@@ -104,7 +104,8 @@ func page[T any](items []T, start, limit int, render func(T) string, none string
 		lines = append(lines, render(item))
 	}
 	if end < len(items) {
-		lines = append(lines, fmt.Sprintf(`%d more: repeat with "cursor": "%d", or a higher top_k.`, len(items)-end, end))
+		more := fmt.Sprintf(`%d more: repeat with "cursor": "%d", or a higher top_k.`, len(items)-end, end)
+		lines = append(lines, more)
 	}
 	return lines
 }

@@ -64,7 +64,8 @@ func (g *Gateway) teamDashboard() http.Handler {
 	pages := dashboard.New(g.dashboardOptions())
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !g.current.Load().auth.Enabled() {
-			http.Error(w, "with no principals there is no dashboard here; run `contextweaver dashboard`", http.StatusNotFound)
+			http.Error(w, "with no principals there is no dashboard here; run `contextweaver dashboard`",
+				http.StatusNotFound)
 			return
 		}
 		pages.ServeHTTP(w, r)

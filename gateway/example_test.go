@@ -18,12 +18,17 @@ func Example() {
 	mcp.AddTool(builds, &mcp.Tool{Name: "read_log", Description: "Read the build log."},
 		func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
 			noise := strings.Repeat("INFO compiled a file\n", 1000)
-			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: noise + "ERROR disk is full\n" + noise}}}, nil, nil
+			text := &mcp.TextContent{Text: noise + "ERROR disk is full\n" + noise}
+			return &mcp.CallToolResult{Content: []mcp.Content{text}}, nil, nil
 		})
 	stateDir, _ := os.MkdirTemp("", "example")
 	defer os.RemoveAll(stateDir)
 
-	g, err := gateway.Open(ctx, gateway.Options{Config: "builtins: []", StateDir: stateDir, Servers: map[string]*mcp.Server{"builds": builds}})
+	g, err := gateway.Open(ctx, gateway.Options{
+		Config:   "builtins: []",
+		StateDir: stateDir,
+		Servers:  map[string]*mcp.Server{"builds": builds},
+	})
 	if err != nil {
 		log.Print(err)
 		return

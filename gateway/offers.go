@@ -99,7 +99,9 @@ func (r *request) listOffers(ctx context.Context, kind offerKind) json.RawMessag
 }
 
 // findOffer returns the first offer that matches, from the last list or, if fresh is set, a new one.
-func (r *request) findOffer(ctx context.Context, kind offerKind, fresh bool, matches func(key string) bool) (offer, bool) {
+func (r *request) findOffer(
+	ctx context.Context, kind offerKind, fresh bool, matches func(key string) bool,
+) (offer, bool) {
 	last, _ := r.offerCache.Load(offersKey{kind, r.principalKey()})
 	all, _ := last.([]offer)
 	if fresh {

@@ -53,7 +53,8 @@ const (
 
 func (r *request) instructions() string {
 	if r.config.Mode == config.ModeTransparent {
-		return "A large result comes back as a summary with a handle. Use tool_view to search or read exact parts of it."
+		return "A large result comes back as a summary with a handle. " +
+			"Use tool_view to search or read exact parts of it."
 	}
 	servers := serverNames(r.visibleServers(r.fleet.Directory()))
 	return "This gateway stands in for these MCP servers: " + servers + ". " +
@@ -97,7 +98,8 @@ func (r *request) ownTools() [][]byte {
 		definition(hydrateTool,
 			"Get a tool's whole description and input schema, when its card is not enough.", hydrateSchema, true),
 		definition(executeTool,
-			"Run a tool. A large result is stored, and you get a summary and a handle for tool_view.", executeSchema, false),
+			"Run a tool. A large result is stored, and you get a summary and a handle for tool_view.",
+			executeSchema, false),
 		definition(executeReadOnlyTool,
 			"Like tool_execute, but only for tools marked [read-only]. Prefer it for those.", executeSchema, true),
 		view,

@@ -93,7 +93,8 @@ func viewFault(err error) error {
 		return nil
 	case isExpired:
 		return fault.New(fault.ArtifactExpired,
-			"this result is no longer stored. To get it again, repeat the call: %s %s", expired.Origin.ToolID, expired.Origin.Args)
+			"this result is no longer stored. To get it again, repeat the call: %s %s",
+			expired.Origin.ToolID, expired.Origin.Args)
 	case errors.Is(err, view.ErrBadSelector):
 		return fault.New(fault.ViewFailed, "%w", err)
 	}

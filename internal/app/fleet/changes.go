@@ -39,7 +39,9 @@ func (m *Manager) Follow(ctx context.Context, onChange func(*catalog.Catalog)) {
 
 // followServers acts on each server that has come up or changed its tools.
 // It returns the listings of the servers that are up, to be passed in as before the next time.
-func (m *Manager) followServers(ctx context.Context, f *Fleet, before map[*pool]catalog.Server) map[*pool]catalog.Server {
+func (m *Manager) followServers(
+	ctx context.Context, f *Fleet, before map[*pool]catalog.Server,
+) map[*pool]catalog.Server {
 	up := map[*pool]catalog.Server{}
 	for _, s := range f.Servers {
 		if s.Err() != nil {

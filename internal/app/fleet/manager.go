@@ -110,7 +110,8 @@ func (m *Manager) reusablePool(cfg *config.Config, s *Server) *pool {
 	}
 	old := active.byID[s.ID]
 	sameServer := old.Fingerprint == s.Fingerprint && old.Transport == s.Transport && old.PerPrincipal == s.PerPrincipal
-	sameLimits := old.CallTimeout == s.CallTimeout && active.config.Firewall.MaxResultBytes == cfg.Firewall.MaxResultBytes
+	sameLimits := old.CallTimeout == s.CallTimeout &&
+		active.config.Firewall.MaxResultBytes == cfg.Firewall.MaxResultBytes
 	if sameServer && sameLimits {
 		return old.pool
 	}

@@ -45,7 +45,8 @@ func TestAToolListIsRewrittenOnlyWhenChangedOrOld(t *testing.T) {
 	if !rewrites("refund") {
 		t.Error("a changed list was not written")
 	}
-	storetest.Must(t, toolLists(m.opts.KV).Update(ctx, identity.DefaultTenant, "shop", func(list *toolList, _ bool) error {
+	lists := toolLists(m.opts.KV)
+	storetest.Must(t, lists.Update(ctx, identity.DefaultTenant, "shop", func(list *toolList, _ bool) error {
 		list.Seen = time.Now().Add(-renewAfter - time.Hour)
 		return nil
 	}))
