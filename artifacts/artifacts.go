@@ -97,9 +97,12 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 		return nil, err
 	}
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
-	s := &Store{kv: kv, stop: stop, artifacts: artifactstore.New(kv, artifactstore.Options{
-		Retention: opts.Retention, MaxBytes: opts.MaxBytes, Logger: opts.Logger,
-	})}
+	artifacts := artifactstore.New(kv, artifactstore.Options{
+		Retention: opts.Retention,
+		MaxBytes:  opts.MaxBytes,
+		Logger:    opts.Logger,
+	})
+	s := &Store{kv: kv, artifacts: artifacts, stop: stop}
 	s.sweeping.Go(func() { s.artifacts.Run(life) })
 	return s, nil
 }
@@ -119,13 +122,14 @@ func (s *Store) Put(ctx context.Context, data []byte) (handle string, err error)
 func (s *Store) View(ctx context.Context, handle string, sel Selector) (Page, error) {
 	a, err := s.artifacts.Open(ctx, identity.DefaultTenant, handle)
 	if err != nil {
-		return Page{}, goneIfExpired(err)
+		return Page{}, notFoundIfExpired(err)
 	}
 	page, err := view.Render(ctx, a, view.Selector(sel))
-	return Page(page), goneIfExpired(err)
+	return Page(page), notFoundIfExpired(err)
 }
 
-func goneIfExpired(err error) error {
+// notFoundIfExpired spares callers a second error to test for.
+func notFoundIfExpired(err error) error {
 	if _, expired := errors.AsType[*artifactstore.ExpiredError](err); expired {
 		return fmt.Errorf("%w: %w", ErrNotFound, err)
 	}

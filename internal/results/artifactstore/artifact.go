@@ -58,6 +58,7 @@ func (a *Artifact) LineStart(ctx context.Context, line int64) (int64, error) {
 	if line > a.Lines {
 		return a.Size, nil
 	}
+	// Find the chunk with the newline that ends the line before.
 	n := sort.Search(a.index.chunks(), func(n int) bool { return a.index.newlinesBefore(n+1) >= line-1 })
 	chunk, err := a.chunk(ctx, n)
 	if err != nil {
@@ -73,7 +74,8 @@ func (a *Artifact) LineStart(ctx context.Context, line int64) (int64, error) {
 // LineAt returns the number of the line that holds the byte at offset, or of
 // the nearest line. It reads one chunk at most.
 func (a *Artifact) LineAt(ctx context.Context, offset int64) (int64, error) {
-	if offset = min(offset, a.Size-1); offset <= 0 {
+	offset = min(offset, a.Size-1)
+	if offset <= 0 {
 		return 1, nil
 	}
 	n := int(offset / chunkBytes)
@@ -81,7 +83,8 @@ func (a *Artifact) LineAt(ctx context.Context, offset int64) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return 1 + a.index.newlinesBefore(n) + int64(bytes.Count(chunk[:offset%chunkBytes], []byte("\n"))), nil
+	newlinesInChunk := bytes.Count(chunk[:offset%chunkBytes], []byte("\n"))
+	return 1 + a.index.newlinesBefore(n) + int64(newlinesInChunk), nil
 }
 
 // chunk returns bytes that are valid until the next call.
@@ -91,15 +94,17 @@ func (a *Artifact) chunk(ctx context.Context, n int) ([]byte, error) {
 	}
 	item, err := a.store.kv.Get(ctx, a.body.chunkKey(n))
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, a.store.whyGone(ctx, a.Handle, a.Origin)
+		return nil, a.store.explainMissingBody(ctx, a.Handle, a.Origin)
 	}
 	if err != nil {
 		return nil, err
 	}
 	a.cached, err = s2.Decode(a.cached, item.Value)
-	if err != nil || int64(len(a.cached)) != min(chunkBytes, a.Size-int64(n)*chunkBytes) {
+	start := int64(n) * chunkBytes
+	wantBytes := min(chunkBytes, a.Size-start)
+	if err != nil || int64(len(a.cached)) != wantBytes {
 		a.cached = nil
-		return nil, fmt.Errorf("%s is damaged at byte %d; repeat the call that made it", a.Handle, int64(n)*chunkBytes)
+		return nil, fmt.Errorf("%s is damaged at byte %d; repeat the call that made it", a.Handle, start)
 	}
 	a.cachedChunk = n
 	return a.cached, nil

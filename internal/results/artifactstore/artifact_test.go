@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/klauspost/compress/s2"
+
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/store"
 	"contextweaver/internal/store/storetest"
@@ -49,8 +51,8 @@ func TestBytesAndLines(t *testing.T) {
 		"empty":              nil,
 		"newline":            []byte("\n"),
 		"binary":             noise(0, 3*chunkBytes),
-		"whole commits":      logOf(commitChunks * chunkBytes),
-		"several commits":    logOf(2*commitChunks*chunkBytes + 1),
+		"whole commits":      logOf(chunksPerCommit * chunkBytes),
+		"several commits":    logOf(2*chunksPerCommit*chunkBytes + 1),
 		"newline at borders": []byte(strings.Repeat("x", chunkBytes-1) + "\n\n" + strings.Repeat("y", 3*chunkBytes) + "\nz"),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -58,7 +60,8 @@ func TestBytesAndLines(t *testing.T) {
 			a := wantStored(t, s, data)
 			var line, offset int64
 			for text := range bytes.Lines(data) {
-				if line++; line < 10 || line%97 == 0 || offset%chunkBytes < 50 {
+				line++
+				if line < 10 || line%97 == 0 || offset%chunkBytes < 50 {
 					start, err := a.LineStart(t.Context(), line)
 					must(t, err)
 					back, err := a.LineAt(t.Context(), offset+int64(len(text))-1)
@@ -103,7 +106,7 @@ func TestVisibleOnlyWhenWhole(t *testing.T) {
 	kv := storetest.Open(t, t.TempDir())
 	s := New(kv, Options{})
 	for commits := range 2 {
-		data := logOf(commitChunks*chunkBytes + 1 + commits)
+		data := logOf(chunksPerCommit*chunkBytes + 1 + commits)
 		handle := Handle(origin, data)
 		storetest.WantError(t, New(storetest.FailAfter(kv, commits), Options{}).Put(t.Context(), handle, origin, data), store.ErrUnavailable)
 		_, err := s.Open(t.Context(), origin.Tenant, handle)
@@ -114,7 +117,7 @@ func TestVisibleOnlyWhenWhole(t *testing.T) {
 }
 
 func TestConcurrentPutsKeepTheLatestHour(t *testing.T) {
-	kv, data, start := storetest.Open(t, t.TempDir()), logOf(2*commitChunks*chunkBytes), time.Unix(1e9, 0)
+	kv, data, start := storetest.Open(t, t.TempDir()), logOf(2*chunksPerCommit*chunkBytes), time.Unix(1e9, 0)
 	var writers sync.WaitGroup
 	for i := range 8 {
 		s := New(kv, Options{Now: func() time.Time { return start.Add(time.Duration(i%2) * time.Hour) }})
@@ -139,5 +142,31 @@ func BenchmarkPut10MB(b *testing.B) {
 	for b.Loop() {
 		o.Args += " "
 		must(b, s.Put(b.Context(), Handle(o, data), o, data))
+	}
+}
+
+func TestDamageIsReportedAndNotServed(t *testing.T) {
+	ctx, kv := t.Context(), storetest.Open(t, t.TempDir())
+	s := New(kv, Options{})
+	a, err := s.Open(ctx, origin.Tenant, put(t, s, logOf(2*chunkBytes)))
+	must(t, err)
+	for _, chunk := range []string{"not compressed", string(s2.Encode(nil, []byte("too short")))} {
+		must(t, storetest.Put(ctx, kv, a.body.chunkKey(1), chunk))
+		_, err := a.ReadAt(ctx, make([]byte, 1), chunkBytes)
+		if err == nil || !strings.Contains(err.Error(), "damaged at byte 65536") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestAnOutageIsNotTakenForAMissingArtifact(t *testing.T) {
+	ctx, kv := t.Context(), storetest.Open(t, t.TempDir())
+	s, data := New(kv, Options{}), logOf(100)
+	handle := put(t, s, data)
+	must(t, kv.Close())
+	_, openErr := s.Open(ctx, origin.Tenant, handle)
+	keepErr := s.Keep(ctx, origin.Tenant, handle, endOfTime())
+	for _, err := range []error{openErr, keepErr, s.Put(ctx, handle, origin, data), s.Sweep(ctx)} {
+		storetest.WantError(t, err, store.ErrUnavailable)
 	}
 }

@@ -15,14 +15,14 @@ import (
 	"contextweaver/internal/store"
 )
 
-// draftLife is how long a Put may take before a sweep takes it for dead.
-const draftLife = 10 * time.Minute
+// draftTimeout is how long a Put may take before a sweep treats it as abandoned.
+const draftTimeout = 10 * time.Minute
 
 // body names the place of an artifact's bytes. Names sort by age, so that the
 // bodies dropped together lie together, and are never used twice.
 type body string
 
-func newBody(now time.Time) body { return body(stamp(now) + rand.Text()[:12]) }
+func newBody(now time.Time) body { return body(sortableTime(now) + rand.Text()[:12]) }
 
 func (b body) prefix() string   { return store.Key("artifact", string(b)) }
 func (b body) indexKey() string { return b.prefix() + "index" }
@@ -37,7 +37,7 @@ type looseBody struct {
 	WritingUntil time.Time `json:"writing_until,omitzero"`
 }
 
-// draft is a body on its way in.
+// draft is a body that is being written, and the head that it will get.
 type draft struct {
 	head  head
 	rest  []store.Op            // to commit with the head; all of a small body
@@ -47,26 +47,27 @@ type draft struct {
 // writeDraft writes all of a body but its last commit.
 func (s *Store) writeDraft(ctx context.Context, origin Origin, data []byte) (*draft, error) {
 	var (
-		at     = newBody(s.opts.Now())
-		d      = &draft{head: head{Origin: origin, Size: int64(len(data)), Body: at}}
-		index  lineIndex
-		batch  store.Batch
-		packed [commitChunks][]byte
+		at         = newBody(s.opts.Now())
+		d          = &draft{head: head{Origin: origin, Size: int64(len(data)), Body: at}}
+		index      lineIndex
+		batch      store.Batch
+		compressed [chunksPerCommit][]byte
 	)
 	for chunk := range slices.Chunk(data, chunkBytes) {
-		if len(batch.Ops) == commitChunks {
+		if len(batch.Ops) == chunksPerCommit {
 			if err := s.commitPart(ctx, d, batch); err != nil {
 				return nil, err
 			}
 			batch = store.Batch{}
 		}
-		buffer := &packed[len(batch.Ops)]
+		buffer := &compressed[len(batch.Ops)]
 		*buffer = s2.Encode((*buffer)[:cap(*buffer)], chunk)
 		batch.Put(at.chunkKey(index.chunks()), *buffer)
 		index = index.add(bytes.Count(chunk, []byte("\n")))
 	}
 	batch.Put(at.indexKey(), index)
-	d.rest, d.head.Lines = batch.Ops, index.newlinesBefore(index.chunks())
+	d.rest = batch.Ops
+	d.head.Lines = index.newlinesBefore(index.chunks())
 	if len(data) > 0 && data[len(data)-1] != '\n' {
 		d.head.Lines++
 	}
@@ -81,11 +82,13 @@ func (s *Store) commitPart(ctx context.Context, d *draft, part store.Batch) erro
 		s.loose.Require(&part, *d.loose)
 		err := s.kv.Commit(ctx, part)
 		if errors.Is(err, store.ErrConflict) {
-			return draftSwept()
+			return errDraftSwept
 		}
 		return err
 	}
-	if err := s.loose.Insert(&part, allTenants, name, looseBody{s.opts.Now().Add(draftLife)}); err != nil {
+	// The first part lists the body, so that a sweep finds it if this process dies.
+	listing := looseBody{WritingUntil: s.opts.Now().Add(draftTimeout)}
+	if err := s.loose.Insert(&part, allTenants, name, listing); err != nil {
 		return err
 	}
 	if err := s.kv.Commit(ctx, part); err != nil {
@@ -97,13 +100,16 @@ func (s *Store) commitPart(ctx context.Context, d *draft, part store.Batch) erro
 // checkDraft reads a draft's row, and fails if a sweep has claimed it.
 func (s *Store) checkDraft(ctx context.Context, d *draft) error {
 	row, err := s.loose.Get(ctx, allTenants, string(d.head.Body))
-	if errors.Is(err, store.ErrNotFound) || err == nil && row.Value.WritingUntil.IsZero() {
-		return draftSwept()
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return errDraftSwept
+	case err != nil:
+		return err
+	case row.Value.WritingUntil.IsZero():
+		return errDraftSwept
 	}
 	d.loose = &row
-	return err
+	return nil
 }
 
-func draftSwept() error {
-	return fmt.Errorf("%w: storing a result took over %v; repeat the call", store.ErrUnavailable, draftLife)
-}
+var errDraftSwept = fmt.Errorf("%w: storing a result took over %v; repeat the call", store.ErrUnavailable, draftTimeout)

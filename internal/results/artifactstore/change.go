@@ -11,14 +11,18 @@ import (
 )
 
 const (
-	// changeHeads fit in one batch, at six operations each.
-	changeHeads = (store.MaxBatchOps - 2) / 6
-	totalKey    = "bytes"
+	// headsPerChange fit in one batch, at six operations each.
+	headsPerChange = (store.MaxBatchOps - 2) / 6
+	totalKey       = "bytes"
+
+	// The longest pause after a conflict grows by backoffStep each time.
+	backoffStep = 200 * time.Microsecond
+	maxBackoff  = 10 * time.Millisecond
 )
 
 var errNoBody = errors.New("the artifact has no body")
 
-// change is one commit in the making.
+// change gathers one commit to the heads, and tracks its effect on their total size.
 type change struct {
 	*Store
 	now   time.Time
@@ -30,15 +34,20 @@ type change struct {
 // change commits what plan prepares, again after a conflict and for as long as
 // plan asks for more.
 func (s *Store) change(ctx context.Context, plan func(*change) error) error {
-	for conflicts := 0; ; {
+	conflicts := 0
+	for {
 		more, err := s.tryChange(ctx, plan)
-		if errors.Is(err, store.ErrConflict) {
+		switch {
+		case errors.Is(err, store.ErrConflict):
 			conflicts++
-			if !wait.For(ctx, rand.N(time.Duration(min(conflicts, 50))*200*time.Microsecond)) {
+			backoff := min(time.Duration(conflicts)*backoffStep, maxBackoff)
+			if !wait.For(ctx, rand.N(backoff)) {
 				return store.ContextError(ctx)
 			}
-		} else if err != nil || !more {
+		case err != nil:
 			return err
+		case !more:
+			return nil
 		}
 	}
 }
@@ -70,7 +79,7 @@ func (s *Store) tryChange(ctx context.Context, plan func(*change) error) (more b
 	return c.more, s.kv.Commit(ctx, c.batch)
 }
 
-// renew makes an artifact young again, or returns errNoBody.
+// renew restarts an artifact's retention, or returns errNoBody.
 func (c *change) renew(ctx context.Context, key string) error {
 	row, err := c.readHead(ctx, key)
 	if err != nil {
@@ -125,7 +134,9 @@ func (c *change) publish(ctx context.Context, key string, d *draft) error {
 	return c.heads.Replace(&c.batch, row, d.head)
 }
 
-// makeRoom takes a step towards room for so many bytes, if there is none yet.
+// makeRoom evicts the oldest artifacts until so many more bytes fit the quota.
+// If it plans anything it sets c.more, and the caller must check again in the
+// next change.
 func (c *change) makeRoom(ctx context.Context, bytes int64) error {
 	fits := func() bool { return c.used <= c.opts.MaxBytes-bytes }
 	if fits() {
@@ -135,13 +146,13 @@ func (c *change) makeRoom(ctx context.Context, bytes int64) error {
 		return err
 	}
 	for _, queue := range []string{liveQueue, keptQueue} {
-		for row, err := range c.heads.Scan(ctx, allTenants, front(queue, endOfTime())) {
+		for row, err := range c.heads.Scan(ctx, allTenants, dueBy(queue, endOfTime())) {
 			if err != nil {
 				return err
 			}
 			c.more = true
-			c.noteEvicted(row.Value.Size)
-			if err := c.end(row); err != nil || fits() {
+			c.countEvicted(row.Value.Size)
+			if err := c.detachBody(row); err != nil || fits() {
 				return err
 			}
 		}
@@ -153,13 +164,13 @@ func (c *change) makeRoom(ctx context.Context, bytes int64) error {
 	return nil
 }
 
-// each plans a step for the heads that q selects, and asks for more if there were any.
-func (c *change) each(ctx context.Context, q store.Query, step func(store.Row[head]) error) error {
+// forEachHead plans a step for the heads that q selects, and asks for more if there were any.
+func (c *change) forEachHead(ctx context.Context, q store.Query, step func(store.Row[head]) error) error {
 	for row, err := range c.heads.Scan(ctx, allTenants, q) {
-		if err == nil {
-			err = step(row)
-		}
 		if err != nil {
+			return err
+		}
+		if err := step(row); err != nil {
 			return err
 		}
 		c.more = true
@@ -167,21 +178,23 @@ func (c *change) each(ctx context.Context, q store.Query, step func(store.Row[he
 	return nil
 }
 
-// releaseKept returns artifacts that are no longer kept to their place by age.
+// releaseKept moves artifacts whose Keep has run out back to the live queue.
 func (c *change) releaseKept(ctx context.Context) error {
-	return c.each(ctx, front(keptQueue, c.now), func(row store.Row[head]) error {
+	return c.forEachHead(ctx, dueBy(keptQueue, c.now), func(row store.Row[head]) error {
 		row.Value.KeptUntil = time.Time{}
 		return c.heads.Replace(&c.batch, row, row.Value)
 	})
 }
 
-// end takes an artifact's body from its head.
-func (c *change) end(row store.Row[head]) error {
+// detachBody ends an artifact, and lists its body for a sweep to drop.
+func (c *change) detachBody(row store.Row[head]) error {
 	h := row.Value
 	if err := c.loose.Insert(&c.batch, allTenants, string(h.Body), looseBody{}); err != nil {
 		return err
 	}
 	c.used -= h.Size
-	h.Body, h.Ended, h.Evicted = "", c.now, !h.expired(c.now, c.opts.Retention)
+	h.Body = ""
+	h.Ended = c.now
+	h.Evicted = !h.expired(c.now, c.opts.Retention)
 	return c.heads.Replace(&c.batch, row, h)
 }

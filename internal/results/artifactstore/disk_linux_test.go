@@ -42,7 +42,8 @@ func TestDiskSpaceComesBack(t *testing.T) {
 			dir, now := t.TempDir(), time.Now()
 			s := New(storetest.Open(t, dir), Options{Retention: time.Hour, Now: func() time.Time { return now }})
 			for i := range c.count {
-				if handle := put(t, s, noise(i, c.size)); i == 1 {
+				handle := put(t, s, noise(i, c.size))
+				if i == 1 {
 					must(t, s.Keep(t.Context(), origin.Tenant, handle, now.Add(2*time.Hour)))
 				}
 			}

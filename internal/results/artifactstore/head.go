@@ -12,16 +12,17 @@ const allTenants = ""
 
 func headKey(tenant, handle string) string { return store.Key(tenant, handle) }
 
-// head makes an artifact visible.
+// head is the row under an artifact's handle. Until it is committed, the
+// artifact does not exist.
 type head struct {
 	Origin    Origin    `json:"origin"`
 	Size      int64     `json:"size"`
 	Lines     int64     `json:"lines"`
-	Stored    time.Time `json:"stored"`
+	Stored    time.Time `json:"stored"` // at the latest Put
 	KeptUntil time.Time `json:"kept_until,omitzero"`
-	Body      body      `json:"body,omitzero"` // empty once Ended
-	Ended     time.Time `json:"ended,omitzero"`
-	Evicted   bool      `json:"evicted,omitzero"`
+	Body      body      `json:"body,omitzero"`    // empty once Ended
+	Ended     time.Time `json:"ended,omitzero"`   // when the body was taken away
+	Evicted   bool      `json:"evicted,omitzero"` // it ended for the quota, not for its age
 }
 
 func (h head) expired(now time.Time, retention time.Duration) bool {
@@ -37,22 +38,24 @@ const (
 	endedQueue = "ended " // by Ended
 )
 
-func (h head) place() []string {
+// queueTerms returns the head's one term in the index.
+func (h head) queueTerms() []string {
 	switch {
 	case h.Body == "":
-		return []string{endedQueue + stamp(h.Ended)}
+		return []string{endedQueue + sortableTime(h.Ended)}
 	case !h.KeptUntil.IsZero():
-		return []string{keptQueue + stamp(h.KeptUntil)}
+		return []string{keptQueue + sortableTime(h.KeptUntil)}
 	}
-	return []string{liveQueue + stamp(h.Stored)}
+	return []string{liveQueue + sortableTime(h.Stored)}
 }
 
-// front selects the first heads of a queue whose time is not after t.
-func front(queue string, t time.Time) store.Query {
-	return store.Query{Index: queueIndex, Prefix: queue, End: queue + stamp(t) + "~", Limit: changeHeads}
+// dueBy selects the first heads of a queue whose time is not after t.
+func dueBy(queue string, t time.Time) store.Query {
+	end := queue + sortableTime(t) + "~" // End is exclusive, and t itself is wanted.
+	return store.Query{Index: queueIndex, Prefix: queue, End: end, Limit: headsPerChange}
 }
 
-// stamp sorts as times do, up to endOfTime.
-func stamp(t time.Time) string { return t.UTC().Format("20060102150405.000000000") }
+// sortableTime returns text that sorts as times do, up to endOfTime.
+func sortableTime(t time.Time) string { return t.UTC().Format("20060102150405.000000000") }
 
 func endOfTime() time.Time { return time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC) }

@@ -59,7 +59,8 @@ func wantBodies(t *testing.T, s *Store, want int) {
 	}
 	var sum int64
 	for row, err := range s.heads.Scan(t.Context(), allTenants, store.Query{}) {
-		if must(t, err); row.Value.Body != "" {
+		must(t, err)
+		if row.Value.Body != "" {
 			sum += row.Value.Size
 		}
 	}
@@ -86,7 +87,7 @@ func TestLifeOfAnArtifact(t *testing.T) {
 		must(t, s.Sweep(t.Context()))
 		wantBodies(t, s, 0)
 	}
-	*now = now.Add(headLife - 1)
+	*now = now.Add(headRetention - 1)
 	must(t, s.Sweep(t.Context()))
 	wantExpired(t, s, handle, false)
 	_, err := s.Open(t.Context(), "rival", handle)
@@ -107,7 +108,8 @@ func TestOldestGoFirstAcrossGateways(t *testing.T) {
 	s, huge := gateways[0], noise(0, 3*mb+1)
 	storetest.WantError(t, s.Put(t.Context(), Handle(origin, huge), origin, huge), ErrTooLarge)
 	for i := range 10 {
-		if data := noise(i, mb); i < 7 {
+		data := noise(i, mb)
+		if i < 7 {
 			wantExpired(t, s, Handle(origin, data), true)
 		} else {
 			wantStored(t, s, data)
@@ -197,12 +199,14 @@ func TestSweepDuringAPut(t *testing.T) {
 	for seed, overdueAt := range []int{1, 2, 3, 0} {
 		commits, data := 0, noise(seed, 3*mb+1)
 		slow := New(pausing{s.kv, func() {
-			if commits++; commits == overdueAt {
-				*now = now.Add(draftLife)
+			commits++
+			if commits == overdueAt {
+				*now = now.Add(draftTimeout)
 			}
 			must(t, s.Sweep(t.Context()))
 		}}, s.opts)
-		if err := slow.Put(t.Context(), Handle(origin, data), origin, data); overdueAt == 0 {
+		err := slow.Put(t.Context(), Handle(origin, data), origin, data)
+		if overdueAt == 0 {
 			wantStored(t, s, data)
 		} else {
 			storetest.WantError(t, err, store.ErrUnavailable)

@@ -1,15 +1,17 @@
 // Package artifactstore keeps large results whole, under handles, and reads any
-// part of one without loading the rest.
+// part of one without loading the rest. Start at [Store.Put] and [Store.Open].
 //
-// An artifact is a small head, which says where it came from, and a body of
-// compressed chunks with a line index. A body is written once, under a name of
-// its own, so a reader finds the right bytes or none. The head outlives it, to
-// name the call to repeat.
+// An artifact has two parts. Its head is a small row that says where it came
+// from. Its body is the bytes, as compressed chunks with a line index. A body is
+// written once, under a name that is never used again, so a reader finds the
+// right bytes or none. The head is kept after the body has expired, so that the
+// error can name the call to repeat.
 //
-// One commit gives a head its body or takes it away, and moves the total that
-// the quota limits. A body without a head is on the list of loose ones, which
-// [Store.Sweep] drops. So any number of processes may share the work, and any
-// may be killed.
+// Any number of processes may share the store, and any may be killed. For that,
+// a single commit attaches a body to its head or detaches it, and updates the
+// total size that the quota limits. A body that no head points to is "loose":
+// still being written, abandoned or expired. Loose bodies are listed in a table,
+// from which [Store.Sweep] deletes them.
 package artifactstore
 
 import (
@@ -36,8 +38,8 @@ const (
 	// format covers the head, the chunk size, the compression and the line index.
 	format     = 1
 	chunkBytes = 64 << 10
-	// commitChunks bounds the memory of a Put, and how long it delays other writers.
-	commitChunks = 16
+	// chunksPerCommit bounds the memory of a Put, and how long it delays other writers.
+	chunksPerCommit = 16
 )
 
 // Origin says whose an artifact is and which call made it.
@@ -85,7 +87,7 @@ func New(kv store.KV, opts Options) *Store {
 		kv:   kv,
 		opts: opts,
 		heads: store.NewTable(kv, store.TableOptions[head]{
-			Name: "artifacts", Format: format, Indexes: map[string]func(head) []string{queueIndex: head.place},
+			Name: "artifacts", Format: format, Indexes: map[string]func(head) []string{queueIndex: head.queueTerms},
 		}),
 		loose: store.NewTable(kv, store.TableOptions[looseBody]{Name: "loose artifact bodies", Format: format}),
 		total: store.NewTable(kv, store.TableOptions[int64]{Name: "artifact totals", Format: format}),
@@ -114,17 +116,19 @@ func isHandle(s string) bool {
 // Put stores data under handle, which must be Handle(origin, data), and evicts
 // the oldest artifacts if it needs their room. The artifact is visible only when
 // whole, and committed when Put returns. Putting it again, even at the same
-// time, only makes it as young as the latest Put.
+// time, only restarts its retention.
 func (s *Store) Put(ctx context.Context, handle string, origin Origin, data []byte) error {
 	if !isHandle(handle) {
 		return fmt.Errorf("%.40q is not a handle", handle)
 	}
 	if int64(len(data)) > s.opts.MaxBytes {
-		return fmt.Errorf("a result of %d bytes is %w of %d; raise store.max_bytes", len(data), ErrTooLarge, s.opts.MaxBytes)
+		return fmt.Errorf("a result of %d bytes is %w of %d; raise store.max_bytes",
+			len(data), ErrTooLarge, s.opts.MaxBytes)
 	}
 	key := headKey(origin.Tenant, handle)
-	if err := s.change(ctx, func(c *change) error { return c.renew(ctx, key) }); !errors.Is(err, errNoBody) {
-		return err
+	err := s.change(ctx, func(c *change) error { return c.renew(ctx, key) })
+	if !errors.Is(err, errNoBody) {
+		return err // nil if it was already stored, and is now renewed
 	}
 	d, err := s.writeDraft(ctx, origin, data)
 	if err != nil {
@@ -142,12 +146,20 @@ func (s *Store) Open(ctx context.Context, tenant, handle string) (*Artifact, err
 	h := row.Value
 	index, err := s.kv.Get(ctx, h.Body.indexKey())
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, s.whyGone(ctx, handle, h.Origin)
+		return nil, s.explainMissingBody(ctx, handle, h.Origin)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return &Artifact{Handle: handle, Origin: h.Origin, Size: h.Size, Lines: h.Lines, store: s, body: h.Body, index: index.Value}, nil
+	return &Artifact{
+		Handle: handle,
+		Origin: h.Origin,
+		Size:   h.Size,
+		Lines:  h.Lines,
+		store:  s,
+		body:   h.Body,
+		index:  index.Value,
+	}, nil
 }
 
 // Keep makes an artifact open until the given time at least, unless the quota
@@ -176,14 +188,17 @@ func (s *Store) liveHead(ctx context.Context, tenant, handle string) (row store.
 	if errors.Is(err, store.ErrNotFound) {
 		return row, fmt.Errorf("%w: %s", ErrNotFound, handle)
 	}
-	if h := row.Value; err == nil && (h.Body == "" || h.expired(s.opts.Now(), s.opts.Retention)) {
+	if err != nil {
+		return row, err
+	}
+	if h := row.Value; h.Body == "" || h.expired(s.opts.Now(), s.opts.Retention) {
 		return row, &ExpiredError{Handle: handle, Origin: h.Origin, Stored: h.Stored, Evicted: h.Evicted}
 	}
-	return row, err
+	return row, nil
 }
 
-// whyGone explains a body that was dropped under its reader.
-func (s *Store) whyGone(ctx context.Context, handle string, origin Origin) error {
+// explainMissingBody returns the error for a body that was dropped after its head was read.
+func (s *Store) explainMissingBody(ctx context.Context, handle string, origin Origin) error {
 	row, err := s.liveHead(ctx, origin.Tenant, handle)
 	if err != nil {
 		return err

@@ -11,27 +11,28 @@ import (
 )
 
 const (
-	// headLife is how long a head outlives its body.
-	headLife = 30 * 24 * time.Hour
+	// headRetention is how long a head outlives its body.
+	headRetention = 30 * 24 * time.Hour
 
 	// firstSweep keeps upkeep out of start-up.
 	firstSweep = 5 * time.Second
 	// sweepPause is the least time between sweeps, and sweepRetry the most after one failed.
 	sweepPause = time.Second
 	sweepRetry = time.Minute
-	// dropBodies share one drop, whose cost is mostly fixed.
-	dropBodies = 1024
+	// bodiesPerDrop share one drop, whose cost is mostly fixed.
+	bodiesPerDrop = 1024
 )
 
 // Run sweeps until ctx ends: soon after it starts, a hundred times in a
 // retention but at least hourly, and whenever evictions have piled up.
 func (s *Store) Run(ctx context.Context) {
 	interval := min(max(s.opts.Retention/100, sweepPause), time.Hour)
-	for pause := min(interval, firstSweep); ; {
+	pause := min(interval, firstSweep)
+	for {
 		due := time.AfterFunc(pause, func() { wait.Wake(s.wake) })
-		live := wait.For(ctx, sweepPause) && wait.Until(ctx, s.wake)
+		running := wait.For(ctx, sweepPause) && wait.Until(ctx, s.wake)
 		due.Stop()
-		if !live {
+		if !running {
 			return
 		}
 		pause = interval
@@ -42,8 +43,8 @@ func (s *Store) Run(ctx context.Context) {
 	}
 }
 
-// noteEvicted wakes Run once an eighth of the quota waits to be dropped.
-func (s *Store) noteEvicted(bytes int64) {
+// countEvicted wakes Run once an eighth of the quota waits to be dropped.
+func (s *Store) countEvicted(bytes int64) {
 	if s.evicted.Add(bytes) > s.opts.MaxBytes/8 {
 		wait.Wake(s.wake)
 	}
@@ -69,13 +70,13 @@ func (s *Store) Sweep(ctx context.Context) error {
 }
 
 func (c *change) endExpired(ctx context.Context) error {
-	return c.each(ctx, front(liveQueue, c.now.Add(-c.opts.Retention)), c.end)
+	return c.forEachHead(ctx, dueBy(liveQueue, c.now.Add(-c.opts.Retention)), c.detachBody)
 }
 
 func (c *change) meetQuota(ctx context.Context) error { return c.makeRoom(ctx, 0) }
 
 func (c *change) forgetEnded(ctx context.Context) error {
-	return c.each(ctx, front(endedQueue, c.now.Add(-headLife)), func(row store.Row[head]) error {
+	return c.forEachHead(ctx, dueBy(endedQueue, c.now.Add(-headRetention)), func(row store.Row[head]) error {
 		return c.heads.Delete(&c.batch, row)
 	})
 }
@@ -87,12 +88,14 @@ func (s *Store) dropLoose(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if claimed, err := s.claim(ctx, row); err != nil {
+		claimed, err := s.claim(ctx, row)
+		if err != nil {
 			return err
-		} else if claimed {
+		}
+		if claimed {
 			dead = append(dead, row.Key)
 		}
-		if len(dead) == dropBodies {
+		if len(dead) == bodiesPerDrop {
 			if err := s.drop(ctx, dead); err != nil {
 				return err
 			}
@@ -102,11 +105,15 @@ func (s *Store) dropLoose(ctx context.Context) error {
 	return s.drop(ctx, dead)
 }
 
-// claim reports whether a loose body may be dropped. It first shuts out a Put
-// that is overdue, which may only be slow.
+// claim reports whether a loose body may be dropped. A Put that is overdue may
+// only be slow, so claim first changes the row, which fails that Put's next commit.
 func (s *Store) claim(ctx context.Context, row store.Row[looseBody]) (bool, error) {
-	if until := row.Value.WritingUntil; until.IsZero() || s.opts.Now().Before(until) {
-		return until.IsZero(), nil
+	writingUntil := row.Value.WritingUntil
+	if writingUntil.IsZero() {
+		return true, nil
+	}
+	if s.opts.Now().Before(writingUntil) {
+		return false, nil
 	}
 	b := store.Batch{Upkeep: true}
 	if err := s.loose.Replace(&b, row, looseBody{}); err != nil {
@@ -133,21 +140,25 @@ func (s *Store) drop(ctx context.Context, names []string) error {
 		return err
 	}
 	for part := range slices.Chunk(names, store.MaxBatchOps/2) {
-		if err := s.change(ctx, func(c *change) error { return c.unlist(ctx, part) }); err != nil {
+		if err := s.change(ctx, func(c *change) error { return c.forgetLoose(ctx, part) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *change) unlist(ctx context.Context, names []string) error {
+// forgetLoose deletes the rows of bodies that have been dropped.
+func (c *change) forgetLoose(ctx context.Context, names []string) error {
 	c.batch.Upkeep = true
 	for _, name := range names {
 		row, err := c.loose.Get(ctx, allTenants, name)
-		if err == nil {
-			err = c.loose.Delete(&c.batch, row)
+		if errors.Is(err, store.ErrNotFound) {
+			continue // Another sweep came first.
 		}
-		if err != nil && !errors.Is(err, store.ErrNotFound) {
+		if err != nil {
+			return err
+		}
+		if err := c.loose.Delete(&c.batch, row); err != nil {
 			return err
 		}
 	}

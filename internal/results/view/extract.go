@@ -25,8 +25,9 @@ func ExtractBytes(ctx context.Context, data []byte, sel Selector, maxBytes int) 
 }
 
 func extract(ctx context.Context, t text, sel Selector, maxBytes int) (json.RawMessage, error) {
+	forViewsOnly := sel.Grep != "" || sel.Search != "" || sel.Offset != 0
 	switch {
-	case sel.Grep != "" || sel.Search != "" || sel.Offset != 0 || sel.Lines != "" && sel.JQ != "":
+	case forViewsOnly || sel.kinds() > 1:
 		return nil, badSelector("a reference takes lines, jq or neither")
 	case sel.JQ != "":
 		return extractValue(ctx, t, sel.JQ, maxBytes)
@@ -59,14 +60,16 @@ func extractText(ctx context.Context, t text, lines string, maxBytes int) (_ jso
 }
 
 func extractValue(ctx context.Context, t text, filter string, maxBytes int) (json.RawMessage, error) {
-	f := filtering{text: t}
+	f := filterRun{text: t}
 	out, err := f.run(ctx, jq.Query{Filter: filter, Single: true, MaxBytes: maxBytes})
 	switch {
 	case err != nil:
 		return nil, err
 	case out.More:
 		return nil, tooLarge(maxBytes)
-	case !utf8.Valid(out.Text) || hasReplacement(out.Text) && !utf8.Valid(f.data):
+	}
+	mayBeAltered := hasReplacement(out.Text) && !utf8.Valid(f.data)
+	if mayBeAltered || !utf8.Valid(out.Text) {
 		return nil, notUTF8()
 	}
 	return out.Text, nil
@@ -83,5 +86,6 @@ func tooLarge(maxBytes int) error {
 }
 
 func notUTF8() error {
-	return badSelector("the text is not valid UTF-8, so JSON cannot carry it unchanged; pick a part that is, with lines or jq")
+	return badSelector("the text is not valid UTF-8, so JSON cannot carry it unchanged; " +
+		"pick a part that is, with lines or jq")
 }

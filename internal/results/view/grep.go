@@ -1,6 +1,7 @@
 package view
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -23,31 +24,38 @@ func (v viewer) grep(ctx context.Context) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
-	m := matcher{pattern: pattern, sieve: newSieve(pattern), room: v.maxChars(), matchEnd: -1, shownEnd: -1}
-	if err := eachPiece(ctx, v.a, v.sel.Offset, m.visit); err != nil {
+	m := matcher{pattern: pattern, prefilter: newPrefilter(pattern), room: v.maxChars(), matchEnd: -1, shownEnd: -1}
+	if err := eachSegment(ctx, v.a, v.sel.Offset, m.scan); err != nil {
 		return Page{}, err
 	}
-	total := sentences(caveat, m.total(v.sel.Offset))
+	return v.grepPage(&m, sentences(caveat, m.total(v.sel.Offset)))
+}
+
+// grepPage shows as many whole hits as fit, with total in the note.
+func (v viewer) grepPage(m *matcher, total string) (Page, error) {
 	page := func(data string, hits int) Page {
 		if hits == len(m.hits) {
-			return Page{data, total}
+			return Page{Data: data, Note: total}
 		}
 		rest := Selector{Grep: v.sel.Grep, Offset: m.hits[hits].offset}
-		return Page{data, sentences(total, fmt.Sprintf("Cut after %d shown.", hits), v.continuation(rest))}
+		where := fmt.Sprintf("Cut after %d shown.", hits)
+		return Page{Data: data, Note: sentences(total, where, v.continuation(rest))}
 	}
 
 	var all strings.Builder
 	for _, h := range m.hits {
 		all.WriteString(h.text)
 	}
-	if whole := page(all.String(), len(m.hits)); len(m.hits) == 0 || m.room >= 0 && v.fits(whole) {
+	whole := page(all.String(), len(m.hits))
+	allFit := m.room >= 0 && v.fits(whole)
+	if allFit || len(m.hits) == 0 {
 		return whole, nil
 	}
-	if first := page(m.hits[0].text, 1); len(m.hits) == 1 || !v.fits(first) {
+	if len(m.hits) == 1 || !v.fits(page(m.hits[0].text, 1)) {
 		// Not even one line fits, so show what does, from its match on.
-		return v.cut(m.brief, func(shown string) Page {
+		return v.cut(m.fromMatch, func(shown string) Page {
 			if !strings.Contains(shown, ":") {
-				return page("", 1)
+				return page("", 1) // A line number alone is of no use.
 			}
 			return page(shown+"…\n", 1)
 		})
@@ -67,8 +75,8 @@ func compile(expr string) (pattern *regexp.Regexp, caveat string, err error) {
 		return nil, "", badSelector("grep has %d bytes; shorten it to %d", len(expr), maxPatternBytes)
 	}
 	pattern, err = regexp.Compile(expr)
-	if fault, ok := errors.AsType[*syntax.Error](err); ok {
-		caveat = fmt.Sprintf("Searched as plain text, since it is not an RE2 regexp (%s).", fault.Code)
+	if invalid, ok := errors.AsType[*syntax.Error](err); ok {
+		caveat = fmt.Sprintf("Searched as plain text, since it is not an RE2 regexp (%s).", invalid.Code)
 		pattern, err = regexp.Compile(regexp.QuoteMeta(expr))
 	}
 	if err != nil {
@@ -80,30 +88,32 @@ func compile(expr string) (pattern *regexp.Regexp, caveat string, err error) {
 // hit is one line of a grep's output.
 type hit struct {
 	text   string
-	offset int64 // from which a grep finds it first
+	offset int64 // a grep from here finds this hit first
 }
 
 // matcher counts every match, and keeps hits for a page and one more.
 type matcher struct {
-	pattern *regexp.Regexp
-	sieve   *sieve
-	room    int // bytes left on the page
+	pattern   *regexp.Regexp
+	prefilter *prefilter
+	room      int // bytes left on the page
 
 	hits           []hit
-	brief          string // the first hit, from its match on
+	fromMatch      string // the first hit, from its match on
 	matches, lines int64
 
 	line               int64 // of the last match
 	matchEnd, shownEnd int64 // offsets after the last match and the last hit
 }
 
-func (m *matcher) visit(p piece) {
-	if !m.sieve.passes(p.text) {
+// scan counts the matches in a segment, and keeps those that the page may show.
+func (m *matcher) scan(p segment) {
+	if !m.prefilter.passes(p.text) {
 		return
 	}
 	for _, match := range m.pattern.FindAllIndex(p.text, -1) {
 		start, end := match[0], match[1]
-		if !p.owns(start, end) || p.offset+int64(end) <= m.matchEnd {
+		alreadyCounted := p.offset+int64(end) <= m.matchEnd // in the margin of the segment before
+		if alreadyCounted || !p.owns(start, end) {
 			continue
 		}
 		m.matchEnd = p.offset + int64(end)
@@ -112,14 +122,17 @@ func (m *matcher) visit(p piece) {
 			m.line = p.line
 			m.lines++
 		}
-		if m.matchEnd > m.shownEnd && (m.room >= 0 || len(m.hits) < 2) {
+		alreadyShown := m.matchEnd <= m.shownEnd
+		// A second hit is kept even without room, since the page continues from it.
+		needsMore := m.room >= 0 || len(m.hits) < 2
+		if needsMore && !alreadyShown {
 			m.keep(p, max(start, p.from))
 		}
 	}
 }
 
 // keep adds the hit for a match that starts at p.text[at].
-func (m *matcher) keep(p piece, at int) {
+func (m *matcher) keep(p segment, at int) {
 	lo, hi := 0, len(p.text)
 	h := hit{offset: p.offset}
 	if hi > wholeLineBytes {
@@ -133,7 +146,7 @@ func (m *matcher) keep(p piece, at int) {
 	}
 	h.text += "\n"
 	if len(m.hits) == 0 {
-		m.brief = excerpt(p, runeStart(p.text, min(at, hi)), hi)
+		m.fromMatch = excerpt(p, runeStart(p.text, min(at, hi)), hi)
 	}
 	m.hits = append(m.hits, h)
 	m.room -= len(h.text)
@@ -141,8 +154,8 @@ func (m *matcher) keep(p piece, at int) {
 }
 
 // excerpt numbers p.text[lo:hi], with its offset unless it starts the line.
-func excerpt(p piece, lo, hi int) string {
-	text := printable(string(p.text[lo:hi]))
+func excerpt(p segment, lo, hi int) string {
+	text := string(bytes.Runes(p.text[lo:hi])) // with U+FFFD for each byte that is not UTF-8
 	if lo == 0 {
 		return fmt.Sprintf("%d:%s", p.line, text)
 	}

@@ -15,7 +15,7 @@ import (
 
 // jq shows a filter's output from the offset on.
 func (v viewer) jq(ctx context.Context) (Page, error) {
-	f := filtering{text: stored(v.a)}
+	f := filterRun{text: stored(v.a)}
 	out, err := f.run(ctx, jq.Query{Filter: v.sel.JQ, Offset: v.sel.Offset, MaxBytes: v.maxChars() + utf8.UTFMax})
 	if err != nil {
 		return Page{}, err
@@ -27,15 +27,18 @@ func (v viewer) jq(ctx context.Context) (Page, error) {
 	if hinted, ok := v.hintIfEmpty(out, f); ok {
 		return hinted, nil
 	}
-	return v.show(window{raw: string(text), start: v.sel.Offset, isLast: !out.More, remark: f.caveat}, func(_ string, next int64) (string, Selector) {
+	w := window{raw: string(text), start: v.sel.Offset, isLast: !out.More, remark: f.caveat}
+	return v.show(w, func(_ string, next int64) (string, Selector) {
 		return fmt.Sprintf("Cut at byte %d of the output.", next), Selector{JQ: v.sel.JQ, Offset: next}
 	})
 }
 
 // hintIfEmpty describes the input when the output is nothing, or nothing but
 // null, which is how jq answers a wrong path.
-func (v viewer) hintIfEmpty(out jq.Output, f filtering) (Page, bool) {
-	if v.sel.Offset > 0 || out.More || len(bytes.ReplaceAll(out.Text, []byte("null\n"), nil)) > 0 {
+func (v viewer) hintIfEmpty(out jq.Output, f filterRun) (Page, bool) {
+	isWhole := v.sel.Offset == 0 && !out.More
+	onlyNulls := len(bytes.ReplaceAll(out.Text, []byte("null\n"), nil)) == 0
+	if !isWhole || !onlyNulls {
 		return Page{}, false
 	}
 	page := Page{Data: string(out.Text), Note: f.hint()}
@@ -45,16 +48,16 @@ func (v viewer) hintIfEmpty(out jq.Output, f filtering) (Page, bool) {
 	return page, v.fits(page)
 }
 
-// filtering is one run of a filter on a text, and what was learnt of the text.
-type filtering struct {
+// filterRun is one run of a filter on a text, and what was learnt of the text.
+type filterRun struct {
 	text text
 
-	data   []byte
+	data   []byte // the text's bytes
 	input  []byte // data as JSON
-	caveat string
+	caveat string // for the note, if data has no JSON form
 }
 
-func (f *filtering) run(ctx context.Context, q jq.Query) (jq.Output, error) {
+func (f *filterRun) run(ctx context.Context, q jq.Query) (jq.Output, error) {
 	out, err := jq.Run(ctx, q, func() ([]byte, error) {
 		err := f.load(ctx)
 		return f.input, err
@@ -65,7 +68,8 @@ func (f *filtering) run(ctx context.Context, q jq.Query) (jq.Output, error) {
 	return out, err
 }
 
-func (f *filtering) load(ctx context.Context) (err error) {
+// load reads the text and finds its JSON form.
+func (f *filterRun) load(ctx context.Context) (err error) {
 	if f.data, err = f.text.read(ctx, 0, f.text.size); err != nil {
 		return err
 	}
@@ -74,13 +78,14 @@ func (f *filtering) load(ctx context.Context) (err error) {
 	}
 	if f.input == nil {
 		f.input = linesAsJSON(f.data)
-		f.caveat = "This is neither whole JSON nor a table, so jq gets an array of its lines; grep, search and lines may suit it better."
+		f.caveat = "This is neither whole JSON nor a table, so jq gets an array of its lines; " +
+			"grep, search and lines may suit it better."
 	}
 	return nil
 }
 
 // hint tells the author of a filter what it was given.
-func (f *filtering) hint() string {
+func (f *filterRun) hint() string {
 	if f.caveat != "" || f.input == nil {
 		return f.caveat
 	}
@@ -93,7 +98,9 @@ func linesAsJSON(data []byte) []byte {
 		if len(array) > 1 {
 			array = append(array, ',')
 		}
-		array = rawjson.AppendString(array, bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r")))
+		line = bytes.TrimSuffix(line, []byte("\n"))
+		line = bytes.TrimSuffix(line, []byte("\r"))
+		array = rawjson.AppendString(array, line)
 	}
 	return append(array, ']')
 }

@@ -10,7 +10,7 @@ import (
 )
 
 func TestJQPages(t *testing.T) {
-	store := shelf(t)
+	store := newStore(t)
 	for _, test := range []struct{ text, filter, data, note string }{
 		{`[{"id":9007199254740993,"p":1.10}]`, ".[] | .id, .p", "9007199254740993\n1.10\n", ""},
 		{"orders\n{\"n\":1}\n{\"n\":2}\n", "map(.n) | add", "3\n", ""},
@@ -20,14 +20,15 @@ func TestJQPages(t *testing.T) {
 		{"", "length", "0\n", "array of its lines"},
 	} {
 		page, _ := render(t, store(t, test.text), Selector{JQ: test.filter})
-		if page.Data != test.data || !strings.Contains(page.Note, test.note) || test.note == "" && page.Note != "" {
+		unwantedNote := test.note == "" && page.Note != ""
+		if page.Data != test.data || !strings.Contains(page.Note, test.note) || unwantedNote {
 			t.Errorf("%s on %s: %+v", test.filter, test.text, page)
 		}
 	}
 }
 
 func TestQueryFaults(t *testing.T) {
-	a := shelf(t)(t, `{"rows":[{"id":1,"name":"ledger"}]}`)
+	a := newStore(t)(t, `{"rows":[{"id":1,"name":"ledger"}]}`)
 	for sel, want := range map[Selector]string{
 		{JQ: ".[] | .id"}:                     `"rows": array of 1`,
 		{JQ: ".", Search: "ledger"}:           "only one of",
@@ -51,7 +52,7 @@ func TestContinuedQueriesLoseNothing(t *testing.T) {
 			fmt.Fprintf(&log, "WARN ledger %s is behind\n", strings.Repeat(string(rune('b'+i/25)), 6))
 		}
 	}
-	a := shelf(t)(t, log.String())
+	a := newStore(t)(t, log.String())
 	for _, sel := range []Selector{{JQ: `.[:90][], "語" * 300`}, {Search: "ledgers"}} {
 		sel.MaxTokens = 20000
 		whole, _ := render(t, a, sel)
@@ -67,7 +68,7 @@ func TestContinuedQueriesLoseNothing(t *testing.T) {
 
 func TestSearch(t *testing.T) {
 	long := "ERROR ledger volume is read-only: " + strings.Repeat("語 ", 120)
-	a := shelf(t)(t, strings.Repeat("INFO request served\n", 50)+long+"\n")
+	a := newStore(t)(t, strings.Repeat("INFO request served\n", 50)+long+"\n")
 	for _, budget := range []int{60, 700} {
 		if page, _ := render(t, a, Selector{Search: "what happened to the ledgers", MaxTokens: budget}); !strings.HasPrefix(page.Data, "line 51: ERROR ledger volume") {
 			t.Errorf("%d tokens: %+v", budget, page)
@@ -79,7 +80,7 @@ func TestSearch(t *testing.T) {
 }
 
 func TestExtract(t *testing.T) {
-	store := shelf(t)
+	store := newStore(t)
 	for _, test := range []struct {
 		text        string
 		sel         Selector
@@ -106,7 +107,8 @@ func TestExtract(t *testing.T) {
 			if test.fault != "" {
 				storetest.WantError(t, err, ErrBadSelector)
 			}
-			if string(got) != test.want || err != nil && (test.fault == "" || !strings.Contains(err.Error(), test.fault)) {
+			wrongError := err != nil && (test.fault == "" || !strings.Contains(err.Error(), test.fault))
+			if string(got) != test.want || wrongError {
 				t.Errorf("%+v of %q: got %s, %v", test.sel, test.text, got, err)
 			}
 		}

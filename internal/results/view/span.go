@@ -42,10 +42,12 @@ func (v viewer) lines(ctx context.Context) (Page, error) {
 	})
 }
 
+// parseLines reads [Selector.Lines].
 func parseLines(s string) (first, last int64, err error) {
 	from, to, isRange := strings.Cut(s, "-")
 	first, err = strconv.ParseInt(strings.TrimSpace(from), 10, 64)
-	switch to = strings.TrimSpace(to); {
+	to = strings.TrimSpace(to)
+	switch {
 	case !isRange:
 		last = first
 	case to == "":
@@ -75,15 +77,18 @@ func (v viewer) span(ctx context.Context, start, end int64, resume resumer) (Pag
 // A window is as much of a longer text as a page could hold.
 type window struct {
 	raw    string
-	start  int64 // the offset of raw
-	isLast bool
-	remark string // for the note, cut or not
+	start  int64  // the offset of raw
+	isLast bool   // nothing follows raw
+	remark string // goes in the note, whether or not the page is cut
 }
 
 // show makes a page of a window, cut after a whole line if one fits.
 func (v viewer) show(w window, resume resumer) (Page, error) {
-	text := printable(w.raw)
-	if whole := (Page{text, sentences(w.remark, encodingNote(w.raw))}); w.isLast && v.fits(whole) {
+	// Each byte that is not UTF-8 becomes one U+FFFD, so that counting runes leads
+	// back to an offset. strings.ToValidUTF8 would merge a run of them.
+	text := string([]rune(w.raw))
+	whole := Page{Data: text, Note: sentences(w.remark, encodingNote(w.raw))}
+	if w.isLast && v.fits(whole) {
 		return whole, nil
 	}
 	return v.cut(text, func(shown string) Page {
@@ -92,19 +97,22 @@ func (v viewer) show(w window, resume resumer) (Page, error) {
 		}
 		source := firstRunes(w.raw, utf8.RuneCountInString(shown))
 		where, rest := resume(shown, w.start+int64(len(source)))
-		return Page{shown, sentences(w.remark, encodingNote(source), where, v.continuation(rest))}
+		return Page{Data: shown, Note: sentences(w.remark, encodingNote(source), where, v.continuation(rest))}
 	})
 }
 
 // read returns as much from start to end as a page could hold, without
 // splitting a rune at either side, and the offset at which that begins.
 func (v viewer) read(ctx context.Context, start, end int64) (raw string, at int64, err error) {
-	from, stop := max(0, start-utf8.UTFMax), min(end, start+int64(v.maxChars()))
+	// Read a rune more on each side, to see where runes start.
+	from := max(0, start-utf8.UTFMax)
+	stop := min(end, start+int64(v.maxChars()))
 	buffer := make([]byte, min(end, stop+utf8.UTFMax)-from)
 	if _, err := v.a.ReadAt(ctx, buffer, from); err != nil {
 		return "", 0, err
 	}
-	lo, hi := runeStart(buffer, int(start-from)), runeStart(buffer, int(stop-from))
+	lo := runeStart(buffer, int(start-from))
+	hi := runeStart(buffer, int(stop-from))
 	return string(buffer[lo:hi]), from + int64(lo), nil
 }
 
@@ -123,6 +131,7 @@ func sentences(all ...string) (text string) {
 	return text
 }
 
+// count writes a number with its noun.
 func count(n int64, one, many string) string {
 	if n == 1 {
 		return "1 " + one

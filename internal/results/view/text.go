@@ -7,7 +7,7 @@ import (
 	"contextweaver/internal/results/artifactstore"
 )
 
-// text is a result, stored or in memory.
+// text lets selectors read a result in the same way, whether it is stored or in memory.
 type text struct {
 	size, lines int64
 	// read returns the bytes from start to end, which the caller must not change.
@@ -33,7 +33,8 @@ func inMemory(data []byte) text {
 	t.read = func(_ context.Context, start, end int64) ([]byte, error) { return data[start:end], nil }
 	t.lineStart = func(_ context.Context, line int64) (offset int64, _ error) {
 		for skipped := range bytes.Lines(data) {
-			if line--; line < 1 {
+			line--
+			if line < 1 {
 				break
 			}
 			offset += int64(len(skipped))

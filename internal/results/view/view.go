@@ -1,5 +1,12 @@
 // Package view shows a part of an artifact within a token budget, and says how
-// to see the rest.
+// to see the rest. It is what tool_view runs.
+//
+// Start at [Render], which hands each kind of [Selector] to its own file: span.go
+// for lines and offsets, grep.go, search.go and jq.go. [Extract] picks a part in
+// the same way for a tool's arguments, where it must be whole.
+//
+// A view is exact. Nothing is reworded or removed, control characters included;
+// only a byte that is not UTF-8 is shown as U+FFFD.
 package view
 
 import (
@@ -20,7 +27,7 @@ var ErrBadSelector = errors.New("bad selector")
 
 const (
 	defaultTokens = 700
-	mostTokens    = 1 << 20
+	tokenLimit    = 1 << 20
 )
 
 // Selector picks a part of an artifact. The zero value shows its beginning.
@@ -43,6 +50,7 @@ type Selector struct {
 	MaxTokens int `json:"max_tokens,omitempty"`
 }
 
+// kinds counts the selectors given, of those that exclude each other.
 func (s Selector) kinds() (n int) {
 	for _, given := range []string{s.Lines, s.Grep, s.Search, s.JQ} {
 		if given != "" {
@@ -63,7 +71,7 @@ type Page struct {
 
 // Render shows the part of a that sel picks.
 func Render(ctx context.Context, a *artifactstore.Artifact, sel Selector) (Page, error) {
-	v := viewer{a: a, sel: sel, budget: min(cmp.Or(sel.MaxTokens, defaultTokens), mostTokens)}
+	v := viewer{a: a, sel: sel, budget: min(cmp.Or(sel.MaxTokens, defaultTokens), tokenLimit)}
 	switch {
 	case sel.MaxTokens < 0:
 		return Page{}, badSelector("max_tokens is %d; give a positive number or leave it out", sel.MaxTokens)
@@ -96,15 +104,18 @@ type viewer struct {
 	budget int // tokens
 }
 
-// maxChars also bounds a page, since clients limit characters and some text
-// has very many to a token.
+// maxChars bounds a page at 4.8 characters for each token of its budget, since
+// clients limit characters too, and some text has very many to a token.
 func (v viewer) maxChars() int { return v.budget * 48 / 10 }
 
 func (v viewer) fits(p Page) bool {
 	if len(p.Data)+len(p.Note) <= v.budget {
 		return true // No token is shorter than a byte.
 	}
-	return utf8.RuneCountInString(p.Data+p.Note) <= v.maxChars() && tokens.Count(p.Data)+tokens.Count(p.Note) <= v.budget
+	if utf8.RuneCountInString(p.Data+p.Note) > v.maxChars() {
+		return false
+	}
+	return tokens.Count(p.Data)+tokens.Count(p.Note) <= v.budget
 }
 
 // cut returns the page that build makes of as much of text as the budget
@@ -115,7 +126,8 @@ func (v viewer) cut(text string, build func(prefix string) Page) (Page, error) {
 	text = firstRunes(text, v.maxChars()-utf8.RuneCountInString(note))
 	// The note depends on where the cut falls, so the first try may be just over.
 	for room := v.budget - noteTokens - 1; room > 0; room -= 1 + room/50 {
-		if text = tokens.Prefix(text, room); text == "" {
+		text = tokens.Prefix(text, room)
+		if text == "" {
 			break
 		}
 		if page := build(text); page.Data != "" && v.fits(page) {
@@ -144,15 +156,6 @@ func (v viewer) continuation(next Selector) string {
 		Selector
 	}{v.a.Handle, next})
 	return "Continue with tool_view " + strings.TrimSpace(args.String())
-}
-
-// printable replaces each byte that is not UTF-8 with U+FFFD, so that the
-// result has as many runes as ranging over raw yields.
-func printable(raw string) string {
-	if utf8.ValidString(raw) {
-		return raw
-	}
-	return string([]rune(raw))
 }
 
 func firstRunes(s string, n int) string {

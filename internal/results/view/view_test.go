@@ -11,11 +11,12 @@ import (
 
 	"contextweaver/internal/base/tokens"
 	"contextweaver/internal/results/artifactstore"
+	"contextweaver/internal/store"
 	"contextweaver/internal/store/storetest"
 )
 
-// shelf returns a function that stores text and opens it.
-func shelf(tb testing.TB) func(tb testing.TB, text string) *artifactstore.Artifact {
+// newStore returns a function that stores text and opens it.
+func newStore(tb testing.TB) func(tb testing.TB, text string) *artifactstore.Artifact {
 	s := artifactstore.New(storetest.Open(tb, tb.TempDir()), artifactstore.Options{})
 	return func(tb testing.TB, text string) *artifactstore.Artifact {
 		handle := artifactstore.Handle(artifactstore.Origin{}, []byte(text))
@@ -35,7 +36,8 @@ func render(t *testing.T, a *artifactstore.Artifact, sel Selector) (page Page, n
 	if budget == 0 {
 		budget = 700
 	}
-	if spent := tokens.Count(page.Data) + tokens.Count(page.Note); spent > budget || utf8.RuneCountInString(text) > budget*3400/700 || !utf8.ValidString(text) {
+	spent := tokens.Count(page.Data) + tokens.Count(page.Note)
+	if spent > budget || utf8.RuneCountInString(text) > budget*3400/700 || !utf8.ValidString(text) {
 		t.Fatalf("%+v: %d tokens in %q", sel, spent, text)
 	}
 	_, args, cut := strings.Cut(page.Note, "tool_view ")
@@ -65,7 +67,7 @@ func follow(t *testing.T, a *artifactstore.Artifact, sel Selector) string {
 }
 
 func TestPages(t *testing.T) {
-	a := shelf(t)(t, "one\r\ntwo f(x)\n\nfünf two two")
+	a := newStore(t)(t, "one\r\ntwo f(x)\n\nfünf two two")
 	for _, test := range []struct {
 		sel  Selector
 		want Page
@@ -91,7 +93,7 @@ func TestPages(t *testing.T) {
 }
 
 func TestBadSelectors(t *testing.T) {
-	a := shelf(t)(t, strings.Repeat("a line\n", 100))
+	a := newStore(t)(t, strings.Repeat("a line\n", 100))
 	for _, sel := range []Selector{
 		{Lines: "0"}, {Lines: "5-2"}, {Lines: "-5"}, {Lines: "x"}, {Lines: "1-x"}, {Lines: "101"}, {Lines: "99999999999999999999"},
 		{Lines: "1", Grep: "a"}, {Lines: "1", Offset: 7}, {Offset: -1}, {Offset: 701},
@@ -103,7 +105,7 @@ func TestBadSelectors(t *testing.T) {
 }
 
 func TestContinuationsLoseNothing(t *testing.T) {
-	store, random := shelf(t), rand.New(rand.NewPCG(3, 4))
+	store, random := newStore(t), rand.New(rand.NewPCG(3, 4))
 	words := []string{"timeout ", "日本語", "😀", "\xff", "\x80\x80", "\xe6\x97", "        ", "12345", "\""}
 	for range 12 {
 		var text strings.Builder
@@ -139,19 +141,19 @@ func TestGrepPagesThroughEveryLine(t *testing.T) {
 			fmt.Fprintf(&want, "%d:request %[1]d took a while\n", line)
 		}
 	}
-	if got := follow(t, shelf(t)(t, text.String()), Selector{Grep: `77 took.*e$`}); got != want.String() {
+	if got := follow(t, newStore(t)(t, text.String()), Selector{Grep: `77 took.*e$`}); got != want.String() {
 		t.Errorf("got %q, want %q", got, want.String())
 	}
 }
 
 func TestOneHugeLine(t *testing.T) {
 	line := []byte(strings.Repeat("x", 2<<20))
-	// Some lie across the borders of the blocks and pieces that grep reads.
+	// Some lie across the borders of the blocks and segments that grep reads.
 	places := []int{0, 1000, blockBytes - marginBytes - 3, blockBytes - 3, 2*blockBytes - 3*marginBytes, 1 << 20, len(line) - 8}
 	for i, place := range places {
 		copy(line[place:], fmt.Sprintf("needle%02d", i))
 	}
-	a := shelf(t)(t, string(line)+"\nlast\n")
+	a := newStore(t)(t, string(line)+"\nlast\n")
 
 	shown := follow(t, a, Selector{Grep: `needle\d+`, MaxTokens: 200})
 	for i := range places {
@@ -171,7 +173,7 @@ func TestOneHugeLine(t *testing.T) {
 }
 
 func FuzzRender(f *testing.F) {
-	store := shelf(f)
+	store := newStore(f)
 	f.Add("a\n\xffb\n", "2-", "", int64(3), 0)
 	f.Add(strings.Repeat("é ", 400), "", "é|$", int64(1), 90)
 	f.Fuzz(func(t *testing.T, text, lines, grep string, offset int64, budget int) {
@@ -185,7 +187,7 @@ func FuzzRender(f *testing.F) {
 }
 
 func BenchmarkView(b *testing.B) {
-	store := shelf(b)
+	store := newStore(b)
 	for _, megabytes := range []int{1, 100} {
 		const line = "2026-01-02T03:04:05Z INFO request served in a moment, status 200\n"
 		a := store(b, strings.Repeat(line, megabytes<<20/len(line)))
@@ -203,5 +205,26 @@ func BenchmarkView(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+func TestAnOutageIsNotBlamedOnTheSelector(t *testing.T) {
+	ctx, kv := t.Context(), storetest.Open(t, t.TempDir())
+	s, origin, data := artifactstore.New(kv, artifactstore.Options{}), artifactstore.Origin{}, []byte("a\nb\nc\n")
+	handle := artifactstore.Handle(origin, data)
+	storetest.Must(t, s.Put(ctx, handle, origin, data))
+	a, err := s.Open(ctx, "", handle)
+	storetest.Must(t, err)
+	storetest.Must(t, kv.Close())
+
+	for _, sel := range []Selector{{}, {Lines: "1"}, {Lines: "2-"}, {JQ: "."}} {
+		_, err := Render(ctx, a, sel)
+		storetest.WantError(t, err, store.ErrUnavailable)
+		_, err = Extract(ctx, a, sel, 100)
+		storetest.WantError(t, err, store.ErrUnavailable)
+	}
+	for _, sel := range []Selector{{Grep: "a"}, {Grep: "a", Offset: 2}, {Search: "a"}, {Lines: "1-", Offset: 2}} {
+		_, err := Render(ctx, a, sel)
+		storetest.WantError(t, err, store.ErrUnavailable)
 	}
 }

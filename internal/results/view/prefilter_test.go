@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-func TestTheSieveLetsEveryMatchThrough(t *testing.T) {
+func TestThePrefilterLetsEveryMatchThrough(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	draw := func(parts string, count int) (text string) {
 		all := strings.Fields(parts)
@@ -21,14 +21,14 @@ func TestTheSieveLetsEveryMatchThrough(t *testing.T) {
 		if err != nil {
 			continue
 		}
-		s := newSieve(pattern)
+		s := newPrefilter(pattern)
 		for range 30 {
 			if line := []byte(draw("a A b B k K s S \u212a ſ é É 1 \xff", random.IntN(5))); pattern.Match(line) && !s.passes(line) {
 				t.Fatalf("%s matches %q, which was ruled out", pattern, line)
 			}
 		}
 	}
-	if newSieve(regexp.MustCompile(`(?i)\d+ (timeout|refused)`)).passes([]byte("12 served")) {
+	if newPrefilter(regexp.MustCompile(`(?i)\d+ (timeout|refused)`)).passes([]byte("12 served")) {
 		t.Error("a line without any literal of the pattern passed")
 	}
 }

@@ -10,27 +10,30 @@ import (
 const (
 	// blockBytes is how much of an artifact a grep holds at once.
 	blockBytes = 256 << 10
-	// marginBytes is how far each piece of a longer line reaches into its
+	// marginBytes is how far each segment of a longer line reaches into its
 	// neighbours, so that a match on the border is seen whole.
 	marginBytes = 4 << 10
 )
 
-// piece is a line without its ending, or a part of a very long one.
-type piece struct {
+// segment is a line without its ending, or a part of a very long one.
+type segment struct {
 	line   int64
 	offset int64 // of text in the artifact
 	text   []byte
-	// What is before from and after to is margin, and belongs to other pieces.
+	// What is before from and after to is margin, and belongs to other segments.
 	from, to int
 }
 
-// owns reports whether the match text[start:end] reaches into the piece proper.
-func (p piece) owns(start, end int) bool {
-	return (p.from == 0 || end > p.from) && (p.to == len(p.text) || start < p.to)
+// owns reports whether the match text[start:end] reaches into the segment proper.
+func (p segment) owns(start, end int) bool {
+	inLeftMargin := p.from > 0 && end <= p.from
+	inRightMargin := p.to < len(p.text) && start >= p.to
+	return !inLeftMargin && !inRightMargin
 }
 
-// eachPiece visits the artifact from offset on. A piece is valid during its visit.
-func eachPiece(ctx context.Context, a *artifactstore.Artifact, offset int64, visit func(piece)) error {
+// eachSegment calls visit for each segment from offset on. A segment's text is
+// valid only during that call.
+func eachSegment(ctx context.Context, a *artifactstore.Artifact, offset int64, visit func(segment)) error {
 	line, err := a.LineAt(ctx, offset)
 	if err != nil {
 		return err
@@ -47,9 +50,10 @@ func eachPiece(ctx context.Context, a *artifactstore.Artifact, offset int64, vis
 		start := bytes.LastIndexByte(block[:at], '\n') + 1
 		for at < len(block) {
 			text, _, ended := bytes.Cut(block[start:], []byte("\n"))
-			p := piece{line: line, offset: base + int64(start), from: at - start}
+			p := segment{line: line, offset: base + int64(start), from: at - start}
 			if !ended && !isLast {
-				// A line that began in this block gets the next one to itself.
+				// The line runs past this block. If it is the block's first it is longer
+				// than any block, and is visited in parts. Otherwise the next block starts with it.
 				if base+int64(at) == offset {
 					p.text, p.to = text, len(text)-marginBytes
 					visit(p)
