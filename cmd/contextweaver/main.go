@@ -19,6 +19,7 @@ import (
 	"contextweaver/internal/app/config"
 	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/base/version"
+	"contextweaver/internal/mcp/protocol"
 )
 
 // Exit statuses.
@@ -38,6 +39,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 func main() { os.Exit(run()) }
 
 func run() int {
+	protocol.EnableEagerGC()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once

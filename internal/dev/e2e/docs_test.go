@@ -16,7 +16,10 @@ import (
 func manual(t *testing.T) map[string]string {
 	paths, _ := filepath.Glob(filepath.Join(testbed.Root(), "docs", "*.md"))
 	pages := map[string]string{}
-	for _, path := range append(paths, filepath.Join(testbed.Root(), "README.md"), filepath.Join(testbed.Root(), "catalogs", "README.md")) {
+	for _, name := range []string{"README.md", "CONTRIBUTING.md", "catalogs/README.md"} {
+		paths = append(paths, filepath.Join(testbed.Root(), name))
+	}
+	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
