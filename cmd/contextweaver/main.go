@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -20,6 +21,7 @@ import (
 	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/base/version"
 	"contextweaver/internal/mcp/protocol"
+	"contextweaver/internal/store/local"
 )
 
 // Exit statuses.
@@ -39,7 +41,10 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 func main() { os.Exit(run()) }
 
 func run() int {
+	// The heap is this program's own, which it is not for a package in another.
 	protocol.EnableEagerGC()
+	local.OnIdle(debug.FreeOSMemory)
+
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
