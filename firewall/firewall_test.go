@@ -52,22 +52,22 @@ func TestTheAnswerIsKept(t *testing.T) {
 		{"envelope", envelope, "", []string{"total=18452", "next=eyJwIjoyfQ", "row 1201", "state=chargeback"}},
 		{"JSON in a string", `{"body": ` + strconv.Quote(envelope) + `}`, "", []string{"eyJwIjoyfQ", "state=chargeback"}},
 		{"log in a string", `{"out": ` + strconv.Quote(serviceLog(900, "FATAL disk is gone")) + `}`, "", []string{"FATAL disk is gone"}},
-		{"exact id", strings.Join(rows, "\n"), "How many cents was ord-1777?", []string{"Best matches:\nline 1778: ", "cents=549"}},
+		{"exact id", strings.Join(rows, "\n"), "How many cents was ord-1777?", []string{":\nline 1778: ", "cents=549"}},
 		{"truncated JSON", array(rows)[:150000], "", []string{"chargeback"}},
-		{"rare failure first", "\ufeff" + serviceLog(3000, "FATAL ledger is read-only"), "", []string{"Notable:\nline 1501: ", "ledger is read-only", "(300 alike)", `"lines":"1499-1503"`}},
+		{"rare failure first", "\ufeff" + serviceLog(3000, "FATAL ledger is read-only"), "", []string{"line 1501: ", "ledger is read-only", "(300 alike, to line 3000)"}},
 		{"end of a trace", serviceLog(3000, trace), "", []string{"job crashed", "KeyError: 'tenant'"}},
-		{"stems", serviceLog(3000, "INFO rotated the signing keys"), "when was key rotation?", []string{"Best matches:\nline 1501: "}},
-		{"extreme", array(rows), "Which order has the highest id?", []string{"Best matches:\nrow 2000: "}},
-		{"the line after", serviceLog(900, "INFO asked for the venue", "INFO it is Miramar"), "which venue?", []string{"Nearby:\nline 452: ", "Miramar"}},
+		{"stems", serviceLog(3000, "INFO rotated the signing keys"), "when was key rotation?", []string{":\nline 1501: "}},
+		{"extreme", array(rows), "Which order has the highest id?", []string{"Highest id of all 2000 rows, row 2000: "}},
+		{"the line after", serviceLog(900, "INFO asked for the venue", "INFO it is Miramar"), "which venue?", []string{"line 452: ", "Miramar"}},
 		{"child by its parent's id", tickets(60), "What do the notes of ticket 4044 say?", []string{"text=remark-44"}},
 		{"a short list beside a long one", fileTypes(40), "Which extension has image/kind17?", []string{"*.xr"}},
-		{"a word with a sign", serviceLog(900, "INFO force", "INFO served /push --force"), "Who ran --force?", []string{"Best matches:\nline 452: "}},
-		{"a line number is no quantity", grepHits(200), "What is the idle timeout?", []string{"Best matches:\nline 201: "}},
-		{"a random id", serviceLog(900, "INFO refunded ch_3MmlLrLkdIwHu7ix0snN0B15"), "ch_3MmlLrLkdIwHu7ix0snN0B15", []string{"Best matches:\nline 451: "}},
-		{"a jq view", envelope, "", []string{`"jq":".data.orders[:5]"`}},
+		{"a word with a sign", serviceLog(900, "INFO force", "INFO served /push --force"), "Who ran --force?", []string{":\nline 452: "}},
+		{"a line number is no quantity", grepHits(200), "What is the idle timeout?", []string{":\nline 201: "}},
+		{"a random id", serviceLog(900, "INFO refunded ch_3MmlLrLkdIwHu7ix0snN0B15"), "ch_3MmlLrLkdIwHu7ix0snN0B15", []string{":\nline 451: "}},
+		{"a jq view", envelope, "", []string{`"jq":"limit(5; .data.orders[])"`}},
 		{"no path through a string", `{"body": ` + strconv.Quote(envelope) + `}`, "", []string{`"jq":"keys"`}},
 		{"a list of errors", `{"data": ` + array(rows) + `, "errors": [{"message": "no such shop"}]}`, "", []string{"errors: message=\"no such shop\"", "Notable:"}},
-		{"no match", serviceLog(3000), "zebras", []string{"No record stands out"}},
+		{"no match", serviceLog(3000), "zebras", []string{"Not found: zebras"}},
 		{"long line", strings.Repeat("all is well here. ", 9000) + "the code is 4711. " + strings.Repeat("all is well here. ", 9000), "what is the code", []string{"4711"}},
 	}
 	for _, test := range tests {
@@ -171,7 +171,7 @@ func TestExcerptsAreVerbatim(t *testing.T) {
 		}
 		for _, f := range facts {
 			for part := range strings.SplitSeq(f.Text, "…") {
-				if !strings.Contains(strings.Split(log, "\n")[f.Line-1], part) {
+				if !strings.Contains(log[f.Offset:], part) {
 					t.Errorf("%q is not on line %d", part, f.Line)
 				}
 			}

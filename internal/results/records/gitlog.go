@@ -65,9 +65,9 @@ func walkCommits(e *emitter, at int) {
 func commitFields(fields []Field, text []byte) []Field {
 	first, next := lineAt(text, 0)
 	hash, refs := cutHash(first[len("commit "):])
-	fields = append(fields, Field{"commit", hash})
+	fields = append(fields, Field{Name: "commit", Value: hash})
 	if refs = bytes.Trim(refs, " ()"); len(refs) > 0 {
-		fields = append(fields, Field{"refs", refs})
+		fields = append(fields, Field{Name: "refs", Value: refs})
 	}
 	start, hasSubject := 0, false
 	for at, line := range textLines(text, next) {
@@ -89,7 +89,7 @@ func commitFields(fields []Field, text []byte) []Field {
 		if last := &fields[len(fields)-1]; last.Name == name {
 			last.Value = bytes.TrimSpace(text[start : at+len(line)])
 		} else {
-			fields, start = append(fields, Field{name, value}), at
+			fields, start = append(fields, Field{Name: name, Value: value}), at
 		}
 	}
 	return fields

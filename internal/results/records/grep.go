@@ -162,7 +162,7 @@ func (o grepOutput) records(yield func(*Record) bool) {
 			files.add(file, start, end)
 		}
 		if g.kind == grepMatch && hasTime(g.text) {
-			record.Role = Item // A line of a log, where failures matter.
+			record.Role = Entry // A line of a log, where failures matter.
 		}
 		if !yield(&record) {
 			return

@@ -77,7 +77,7 @@ func (d jsonDocument) records(yield func(*Record) bool) {
 			more = eachEntry(&w.lines, p.start, p.end, role, yield)
 		case d.isLines:
 			rows++
-			_, more = w.record(value, place{set: ".[]", array: ".", row: rows}, nil)
+			_, more = w.record(value, place{set: ".[]", array: ".[]", row: rows}, nil)
 		default:
 			more = w.root(value)
 		}

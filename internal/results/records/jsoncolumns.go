@@ -55,7 +55,7 @@ func (w *jsonWalker) zip(columns []child, parent place) bool {
 			if value[0] == '"' {
 				value = rawjson.Unquote(value)
 			}
-			if r.Fields = append(r.Fields, Field{c.name[len(prefix):], value}); i == 0 {
+			if r.Fields = append(r.Fields, Field{Name: c.name[len(prefix):], Value: value}); i == 0 {
 				span := c.at(start).span(c.start)
 				r.Start, r.End, r.Line = span.start, span.end, w.lines.at(span.start)
 			}

@@ -28,7 +28,7 @@ func splitCutJSON(src source) (Document, bool) {
 	sound := source{data: slices.Concat(src.data[:cut], closers), depth: src.depth}
 	return Document{Format: "incomplete JSON", Records: func(yield func(*Record) bool) {
 		w := newJSONWalker(sound, func(r *Record) bool {
-			r.End, r.Array = min(r.End, cut), ""
+			r.End, r.Path = min(r.End, cut), ""
 			return yield(r)
 		})
 		if w.root(node{&jsonText{data: sound.data}, start}) {

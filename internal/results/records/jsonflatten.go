@@ -24,7 +24,7 @@ func (w *jsonWalker) flatten(n node, level int) int {
 		return w.flattenString(n, level)
 	case !opens(c) || level >= maxJSONLevels:
 		end, _ := rawjson.Skip(n.data, n.start)
-		w.addField(n.data[n.start:end])
+		w.addField(n.data[n.start:end], Untyped)
 		return end
 	case c == '{':
 		return w.flattenObject(n, level)
@@ -41,7 +41,7 @@ func (w *jsonWalker) flattenString(n node, level int) int {
 	case len(text) > minTextBytes && w.current.Role == Lead && w.unwraps < maxUnwraps:
 		w.children = append(w.children, child{n, w.intern(w.path)})
 	default:
-		w.addField(text)
+		w.addField(text, String)
 	}
 	return end
 }
@@ -96,7 +96,7 @@ func (w *jsonWalker) flattenArray(n node, level int) int {
 		end, _ = rawjson.Skip(n.data, end)
 	}
 	if !isRow {
-		w.addField(oneLine(n.data[n.start:end]))
+		w.addField(oneLine(n.data[n.start:end]), Literal)
 		return end
 	}
 	cell := 0
@@ -151,8 +151,9 @@ func oneLine(list []byte) []byte {
 	return joined
 }
 
-func (w *jsonWalker) addField(value []byte) {
+func (w *jsonWalker) addField(value []byte, kind Kind) {
 	f := w.current.nextField()
+	f.Kind = kind
 	switch f.Value = value; {
 	case len(w.path) == 0:
 		f.Name = "value"

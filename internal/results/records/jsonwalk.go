@@ -49,7 +49,7 @@ func (n node) span(end int) extent {
 // A place is where in the document a record stands.
 type place struct {
 	set     string
-	array   string // see Record.Array
+	array   string // see Record.Path
 	row     int
 	level   int
 	context []byte
@@ -101,14 +101,14 @@ func (w *jsonWalker) record(n node, at place, key []byte) (end int, more bool) {
 	r := &w.current
 	r.Role, r.Fields, w.path = at.role, r.Fields[:0], w.path[:0]
 	if key != nil {
-		r.Fields = append(r.Fields, Field{"key", key})
+		r.Fields = append(r.Fields, Field{Name: "key", Value: key})
 	}
 	first := len(w.children)
 	end = w.flatten(n, at.level)
 
 	span := n.span(end)
 	r.Set, r.Unit, r.Row, r.Context = at.set, "rows", at.row, at.context
-	r.Start, r.End, r.Line, r.Array = span.start, span.end, w.lines.at(span.start), at.array
+	r.Start, r.End, r.Line, r.Path = span.start, span.end, w.lines.at(span.start), at.array
 	if len(r.Fields) > 0 && !w.yield(r) {
 		return end, false
 	}
@@ -154,7 +154,7 @@ func (w *jsonWalker) arrayPath(n node, name string) string {
 	if w.hasRoots || n.within.end > 0 || n.data[n.start] != '[' || w.hasOddKey && name != "" {
 		return ""
 	}
-	return "." + name
+	return "." + name + "[]"
 }
 
 // isIdentifier reports whether jq takes a key without quotes.
@@ -189,7 +189,7 @@ func (w *jsonWalker) text(n node, path string) bool {
 	for r := range inner.Records {
 		outer = *r
 		w.path = append(append(w.path[:0], path...), r.Set...)
-		outer.Array = ""
+		outer.Path, outer.InnerLine = "", r.Line
 		outer.Set, outer.Start, outer.End, outer.Line = w.intern(w.path), span.start, span.end, w.lines.at(span.start)
 		if !w.yield(&outer) {
 			return false

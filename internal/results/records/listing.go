@@ -215,8 +215,8 @@ func (s source) lsEntries(yield func(listed) bool) {
 		case hasFileMode(line):
 			if cells, _, _ = wordColumns(6).read(line, 0, cells[:0]); len(cells) == 6 && startsWithDigit(cells[4]) {
 				modified, name := cutListedTime(cells[5])
-				fields = append(fields[:0], Field{"name", name}, Field{"size", cells[4]}, Field{"modified", modified},
-					Field{"mode", cells[0]}, Field{"owner", cells[2]}, Field{"group", cells[3]})
+				fields = append(fields[:0], Field{Name: "name", Value: name}, Field{Name: "size", Value: cells[4]}, Field{Name: "modified", Value: modified},
+					Field{Name: "mode", Value: cells[0]}, Field{Name: "owner", Value: cells[2]}, Field{Name: "group", Value: cells[3]})
 				e.text, e.fields = nil, fields
 			}
 		case isListedDir(line):

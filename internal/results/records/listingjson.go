@@ -78,7 +78,7 @@ func (w *fileTreeWalker) readEntry(object []byte) (name, children []byte, ok boo
 		if string(key) == "name" {
 			name = value
 		}
-		w.fields = append(w.fields, Field{string(key), value})
+		w.fields = append(w.fields, Field{Name: string(key), Value: value})
 	}
 	return name, children, len(w.fields) > 0
 }

@@ -191,7 +191,7 @@ func (w *patchWalker) walk(start, end int) {
 // roleOf makes a change stand out if it is a rare one among mechanical ones.
 func (w *patchWalker) roleOf(change []byte) Role {
 	if w.isMechanical && w.edits[w.editOf(change)] == 1 {
-		return Failure
+		return Alert
 	}
 	return Passage
 }

@@ -61,18 +61,18 @@ func (c *proseCount) add(text []byte, indent int, afterBlank bool, last []byte) 
 	const alike = 10 // bytes; entries of a log start the same way, sentences do not
 	c.lines++
 	c.bytes += len(text)
-	kind, _ := markOf(text[:min(len(text), pieceBytes)], indent)
+	_, isLocated := afterLocation(text)
 	switch {
 	case indent == 0 && afterBlank && hashLevel(text) > 0:
 		c.headings++
-	case kind == rulerLine && !afterBlank && len(text) == utf8.RuneCount(last):
+	case isRuler(text) && !afterBlank && len(text) == utf8.RuneCount(last):
 		c.underlined++
 	case hashLevel(text) > 0 && hashLevel(last) == hashLevel(text): // a comment
 		c.output++
 	case holdsAny(text, "](", "**") || startsAny(text, "|-", "| -", "|:-", "| :-") || bytes.Count(text, []byte{'`'}) > 1 && startsItem(text):
 		c.markup++
 		c.prose += len(text)
-	case hasTime(text) || kind > bannerLine || startsWithLevel(text) || len(last) > alike && bytes.HasPrefix(text, last[:alike]) && isAlpha(text[0]):
+	case hasTime(text) || isLocated || isFrame(text) || holdsAny(text, "PASS", "FAIL", "✓", "✔") || startsAny(text, "ok ", "error", "warning") || startsWithLevel(text) || len(last) > alike && bytes.HasPrefix(text, last[:alike]) && isAlpha(text[0]):
 		c.output++
 	case isSentence(text):
 		c.prose += len(text)
@@ -231,7 +231,7 @@ func (o *outliner) tableRow(cells [][]byte, start, end int) {
 		if o.columns[i] == "" {
 			o.columns[i] = "[" + strconv.Itoa(i) + "]"
 		}
-		o.fields = append(o.fields, Field{o.columns[i], cell})
+		o.fields = append(o.fields, Field{Name: o.columns[i], Value: cell})
 	}
 	o.rows++
 	o.emit(Record{Role: Passage, Set: o.table, Unit: "rows", Row: o.rows, Context: o.context, Start: start, End: end, Fields: o.fields})

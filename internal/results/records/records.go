@@ -30,21 +30,28 @@ type Document struct {
 type Record struct {
 	Role Role
 
-	// Set names the records that are alike, such as the JSON path of an array.
+	// Set names the records that are alike, such as the rows of one table.
 	// Records are counted and compared within their set. It may be empty.
 	Set string
 	// Unit is the plural noun for the records of the set, such as "rows".
 	Unit string
+	// Path is a jq filter over the document's JSON that yields each record of
+	// the set, such as ".data.orders[]". It is empty if there is none.
+	Path string
 
 	// Start and End are the record's byte range in the payload, and Line is
 	// the line of Start, from 1. A record unwrapped from a string has the
 	// place of that string.
 	Start, End, Line int
+	// InnerLine is the line, from 1, within the string that the record was
+	// unwrapped from, which Set then names. It is 0 for any other record.
+	InnerLine int
 	// Row is the position in the enclosing table or array, from 1, or 0.
 	Row int
-	// Array is the jq path of that array in the document's JSON, such as
-	// ".data.orders", or empty if no plain path leads to it.
-	Array string
+	// Level is the depth of a Heading. A long outline loses its deepest first.
+	Level int
+	// Timed is set on an Entry that starts with the time at which it was logged.
+	Timed bool
 
 	// Context is what the record stands under: a heading, a file, a function,
 	// the name of a parent. It is searched and shown with the record.
@@ -65,26 +72,43 @@ func (r *Record) nextField() *Field {
 type Field struct {
 	Name  string
 	Value []byte
+	Kind  Kind
 }
+
+// A Kind says how a value must be shown for its reader to take it rightly.
+type Kind uint8
+
+const (
+	// Untyped is a value whose look is its type, such as a cell or a JSON number.
+	Untyped Kind = iota
+	// String is a value that jq sees as a string, even if it looks like a number.
+	String
+	// Literal is a value that shows where it ends and is never quoted, such as
+	// a JSON array or a control of a page.
+	Literal
+)
 
 // A Role says what a record is to a reader who skims.
 type Role uint8
 
 const (
-	// Item is one of many rows or entries, notable if it is unlike the others
-	// or speaks of a failure.
+	// Item is one of many, such as a row or a change. It is notable if it is
+	// unlike the others, or if one of its fields reports a failure.
 	Item Role = iota
-	// Lead speaks for the whole, and is always shown: a title, a header, an
-	// envelope with totals and cursors.
-	Lead
-	// Failure is an item that the splitter knows to have failed, whatever its
-	// wording.
-	Failure
-	// Heading belongs to the outline: a section's title, a changed file.
-	Heading
+	// Entry is a line of a program's output, with the lines that continue it.
+	// Its words say whether it reports a failure.
+	Entry
 	// Passage is prose or code, in which rare or alarming words mean nothing.
 	// It is shown when it matches an intent, or as a sample.
 	Passage
+	// Heading belongs to the outline: a section's title, a changed file.
+	Heading
+	// Lead speaks for the whole, and is always shown: a title, an envelope with
+	// totals and cursors.
+	Lead
+	// Alert must not be missed, whatever its wording and whatever was asked: a
+	// failed case of a report, a page's dialog, a file that could not be read.
+	Alert
 )
 
 // A splitter returns the document if the source is in its format. It should
@@ -100,6 +124,9 @@ func Split(data []byte) Document {
 }
 
 func split(src source) Document {
+	if _, isBinary := splitBinary(src); !isBinary && bytes.IndexByte(src.data, escape) >= 0 {
+		return splitDisplayed(src, split)
+	}
 	// The strictest formats come first.
 	for _, try := range []splitter{
 		splitBinary,
@@ -123,5 +150,5 @@ func split(src source) Document {
 			return doc
 		}
 	}
-	return splitLines(src)
+	return splitOutput(src)
 }

@@ -145,7 +145,7 @@ func (w *snapshotWalker) step(n ariaNode) (next int, more bool) {
 	text := w.data[n.start:last.end]
 	role := leadIf(n.is(ariaNotices) || followsTable && w.rows > 0) // Pagers and totals follow a table.
 	if bytes.Contains(text, []byte("[invalid]")) || bytes.Contains(text, []byte(`invalid="true"`)) {
-		role = Failure
+		role = Alert
 	} else if role == Item && len(text) > pieceBytes {
 		role = Passage
 	}

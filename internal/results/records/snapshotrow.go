@@ -91,12 +91,12 @@ func (t *ariaTable) fillFields(row ariaNode) {
 		if i == len(t.refNames) {
 			t.refNames = append(t.refNames, columnName(t.names, i)+".ref")
 		}
-		t.fields = append(t.fields, Field{columnName(t.names, i), c.text})
+		t.fields = append(t.fields, Field{Name: columnName(t.names, i), Value: c.text})
 		if c.control != nil {
-			t.fields = append(t.fields, Field{t.refNames[i], c.control})
+			t.fields = append(t.fields, Field{Name: t.refNames[i], Value: c.control})
 		}
 	}
 	if row.ref != nil {
-		t.fields = append(t.fields, Field{"row.ref", row.ref})
+		t.fields = append(t.fields, Field{Name: "row.ref", Value: row.ref})
 	}
 }

@@ -90,7 +90,7 @@ func (t *table) records(yield func(*Record) bool) {
 	if !t.titles(&lines, yield) {
 		return
 	}
-	r := Record{Set: ".[]", Unit: "rows"}
+	r := Record{Set: ".[]", Path: ".[]", Unit: "rows"}
 	for line := range t.lines {
 		if line.cells == nil {
 			if !eachEntry(&lines, line.start, line.end, leadIf(t.nearEnd(line.start)), yield) {

@@ -67,7 +67,7 @@ func FuzzTextSplitters(f *testing.F) {
 	f.Fuzz(func(t *testing.T, payload string) {
 		src := source{data: []byte(payload)}
 		IsCode(src.data)
-		docs := []Document{splitLines(src), proseDocument(src, "prose"), proseDocument(src, "Markdown")}
+		docs := []Document{splitOutput(src), proseDocument(src, "prose"), proseDocument(src, "Markdown")}
 		for _, try := range []splitter{splitGitLog, splitPatch, splitHTML, splitCode} {
 			if doc, ok := try(src); ok {
 				docs = append(docs, doc)
@@ -79,7 +79,7 @@ func FuzzTextSplitters(f *testing.F) {
 				if r.Start >= r.End || r.End > len(payload) || r.Line != 1+strings.Count(payload[:r.Start], "\n") {
 					t.Fatalf("%s: misplaced record %+v", doc.Format, r)
 				}
-				if i == 0 && !strings.ContainsAny(payload, "\x1b|:") && !isBlank(src.data[covered:r.Start]) {
+				if i == 0 && !strings.ContainsAny(payload, "\x1b\r|:") && !isBlank(src.data[covered:r.Start]) {
 					t.Fatalf("lost %q", payload[covered:r.Start])
 				}
 				covered = r.End

@@ -137,18 +137,6 @@ func (a *textArena) join(parts ...[]byte) []byte {
 	return text
 }
 
-// appendUncoloured appends text without its terminal control sequences.
-func appendUncoloured(out, text []byte) []byte {
-	for {
-		before, after, found := bytes.Cut(text, []byte("\x1b["))
-		if out = append(out, before...); !found {
-			return out
-		}
-		_, after = cutWhile(after, func(c byte) bool { return ' ' <= c && c < '@' })
-		text = after[min(1, len(after)):]
-	}
-}
-
 // An emitter yields the records of a text, until the consumer has had enough.
 type emitter struct {
 	textArena
@@ -198,8 +186,10 @@ func (e *emitter) span(role Role, context []byte, start, end int) {
 	}
 }
 
+// ContextBytes is the most of a title or a line that a Context repeats.
+const ContextBytes = 90
+
 // asContext shortens a title to what is worth repeating beside each record.
 func asContext(title []byte) []byte {
-	const contextBytes = 90
-	return bytes.TrimSpace(FirstPiece(title, contextBytes))
+	return bytes.TrimSpace(FirstPiece(title, ContextBytes))
 }

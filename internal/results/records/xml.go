@@ -50,7 +50,7 @@ func splitXML(src source) (Document, bool) {
 	return Document{Format: "XML", JSON: t.wholeValue(), Records: func(yield func(*Record) bool) {
 		for r := range t.records {
 			if r.Role == Item && reportsFailure(r.Fields) {
-				r.Role = Failure
+				r.Role = Alert
 			}
 			if !yield(r) {
 				return

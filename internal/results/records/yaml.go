@@ -87,7 +87,7 @@ func yamlComments(data []byte, start int, yield func(*Record) bool) {
 	for start < len(data) {
 		line, next := lineAt(data, start)
 		end, comments := start, 0
-		for ; bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) && comments < maxIndentedLines; comments++ {
+		for ; bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) && comments < maxEntryLines; comments++ {
 			from := next
 			line, next = lineAt(data, from)
 			end = from + len(line)

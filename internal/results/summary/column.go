@@ -8,36 +8,40 @@ import (
 )
 
 const (
-	maxTallies  = 128 // a column with more values has no rare ones
-	maxCategory = 80  // bytes; a longer value is not tallied
+	maxTallies      = 128 // a column with more values has no rare ones
+	maxTalliedBytes = 80
 )
 
 // A column holds the statistics of one field of a set.
 type column struct {
 	name  string
 	set   *set
-	named termSet
+	named termSet // the query's terms in its name
 
-	isTitle, isMessage, isError, isStatus, isCPU bool // by its name
+	isAsked bool // the intent names it
 
-	filled, links, wordy int // how many values are not empty, URLs, or read like names
-	tallies              lexicon[tally]
-	isOpen               bool // it has too many values to tally
-	values               spread
+	// By its name:
+	nameRank                     int
+	isMessage, isError, isStatus bool
 
-	last      []byte
+	filled  int // values that are not empty
+	kinds   [valueKinds]int
+	strings int // values that jq sees as strings
+	series  series
+
+	tallies    lexicon[tally]
+	isOverfull bool // it has too many values to tally
+	spread     spread
+
+	last      records.Field
 	lastTally *tally
 	changes   int
-
-	numbers          numbers
-	times            int
-	earliest, latest []byte
 }
 
 // A meaning is what a value says, whichever row it stands in.
 type meaning struct {
 	match
-	number   float64
+	quantity
 	kind     valueKind
 	severity severity
 }
@@ -45,7 +49,7 @@ type meaning struct {
 // A tally counts one value of a column.
 type tally struct {
 	meaning
-	value []byte
+	field records.Field
 	count int
 }
 
@@ -54,97 +58,117 @@ type cell struct {
 	meaning
 	column  *column
 	tally   *tally
-	was     []byte // the value in the row before, if it was another
+	above   []byte // the value in the row before, if it was another
 	isEmpty bool
 }
 
-func newColumn(t *set, name string, named termSet) *column {
-	col := &column{name: name, set: t, named: named}
-	col.isTitle = records.NameRank(name) > 3
+func newColumn(in *set, name string, named termSet) *column {
+	col := &column{name: name, set: in, named: named, nameRank: records.NameRank(name)}
 	name = strings.ToLower(name)
 	leaf := name[strings.LastIndexByte(name, '.')+1:]
-	switch leaf {
-	case "msg", "message", "log", "textpayload", "output", "text":
-		col.isMessage, t.hasMessages = true, true
-	case "error", "errors", "err", "exception", "failure", "failed", "error_message", "errormessage":
-		col.isError = true
-	}
-	col.isError = col.isError || strings.HasPrefix(name, "error.")
+	col.isMessage = isAmong(leaf, "msg message log textpayload output text")
+	col.isError = isAmong(leaf, "error errors err exception failure failed error_message errormessage") || strings.HasPrefix(name, "error.")
 	col.isStatus = strings.Contains(leaf, "status")
-	col.isCPU = strings.Contains(leaf, "cpu")
+	in.hasMessages = in.hasMessages || col.isMessage
 	return col
 }
 
 // observe counts a value that is not empty, and fills in its cell.
-func (col *column) observe(c *cell, value []byte, words *vocabulary) {
-	c.column, c.was, c.isEmpty = col, nil, false
-	if !bytes.Equal(value, col.last) {
+func (col *column) observe(c *cell, f *records.Field, words *vocabulary) {
+	c.column, c.above, c.isEmpty = col, nil, false
+	if !bytes.Equal(f.Value, col.last.Value) {
 		if col.filled > 0 {
 			col.changes++
-			c.was = col.last
+			c.above = col.last.Value
 		}
-		col.last, col.lastTally = value, col.tallyOf(value, words)
+		col.last, col.lastTally = *f, col.tallyOf(f, words)
 	}
-	col.filled++
-	if c.tally = col.lastTally; c.tally != nil {
-		col.values.add(&c.tally.count)
+	c.tally = col.lastTally
+	if c.tally != nil {
+		col.spread.add(&c.tally.count)
 		c.meaning = c.tally.meaning
 	} else {
-		col.interpret(&c.meaning, value, words)
+		col.interpret(&c.meaning, f.Value, words)
 	}
-	switch c.kind {
-	case numberValue:
-		col.numbers.add(c.number, value)
-	case timeValue:
-		if col.times++; col.times == 1 || bytes.Compare(value, col.earliest) < 0 {
-			col.earliest = value
-		}
-		if bytes.Compare(value, col.latest) > 0 {
-			col.latest = value
-		}
-	case linkValue:
-		col.links++
-	case wordyValue:
-		col.wordy++
-	case otherValue:
+	col.filled++
+	col.kinds[c.kind]++
+	if f.Kind == records.String {
+		col.strings++
 	}
 }
 
 func (col *column) interpret(m *meaning, value []byte, words *vocabulary) {
-	m.kind, m.number = kindOf(value, col.isCPU)
-	m.match, m.severity = words.match(value), fine
-	if col.isError && !meansNoError(value) {
-		m.severity = failed
+	m.kind, m.quantity = kindOf(value)
+	m.match, m.severity = words.match(value), harmless
+	if col.isError && !words.meansNone(value) && string(value) != "-" {
+		m.severity = failure
 	}
 }
 
 // tallyOf returns nil for a value that is not, or no longer, worth counting.
-func (col *column) tallyOf(value []byte, words *vocabulary) *tally {
-	if col.isOpen || len(value) > maxCategory {
+func (col *column) tallyOf(f *records.Field, words *vocabulary) *tally {
+	if col.isOverfull || len(f.Value) > maxTalliedBytes {
 		return nil
 	}
-	if t := col.tallies.get(value); t != nil {
+	if t := col.tallies.get(f.Value); t != nil {
 		return t
 	}
-	if col.isOpen = col.tallies.len() == maxTallies; col.isOpen {
+	if col.tallies.len() == maxTallies {
+		col.isOverfull = true
 		return nil
 	}
-	t := &tally{value: value}
-	col.interpret(&t.meaning, value, words)
+	t := &tally{field: *f}
+	col.interpret(&t.meaning, f.Value, words)
 	if col.isStatus {
-		t.severity = max(t.severity, statusSeverity(value))
+		t.severity = max(t.severity, statusSeverity(f.Value))
 	}
 	// A state such as TIMED_OUT is a failure; a title or a file about one is not.
-	if records.NameRank(col.name) == 0 && !bytes.ContainsAny(value, " ./") {
-		var r reading
-		words.read(value, &r)
-		t.severity = max(t.severity, r.severity)
+	if col.nameRank == 0 && f.Kind != records.Literal && !bytes.ContainsAny(f.Value, " ./") {
+		for spelling := range scan(f.Value) {
+			t.severity = max(t.severity, words.judge(bytes.ToLower(spelling)).severity)
+		}
 	}
-	col.tallies.add(value, t)
+	col.tallies.add(f.Value, t)
 	return t
 }
 
 func (col *column) isConstant() bool { return col.changes == 0 && col.filled > 1 }
 
-// mostly reports whether count covers most of the column's values.
-func (col *column) mostly(count int) bool { return count*10 > col.filled*8 }
+// isMostly reports whether four in five of the column's values are of a kind.
+func (col *column) isMostly(kind valueKind) bool { return col.kinds[kind]*5 > col.filled*4 }
+
+// isOrdered reports whether every value has a sure place between the column's two ends.
+func (col *column) isOrdered() bool {
+	isUniform := col.kinds[numberValue] == col.filled || col.kinds[timeValue] == col.filled
+	return isUniform && col.changes > 0 && col.series.dimensions.isOrdered()
+}
+
+// order returns "ascending" or "descending" if the rows are sorted by the column, and otherwise "".
+func (col *column) order() string {
+	switch {
+	case !col.isOrdered() || col.changes < minRows:
+		return ""
+	case col.series.falls == 0:
+		return "ascending"
+	case col.series.rises == 0:
+		return "descending"
+	}
+	return ""
+}
+
+// depth says how many objects the field is nested in.
+func (col *column) depth() int { return strings.Count(col.name, ".") }
+
+// isName reports whether the column's values are names that tell a reader what
+// a row is, as the titles of issues or the keys of a map do, and ids do not.
+func (col *column) isName() bool {
+	return col.series.count == 0 && (col.nameRank >= 3 || col.name == "key")
+}
+
+// isTime reports whether the column holds dates, or seconds or milliseconds since 1970.
+func (col *column) isTime() bool {
+	const year2001, year2096 = 1e9, 4e9
+	low, high := col.series.low.number, col.series.high.number
+	isEpoch := (low > year2001 && high < year2096) || (low > 1000*year2001 && high < 1000*year2096)
+	return isEpoch || col.kinds[timeValue] > 0
+}

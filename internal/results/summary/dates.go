@@ -60,25 +60,28 @@ func monthOf(word string) time.Month {
 // addDate takes zero for a year or a day that is not known.
 func (q *query) addDate(year int, month time.Month, day int) {
 	date := time.Date(year, month, max(day, 1), 0, 0, 0, 0, time.UTC)
-	var cues termSet
+	var parts termSet
 	for _, stem := range lexical.Terms(date.Format("01 1 Jan January")) {
-		cues |= q.addWord(stem, 0)
+		parts |= q.addWord(stem, stem, 0)
 	}
-	add := func(layouts ...string) {
+	part := func(layout string) termSet { return q.addWord(date.Format(layout), date.Format(layout), 0) }
+	add := func(name string, layouts ...string) {
 		for i, layout := range layouts {
 			layouts[i] = date.Format(layout)
 		}
-		q.addPhrase(exactBoost, cues, layouts...)
+		if phrase := q.addPhrase(weights.exactTerm, parts, layouts...); phrase != 0 {
+			q.terms[phrase.first()].asked = date.Format(name)
+		}
 	}
 	if day > 0 {
-		cues |= q.addWord(date.Format("02"), 0) | q.addWord(date.Format("2"), 0)
-		add("-01-02", "01/02", "1/2/", "02.01.", "02/01/", "02/Jan", "02-Jan", "02 Jan", "2 Jan", "Jan 02", "Jan 2", "Jan _2", "January 2")
+		parts |= part("02") | part("2")
+		add("January 2", "-01-02", "01/02", "1/2/", "02.01.", "02/01/", "02/Jan", "02-Jan", "02 Jan", "2 Jan", "Jan 02", "Jan 2", "Jan _2", "January 2")
 	}
 	if year > 0 {
-		cues |= q.addWord(date.Format("2006"), 0)
-		add("2006-01", "2006/01", "01/2006", "01.2006", "Jan/2006", "Jan 2006", "January 2006")
+		parts |= part("2006")
+		add("January 2006", "2006-01", "2006/01", "01/2006", "01.2006", "Jan/2006", "Jan 2006", "January 2006")
 	}
 	if day+year == 0 {
-		add("-01-", "/Jan/", "Jan ")
+		add("January", "-01-", "/Jan/", "Jan ")
 	}
 }

@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+
+	"contextweaver/internal/results/records"
 )
 
 const (
@@ -16,23 +19,33 @@ const (
 
 // extent says what the payload is and how much: "JSON Lines, 90 rows".
 func (s *survey) extent() string {
+	const longestPath = 200
 	parts := []string{s.format}
-	if len(s.sets) > 0 && s.sets[0].columns == nil {
+	if len(s.sets) > 0 && s.sets[0].columns == nil && s.lines > 1 {
 		parts = append(parts, count(s.lines, "lines"))
 	}
 	for _, t := range s.sets[:min(len(s.sets), describedSets)] {
+		rows := count(t.rows, t.unit)
 		switch {
-		case t.name != "" && (t.name != ".[]" || t != s.sets[0]):
-			parts = append(parts, count(t.rows, t.unit)+" in "+s.name(t.name))
+		case t.path == ".[]" && t == s.sets[0]:
+			parts = append(parts, rows)
+		case t.path != "" && len(t.path) <= longestPath:
+			parts = append(parts, rows+" in "+inline(t.path))
+		case t.name != "":
+			parts = append(parts, rows+" of "+s.name(t.name))
 		case t.columns != nil || t.rows != s.lines:
-			parts = append(parts, count(t.rows, t.unit))
+			parts = append(parts, rows)
 		}
+	}
+	if more := len(s.sets) - describedSets; more > 0 {
+		parts = append(parts, "and "+count(more, "other lists"))
 	}
 	return strings.Join(parts, ", ")
 }
 
 // overview is the extent and the names of the main columns, and no values.
 func (s *survey) overview() string {
+	const namesBytes = 160
 	text := fmt.Sprintf("%s (%d bytes)", s.extent(), len(s.data))
 	if len(s.sets) == 0 || s.sets[0].columns == nil {
 		return text + "."
@@ -41,31 +54,44 @@ func (s *survey) overview() string {
 	for _, col := range s.sets[0].telling() {
 		names = append(names, s.name(col.name))
 	}
-	return text + ". Fields: " + list(names, ", ", len(names), 160) + "."
+	return text + ". Fields: " + list(names, ", ", len(names), namesBytes) + "."
 }
 
-func (s *survey) name(name string) string { return inline(s.excerpt([]byte(name), nameBytes)) }
+func (s *survey) name(name string) string { return inline(s.excerpt([]byte(name), nameBytes, nil)) }
 
 // telling returns the columns, those that tell a reader most first.
 func (t *set) telling() []*column {
+	const useless = 10
 	dullness := func(col *column) int {
-		n := strings.Count(col.name, ".")
-		if col.filled == 0 || col.mostly(col.links) {
-			n += 10
-		}
-		if col.named != 0 {
-			n--
+		n := col.depth() - min(col.named.len(), 1)
+		if col.filled == 0 || col.isMostly(linkValue) {
+			n += useless
 		}
 		return n
 	}
 	return slices.SortedStableFunc(slices.Values(t.columns), func(a, b *column) int { return dullness(a) - dullness(b) })
 }
 
-// describe says in about limit bytes what a set's records have in common.
-func (s *survey) describe(t *set, limit int) string {
-	if t.columns == nil {
-		return s.describePatterns(t, limit)
+// writeFields describes the columns of the main sets, or of the best match's.
+func (p *page) writeFields() {
+	sets := p.sets[:min(len(p.sets), describedSets)]
+	if p.isAnswered() {
+		sets = []*set{p.answer.groups[0].findings[0].set}
 	}
+	sets = slices.DeleteFunc(slices.Clone(sets), func(t *set) bool { return t.columns == nil || t.isApart })
+	for i, t := range sets {
+		room := p.room
+		if i < len(sets)-1 {
+			room = room * 2 / 3
+		}
+		if text := p.fit(room, func(limit int) string { return p.describe(t, limit) }); text != "" {
+			p.add(text)
+		}
+	}
+}
+
+// describe names a set's columns in about limit bytes, with their values as far as there is room.
+func (s *survey) describe(t *set, limit int) string {
 	title := "Fields: "
 	if t != s.sets[0] {
 		title = "Fields of " + s.name(t.name) + ": "
@@ -74,10 +100,14 @@ func (s *survey) describe(t *set, limit int) string {
 	parts, size := make([]string, len(columns)), 0
 	for i, col := range columns {
 		parts[i] = s.name(col.name)
+		// A filter that compares these as numbers gets a wrong answer, and no error.
+		if col.strings > 0 && col.isMostly(numberValue) && looksTyped(col.last.Value) {
+			parts[i] += " (strings)"
+		}
 		size += len(parts[i]) + len("; ")
 	}
 	// Names come before ranges, unless there are too many names to show anyway.
-	room := limit - len(title) - min(size, limit/2)
+	room := limit - len(title) - min(size, limit*2/3)
 	for i, col := range columns {
 		if values := s.describeValues(col); len(values) <= room {
 			parts[i] += values
@@ -89,101 +119,108 @@ func (s *survey) describe(t *set, limit int) string {
 
 func (s *survey) describeValues(col *column) string {
 	distinct := col.tallies.len()
-	isTallied := !col.isOpen && col.values.total == col.filled
+	isTallied := !col.isOverfull && col.spread.total == col.filled
+	repeats := isTallied && distinct*2 <= col.filled
 	switch {
-	case col.filled == 0 || col.mostly(col.links):
+	case col.filled == 0 || col.isMostly(linkValue):
 		return ""
 	case col.changes == 0 && col.filled == col.set.rows:
 		return "=" + s.value(col.last, nameBytes)
-	case col.numbers.count == col.filled && (!isTallied || distinct > listedValues || distinct*2 > col.filled):
-		return fmt.Sprintf(" %s to %s", col.numbers.least, col.numbers.most)
-	case col.times == col.filled:
-		return inline(fmt.Sprintf(" %s to %s", col.earliest, col.latest))
-	case col.filled*2 < col.set.rows && distinct*2 > col.filled:
+	case col.isOrdered() && (!repeats || distinct > listedValues):
+		text := inline(fmt.Sprintf(" %s to %s", col.series.low.spelling, col.series.high.spelling))
+		if col.order() == "descending" {
+			text += ", descending"
+		}
+		return text
+	case col.filled*2 < col.set.rows && !repeats:
 		return fmt.Sprintf(" (in %d)", col.filled)
-	case !isTallied || distinct*2 > col.filled:
+	case !repeats:
 		return ""
 	case distinct > 2*listedValues:
 		return fmt.Sprintf(" (%d values)", distinct)
 	}
 	tallies := slices.SortedFunc(col.tallies.values(), func(a, b *tally) int {
-		return cmp.Or(b.count-a.count, bytes.Compare(a.value, b.value))
+		return cmp.Or(b.count-a.count, bytes.Compare(a.field.Value, b.field.Value))
 	})
 	var parts []string
 	for _, t := range tallies[:min(distinct, listedValues)] {
-		parts = append(parts, fmt.Sprintf("%s ×%d", s.value(t.value, nameBytes), t.count))
+		parts = append(parts, fmt.Sprintf("%s ×%d", s.value(t.field, nameBytes), t.count))
 	}
 	return " (" + list(parts, ", ", distinct, briefValueBytes) + ")"
 }
 
-// describePatterns shows one example of each of the commonest kinds of entry.
-func (s *survey) describePatterns(t *set, limit int) string {
-	var common []*pattern
-	for _, p := range t.patterns {
-		if p.count > 2 && p.count*50 >= t.rows {
-			common = append(common, p)
+// writeCommonest shows one example of each of the commonest kinds of text.
+func (p *page) writeCommonest() {
+	const most, exampleBytes = 3, 160
+	if len(p.sets) == 0 || p.sets[0].columns != nil || (p.output.failures > 0 && !p.output.isLog()) {
+		return
+	}
+	t := p.sets[0]
+	common := slices.DeleteFunc(slices.Collect(maps.Values(t.templates)), func(m *template) bool {
+		return m.count < minRows || m.count*minRows < t.rows || p.shown[m.ordinal]
+	})
+	slices.SortFunc(common, func(a, b *template) int { return cmp.Or(b.count-a.count, a.ordinal-b.ordinal) })
+	for _, m := range common[:min(len(common), most)] {
+		if p.room > rowTokens/2 {
+			p.addFitted(func(limit int) string {
+				return fmt.Sprintf("%s like: %s", count(m.count, t.unit), inline(p.excerpt(m.example, min(limit, exampleBytes), nil)))
+			})
 		}
 	}
-	slices.SortFunc(common, func(a, b *pattern) int { return cmp.Or(b.count-a.count, a.ordinal-b.ordinal) })
-	var lines []string
-	for _, p := range common[:min(len(common), 4)] {
-		lines = append(lines, fmt.Sprintf("×%d like: %s", p.count, inline(s.excerpt(p.example, min(limit*2/3, 160)))))
-	}
-	if lines == nil {
-		return ""
-	}
-	return "Commonest:\n" + lines[0] + fitting(lines[1:], limit-len(lines[0]))
 }
 
-// fitting returns as many of the lines as fit, each after a newline.
-func fitting(lines []string, limit int) string {
-	var text strings.Builder
-	for _, line := range lines {
-		if text.Len()+len(line) < limit {
-			text.WriteString("\n" + line)
-		}
+// writeOutline lists the headings or, if there are none, what the first rows are called.
+func (p *page) writeOutline() {
+	if len(p.headings) > 0 {
+		p.addFitted(p.outline)
+		return
 	}
-	return text.String()
-}
-
-// outline lists the headings or, if there are none, what the first rows are called.
-func (s *survey) outline(limit int) string {
-	var names []string
-	if len(s.headings) > 0 {
-		for _, it := range s.headings {
-			names = append(names, inline(s.statement(it, briefValueBytes)))
-		}
-		return "Outline: " + list(names, "; ", s.headingCount, limit)
+	if len(p.sets) == 0 || p.isAnswered() {
+		return
 	}
-	if len(s.sets) == 0 {
-		return ""
-	}
-	t := s.sets[0]
+	t := p.sets[0]
 	label := t.label()
-	if label == nil || label.numbers.count+label.times > 0 {
-		return ""
+	if label == nil || !label.isName() {
+		return
 	}
+	var names []string
 	for _, it := range t.samples {
 		if i := slices.IndexFunc(it.cells, func(c cell) bool { return c.column == label }); i >= 0 {
-			names = append(names, s.value(it.Fields[i].Value, briefValueBytes))
+			names = append(names, p.value(it.Fields[i], briefValueBytes))
 		}
 	}
-	return "In order, " + s.name(label.name) + ": " + list(slices.Compact(names), ", ", t.rows, limit)
+	text := p.fit(min(p.room, p.Budget/3), func(limit int) string {
+		n := fitting(names, ", ", limit)
+		return fmt.Sprintf("Each %s %s: %s", p.name(label.name), shareOf(n, t.rows), strings.Join(names[:n], ", "))
+	})
+	if text != "" && len(names) > 0 {
+		p.add(text)
+	}
 }
 
-// list joins as many of the first parts as fit in limit bytes, at least one,
-// and marks that there are more if total says so.
-func list(parts []string, separator string, total, limit int) string {
-	n := 0
-	for ; n < len(parts); n++ {
-		if limit -= len(parts[n]) + len(separator); limit < 0 && n > 0 {
-			break
-		}
+// outline lists the headings that fit in limit bytes, leaving out the deepest first.
+func (p *page) outline(limit int) string {
+	type heading struct {
+		*records.Record
+		title string
 	}
-	if n < total {
-		return strings.Join(append(parts[:n:n], gapMark), separator)
+	var headings []heading
+	for _, it := range p.headings {
+		headings = append(headings, heading{&it.Record, inline(p.statement(it, briefValueBytes, nil))})
 	}
-	return strings.Join(parts, separator)
+	slices.SortStableFunc(headings, func(a, b heading) int { return a.Level - b.Level })
+	titles := make([]string, len(headings))
+	for i, h := range headings {
+		titles[i] = h.title
+	}
+	n := fitting(titles, "; ", limit-len("Outline (100 of 100): "))
+	if headings[0].Level != headings[n-1].Level {
+		slices.SortStableFunc(headings[:n], func(a, b heading) int { return a.Start - b.Start })
+	}
+	for i, h := range headings[:n] {
+		titles[i] = h.title
+	}
+	return fmt.Sprintf("Outline %s: %s", shareOf(n, p.headingCount), strings.Join(titles[:n], "; "))
 }
 
 // count writes a number with its plural noun, or with the singular for one.
@@ -193,6 +230,9 @@ func count(n int, plural string) string {
 	}
 	if stem, ok := strings.CutSuffix(plural, "ies"); ok {
 		return "1 " + stem + "y"
+	}
+	if stem, ok := strings.CutSuffix(plural, "ches"); ok {
+		return "1 " + stem + "ch"
 	}
 	return "1 " + strings.TrimSuffix(plural, "s")
 }

@@ -2,48 +2,76 @@ package summary
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/results/records"
 )
 
-// place numbers an item by line or, where a line holds many, by row or byte.
-func (s *survey) place(it *item) string {
-	place := fmt.Sprintf("line %d", it.Line)
+// placeOf numbers a record, or a line that far below its start, by line or,
+// where a line holds many records, by row or byte.
+func (s *survey) placeOf(r *records.Record, below int) string {
 	switch {
-	case s.startsLine(it):
-	case it.Row > 0:
-		place = fmt.Sprintf("row %d", it.Row)
-	case it.Start > 0:
-		place = fmt.Sprintf("byte %d", it.Start)
+	case r.InnerLine > 0:
+		return fmt.Sprintf("line %d of %s", r.InnerLine+below, s.name(r.Set))
+	case s.startsLine(r):
+	case r.Row > 0:
+		return fmt.Sprintf("row %d", r.Row)
+	case r.Start > 0:
+		return fmt.Sprintf("byte %d", r.Start)
 	}
-	return place
+	return fmt.Sprintf("line %d", r.Line+below)
 }
 
-// startsLine reports whether little but indentation or a key precedes an item
+// startsLine reports whether little but indentation or a key precedes a record
 // on a line of readable length.
-func (s *survey) startsLine(it *item) bool {
-	const indentBytes, lineBytes = 120, 8 << 10
-	before := s.data[max(it.Start-indentBytes, 0):it.Start]
-	after := s.data[it.Start:min(it.Start+lineBytes, len(s.data))]
-	return s.lines > 1 && (it.Start < indentBytes || bytes.IndexByte(before, '\n') >= 0) &&
-		(len(after) < lineBytes || bytes.IndexByte(after, '\n') >= 0)
+func (s *survey) startsLine(r *records.Record) bool {
+	const indentBytes, longestLine = 120, 8 << 10
+	before := s.data[max(r.Start-indentBytes, 0):r.Start]
+	after := s.data[r.Start:min(r.Start+longestLine, len(s.data))]
+	isNearStart := r.Start < indentBytes || bytes.IndexByte(before, '\n') >= 0
+	isShort := len(after) < longestLine || bytes.IndexByte(after, '\n') >= 0
+	return s.lines > 1 && isNearStart && isShort
 }
 
-func (p *packer) head() string {
+func (p *page) head() string {
 	head := fmt.Sprintf("%d bytes of %s.\n", len(p.data), p.extent())
 	if p.Handle != "" {
 		head = printable(p.Handle) + " holds " + head
-	}
-	if p.query.intent != 0 && len(p.matches) == 0 && p.trail.count > 0 {
-		head += "No record stands out for the intent.\n"
 	}
 	return head
 }
 
 // foot says what was left out, and how to see it.
-func (p *packer) foot() string {
+func (p *page) foot() string {
+	sentences := p.leftOut()
+	if p.Handle == "" {
+		return strings.TrimSpace(sentences + " The full result was not stored.")
+	}
+	lead, selector := "More", p.selector()
+	words := p.query.spell(p.unlisted)
+	switch {
+	case p.unlisted != 0:
+		lead, selector = "All matches", `"search":`+quote(strings.Join(words, " "))
+	case p.failures < p.output.failures && p.isRoomy():
+		lead, selector = "All errors", `"search":"errors"`
+	}
+	view := fmt.Sprintf(`%s: tool_view {"handle":%s,%s}`, lead, quote(p.Handle), selector)
+	if p.isRoomy() {
+		view += " (or " + strings.Join(p.otherViews(selector), ", ") + ")"
+	}
+	return strings.TrimSpace(sentences + " " + view)
+}
+
+// isRoomy reports whether the budget leaves room for advice.
+func (p *page) isRoomy() bool { return p.Budget > 4*passageTokens }
+
+func quote(text string) string { return string(rawjson.Quote(printable(text))) }
+
+func (p *page) leftOut() string {
 	total, unit := 0, "records"
 	for _, t := range p.sets {
 		total += t.rows
@@ -51,54 +79,52 @@ func (p *packer) foot() string {
 	if len(p.sets) == 1 {
 		unit = p.sets[0].unit
 	}
-	hidden := total
-	for _, b := range p.blocks {
-		if b.item != nil && !b.item.set.isLead {
-			hidden--
-		}
+	hidden := total - p.counted
+	switch errors := p.output.failures - p.failures; {
+	case hidden <= 0:
+		return ""
+	case errors > 0:
+		return fmt.Sprintf("Left out: %s, %d with errors.", count(hidden, unit), errors)
 	}
-	var sentences []string
-	if hidden > 0 {
-		sentences = append(sentences, "Left out: "+count(hidden, unit)+".")
-	}
-	if p.Handle == "" {
-		return strings.Join(append(sentences, "The full result was not stored."), " ")
-	}
-	view := fmt.Sprintf(`More: tool_view {"handle":%s,%s}`, rawjson.Quote(printable(p.Handle)), p.selector())
-	if p.Budget > 4*findingTokens {
-		view += ` (or "search":"words", "grep":"regexp"` + p.filter() + ")"
-	}
-	return strings.Join(append(sentences, view), " ")
+	return "Left out: " + count(hidden, unit) + "."
 }
 
-// filter offers a jq view of the main rows, if the payload has a JSON form.
-func (p *packer) filter() string {
+func (p *page) otherViews(offered string) []string {
+	views := []string{`"search":"words"`, `"grep":"regexp"`}
+	if strings.HasPrefix(offered, `"search"`) {
+		views[0] = `"lines":"from-to"`
+	}
 	if !p.hasJSON {
-		return ""
+		return views
 	}
 	filter := "keys"
-	if len(p.sets) > 0 && len(p.sets[0].samples) > 0 && p.sets[0].samples[0].Array != "" {
-		filter = p.sets[0].samples[0].Array + "[:5]"
-	} else if len(p.sets) > 0 && (p.sets[0].name == "" || p.sets[0].name == ".[]") {
-		filter = "limit(5; .[])" // a table or a map
+	if i := slices.IndexFunc(p.sets, func(t *set) bool { return t.path != "" }); i >= 0 {
+		filter = "limit(5; " + p.sets[i].path + ")"
 	}
-	return fmt.Sprintf(`, "jq":%s`, rawjson.Quote(filter))
+	view := `"jq":` + quote(filter)
+	if p.query.wants.aggregate || p.query.wants.extreme {
+		view += ", which can count, sum and sort"
+	}
+	return append(views, view)
 }
 
-// selector is the view that shows the best finding whole, with its neighbours.
-func (p *packer) selector() string {
+// selector is the view that shows the first finding whole, with its neighbours.
+func (p *page) selector() string {
 	const margin = 2 // lines
-	best := p.notable
-	if len(p.matches) > 0 && p.query.intent != 0 {
-		best = p.matches
-	}
-	if len(best) == 0 {
+	var r *records.Record
+	switch {
+	case p.isAnswered():
+		r = &p.answer.groups[0].findings[0].Record
+	case len(p.notable) > 0:
+		r = &p.notable[0].Record
+	case len(p.quotable) > 0:
+		r = &slices.MaxFunc(p.quotable, func(a, b *line) int { return cmp.Compare(a.worth, b.worth) }).entry.Record
+	default:
 		return `"offset":0`
 	}
-	it := best[0].item
-	if !p.startsLine(it) {
-		return fmt.Sprintf(`"offset":%d`, it.Start)
+	if r.InnerLine > 0 || !p.startsLine(r) {
+		return fmt.Sprintf(`"offset":%d`, r.Start)
 	}
-	last := it.Line + bytes.Count(p.data[it.Start:it.End], []byte{'\n'})
-	return fmt.Sprintf(`"lines":"%d-%d"`, max(it.Line-margin, 1), min(last+margin, p.lines))
+	last := r.Line + bytes.Count(p.data[r.Start:r.End], []byte("\n"))
+	return fmt.Sprintf(`"lines":"%d-%d"`, max(r.Line-margin, 1), min(last+margin, p.lines))
 }

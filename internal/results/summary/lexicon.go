@@ -71,7 +71,8 @@ func (l *lexicon[V]) add(text []byte, value *V) {
 		l.long[string(text)] = value
 		return
 	}
-	if l.short++; 2*l.short > len(l.slots) {
+	l.short++
+	if 2*l.short > len(l.slots) {
 		l.grow()
 	}
 	key := shortTextOf(text)

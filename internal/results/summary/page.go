@@ -1,99 +1,254 @@
 package summary
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"contextweaver/internal/base/tokens"
+	"contextweaver/internal/results/records"
 )
 
-// A section is a part of the page. They are shown in this order, whatever the
-// order in which they were filled.
-type section int
-
-const (
-	leadSection section = iota
-	matchSection
-	notableSection
-	nearbySection
-	aboutSection
-	sampleSection
-)
-
-func (s section) title() string {
-	return [...]string{matchSection: "Best matches:\n", notableSection: "Notable:\n", nearbySection: "Nearby:\n", sampleSection: "Samples:\n"}[s]
-}
-
-// A cost is an amount of text, in both of the units that a budget limits.
-type cost struct{ tokens, bytes int }
-
-// budgetOf allows 4.8 bytes a token, so that text which tokenizes very well,
-// such as indentation, stays short in clients that count characters.
-func budgetOf(tokens int) cost { return cost{tokens, tokens * 24 / 5} }
-
-func costOf(text string) cost { return cost{tokens.Count(text), len(text)} }
-
-func (c cost) within(limit cost) bool { return c.tokens <= limit.tokens && c.bytes <= limit.bytes }
-
-// A block is one or more lines of the page.
-type block struct {
-	section section
-	text    string
-	item    *item // nil for a description
-	fact    string
-}
-
-// A page is a summary being filled, the most important block first.
+// A page is a summary being written.
 type page struct {
-	left   cost
+	*survey
+	Options
+	answer   answer
+	quotable []*line
+	notable  []finding
+	missing  []string
+	costs    map[string]int // the tokenizer is slow, and a page is laid out more than once
+
+	draft
+}
+
+// A draft is one attempt at the layout.
+type draft struct {
+	room   int   // tokens left to the section being written
+	place  place // where it stands
 	blocks []block
+	facts  []Fact
+
+	shown    map[int]bool    // records, by ordinal
+	quoted   map[string]bool // lines of output, by their text
+	counted  int             // how many of the records are in sets
+	failures int             // and how many report a failure
+	unlisted termSet         // the words of a group of matches that is not all there
 }
 
-func (p *page) spend(c cost) { p.left = cost{p.left.tokens - c.tokens, p.left.bytes - c.bytes} }
+type block struct {
+	place place
+	text  string
+}
 
-// add writes the fullest form of a block that takes at most allowance tokens,
-// and reports whether there was one. write is given a size in bytes to aim at.
-func (p *page) add(in section, allowance int, write func(limit int) block) bool {
-	const leastTokens, attempts = 10, 6
-	title := in.title()
-	if slices.ContainsFunc(p.blocks, func(b block) bool { return b.section == in }) {
-		title = ""
+func newPage(s *survey, opts Options) *page {
+	p := &page{survey: s, Options: opts, costs: map[string]int{}}
+	p.answer = s.narrow(s.answer())
+	p.quotable = s.outputLines()
+	p.notable = varied(s.surprising.ranked(), weights.leastSurprise, s.reasonsOf)
+	p.missing = s.notFound()
+	return p
+}
+
+// narrow keeps the matches that are worth a list. None are if the question is
+// just why the output failed. Where every row matches, only those are that are
+// odd in a column that was asked about.
+func (s *survey) narrow(a answer) answer {
+	q := s.query
+	if q.failure != 0 && s.output.failures > 0 && (q.failure | q.whole).holds(q.telling) {
+		return answer{}
 	}
-	room := cost{min(allowance, p.left.tokens), p.left.bytes}
-	limit := min(room.tokens*4, room.bytes)
-	for i := 0; i < attempts && room.tokens >= leastTokens; i++ {
-		b := write(limit)
-		if b.text == "" {
-			break
-		}
-		c := costOf(title + b.text + "\n")
-		if c.within(room) {
-			b.section = in
-			p.blocks = append(p.blocks, b)
-			p.spend(c)
-			return true
-		}
-		share := min(float64(room.tokens)/float64(c.tokens), float64(room.bytes)/float64(c.bytes))
-		limit = int(float64(min(limit, len(b.text)))*share) - 4*i
+	isUsual := func(f finding) bool {
+		return !slices.ContainsFunc(f.cells, func(c cell) bool { return c.column.isAsked && c.oddness() > 0 })
 	}
-	return false
+	for i := range a.groups {
+		g := &a.groups[i]
+		best := g.findings[0]
+		isAll := best.set.rows <= g.total && g.total <= best.set.rows+len(s.leads)
+		isVague := q.intent == 0 && g.total*2 > s.count
+		if isVague || (isAll && g.total >= minRows && len(best.cells) > 0) {
+			g.findings, g.isWhole = slices.DeleteFunc(g.findings, isUsual), true
+		}
+	}
+	a.groups = slices.DeleteFunc(a.groups, func(g group) bool { return len(g.findings) == 0 })
+	return a
 }
 
-// indexOf returns the block that shows an item, or -1.
-func (p *page) indexOf(it *item) int {
-	return slices.IndexFunc(p.blocks, func(b block) bool { return b.item != nil && b.item.ordinal == it.ordinal })
+// isAnswered reports whether an intent has matches, which then come first.
+func (p *page) isAnswered() bool { return p.query.intent != 0 && len(p.answer.groups) > 0 }
+
+// cost returns the tokens of a text. It counts a token for each 4.8 bytes at
+// least, so that indentation stays short in clients that count characters.
+func (p *page) cost(text string) int {
+	cost, isKnown := p.costs[text]
+	if !isKnown {
+		cost = max(tokens.Count(text), (len(text)*5+23)/24)
+		p.costs[text] = cost
+	}
+	return cost
 }
 
-func (p *page) String() string {
+// write returns the text. The last line depends on what the sections show, and
+// blocks are counted apart, so the whole is checked and may be laid out again.
+func (p *page) write() string {
+	head := p.head()
+	for room := p.Budget - p.cost(head) - p.cost(p.foot()); room > 0; {
+		p.layOut(room)
+		text := head + p.body() + p.foot()
+		excess := p.cost(text) - p.Budget
+		if excess <= 0 {
+			return text
+		}
+		room -= excess + room/50
+	}
+	p.draft = draft{}
+	if text := head + p.foot(); p.cost(text) <= p.Budget {
+		return text
+	}
+	return tokens.Prefix(string(records.FirstPiece([]byte(head), p.Budget*4)), p.Budget)
+}
+
+// layOut writes the sections twice. The first time each has its share, which
+// shows how much of it each needs. The second time each may also take what the
+// others have left, the most important first.
+func (p *page) layOut(total int) {
+	needs := make([]int, len(sections))
+	p.draft = draft{shown: map[int]bool{}, quoted: map[string]bool{}}
+	left := total
+	for i, sec := range sections {
+		needs[i] = p.writeSection(sec, min(sec.room(total, p.isAnswered()), left))
+		left -= needs[i]
+	}
+	p.draft = draft{shown: map[int]bool{}, quoted: map[string]bool{}}
+	for i, sec := range sections {
+		room := left + needs[i]
+		if sec.isFixed && p.isAnswered() {
+			room = min(room, sec.room(total, true))
+		}
+		left += needs[i] - p.writeSection(sec, room)
+	}
+}
+
+func (p *page) writeSection(sec section, room int) (spent int) {
+	p.room, p.place = room, sec.place
+	sec.write(p)
+	return room - p.room
+}
+
+func (p *page) body() string {
 	var text strings.Builder
-	for in := range sampleSection + 1 {
-		title := in.title()
-		for _, b := range p.blocks {
-			if b.section == in {
-				text.WriteString(title + b.text + "\n")
-				title = ""
-			}
-		}
+	for _, b := range slices.SortedStableFunc(slices.Values(p.blocks), func(a, b block) int { return cmp.Compare(a.place, b.place) }) {
+		text.WriteString(b.text)
 	}
 	return text.String()
+}
+
+// add puts a line on the page, whose cost the caller has allowed for.
+func (p *page) add(text string) {
+	p.blocks = append(p.blocks, block{p.place, text + "\n"})
+	p.room -= p.cost(text + "\n")
+}
+
+// fit returns the fullest form of a line that takes at most allowance tokens, or
+// "". write is given a size in bytes to aim at.
+func (p *page) fit(allowance int, write func(limit int) string) string {
+	const leastTokens, attempts, bytesPerToken = 8, 6, 4
+	allowance = min(allowance, p.room)
+	limit := allowance * bytesPerToken
+	for i := 0; i < attempts && allowance >= leastTokens; i++ {
+		text := write(limit)
+		cost := p.cost(text + "\n")
+		if cost <= allowance {
+			return text
+		}
+		limit = min(limit, len(text))*allowance/cost - bytesPerToken*i
+	}
+	return ""
+}
+
+// addFitted adds as much of a line as there is room for.
+func (p *page) addFitted(write func(limit int) string) {
+	if text := p.fit(p.room, write); text != "" {
+		p.add(text)
+	}
+}
+
+// addItem states a record after a label and its place, and reports whether it fitted.
+func (p *page) addItem(label string, it *item, allowance int) bool {
+	prefix := label + p.placeOf(&it.Record, 0) + ": "
+	text := p.fit(allowance, func(limit int) string { return prefix + p.statement(it, limit-len(prefix), p.quoted) })
+	isScrap := min(allowance, p.room) < rowTokens/2 && strings.Contains(text, gapMark)
+	if text == "" || isScrap {
+		return false
+	}
+	p.add(text)
+	fact := text[len(prefix):]
+	if p.place <= notablePlace {
+		p.facts = append(p.facts, Fact{Text: fact, Line: it.Line, Row: it.Row, Offset: it.Start})
+	}
+	if it.Role == records.Entry {
+		for line := range strings.Lines(fact) {
+			p.quoted[strings.Trim(line, gapMark+" \t\n")] = true
+		}
+	}
+	p.markShown(it.ordinal, it.set, it.Role == records.Entry && it.severity >= failure)
+	return true
+}
+
+func (p *page) markShown(ordinal int, in *set, isFailure bool) {
+	if p.shown[ordinal] {
+		return
+	}
+	p.shown[ordinal] = true
+	if !in.isApart {
+		p.counted++
+	}
+	if isFailure {
+		p.failures++
+	}
+}
+
+// addList adds as many items as fit, each in least tokens or its share of the
+// room, under a heading that is told how many they are. It returns that number,
+// in which those count that were on the page already.
+func (p *page) addList(heading func(shown int) string, items []*item, least int) (shown int) {
+	at, reserved := len(p.blocks), 0
+	if heading != nil {
+		reserved = max(p.cost(heading(len(items))+"\n"), p.cost(heading(max(len(items)-1, 0))+"\n"))
+	}
+	p.room -= reserved
+	for i, it := range items {
+		if p.shown[it.ordinal] {
+			shown++
+			continue
+		}
+		isScrap := p.room < least*2/3 && len(p.blocks) > at
+		if isScrap || !p.addItem("", it, max(least, p.room/(len(items)-i))) {
+			break
+		}
+		shown++
+	}
+	p.room += reserved
+	if heading != nil && len(p.blocks) > at {
+		text := heading(shown) + "\n"
+		p.blocks = slices.Insert(p.blocks, at, block{p.place, text})
+		p.room -= p.cost(text)
+	}
+	return shown
+}
+
+// titled returns a heading that stands once in its place, however many sections write there.
+func (p *page) titled(title string) func(int) string {
+	if slices.Contains(p.blocks, block{p.place, title + "\n"}) {
+		return nil
+	}
+	return func(int) string { return title }
+}
+
+func itemsOf(findings []finding) []*item {
+	items := make([]*item, len(findings))
+	for i, f := range findings {
+		items[i] = f.item
+	}
+	return items
 }

@@ -2,38 +2,143 @@ package summary
 
 import (
 	"bytes"
+	"math"
 	"strconv"
 )
 
-// parseQuantity accepts a number as people write it: "$1,234.50", "1.234,5",
-// "16%", "977Mi", "1.5 s". It serves to order the values of a column, which are
-// still shown as they are spelled. In a column of CPU, "m" is no minute.
-func parseQuantity(value []byte, isCPU bool) (float64, bool) {
-	const maxBytes = 24
-	if len(value) < 2 || len(value) > maxBytes || !isDigit(value[0]) && value[0] != '-' && value[0] != '$' && value[0] < 0x80 {
-		return 0, false
+// A dimension is a kind of quantity. Values can be ordered only within one.
+type dimension uint16
+
+const (
+	plain   dimension = 1 << iota
+	scaled            // 4.0K, 12M: thousands or bytes, in the same order either way
+	bareB             // bytes beside kB, and billions beside M
+	size              // 977Mi, 3 GB
+	elapsed           // 250ms, 5d3h
+	percent
+	dollars
+	euros
+	pounds
+	yen
+)
+
+// isOrdered reports whether values of these dimensions can be compared without a guess.
+func (d dimension) isOrdered() bool {
+	return d&(d-1) == 0 || d&^(plain|scaled|size) == 0 || d&^(size|bareB) == 0
+}
+
+// A quantity is a number as people write it. Zero has no dimension, since it is the same in all.
+type quantity struct {
+	value     float64
+	dimension dimension
+}
+
+var currencies = map[string]dimension{"$": dollars, "€": euros, "£": pounds, "¥": yen}
+
+var units = map[string]quantity{
+	"": {1, plain}, "%": {1, percent}, "€": {1, euros}, "B": {1, bareB},
+	"k": {1e3, scaled}, "K": {1e3, scaled}, "M": {1e6, scaled}, "G": {1e9, scaled}, "T": {1e12, scaled},
+	"kB": {1e3, size}, "KB": {1e3, size}, "MB": {1e6, size}, "GB": {1e9, size}, "TB": {1e12, size}, "bytes": {1, size},
+	"Ki": {1 << 10, size}, "Mi": {1 << 20, size}, "Gi": {1 << 30, size}, "Ti": {1 << 40, size},
+	"KiB": {1 << 10, size}, "MiB": {1 << 20, size}, "GiB": {1 << 30, size}, "TiB": {1 << 40, size},
+	"ns": {1e-9, elapsed}, "us": {1e-6, elapsed}, "µs": {1e-6, elapsed}, "ms": {1e-3, elapsed}, "s": {1, elapsed},
+	"m": {60, elapsed}, "min": {60, elapsed}, "h": {3600, elapsed}, "d": {86400, elapsed}, "y": {365 * 86400, elapsed},
+}
+
+// moneyScales are the suffixes of an amount that has a currency's sign.
+var moneyScales = map[string]float64{"": 1, "k": 1e3, "K": 1e3, "m": 1e6, "M": 1e6, "B": 1e9, "bn": 1e9, "T": 1e12}
+
+// parseQuantity accepts "-12.5", "$1,234.50", "$2.5B", "1.234,5", "16%", "977Mi"
+// and "5d3h", but not a code such as 007. It serves to order the values of a
+// column, which are still shown as they are spelled.
+func parseQuantity(value []byte) (q quantity, ok bool) {
+	const maxBytes = 30
+	if len(value) == 0 || len(value) > maxBytes || byteKinds[value[0]]&(lowerBytes|upperBytes) != 0 {
+		return q, false
 	}
 	text, isNegative := bytes.CutPrefix(value, []byte("-"))
-	if len(text) > 0 && !isDigit(text[0]) {
-		text = bytes.TrimLeft(text, "$€£¥ ")
-	}
-	n := 0
-	for n < len(text) && (isDigit(text[n]) || text[n] == '.' || text[n] == ',') {
-		n++
-	}
-	scale := scaleOf(bytes.TrimPrefix(text[n:], []byte(" ")), isCPU)
-	if n == 0 || scale == 0 || !isDigit(text[0]) || n > 1 && text[0] == '0' && isDigit(text[1]) {
-		return 0, false
+	q.dimension = plain
+	if q.value, ok = parseDecimal(text); !ok {
+		q, ok = parseWithUnit(text)
 	}
 	if isNegative {
-		scale = -scale
+		q.value = -q.value
 	}
-	x, ok := parseGrouped(text[:n], ',', '.')
+	if q.value == 0 {
+		q.dimension = 0
+	}
+	return q, ok
+}
+
+// parseDecimal reads a number as JSON writes it, without its sign.
+func parseDecimal(text []byte) (float64, bool) {
+	const maxWholeDigits, maxExactDigits = 18, 15
+	if len(text) == 0 || !isDigit(text[0]) || (len(text) > 1 && text[0] == '0' && text[1] != '.') {
+		return 0, false
+	}
+	whole, rest := withDigits(0, text)
+	if len(rest) == 0 && len(text) <= maxWholeDigits {
+		return float64(whole), true
+	}
+	if len(rest) > 0 && rest[0] == '.' {
+		decimals := len(rest) - 1
+		whole, rest = withDigits(whole, rest[1:])
+		if len(rest) == 0 && len(text) <= maxExactDigits {
+			return float64(whole) / math.Pow10(decimals), true
+		}
+	}
+	if len(rest) > 0 && rest[0]|0x20 != 'e' {
+		return 0, false
+	}
+	x, err := strconv.ParseFloat(string(text), 64)
+	return x, err == nil
+}
+
+// withDigits appends to n the digits that start text, and returns what follows them.
+func withDigits(n int64, text []byte) (_ int64, rest []byte) {
+	for i, c := range text {
+		if !isDigit(c) {
+			return n, text[i:]
+		}
+		n = n*10 + int64(c-'0')
+	}
+	return n, nil
+}
+
+func parseWithUnit(text []byte) (quantity, bool) {
+	sign, text := cutAtDigit(text)
+	suffix := bytes.TrimLeft(text, "0123456789.,")
+	number := text[:len(text)-len(suffix)]
+	suffix, rest := cutAtDigit(suffix)
+	suffix = bytes.TrimSpace(suffix)
+
+	unit := units[string(suffix)]
+	if len(sign) > 0 {
+		unit = quantity{moneyScales[string(suffix)], currencies[string(bytes.TrimSpace(sign))]}
+	}
+	if unit.value == 0 || unit.dimension == 0 {
+		return quantity{}, false
+	}
+	x, ok := parseGrouped(number, ',', '.')
 	// "1.234.567" alone may be a version, and "10.100.200.250" is an address.
-	if !ok && (len(text[:n]) < len(value) || bytes.IndexByte(text, ',') >= 0) {
-		x, ok = parseGrouped(text[:n], '.', ',')
+	if !ok && (unit.dimension != plain || bytes.IndexByte(number, ',') >= 0) {
+		x, ok = parseGrouped(number, '.', ',')
 	}
-	return x * scale, ok
+	unit.value *= x
+	if len(rest) == 0 || !ok {
+		return unit, ok
+	}
+	more, ok := parseWithUnit(rest) // the 3h of 5d3h
+	unit.value += more.value
+	return unit, ok && unit.dimension == elapsed && more.dimension == elapsed
+}
+
+func cutAtDigit(text []byte) (before, rest []byte) {
+	i := 0
+	for i < len(text) && !isDigit(text[i]) {
+		i++
+	}
+	return text[:i], text[i:]
 }
 
 // parseGrouped reads digits whose whole part may be grouped in threes.
@@ -53,38 +158,5 @@ func parseGrouped(text []byte, group, point byte) (float64, bool) {
 			return 0, false
 		}
 	}
-	x, err := strconv.ParseFloat(string(digits), 64)
-	return x, err == nil
-}
-
-// scaleOf returns a unit's worth in bytes or seconds, or 0 if it is unknown.
-func scaleOf(unit []byte, isCPU bool) float64 {
-	switch string(unit) {
-	case "", "%", "€", "B", "s":
-		return 1
-	case "k", "K", "kB", "KB", "Ki", "KiB":
-		return 1 << 10
-	case "M", "MB", "Mi", "MiB":
-		return 1 << 20
-	case "G", "GB", "Gi", "GiB":
-		return 1 << 30
-	case "T", "TB", "Ti", "TiB":
-		return 1 << 40
-	case "ns":
-		return 1e-9
-	case "us", "µs":
-		return 1e-6
-	case "ms":
-		return 1e-3
-	case "m", "min":
-		if isCPU {
-			return 1e-3
-		}
-		return 60
-	case "h":
-		return 60 * 60
-	case "d":
-		return 24 * 60 * 60
-	}
-	return 0
+	return parseDecimal(digits)
 }

@@ -1,29 +1,16 @@
 package summary
 
 import (
-	"bytes"
 	"iter"
 	"math/bits"
 	"slices"
 	"strings"
-	"unicode"
 
-	"contextweaver/internal/results/records"
 	"contextweaver/internal/search/lexical"
 )
 
-const (
-	maxTerms      = 64 // the bits of a termSet
-	maxQueryBytes = 2000
-
-	// How much each kind of term counts, beside its rarity.
-	wordBoost  = 1.0
-	exactBoost = 1.5 // an id, a version, a date, a number
-	partBoost  = 0.3 // the "12" of v2.12.5
-	pairBoost  = 0.4 // two words close together, as in the query
-	looseShare = 0.6 // of a word's boost, for one that is merely like it
-	hintScale  = 0.3
-)
+// maxTerms is the number of bits in a termSet.
+const maxTerms = 64
 
 // A termSet has a bit for each term of a query.
 type termSet uint64
@@ -36,19 +23,23 @@ func (s termSet) all() iter.Seq[int] {
 	}
 }
 
-func (s termSet) first() int { return bits.TrailingZeros64(uint64(s)) }
+func (s termSet) first() int               { return bits.TrailingZeros64(uint64(s)) }
+func (s termSet) len() int                 { return bits.OnesCount64(uint64(s)) }
+func (s termSet) holds(other termSet) bool { return s&other == other }
 
-// A term is something to look for: a word, its likes, a pair or a phrase.
+// A term is something to look for: a word, whatever is similar to a word, a
+// pair of words that stand close together, or a phrase.
 type term struct {
+	asked string // as the query spells it
 	boost float64
 
-	stem  string  // of a word, and of the term for its likes
-	loose termSet // of a word: the term for its likes, which it holds too
+	stem    string  // of a word, and of the term for what is similar to it
+	similar termSet // of a word: that term, which the word holds too
 
 	sides [2]termSet // of a pair
 
 	spellings []string // of a phrase, any of which must occur as it is written
-	cues      termSet  // of a phrase: it is sought only beside one of these words
+	parts     termSet  // of a phrase: it is sought only beside one of these words
 
 	// How many records hold it in a value and in a name, and what that makes it worth.
 	inValues, inNames  int
@@ -59,60 +50,53 @@ type term struct {
 type query struct {
 	terms    []term
 	byStem   map[string]termSet // the words
-	likes    map[string]termSet // synonyms, and neighbours written as one word
+	synonyms map[string]termSet // and neighbours written as one word
 	initials [256]bool          // of the keys of both
 
-	numbers, loose, pairs, phrases termSet
-	intent                         termSet // the terms that are not from the hint
+	numbers, similar, pairs, phrases termSet
+
+	intent  termSet // the terms that are not from the hint
+	telling termSet // the words and phrases that say what is wanted
+	failure termSet // the terms that ask what went wrong
+	whole   termSet // the terms that may only name the whole output
 
 	wants   wants
 	records int
 }
 
 func newQuery(intent, hint string) *query {
-	q := &query{byStem: map[string]termSet{}, likes: map[string]termSet{}}
-	q.addIntent(chunksOf(intent))
-	q.addMarked(intent)
+	q := &query{byStem: map[string]termSet{}, synonyms: map[string]termSet{}}
+	q.addIntent(intent)
 	q.intent = 1<<len(q.terms) - 1
 	for _, chunk := range chunksOf(hint) {
-		if strings.ContainsAny(chunk, `/\`) {
+		if i := strings.LastIndexAny(chunk, `/\`); i >= 0 {
 			// The words of a path say where a result is from, not what to find in it.
-			q.addPhrase(exactBoost*hintScale, q.addWords(chunk[strings.LastIndexAny(chunk, `/\`)+1:], 0), chunk)
+			q.addPhrase(weights.exactTerm*weights.hintTerm, q.addWords(chunk[i+1:], 0), chunk)
 		} else {
-			q.addChunk(chunk, hintScale)
+			q.addChunk(chunk, weights.hintTerm)
 		}
 	}
+	if q.intent != 0 {
+		q.telling &= q.intent
+	}
+	q.failure, q.whole = q.termsAmong(failureWords), q.termsAmong(wholeWords)
 	return q
 }
 
-// chunksOf splits text at spaces, and drops the punctuation around each part.
-func chunksOf(text string) []string {
-	chunks := fieldsOf(text)
-	for i, chunk := range chunks {
-		chunks[i] = strings.TrimFunc(strings.TrimSuffix(chunk, "'s"), isPunctuation)
+func (q *query) termsAmong(list string) (terms termSet) {
+	if q.intent == 0 {
+		return 0
 	}
-	return chunks
-}
-
-func fieldsOf(text string) []string {
-	return strings.Fields(string(records.FirstPiece([]byte(text), maxQueryBytes)))
-}
-
-func isPunctuation(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-
-// addMarked adds the words that a sign makes into names, as in *.pdf or --force.
-func (q *query) addMarked(intent string) {
-	for _, field := range fieldsOf(intent) {
-		name := strings.TrimRightFunc(strings.TrimLeft(field, "*(\"'`"), isPunctuation)
-		if word := strings.TrimLeft(name, ".-"); word != name && !isCompound(word) && !hasDigit(word) {
-			q.addPhrase(exactBoost, q.byStem[lexical.Term(word)], name)
-		}
+	for _, stem := range lexical.Terms(list) {
+		terms |= q.byStem[stem]
 	}
+	return q.withSimilar(terms & q.intent)
 }
 
 // addIntent adds the surest terms first, since a long intent has no room for all.
-func (q *query) addIntent(chunks []string) {
-	q.wants = wantsOf(chunks)
+func (q *query) addIntent(intent string) {
+	var chunks []string
+	q.wants, chunks = readForm(chunksOf(intent))
 	chunks = q.addDates(chunks)
 	var words []termSet
 	for _, chunk := range chunks {
@@ -123,17 +107,38 @@ func (q *query) addIntent(chunks []string) {
 			}
 		}
 	}
+	q.addSigned(intent)
 	for i, word := range words {
-		words[i] |= q.addLikes(word.first())
+		words[i] |= q.addSimilar(word.first())
 	}
 	q.addJoined(chunks)
 	for i := 1; i < len(words); i++ {
-		if a, b := words[i-1], words[i]; a != b {
-			boost := pairBoost * min(q.terms[a.first()].boost, q.terms[b.first()].boost, wordBoost)
-			if q.terms[a.first()].stem[0] >= 0xe0 {
-				boost /= 2 // Pairs of characters overlap, and so come in runs anyway.
-			}
-			q.pairs |= q.add(term{sides: [2]termSet{a, b}, boost: boost})
+		q.addPair(words[i-1], words[i])
+	}
+}
+
+func (q *query) addPair(a, b termSet) {
+	if a == b {
+		return
+	}
+	first, second := &q.terms[a.first()], &q.terms[b.first()]
+	boost := weights.pairTerm * min(first.boost, second.boost, 1)
+	if isUnspaced(first.stem) {
+		boost /= 2 // Its words are pairs of characters that overlap, and so come in runs anyway.
+	}
+	q.pairs |= q.add(term{sides: [2]termSet{a, b}, boost: boost})
+}
+
+// isUnspaced reports whether a word is of a script that is written without spaces.
+func isUnspaced(word string) bool { return word[0] >= 0xe0 }
+
+// addSigned adds the words that a sign makes into names, as in *.pdf or --force.
+func (q *query) addSigned(intent string) {
+	for _, field := range fieldsOf(intent) {
+		name := strings.TrimRightFunc(strings.TrimLeft(field, "*(\"'`"), isPunctuation)
+		word := strings.TrimLeft(name, ".-")
+		if word != name && !isCompound(word) && !hasDigit(word) {
+			q.addPhrase(weights.exactTerm, q.byStem[lexical.Term(word)], name)
 		}
 	}
 }
@@ -145,19 +150,20 @@ func (q *query) addChunk(chunk string, scale float64) {
 	if !isCompound(chunk) {
 		return
 	}
-	if rarer := words & q.numbers; rarer != 0 && bits.OnesCount64(uint64(words)) == 2 {
-		words = rarer
-	}
 	spellings := []string{chunk}
 	if chunk[0] == 'v' && isDigit(chunk[1]) {
 		spellings[0] = chunk[1:]
 	}
 	if plain := strings.ReplaceAll(chunk, ",", ""); plain != chunk && isDigit(plain[0]) {
-		words, spellings = words|q.addWord(plain, 0), append(spellings, plain)
+		words |= q.addWord(plain, plain, 0)
+		spellings = append(spellings, plain)
 	}
-	boost := exactBoost
+	boost := weights.exactTerm
 	if !hasDigit(chunk) && strings.Contains(chunk, "-") {
-		boost = wordBoost // It may be mere grammar, as in "read-only".
+		boost = 1 // It may be mere grammar, as in "read-only".
+	}
+	if numbers := words & q.numbers; numbers != 0 && words.len() == 2 {
+		words = numbers // the rarer of the two
 	}
 	q.addPhrase(boost*scale, words, spellings...)
 }
@@ -168,26 +174,40 @@ func isCompound(chunk string) bool {
 
 func (q *query) addWords(chunk string, scale float64) (words termSet) {
 	isPart := isCompound(chunk)
+	spellings := map[string]string{}
+	for spelling := range lexical.Words(chunk) {
+		spellings[lexical.Term(spelling)] = spelling
+	}
 	for _, stem := range lexical.Terms(chunk) {
-		boost := wordBoost
-		switch {
-		case isPart && (hasDigit(stem) && len(stem) < 4 || len(stem) == 1), isFiller(stem):
-			boost = partBoost
-		case hasDigit(stem) && !isPart:
-			boost = exactBoost
+		spelling, isOwn := spellings[stem]
+		if !isOwn {
+			spelling = chunk // It is a word in camelCase, taken whole.
 		}
-		words |= q.addWord(stem, boost*scale)
+		isFragment := isPart && (len(stem) == 1 || (hasDigit(stem) && len(stem) < 4))
+		isFiller := !isPart && (isAmong(spelling, fillerWords) || isAmong(stem, fillerWords))
+		boost := 1.0
+		switch {
+		case isFragment || isFiller:
+			boost = weights.partTerm
+		case hasDigit(stem) && !isPart:
+			boost = weights.exactTerm
+		}
+		word := q.addWord(spelling, stem, boost*scale)
+		if boost*scale > 0 && boost != weights.partTerm {
+			q.telling |= word
+		}
+		words |= word
 	}
 	return words
 }
 
-func (q *query) addWord(stem string, boost float64) termSet {
+func (q *query) addWord(spelling, stem string, boost float64) termSet {
 	if known := q.byStem[stem]; known != 0 {
 		t := &q.terms[known.first()]
 		t.boost = max(t.boost, boost)
 		return known
 	}
-	word := q.add(term{stem: stem, boost: boost})
+	word := q.add(term{asked: spelling, stem: stem, boost: boost})
 	q.byStem[stem], q.initials[stem[0]] = word, true
 	if hasDigit(stem) {
 		q.numbers |= word
@@ -195,11 +215,15 @@ func (q *query) addWord(stem string, boost float64) termSet {
 	return word
 }
 
-func (q *query) addPhrase(boost float64, cues termSet, spellings ...string) {
+func (q *query) addPhrase(boost float64, parts termSet, spellings ...string) termSet {
 	isKnown := func(t term) bool { return slices.Equal(t.spellings, spellings) }
-	if cues != 0 && !slices.ContainsFunc(q.terms, isKnown) {
-		q.phrases |= q.add(term{spellings: spellings, cues: cues, boost: boost})
+	if parts == 0 || slices.ContainsFunc(q.terms, isKnown) {
+		return 0
 	}
+	phrase := q.add(term{asked: spellings[0], spellings: spellings, parts: parts, boost: boost})
+	q.phrases |= phrase
+	q.telling |= phrase
+	return phrase
 }
 
 // add returns the empty set if the query is full.
@@ -211,62 +235,18 @@ func (q *query) add(t term) termSet {
 	return 1 << (len(q.terms) - 1)
 }
 
-// A window remembers the terms of the last few words, to find pairs.
-type window [2]termSet
-
-// next takes the terms of one more word, and adds the pairs that it completes.
-func (w *window) next(q *query, terms termSet) termSet {
-	recent := w[0] | w[1]
-	w[0], w[1] = terms, w[0]
-	if terms == 0 || recent == 0 {
-		return terms
+// spell returns terms as the query spells them. A word is not repeated after a phrase that holds it.
+func (q *query) spell(terms termSet) []string {
+	var phrases, words []string
+	for i := range (terms & q.phrases).all() {
+		phrases = append(phrases, q.terms[i].asked)
 	}
-	return terms | q.pairsOf(recent, terms)
-}
-
-func (q *query) pairsOf(a, b termSet) (pairs termSet) {
-	for i := range q.pairs.all() {
-		if s := q.terms[i].sides; a&s[0] != 0 && b&s[1] != 0 || a&s[1] != 0 && b&s[0] != 0 {
-			pairs |= 1 << i
-		}
-	}
-	return pairs
-}
-
-// withPhrases adds to the words found in a text the phrases that it holds.
-func (q *query) withPhrases(words termSet, text []byte) termSet {
-	if words == 0 {
-		return 0
-	}
-	for i := range q.phrases.all() {
-		t := &q.terms[i]
-		if words&t.cues != 0 && slices.ContainsFunc(t.spellings, func(phrase string) bool { return holdsPhrase(text, phrase) }) {
-			words |= 1 << i
+	for i := range terms.all() {
+		asked := q.terms[i].asked
+		isInPhrase := slices.ContainsFunc(phrases, func(phrase string) bool { return phrase != asked && strings.Contains(phrase, asked) })
+		if !isInPhrase && !slices.Contains(words, asked) {
+			words = append(words, asked)
 		}
 	}
 	return words
-}
-
-// holdsPhrase ignores case, and does not find 2.8.4 in 12.8.4 or in 2.8.41.
-func holdsPhrase(text []byte, phrase string) bool {
-	first, last := phrase[0], phrase[len(phrase)-1]
-	for i := 0; i+len(phrase) <= len(text); i++ {
-		end := i + len(phrase)
-		if text[i]|0x20 == first|0x20 && text[end-1]|0x20 == last|0x20 && bytes.EqualFold(text[i:end], []byte(phrase)) &&
-			(i == 0 || !isDigit(first) || !isDigit(text[i-1])) && (end == len(text) || !isDigit(last) || !isDigit(text[end])) {
-			return true
-		}
-	}
-	return false
-}
-
-func isDigit(c byte) bool { return c-'0' < 10 }
-
-func hasDigit[T lexical.Text](word T) bool {
-	for i := range len(word) {
-		if isDigit(word[i]) {
-			return true
-		}
-	}
-	return false
 }

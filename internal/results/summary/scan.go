@@ -6,6 +6,9 @@ import (
 	"contextweaver/internal/search/lexical"
 )
 
+// maxWordBytes is the size of the longest word. Anything longer is data, not language.
+const maxWordBytes = 40
+
 // The kinds of byte in a run. Any other byte ends it.
 const (
 	lowerBytes = 1 << iota
@@ -14,52 +17,56 @@ const (
 	wideBytes
 )
 
-// A scanner finds the words of [lexical.Words], which it asks only about runs
-// that are not plainly one word. That halves the cost of reading a log.
-type scanner [256]uint8
-
-func newScanner() (s scanner) {
-	for c := range s {
+var byteKinds = func() (kinds [256]uint8) {
+	for c := range kinds {
 		switch {
 		case 'a' <= c && c <= 'z':
-			s[c] = lowerBytes
+			kinds[c] = lowerBytes
 		case 'A' <= c && c <= 'Z':
-			s[c] = upperBytes
+			kinds[c] = upperBytes
 		case isDigit(byte(c)):
-			s[c] = digitBytes
+			kinds[c] = digitBytes
 		case c >= 0x80:
-			s[c] = wideBytes
+			kinds[c] = wideBytes
 		}
 	}
-	return s
+	return kinds
+}()
+
+// A run is the range of letters and digits that a word is in, as "Exception" is in "IOException".
+type run struct {
+	start, end int
+	isVariable bool // the word is data rather than language: a number, an id, a hash
 }
 
-// words yields each word, and whether it is variable: data rather than language.
-func (s *scanner) words(text []byte) iter.Seq2[[]byte, bool] {
-	return func(yield func([]byte, bool) bool) {
+// scan yields the words of [lexical.Words], which it asks only about runs that
+// are not plainly one word. That halves the cost of reading a log.
+func scan(text []byte) iter.Seq2[[]byte, run] {
+	return func(yield func([]byte, run) bool) {
 		stretchEnd, isRandom := 0, false
 		for i := 0; i < len(text); i++ {
-			first, start := s[text[i]], i
+			first, start := byteKinds[text[i]], i
 			if first == 0 {
 				continue
 			}
 			var rest uint8
-			for i++; i < len(text) && s[text[i]] != 0; i++ {
-				rest |= s[text[i]]
+			for i++; i < len(text) && byteKinds[text[i]] != 0; i++ {
+				rest |= byteKinds[text[i]]
 			}
-			run, all := text[start:i], first|rest
-			isMixed := rest&upperBytes != 0 && all&lowerBytes != 0
-			if isMixed && start >= stretchEnd {
-				stretchEnd, isRandom = s.stretch(text, start)
+			all := first | rest
+			isCamelCase := rest&upperBytes != 0 && all&lowerBytes != 0
+			if isCamelCase && start >= stretchEnd {
+				stretchEnd, isRandom = base64Stretch(text, start)
 			}
-			if all&wideBytes == 0 && (!isMixed || isRandom) {
-				if !yield(run, all&digitBytes != 0 || len(run) > maxWordBytes) {
+			hasDigits := all&digitBytes != 0
+			if all&wideBytes == 0 && (!isCamelCase || isRandom) {
+				if !yield(text[start:i], run{start, i, hasDigits || i-start > maxWordBytes}) {
 					return
 				}
 				continue
 			}
-			for word := range lexical.Words(run) {
-				if !yield(word, len(word) > maxWordBytes || all&digitBytes != 0 && hasDigit(word)) {
+			for word := range lexical.Words(text[start:i]) {
+				if !yield(word, run{start, i, len(word) > maxWordBytes || (hasDigits && hasDigit(word))}) {
 					return
 				}
 			}
@@ -67,22 +74,36 @@ func (s *scanner) words(text []byte) iter.Seq2[[]byte, bool] {
 	}
 }
 
-// stretch returns the end of the base64 characters from text[start] on, and
+// base64Stretch returns the end of the base64 characters from text[start] on, and
 // whether they are random. An encoded blob or a generated id changes between
 // capitals, small letters and digits more often than a name in camelCase does.
-func (s *scanner) stretch(text []byte, start int) (end int, isRandom bool) {
+func base64Stretch(text []byte, start int) (end int, isRandom bool) {
 	const leastBytes = 20
 	var all, previous uint8
 	changes := 0
 	for end = start; end < len(text); end++ {
-		kind := s[text[end]]
-		if kind == wideBytes || kind == 0 && text[end] != '+' && text[end] != '/' {
+		kind := byteKinds[text[end]]
+		isSign := text[end] == '+' || text[end] == '/'
+		if kind == wideBytes || (kind == 0 && !isSign) {
 			break
 		}
 		if kind != previous {
 			changes++
 		}
-		all, previous = all|kind, kind
+		all |= kind
+		previous = kind
 	}
-	return end, end-start >= leastBytes && all&digitBytes != 0 && changes*2 > end-start+2
+	size := end - start
+	return end, size >= leastBytes && all&digitBytes != 0 && changes*2 > size+2
+}
+
+func isDigit(c byte) bool { return c-'0' < 10 }
+
+func hasDigit[T lexical.Text](word T) bool {
+	for i := range len(word) {
+		if isDigit(word[i]) {
+			return true
+		}
+	}
+	return false
 }

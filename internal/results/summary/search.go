@@ -1,32 +1,82 @@
 package summary
 
-import "contextweaver/internal/results/records"
+import (
+	"strings"
 
-// matchBytes is the size that the text of a Match aims at.
-const matchBytes = 600
+	"contextweaver/internal/results/records"
+)
 
-// A Match is a record that answers a query.
-type Match struct {
-	// Place says where the record is, as in "line 12", "row 7" or "byte 4096".
-	Place string
-	// Text is the record with its context, cut to the part that matches if it is
-	// longer than about 600 bytes. It is valid UTF-8, and may have several lines.
-	Text string
-	// Line, Row, Start and End are those of the [records.Record].
-	Line, Row, Start, End int
+const (
+	// MaxMatches is how far down its ranking a search can be followed.
+	MaxMatches = 2000
+	// matchBytes is the size that the text of a match aims at.
+	matchBytes = 600
+)
+
+// Results are the records that match a query, the best first.
+type Results struct {
+	survey *survey
+	listed []listed
 }
 
-// Search returns at most limit records that match query, best first, scored as
-// for an intent. It finds no more than 256, and a greater limit only extends
-// the list. doc is the split of data.
-func Search(data []byte, doc records.Document, query string, limit int) []Match {
-	s := newSurvey(data, doc, Options{Intent: query})
-	var matches []Match
-	for _, f := range s.relevant.best(0, min(limit, shortlistSize), (*item).textGist) {
-		matches = append(matches, Match{
-			Place: s.place(f.item), Text: s.statement(f.item, matchBytes),
-			Line: f.Line, Row: f.Row, Start: f.Start, End: f.End,
-		})
+type listed struct {
+	*item
+	label string
+	group *group // nil for an end of a column
+	text  string // once it has been written
+}
+
+// Search ranks the records as a summary does for an intent. doc is the split of data.
+func Search(data []byte, doc records.Document, query string) *Results {
+	s := newSurvey(data, doc, newQuery(query, ""), MaxMatches)
+	r := &Results{survey: s}
+	for _, e := range s.ends() {
+		r.listed = append(r.listed, listed{item: e.row, label: e.label + ", "})
 	}
-	return matches
+	a := s.answer()
+	for _, g := range append(a.groups, a.weaker) {
+		for _, f := range g.findings {
+			r.listed = append(r.listed, listed{item: f.item, group: &g})
+		}
+		if len(g.findings) < g.total {
+			break // What follows would hide that the list of these is cut.
+		}
+	}
+	r.listed = r.listed[:min(len(r.listed), MaxMatches)]
+	return r
+}
+
+// Len returns how many can be listed, which is at most [MaxMatches].
+func (r *Results) Len() int { return len(r.listed) }
+
+// List returns n records from a rank on, under headings that count them. A
+// record is cut to the part that matches if it is longer than about 600 bytes.
+func (r *Results) List(from, n int) string {
+	var text strings.Builder
+	page := r.listed[from : from+n]
+	for i := range page {
+		m := &page[i]
+		if m.group != nil && (i == 0 || page[i-1].group != m.group) {
+			shown := 1
+			for i+shown < n && page[i+shown].group == m.group {
+				shown++
+			}
+			text.WriteString(r.survey.headingOf(*m.group, shown) + "\n")
+		}
+		if m.text == "" {
+			m.text = m.label + r.survey.placeOf(&m.Record, 0) + ": " + r.survey.statement(m.item, matchBytes, nil) + "\n"
+		}
+		text.WriteString(m.text)
+	}
+	return text.String()
+}
+
+// NotFound returns a sentence with the words of the query that occur nowhere, or "".
+func (r *Results) NotFound() string {
+	const limit = 200
+	missing := r.survey.notFound()
+	if len(missing) == 0 {
+		return ""
+	}
+	return notFoundLine(missing, limit) + "."
 }

@@ -2,155 +2,246 @@ package summary
 
 import (
 	"bytes"
-
-	"contextweaver/internal/search/lexical"
+	"slices"
+	"strings"
 )
 
-// A severity is how loudly a text speaks of a failure.
+// A severity is how loudly a line of output speaks of something wrong.
 type severity uint8
 
 const (
-	fine severity = iota
-	doubtful
-	failed
-	loud // a level in capitals, such as ERROR
+	harmless    severity = iota
+	mention              // "error" in a name or a sentence; "expected"
+	warning              // says so itself
+	trouble              // "permission denied", with no level
+	destructive          // will delete or replace something, or open it to everyone
+	failure
 	fatal
+	severities
 )
 
-func severityOf(folded, spelling []byte) severity {
-	var level severity
-	switch string(folded) {
-	case "fatal", "panic", "panicked", "critical", "crit", "emerg", "emergency", "severe", "segfault", "sigsegv", "crashed":
-		level = loud
-	case "error", "err", "errored", "fail", "failed", "failure", "exception", "traceback", "deadlock", "killed", "oom",
-		"aborted", "corrupt", "corrupted", "unhealthy":
-		level = failed
-	case "warn", "warning", "denied", "refused", "rejected", "timeout", "timed", "unavailable", "unreachable", "invalid",
-		"cannot", "unable", "unexpected", "forbidden", "unauthorized", "exceeded":
-		return doubtful
-	default:
-		return fine
+// A verdict is what one line of output reports.
+type verdict struct {
+	severity severity
+	isExit   bool // a command ended here, with a status other than zero
+}
+
+// hasSign is a quick test for the verdicts that no word gives away.
+func hasSign(text []byte) bool {
+	text = bytes.TrimLeft(text, " \t")
+	return bytes.IndexByte(text, "✗"[0]) >= 0 || hasPrefixIn(text, failMarks) || bytes.Contains(text, []byte("/0"))
+}
+
+// judge reads one line of output. The first level that the line declares is a
+// ceiling, so a warning about an error stays a warning, and a passed test is
+// harmless whatever its name.
+func (v *vocabulary) judge(line []byte) verdict {
+	text := bytes.TrimLeft(line, " \t")
+	switch {
+	case hasPrefixIn(text, passMarks), bytes.HasSuffix(text, []byte(" ok")):
+		return verdict{}
+	case hasPrefixIn(text, failMarks), containsAny(text, failSigns):
+		return verdict{severity: failure}
 	}
-	if spelling[len(spelling)-1] <= 'Z' {
-		level++
+	var found verdict
+	ceiling := fatal
+	for spelling, at := range scan(line) {
+		level := statusAt(line, at)
+		if !at.isVariable {
+			u := usage{v, line, spelling, at}
+			s := v.lookUp(spelling).signal
+			level = u.severity(s)
+			if found.severity < failure {
+				ceiling = min(ceiling, u.ceiling(s))
+			}
+			found.isExit = found.isExit || (s == exitWord && level == failure)
+		}
+		found.severity = max(found.severity, level)
+	}
+	if containsAny(line, troublePhrases) {
+		found.severity = max(found.severity, trouble)
+	}
+	if hasPrefixIn(text, []string{"+", "~"}) && containsAny(text, openPhrases) {
+		found.severity = max(found.severity, destructive)
+	}
+	found.severity = min(found.severity, ceiling)
+	return found
+}
+
+// judgeAll returns the severity of the gravest line of a text.
+func (v *vocabulary) judgeAll(text []byte) severity {
+	level := harmless
+	for line := range bytes.Lines(text) {
+		level = max(level, v.judge(bytes.TrimRight(line, "\r\n")).severity)
 	}
 	return level
 }
 
-func isDenial(folded []byte) bool {
-	switch string(folded) {
-	case "0", "no", "none", "null", "nil", "false", "without":
+// A usage is a word in its line.
+type usage struct {
+	*vocabulary
+	line, word []byte
+	run
+}
+
+func (u usage) severity(s signal) severity {
+	if s < firstAlarm || u.isInName() || (!u.isShouted() && u.isNegated()) || u.countsNone() {
+		return harmless
+	}
+	switch {
+	case s == fatalWord && u.isLabel():
+		return fatal
+	case s == failVerb, s == fatalWord, s == errorNoun && u.isLabel(), s == exitWord && u.givesFailingStatus():
+		return failure
+	case s == destroyWord && u.isAnnounced():
+		return destructive
+	case s == troubleWord:
+		return trouble
+	case s == warnWord:
+		return warning
+	case s == errorNoun, s == detailWord:
+		return mention
+	}
+	return harmless
+}
+
+// ceiling returns the gravest that a line can be in which this word gives the level.
+func (u usage) ceiling(s signal) severity {
+	switch {
+	case u.isInName():
+	case s == passWord && u.isShouted():
+		return harmless
+	case s == quietLevel && u.isShouted():
+		return trouble
+	case s == warnWord && (u.isShouted() || hasPrefixIn(u.after(), []string{":", "[", "]"})):
+		return warning
+	}
+	return fatal
+}
+
+func (u usage) before() []byte { return u.line[:u.start] }
+func (u usage) after() []byte  { return u.line[u.end:] }
+
+func (u usage) isShouted() bool { return u.word[len(u.word)-1] <= 'Z' && len(u.word) == u.end-u.start }
+
+// isInName reports whether the word is part of a path, a flag or an identifier,
+// such as libgpg-error or handleError. The name of an exception is a report, though.
+func (u usage) isInName() bool {
+	isJoint := func(joint, other byte) bool {
+		return strings.IndexByte("/-_.", joint) >= 0 && byteKinds[other]&(lowerBytes|upperBytes) != 0
+	}
+	before, after := u.before(), u.after()
+	if len(after) > 1 && isJoint(after[0], after[1]) {
 		return true
+	}
+	if len(u.word) < u.end-u.start {
+		isThrown := len(after) == 0 || after[0] == ':' || after[0] == ')' || bytes.HasPrefix(after, []byte(" ["))
+		return !isThrown || !bytes.HasSuffix(u.line[:u.end], u.word) || u.line[u.start] > 'Z'
+	}
+	n := len(before)
+	return !u.isShouted() && n > 1 && (isJoint(before[n-1], before[n-2]) || string(before[n-2:]) == "::" || string(before[n-2:]) == "--")
+}
+
+// isLabel reports whether the word heads or counts a report, rather than standing in a sentence.
+func (u usage) isLabel() bool {
+	before, after := bytes.TrimRight(u.before(), " \t"), u.after()
+	if u.isShouted() || len(before) == 0 || len(after) == 0 || len(u.word) < u.end-u.start {
+		return true
+	}
+	isColumn := bytes.HasPrefix(after, []byte("  "))
+	return isColumn || strings.IndexByte(":[]!", after[0]) >= 0 || strings.IndexByte(":=[0123456789", before[len(before)-1]) >= 0
+}
+
+// isNegated recognises "no errors" and "0 failed".
+func (u usage) isNegated() bool {
+	before := bytes.TrimRight(u.before(), " ")
+	return len(before) < u.start && u.meansNone(before[bytes.LastIndexAny(before, " \t,(")+1:])
+}
+
+// countsNone recognises "errors: 0" and "error=null".
+func (u usage) countsNone() bool {
+	after := bytes.TrimLeft(u.after(), `":= `)
+	if end := bytes.IndexAny(after, " \t,;)}"); end >= 0 {
+		isLast := after[end] != ' ' || bytes.HasPrefix(u.after(), []byte("="))
+		return isLast && u.meansNone(after[:end])
+	}
+	return u.meansNone(after)
+}
+
+func (v *vocabulary) meansNone(word []byte) bool {
+	return string(word) == "0" || (0 < len(word) && len(word) <= maxWordBytes && v.lookUp(word).signal == negation)
+}
+
+// isAnnounced tells a change that is planned or counted from one in a name or a progress line.
+func (u usage) isAnnounced() bool {
+	before := bytes.TrimRight(u.before(), " ")
+	if count, isCounted := bytes.CutSuffix(before, []byte(" to")); isCounted { // as in "2 to destroy"
+		return len(count) > 0 && isDigit(count[len(count)-1]) && !bytes.HasSuffix(count, []byte(" 0"))
+	}
+	if containsAny(u.line, []string{"eprecat", " future "}) {
+		return false
+	}
+	leads := []string{" be", " will", "Would", " would", " forces"}
+	return u.isShouted() || slices.ContainsFunc(leads, func(lead string) bool { return bytes.HasSuffix(before, []byte(lead)) })
+}
+
+// givesFailingStatus recognises "exited with 1" and "exit code: 137".
+func (u usage) givesFailingStatus() bool {
+	after := u.after()
+	after = after[:min(len(after), len(" with non-zero status 1"))]
+	i := bytes.IndexAny(after, "0123456789")
+	return i > len(" ") && after[i] != '0' && strings.IndexByte(" :=(", after[i-1]) >= 0
+}
+
+// statusAt returns the severity of a run, if it is an HTTP status.
+func statusAt(text []byte, at run) severity {
+	level := statusSeverity(text[at.start:at.end])
+	if level == harmless || !announcesStatus(text[:at.start]) {
+		return harmless
+	}
+	return level
+}
+
+func statusSeverity(value []byte) severity {
+	switch {
+	case len(value) != 3 || !isDigit(value[1]) || !isDigit(value[2]):
+		return harmless
+	case value[0] == '5':
+		return failure
+	case value[0] == '4':
+		return warning
+	}
+	return harmless
+}
+
+// announcesStatus reports whether a number after this text is an HTTP status:
+// it follows the word, the protocol, or the path of a request.
+func announcesStatus(before []byte) bool {
+	const reach = 200
+	before = before[max(len(before)-reach, 0):]
+	trimmed := bytes.TrimRight(before, `"=: `)
+	if len(trimmed) == len(before) {
+		return false
+	}
+	last := trimmed[bytes.LastIndexByte(trimmed, ' ')+1:]
+	isPath := bytes.HasPrefix(last, []byte("/")) && before[len(trimmed)] == ' '
+	return isPath || containsAny(last, []string{"HTTP", "tatus"})
+}
+
+func hasPrefixIn(text []byte, prefixes []string) bool {
+	for _, prefix := range prefixes {
+		if len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix {
+			return true
+		}
 	}
 	return false
 }
 
-// meansNoError reports whether a value of a column of errors stands for none.
-func meansNoError(value []byte) bool {
-	var buffer [maxWordBytes]byte
-	if len(value) > len(buffer) {
-		return false
-	}
-	folded := lexical.AppendFolded(buffer[:0], value)
-	return isDenial(folded) || string(folded) == "-" || string(folded) == "n/a"
-}
-
-// statusSeverity reads a value as an HTTP status.
-func statusSeverity(value []byte) severity {
-	switch {
-	case len(value) != 3 || !isDigit(value[1]) || !isDigit(value[2]):
-		return fine
-	case value[0] == '5':
-		return loud
-	case value[0] == '4':
-		return doubtful
-	}
-	return fine
-}
-
-// An alarm finds the severity of a run of words. It is not raised by "0 failed"
-// or "error=null".
-type alarm struct {
-	raised, pending severity
-	denied          bool
-}
-
-func (a *alarm) word(w *word) {
-	if !w.denies || a.pending >= loud {
-		a.raised = max(a.raised, a.pending)
-	}
-	a.pending = w.severity
-	if a.denied && w.severity < loud {
-		a.pending = fine
-	}
-	a.denied = w.denies
-}
-
-// number takes a word with digits, which is a slice of text.
-func (a *alarm) number(text, spelling []byte) {
-	before := textBefore(text, spelling)
-	isZero := len(spelling) == 1 && spelling[0] == '0'
-	if n := len(before); isZero && (n == 0 || before[n-1] == ' ' || before[n-1] == '=' || before[n-1] == ':') {
-		a.word(&word{denies: true})
-		return
-	}
-	a.raised, a.pending, a.denied = a.level(), fine, false
-	if level := statusSeverity(spelling); level > a.raised && announcesStatus(before) {
-		a.raised = level
-	}
-}
-
-func (a *alarm) level() severity { return max(a.raised, a.pending) }
-
-// reportsSuccess recognises a test that passed, whose name may well speak of errors.
-func reportsSuccess(text []byte) bool {
-	text = bytes.TrimSpace(text)
-	if bytes.IndexByte(text, '\n') >= 0 {
-		return false
-	}
-	return bytes.Contains(text, []byte("PASS")) || bytes.HasPrefix(text, []byte("ok ")) || bytes.HasSuffix(text, []byte(". ok")) ||
-		bytes.HasPrefix(text, []byte("✓")) || bytes.HasPrefix(text, []byte("✔"))
-}
-
-// textBefore returns what precedes a word that is a slice of text.
-func textBefore(text, spelling []byte) []byte { return text[:cap(text)-cap(spelling)] }
-
-// isInName reports whether a word is part of a path or of a name such as
-// libgpg-error or core::panic, and so reports nothing.
-func isInName(text, spelling []byte) bool {
-	before := textBefore(text, spelling)
-	n := len(before)
-	if bytes.HasSuffix(before, []byte("::")) && spelling[0] >= 'a' {
-		return true
-	}
-	return n > 1 && (before[n-1] == '/' || before[n-1] == '-') && 'a' <= before[n-2] && before[n-2] <= 'z'
-}
-
-// announcesStatus reports whether a number after this text is an HTTP status.
-func announcesStatus(before []byte) bool {
-	near := before[max(len(before)-len(`status_code": `), 0):]
-	if n := len(near); n == 0 || near[n-1] == '.' || near[n-1] == '/' {
-		return false
-	}
-	last := bytes.TrimRight(near, `"=: `)
-	last = last[bytes.LastIndexByte(last, ' ')+1:]
-	if bytes.Contains(last, []byte("HTTP")) || bytes.Contains(last, []byte("tatus")) {
-		return true
-	}
-	// The short form of many loggers: GET /path 502.
-	trimmed := bytes.TrimRight(before, `" `)
-	path := bytes.LastIndexByte(trimmed, ' ') + 1
-	return len(trimmed) < len(before) && path < len(trimmed) && trimmed[path] == '/'
-}
-
-// severity returns that of the gravest word in text, and counts nothing. It
-// passes over the names in a stack trace, such as assert_failed.
-func (v *vocabulary) severity(text []byte) severity {
-	level := fine
-	for spelling, isVariable := range v.scanner.words(text) {
-		if !isVariable && !isInName(text, spelling) && !bytes.HasSuffix(textBefore(text, spelling), []byte("_")) {
-			level = max(level, v.lookUp(spelling).severity)
+func containsAny(text []byte, parts []string) bool {
+	for _, part := range parts {
+		if bytes.Contains(text, []byte(part)) {
+			return true
 		}
 	}
-	return level
+	return false
 }

@@ -5,10 +5,7 @@ import (
 	"slices"
 )
 
-const (
-	shortlistSize = 256
-	maxFindings   = 60
-)
+const shortlistSize = 256
 
 // A finding is an item with its score.
 type finding struct {
@@ -16,67 +13,67 @@ type finding struct {
 	score float64
 }
 
+func bestFirst(a, b finding) int {
+	return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.ordinal, b.ordinal))
+}
+
 // A shortlist keeps the best items of a stream whose scores settle only at its
 // end. When it is full it scores its items again, and drops the worse half.
 type shortlist struct {
+	size    int
 	score   func(*item) float64
 	refresh func() // brings score up to date
 
-	held   []finding
-	pruned bool
-	floor  float64
+	held     []finding
+	isPruned bool
+	floor    float64
 }
 
-// offer considers the current item of a trail, which has this score for now.
-func (l *shortlist) offer(t *trail, score float64) {
-	if !l.pruned || score > l.floor {
-		l.add(t.hold())
-	}
-}
+// admits reports whether an item that has this score for now is worth adding.
+func (l *shortlist) admits(score float64) bool { return !l.isPruned || score > l.floor }
 
 func (l *shortlist) add(it *item) {
 	l.held = append(l.held, finding{item: it})
-	if len(l.held) == 2*shortlistSize {
-		l.rescore()
-		l.held = l.held[:shortlistSize]
-		l.pruned, l.floor = true, l.held[shortlistSize-1].score
+	if len(l.held) == 2*l.size {
+		l.held = l.ranked()[:l.size]
+		l.isPruned, l.floor = true, l.held[l.size-1].score
 	}
 }
 
-func (l *shortlist) rescore() {
+// ranked returns the items as they score now, the best first.
+func (l *shortlist) ranked() []finding {
 	l.refresh()
 	for i, f := range l.held {
 		l.held[i].score = l.score(f.item)
 	}
 	slices.SortFunc(l.held, bestFirst)
+	return l.held
 }
 
-func bestFirst(a, b finding) int {
-	return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.ordinal, b.ordinal))
-}
-
-// best returns the findings that score above least, best first. Each one taken
-// lowers the score of those that resemble it, so that the list has variety.
-func (l *shortlist) best(least float64, limit int, gist func(*item) signature) []finding {
-	l.rescore()
-	rest := slices.Clone(l.held)
-	gists := make(map[*item]signature, len(rest))
-	for _, f := range rest {
-		gists[f.item] = gist(f.item)
+// varied returns the first findings that score above least, best first. Each one
+// taken lowers the score of those that resemble it, so that one kind does not fill a page.
+func varied(findings []finding, least float64, signatureOf func(*item) signature) []finding {
+	const most = 60
+	type candidate struct {
+		finding
+		signature signature
 	}
-	var best []finding
-	for len(best) < limit && len(rest) > 0 {
-		top := slices.MinFunc(rest, bestFirst)
-		if top.score <= least {
-			break
+	var rest []candidate
+	for _, f := range findings[:min(len(findings), 2*shortlistSize)] {
+		if f.score > least {
+			rest = append(rest, candidate{f, signatureOf(f.item)})
 		}
-		best = append(best, top)
-		rest = slices.DeleteFunc(rest, func(f finding) bool { return f.item == top.item })
-		for i, f := range rest {
-			if like := gists[top.item].likeness(gists[f.item]); like > 0.5 {
-				rest[i].score *= 1 - 0.4*like*like
+	}
+	var taken []finding
+	for len(taken) < most && len(rest) > 0 {
+		top := slices.MinFunc(rest, func(a, b candidate) int { return bestFirst(a.finding, b.finding) })
+		taken = append(taken, top.finding)
+		for i := range rest {
+			if similarity := top.signature.similarity(rest[i].signature); similarity > 0.5 {
+				rest[i].score *= 1 - weights.resemblance*similarity*similarity
 			}
 		}
+		rest = slices.DeleteFunc(rest, func(c candidate) bool { return c.item == top.item || c.score <= least })
 	}
-	return best
+	return taken
 }

@@ -29,39 +29,19 @@ func TestRoles(t *testing.T) {
 		add(records.Passage, "", "An ordinary paragraph about nothing much.")
 	}
 	add(records.Passage, "Quotas", "A FATAL error is raised at 40 a minute.")
-	add(records.Failure, "TestSum", "got 3, want 4")
+	add(records.Alert, "TestSum", "got 3, want 4")
 	doc := records.Document{Format: "a manual", Records: slices.Values(all)}
 
 	got := Of(data, doc, Options{Budget: 300})
 	if len(got.Facts) != 2 || got.Facts[0].Text != "TestSum: got 3, want 4" || got.Facts[1].Text != "The Manual" {
 		t.Errorf("want the failure and the lead as the only facts, got %+v", got.Facts)
 	}
-	if want := "Outline: Chapter 0; Chapter 1; Chapter 2; Chapter 3\n"; !strings.Contains(got.Text, want) {
+	if want := "Outline (all 4): Chapter 0; Chapter 1; Chapter 2; Chapter 3\n"; !strings.Contains(got.Text, want) {
 		t.Errorf("no %q in:\n%s", want, got.Text)
 	}
 	got = Of(data, doc, Options{Budget: 300, Intent: "what is the quota?"})
 	if want := "Quotas: A FATAL error is raised at 40 a minute."; got.Facts[0].Text != want {
 		t.Errorf("first fact is %q, want %q", got.Facts[0].Text, want)
-	}
-}
-
-func TestSeverity(t *testing.T) {
-	for text, want := range map[string]severity{
-		"12 passed, 0 failed":         fine,
-		"done error=null":             fine,
-		"unpacked libgpg-error-dev":   fine,
-		"test returns_error ... ok":   fine,
-		"sent 502 bytes":              fine,
-		"retry after timeout":         doubtful,
-		"java.io.IOException: closed": failed,
-		`"GET /a HTTP/1.1" 503 12`:    loud,
-		"GET /a 500 3ms":              loud,
-		"FATAL 0 workers left":        fatal,
-	} {
-		var r reading
-		if newVocabulary(newQuery("", "")).read([]byte(text), &r); r.severity != want {
-			t.Errorf("%q has severity %d, want %d", text, r.severity, want)
-		}
 	}
 }
 
@@ -85,8 +65,9 @@ func TestWhatAnIntentMatches(t *testing.T) {
 		{"exact retry", "retry later", "attempt later"},
 	} {
 		data := []byte(strings.Repeat("all is well\n", 20) + test.decoy + "\n" + test.want + "\n")
-		if got := Search(data, records.Split(data), test.intent, 1); len(got) != 1 || got[0].Text != test.want || got[0].Place != "line 22" {
-			t.Errorf("%q finds %+v, want %q", test.intent, got, test.want)
+		got := Search(data, records.Split(data), test.intent)
+		if got.Len() == 0 || !strings.HasSuffix(got.List(0, 1), ":\nline 22: "+test.want+"\n") {
+			t.Errorf("%q finds %q, want %q", test.intent, got.List(0, got.Len()), test.want)
 		}
 	}
 }
@@ -95,8 +76,7 @@ func FuzzScannerAgreesWithWords(f *testing.F) {
 	f.Add("parseHTTPServer URLs 2026-03-01T10:00Z x509Cert Éclair 用語集とAPI a\xffb ABC9def")
 	f.Fuzz(func(t *testing.T, text string) {
 		var got []string
-		scanner := newScanner()
-		for word := range scanner.words([]byte(text)) {
+		for word := range scan([]byte(text)) {
 			got = append(got, string(word))
 		}
 		if want := slices.Collect(lexical.Words(text)); !slices.Equal(got, want) {

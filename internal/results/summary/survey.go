@@ -1,10 +1,3 @@
-// Package summary describes, scores and packs the records of a payload. It
-// knows nothing of formats.
-//
-// A survey reads the records once. Each updates the statistics of its set, and
-// is kept only while it ranks among the most relevant or the most surprising,
-// so memory does not grow with the payload. A page then takes the best of them
-// until the budget is spent.
 package summary
 
 import (
@@ -18,32 +11,38 @@ import (
 
 const (
 	maxSets     = 128 // further sets are counted as one
-	maxLeads    = 12
-	maxHeadings = 400
-	maxSamples  = 100 // first records kept of each of the first sets
+	maxLeads    = 40
+	maxAlerts   = 200
+	maxHeadings = 2000
+	maxSamples  = 100 // the first records of each of the first sets
 	sampledSets = 8
 )
 
-// A survey is what one pass over a payload has learnt.
+// A survey is what one pass over a payload has learnt. Each record updates the
+// statistics of its set, and is kept only while it may still earn a place, so
+// memory does not grow with the payload.
 type survey struct {
 	data    []byte
 	lines   int
 	format  string
 	hasJSON bool
 	query   *query
-	words   *vocabulary
+	words   vocabulary
 
-	sets     []*set
-	byName   map[string]*set
-	patterns int // held by all sets
-	columns  int // likewise
+	sets               []*set // the largest first
+	byName             map[string]*set
+	templates, columns int // held by all sets
 
-	headingCount         int
-	leads, headings      []*item
-	relevant, surprising shortlist
-	answer               *item // the best match for the intent, once that is known
+	leads, alerts, headings []*item
+	alertCount              int
+	headingCount            int
+	surprising              shortlist
+	matches                 matches
+	output                  output
 
-	trail     trail
+	recent    [2]item // the current record and the one before, in turn
+	count     int
+	waiting   []*item // kept items that lack the one after them
 	ancestors []ancestor
 }
 
@@ -51,110 +50,215 @@ type survey struct {
 // can be scored again as they grow.
 type item struct {
 	records.Record
-	ordinal int
-	set     *set
-	cells   []cell // one for each field
+	ordinal  int
+	set      *set
+	cells    []cell  // one for each field
+	text     reading // of Text, or of the fields that hold a message
+	severity severity
+	template *template
+	repeat   int // how many records of the template came before
 
-	text    reading // of Text, or of the fields that hold a message
-	context match
-	named   termSet // the query's terms in the names of its set and its fields
-	pattern *pattern
-	repeat  int // how many records of the pattern came before
-	// explains is set on the entry after a failure, which often gives its detail.
-	explains bool
+	// The query's terms:
+	context   match
+	own       termSet // in its values, text and context
+	named     termSet // in the names of its set and its fields
+	inherited termSet // in the rows that enclose it
+	echoed    termSet // in the passage before
 
-	parent    int     // the ordinal of the row that encloses it, plus one
-	inherited termSet // from the rows that enclose it
-	echoed    termSet // from the passage before, whose subject it may continue
-
-	before []*item // the nearest first
-	after  *item
+	before, after *item
+	rankedBy      *column // that it is shown for being at an end of
 }
 
-func (it *item) clone() *item {
-	c := *it
-	c.Fields, c.cells = slices.Clone(it.Fields), slices.Clone(it.cells)
-	return &c
+// copyTo returns a copy of the item, in the memory of old if that is not nil.
+func (it *item) copyTo(old *item) *item {
+	if old == nil {
+		old = new(item)
+	}
+	fields, cells := append(old.Fields[:0], it.Fields...), append(old.cells[:0], it.cells...)
+	*old = *it
+	old.Fields, old.cells = fields, cells
+	return old
 }
 
-func newSurvey(data []byte, doc records.Document, opts Options) *survey {
-	q := newQuery(opts.Intent, opts.Hint)
-	s := &survey{data: data, format: doc.Format, hasJSON: doc.JSON != nil, query: q, words: newVocabulary(q), byName: map[string]*set{}}
-	s.lines = bytes.Count(bytes.TrimSuffix(data, []byte{'\n'}), []byte{'\n'}) + min(len(data), 1)
-	s.relevant = shortlist{score: func(it *item) float64 { return q.rank(it, it.surprise()) }, refresh: q.reweigh}
-	s.surprising = shortlist{score: (*item).surprise, refresh: func() {}}
+// newSurvey reads a document, and keeps about as many matches as it is told.
+func newSurvey(data []byte, doc records.Document, q *query, keptMatches int) *survey {
+	s := &survey{data: data, format: doc.Format, hasJSON: doc.JSON != nil, query: q, byName: map[string]*set{}}
+	s.words.query = q
+	s.lines = bytes.Count(bytes.TrimSuffix(data, []byte("\n")), []byte("\n")) + min(len(data), 1)
+	s.surprising = shortlist{size: shortlistSize, score: (*item).surprise, refresh: func() {}}
+	s.matches = newMatches(q, keptMatches)
 	for r := range doc.Records {
 		s.observe(r)
 	}
+	s.output.flush(trailLength)
 	q.reweigh()
 	slices.SortStableFunc(s.sets, func(a, b *set) int { return cmp.Compare(b.bytes, a.bytes) })
 	return s
 }
 
 func (s *survey) observe(r *records.Record) {
-	t := s.setOf(r)
-	it, last := s.trail.advance(r, t), s.trail.back(1)
-	it.explains = last.set == t && last.Text != nil && last.repeat == 0 && last.text.severity >= failed
-	t.rows++
-	t.bytes += r.End - r.Start
+	it, last := &s.recent[s.count%2], &s.recent[(s.count+1)%2]
+	fields, cells := append(it.Fields[:0], r.Fields...), it.cells[:0]
+	*it = item{} // It is filled in place, which a literal would not be.
+	it.Record, it.ordinal, it.set = *r, s.count, s.setOf(r, last.set)
+	it.Fields, it.cells = fields, cells
+	s.count++
+	it.set.rows++
+	it.set.bytes += r.End - r.Start
 
-	it.named, it.context = t.named, s.words.match(r.Context)
-	if r.Text != nil {
-		s.words.read(r.Text, &it.text)
+	it.named, it.context = it.set.named, last.context
+	if !bytes.Equal(it.Context, last.Context) {
+		it.context = s.words.match(it.Context)
 	}
-	matched := it.text.terms | it.context.terms | s.observeFields(it)
-	s.observePattern(it)
-	s.trail.link()
-	surprise := it.surprise()
-	s.keep(it, surprise)
-	if len(s.query.terms) == 0 {
+	s.readText(it)
+	s.readFields(it)
+	it.own |= it.text.terms | it.context.terms
+	s.countTemplate(it)
+
+	for _, kept := range s.waiting {
+		kept.after = it.copyTo(nil)
+	}
+	s.waiting = s.waiting[:0]
+	s.keepByRole(it)
+	if len(s.query.terms) > 0 {
+		s.keepIfMatching(it, last)
+	}
+}
+
+func (s *survey) readText(it *item) {
+	if it.Text == nil {
 		return
 	}
-	s.query.count(matched, it.named)
-	s.inherit(it)
-	if it.Role == records.Passage {
-		it.echoed = last.text.terms
+	s.words.read(it.Text, &it.text)
+	if it.Role != records.Entry {
+		return
 	}
-	if matched|it.named|it.inherited != 0 || s.query.wants.extreme() {
-		s.relevant.offer(&s.trail, s.query.rank(it, surprise))
+	if it.text.mayAlarm || hasSign(it.Text) {
+		it.severity = s.words.judgeAll(it.Text)
+	}
+	// Asked what failed, a failure answers in any words, and a passed test with "fails" in its name does not.
+	switch {
+	case it.severity >= failure:
+		it.text.terms |= s.query.failure
+	case it.severity < warning:
+		it.text.terms &^= s.query.failure
 	}
 }
 
-// keep holds on to an item for as long as its role may earn it a place.
-func (s *survey) keep(it *item, surprise float64) {
+func (s *survey) readFields(it *item) {
+	it.cells = slices.Grow(it.cells, len(it.Fields))[:len(it.Fields)]
+	for i := range it.Fields {
+		f, c := &it.Fields[i], &it.cells[i]
+		col := s.columnAt(it.set, i, f.Name)
+		it.named |= col.named
+		if isEmpty(f.Value) {
+			*c = cell{column: col, isEmpty: true}
+			continue
+		}
+		col.observe(c, f, &s.words)
+		it.own |= c.terms
+		if c.severity > mention || col.isMessage {
+			s.readMessage(it, f.Value)
+			it.severity = max(it.severity, c.severity)
+		}
+	}
+	for i := range it.cells {
+		if c := &it.cells[i]; c.kind == numberValue || c.kind == timeValue {
+			s.addToSeries(it, c, it.Fields[i].Value)
+		}
+	}
+	if it.set.isErrors {
+		it.severity = max(it.severity, failure)
+	}
+}
+
+func (s *survey) readMessage(it *item, message []byte) {
+	s.words.read(message, &it.text)
+	if it.text.mayAlarm && it.Role == records.Item {
+		it.severity = max(it.severity, s.words.judgeAll(message))
+	}
+}
+
+func (s *survey) addToSeries(it *item, c *cell, spelling []byte) {
+	series := &c.column.series
+	series.dimensions |= c.dimension
+	isLow, isHigh := series.add(point{c.value, spelling})
+	if !s.query.wants.extreme || len(it.cells) > maxRankedFields {
+		return
+	}
+	if isLow {
+		series.low.row = it.copyTo(series.low.row)
+	}
+	if isHigh {
+		series.high.row = it.copyTo(series.high.row)
+	}
+}
+
+// keepByRole holds on to an item for as long as its role may earn it a place.
+func (s *survey) keepByRole(it *item) {
 	switch it.Role {
 	case records.Lead:
-		if len(s.leads) < maxLeads {
-			s.leads = append(s.leads, it.clone())
-		}
+		s.leads = keepFirst(s.leads, it, maxLeads)
+		return
 	case records.Heading:
-		if s.headingCount++; s.headingCount <= maxHeadings {
-			s.headings = append(s.headings, it.clone())
+		s.headingCount++
+		s.headings = keepFirst(s.headings, it, maxHeadings)
+		return
+	case records.Alert:
+		s.alertCount++
+		s.alerts = keepFirst(s.alerts, it, maxAlerts)
+	case records.Entry:
+		s.output.observe(it)
+	case records.Item:
+		if s.surprising.admits(it.surprise()) {
+			s.surprising.add(s.hold(it))
 		}
-	default:
-		if it.set.isSampled && len(it.set.samples) < maxSamples {
-			it.set.samples = append(it.set.samples, it.clone())
-		}
-		s.surprising.offer(&s.trail, surprise)
+	case records.Passage:
+	}
+	if it.set.samples != nil {
+		it.set.samples = keepFirst(it.set.samples, it, maxSamples)
 	}
 }
 
-func (s *survey) setOf(r *records.Record) *set {
-	isLead := r.Role == records.Lead
-	if t := s.trail.back(0).set; t != nil && t.name == r.Set && t.isLead == isLead {
-		return t
+func keepFirst(kept []*item, it *item, limit int) []*item {
+	if len(kept) == limit {
+		return kept
 	}
-	name := r.Set
-	if isLead {
-		return &set{name: name, isLead: true}
+	return append(kept, it.copyTo(nil))
+}
+
+// hold returns a copy of the current item that will have its neighbours, if
+// their order means anything. That of a table's rows does not.
+func (s *survey) hold(it *item) *item {
+	kept := it.copyTo(nil)
+	if it.Text == nil && !it.set.hasMessages {
+		return kept
 	}
+	if it.ordinal > 0 {
+		kept.before = s.recent[s.count%2].copyTo(nil)
+	}
+	s.waiting = append(s.waiting, kept)
+	return kept
+}
+
+func (s *survey) setOf(r *records.Record, last *set) *set {
+	switch {
+	case r.Role == records.Lead || r.Role == records.Heading:
+		return &set{name: r.Set, isApart: true}
+	case last != nil && last.name == r.Set && !last.isApart:
+		return last
+	}
+	name, path := r.Set, r.Path
 	if s.byName[name] == nil && len(s.sets) >= maxSets {
-		name = "elsewhere"
+		name, path = "other places", ""
 	}
 	t := s.byName[name]
 	if t == nil {
-		t = &set{name: name, unit: r.Unit, named: s.words.match([]byte(name)).terms, isSampled: len(s.sets) < sampledSets}
+		t = &set{name: name, unit: r.Unit, path: path, named: s.words.match([]byte(name)).terms}
 		t.isErrors = strings.HasSuffix(name, ".errors[]") || strings.HasSuffix(name, ".failures[]")
+		if len(s.sets) < sampledSets {
+			t.samples = []*item{}
+		}
 		s.byName[name] = t
 		s.sets = append(s.sets, t)
 	}

@@ -2,40 +2,8 @@ package summary
 
 import (
 	"bytes"
-	"math"
-	"strconv"
+	"cmp"
 )
-
-// numbers are the running statistics of a column's numbers.
-type numbers struct {
-	count          int
-	mean, variance float64    // variance is not yet divided by count
-	low, high      [2]float64 // the extreme, and the runner-up
-	least, most    []byte     // as they are spelled
-}
-
-func (n *numbers) add(x float64, spelling []byte) {
-	n.count++
-	delta := x - n.mean
-	n.mean += delta / float64(n.count)
-	n.variance += delta * (x - n.mean)
-	if n.count == 1 {
-		n.low, n.high, n.least, n.most = [2]float64{x, x}, [2]float64{x, x}, spelling, spelling
-		return
-	}
-	// Large integers can differ and still be the same float.
-	order := func(other []byte) float64 { return x * float64(bytes.Compare(spelling, other)) }
-	if x < n.low[0] || x == n.low[0] && order(n.least) < 0 {
-		n.low, n.least = [2]float64{x, n.low[0]}, spelling
-	} else if x < n.low[1] || n.count == 2 {
-		n.low[1] = x
-	}
-	if x > n.high[0] || x == n.high[0] && order(n.most) > 0 {
-		n.high, n.most = [2]float64{x, n.high[0]}, spelling
-	} else if x > n.high[1] || n.count == 2 {
-		n.high[1] = x
-	}
-}
 
 // A valueKind is what a value looks like.
 type valueKind uint8
@@ -45,65 +13,24 @@ const (
 	numberValue
 	timeValue
 	linkValue
-	wordyValue // reads like a name
+	nameValue // short, and without digits
+	valueKinds
 )
 
-// kindOf also returns the worth of a number.
-func kindOf(value []byte, isCPU bool) (valueKind, float64) {
-	if x, ok := parseNumber(value); ok {
-		return numberValue, x
-	}
+func kindOf(value []byte) (valueKind, quantity) {
 	if isTime(value) {
-		return timeValue, 0
+		return timeValue, quantity{}
 	}
-	if x, ok := parseQuantity(value, isCPU); ok {
-		return numberValue, x
+	if q, ok := parseQuantity(value); ok {
+		return numberValue, q
 	}
 	switch {
 	case isLink(value):
-		return linkValue, 0
-	case len(value) <= maxCategory && !hasDigit(value):
-		return wordyValue, 0
+		return linkValue, quantity{}
+	case len(value) <= maxTalliedBytes && !hasDigit(value):
+		return nameValue, quantity{}
 	}
-	return otherValue, 0
-}
-
-// parseNumber accepts a plain decimal number, but not a code such as 007.
-func parseNumber(value []byte) (float64, bool) {
-	const maxBytes, maxWholeDigits, maxExactDigits = 30, 18, 15
-	digits, sign := value, 1.0
-	if len(value) > 0 && value[0] == '-' {
-		digits, sign = value[1:], -1
-	}
-	if len(digits) == 0 || len(digits) > maxBytes || !isDigit(digits[0]) || len(digits) > 1 && digits[0] == '0' && digits[1] != '.' {
-		return 0, false
-	}
-	whole, rest := withDigits(0, digits)
-	if len(rest) == 0 && len(digits) <= maxWholeDigits {
-		return sign * float64(whole), true
-	}
-	if len(rest) > 0 && rest[0] == '.' {
-		decimals := len(rest) - 1
-		if whole, rest = withDigits(whole, rest[1:]); len(rest) == 0 && len(digits) <= maxExactDigits {
-			return sign * float64(whole) / math.Pow10(decimals), true
-		}
-	}
-	if len(rest) > 0 && rest[0]|0x20 != 'e' {
-		return 0, false
-	}
-	x, err := strconv.ParseFloat(string(value), 64)
-	return x, err == nil
-}
-
-// withDigits appends to n the digits that start text, and returns what follows them.
-func withDigits(n int64, text []byte) (_ int64, rest []byte) {
-	for i, c := range text {
-		if !isDigit(c) {
-			return n, text[i:]
-		}
-		n = n*10 + int64(c-'0')
-	}
-	return n, nil
+	return otherValue, quantity{}
 }
 
 // isTime reports whether a value starts with a date that sorts as text.
@@ -112,5 +39,95 @@ func isTime(v []byte) bool {
 }
 
 func isEmpty(value []byte) bool {
-	return len(value) == 0 || string(value) == "null" || string(value) == "[]"
+	switch string(value) {
+	case "", "null", "[]", "NULL", "NA", "N/A":
+		return true
+	}
+	return false
+}
+
+// isOpaque reports whether a value is a hash or the like, which costs many
+// tokens and tells a reader little.
+func isOpaque(value []byte) bool {
+	return len(value) >= 20 && hasDigit(value) && !bytes.ContainsAny(value, " ./:")
+}
+
+// A point is a number or a time, which has a place in its column's order.
+type point struct {
+	number   float64 // zero for a time
+	spelling []byte
+}
+
+func (p point) compare(other point) int {
+	if p.number != other.number {
+		return cmp.Compare(p.number, other.number)
+	}
+	// Times sort as text, and so do integers that are too large for a float to tell apart.
+	const exactIntegers = 1 << 53
+	switch {
+	case p.number < -exactIntegers:
+		return bytes.Compare(other.spelling, p.spelling)
+	case p.number > exactIntegers, isTime(p.spelling):
+		return bytes.Compare(p.spelling, other.spelling)
+	}
+	return 0
+}
+
+// An extreme is one end of a column.
+type extreme struct {
+	point
+	ties     int     // how many rows have it
+	runnerUp float64 // the number next to it
+	row      *item   // the first that has it, if the query asks for extremes
+}
+
+// offer takes one more value, given how it compares: above zero, it lies further out.
+// It reports whether the value is the new extreme.
+func (e *extreme) offer(p point, order int, isFurtherThanRunnerUp bool) bool {
+	switch {
+	case order > 0:
+		e.runnerUp, e.point, e.ties = e.number, p, 1
+		return true
+	case order == 0:
+		e.runnerUp = p.number
+		e.ties++
+	case isFurtherThanRunnerUp:
+		e.runnerUp = p.number
+	}
+	return false
+}
+
+// A series holds the running statistics of a column's numbers or times.
+type series struct {
+	count          int
+	dimensions     dimension
+	mean, variance float64 // variance is not yet divided by count
+	low, high      extreme
+	last           point
+	rises, falls   int
+}
+
+// add reports whether the value is the lowest or the highest so far.
+func (s *series) add(p point) (isLow, isHigh bool) {
+	s.count++
+	delta := p.number - s.mean
+	s.mean += delta / float64(s.count)
+	s.variance += delta * (p.number - s.mean)
+	last := s.last
+	s.last = p
+	if s.count == 1 {
+		s.low = extreme{point: p, ties: 1, runnerUp: p.number}
+		s.high = s.low
+		return true, true
+	}
+	switch p.compare(last) {
+	case 1:
+		s.rises++
+	case -1:
+		s.falls++
+	}
+	isSecond := s.count == 2
+	isLow = s.low.offer(p, s.low.compare(p), isSecond || p.number < s.low.runnerUp)
+	isHigh = s.high.offer(p, p.compare(s.high.point), isSecond || p.number > s.high.runnerUp)
+	return isLow, isHigh
 }

@@ -10,34 +10,23 @@ import (
 )
 
 const (
-	maxWords     = 1 << 16
-	usualWords   = 16 // in a name or a short sentence
-	maxWordBytes = 40 // a longer word is data, not language
+	maxWords   = 1 << 16 // that a vocabulary remembers
+	usualWords = 16      // in a name or a short sentence
 )
 
 // A word is what is known of one spelling.
 type word struct {
-	hash     uint64
-	count    int
-	terms    termSet
-	severity severity
-	isStop   bool
-	denies   bool // as in "no error" or "error: null"
+	hash   uint64
+	terms  termSet
+	signal signal
+	isStop bool
 }
 
 // A vocabulary analyses each distinct word of a payload once.
 type vocabulary struct {
-	query   *query
-	scanner scanner
-	words   lexicon[word]
-	spare   word // stands for every word that there is no room for
-
-	lastText  []byte // contexts repeat from record to record
-	lastMatch match
-}
-
-func newVocabulary(q *query) *vocabulary {
-	return &vocabulary{query: q, scanner: newScanner()}
+	query *query
+	words lexicon[word]
+	spare word // stands for every word that there is no room for
 }
 
 func (v *vocabulary) lookUp(spelling []byte) *word {
@@ -55,21 +44,21 @@ func (v *vocabulary) learn(spelling []byte) *word {
 		w = new(word)
 		v.words.add(spelling, w)
 	}
-	*w = word{hash: hashOf(folded), severity: severityOf(folded, spelling), isStop: lexical.IsStopWord(folded), denies: isDenial(folded)}
+	*w = word{hash: hashOf(folded), signal: signals()[string(folded)], isStop: lexical.IsStopWord(folded)}
 	if !w.isStop {
-		w.terms = v.query.word(folded)
+		w.terms = v.query.termsOfWord(folded)
 	}
 	return w
 }
 
-// variable returns the terms of a word with digits, and those of the names
-// around its one number, as in riscv64 or http2preface.
-func (v *vocabulary) variable(spelling []byte) termSet {
+// termsOfVariable returns the terms of a word with digits, and those of the
+// names around its one number, as in riscv64 or http2preface.
+func (v *vocabulary) termsOfVariable(spelling []byte) termSet {
 	const leastLetters = 3
 	if len(v.query.terms) == 0 {
 		return 0
 	}
-	terms := v.query.number(spelling)
+	terms := v.query.termsOfNumber(spelling)
 	if len(spelling) <= leastLetters || len(spelling) > maxWordBytes {
 		return terms
 	}
@@ -109,89 +98,69 @@ func (m *match) note(terms termSet) {
 
 // fit is high for a value that is just what was asked for, and low for a long
 // text, which holds many words by chance.
-func (m match) fit() float32 {
+func (m match) fit() float64 {
 	switch {
 	case m.isLink:
-		return 0.6
+		return weights.inLink
 	case m.words > usualWords:
-		return float32(1 / (1 + 0.25*math.Log2(float64(m.words)/usualWords)))
-	default:
-		return 1.4 - 0.4*float32(m.missed)/float32(max(m.words, 1))
+		return 1 / (1 + weights.longText*math.Log2(float64(m.words)/usualWords))
 	}
+	return 1 + (weights.wholeValue-1)*float64(m.words-m.missed)/float64(max(m.words, 1))
 }
 
+// match finds the query's terms in a text.
 func (v *vocabulary) match(text []byte) match {
 	if len(v.query.terms) == 0 || len(text) == 0 {
 		return match{}
 	}
-	if bytes.Equal(text, v.lastText) {
-		return v.lastMatch
-	}
 	m := match{isLink: isLink(text)}
 	var near window
-	for spelling, isVariable := range v.scanner.words(text) {
-		if isVariable {
-			m.note(near.next(v.query, v.variable(spelling)))
+	for spelling, at := range scan(text) {
+		if at.isVariable {
+			m.note(near.next(v.query, v.termsOfVariable(spelling)))
 		} else if w := v.lookUp(spelling); !w.isStop {
 			m.note(near.next(v.query, w.terms))
 		}
 	}
 	m.terms = v.query.withPhrases(m.terms, text)
-	v.lastText, v.lastMatch = text, m
 	return m
 }
 
 // A reading is a match, and what makes a text like or unlike the others.
 type reading struct {
 	match
-	shape     uint64 // a hash of the words, less those that vary
-	gist      signature
-	severity  severity
-	hasNumber bool
-	fresh     [4]*word // words that no earlier record had
+	shape       uint64 // a hash of the words, less those that vary
+	mayAlarm    bool   // it is worth asking for its severity
+	hasQuantity bool
 }
 
-// read adds a text to r, and counts its words.
+// read adds a text to r.
 func (v *vocabulary) read(text []byte, r *reading) {
-	var alarm alarm
 	var near window
-	fresh := 0
-	for spelling, isVariable := range v.scanner.words(text) {
-		if isVariable {
-			r.note(near.next(v.query, v.variable(spelling)))
-			r.hasNumber = r.hasNumber || isDigit(spelling[0]) && !isLineNumber(text, spelling)
-			alarm.number(text, spelling)
+	for spelling, at := range scan(text) {
+		if at.isVariable {
+			r.note(near.next(v.query, v.termsOfVariable(spelling)))
+			r.hasQuantity = r.hasQuantity || (isDigit(spelling[0]) && !isLineNumber(text, at))
+			r.mayAlarm = r.mayAlarm || statusAt(text, at) > harmless
 			continue
 		}
 		w := v.lookUp(spelling)
-		if w.severity == fine || w.severity >= loud || !isInName(text, spelling) {
-			alarm.word(w)
-		}
 		r.shape = mix(r.shape, w.hash)
-		r.gist.add(w.hash)
-		if w.count++; w.count == 1 && fresh < len(r.fresh) && w != &v.spare {
-			r.fresh[fresh] = w
-			fresh++
-		}
+		r.mayAlarm = r.mayAlarm || w.signal >= firstAlarm
 		if !w.isStop {
 			r.note(near.next(v.query, w.terms))
 		}
 	}
-	if level := alarm.level(); level > r.severity && (level >= loud || !reportsSuccess(text)) {
-		r.severity = level
-	}
 	r.terms = v.query.withPhrases(r.terms, text)
 }
 
-// isLineNumber recognises the 12 of "main.go:12:", given as a slice of text.
-func isLineNumber(text, number []byte) bool {
-	start := len(textBefore(text, number))
-	end := start + len(number)
-	return (start == 0 || text[start-1] == ':') && end < len(text) && text[end] == ':'
+// isLineNumber recognises the 12 of "main.go:12:".
+func isLineNumber(text []byte, at run) bool {
+	return (at.start == 0 || text[at.start-1] == ':') && at.end < len(text) && text[at.end] == ':'
 }
 
 func isLink(value []byte) bool {
-	return len(value) > 4 && string(value[:4]) == "http" && bytes.Contains(value[:min(len(value), 8)], []byte("://"))
+	return len(value) > 4 && string(value[:4]) == "http" && bytes.Contains(value[:min(len(value), len("https://"))], []byte("://"))
 }
 
 func hashOf(text []byte) uint64 {
@@ -208,10 +177,26 @@ func mix(a, b uint64) uint64 { return bits.RotateLeft64((a^b)*goldenRatio, 31) }
 // A signature is a set of hashes, small enough to be compared at once.
 type signature [4]uint64
 
+// signatureOf returns the words of a text, less those of its paths, which say
+// where something happened and not what.
+func (v *vocabulary) signatureOf(text []byte) (s signature) {
+	for field := range bytes.FieldsSeq(text) {
+		if bytes.IndexByte(field, '/') >= 0 {
+			continue
+		}
+		for spelling, at := range scan(field) {
+			if !at.isVariable {
+				s.add(v.lookUp(spelling).hash)
+			}
+		}
+	}
+	return s
+}
+
 func (s *signature) add(hash uint64) { s[hash>>6&3] |= 1 << (hash & 63) }
 
-// likeness is the share of their members that two signatures have in common.
-func (s signature) likeness(other signature) float64 {
+// similarity is the share of their members that two signatures have in common.
+func (s signature) similarity(other signature) float64 {
 	both, either := 0, 0
 	for i := range s {
 		both += bits.OnesCount64(s[i] & other[i])

@@ -3,6 +3,7 @@ package view
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -60,7 +61,9 @@ func TestContinuedQueriesLoseNothing(t *testing.T) {
 		if _, next := render(t, a, sel); next == nil {
 			t.Errorf("%+v is not cut", sel)
 		}
-		if got := follow(t, a, sel); got != whole.Data {
+		// Each page of a search counts its own matches.
+		headings := regexp.MustCompile(`(?m)^Best matches \((all|\d+ of) 12\) for ledgers:\n`)
+		if got := follow(t, a, sel); headings.ReplaceAllString(got, "") != headings.ReplaceAllString(whole.Data, "") {
 			t.Errorf("%+v: got %q, want %q", sel, got, whole.Data)
 		}
 	}
@@ -70,11 +73,11 @@ func TestSearch(t *testing.T) {
 	long := "ERROR ledger volume is read-only: " + strings.Repeat("語 ", 120)
 	a := newStore(t)(t, strings.Repeat("INFO request served\n", 50)+long+"\n")
 	for _, budget := range []int{60, 700} {
-		if page, _ := render(t, a, Selector{Search: "what happened to the ledgers", MaxTokens: budget}); !strings.HasPrefix(page.Data, "line 51: ERROR ledger volume") {
+		if page, _ := render(t, a, Selector{Search: "what happened to the ledgers", MaxTokens: budget}); !strings.HasPrefix(page.Data, "Best matches (all 1) for ledgers:\nline 51: ERROR ledger volume") {
 			t.Errorf("%d tokens: %+v", budget, page)
 		}
 	}
-	if page, _ := render(t, a, Selector{Search: "zebra"}); page.Data != "" || !strings.Contains(page.Note, "No record") {
+	if page, _ := render(t, a, Selector{Search: "zebra"}); page.Data != "" || !strings.Contains(page.Note, "No record matches. Not found: zebra.") {
 		t.Errorf("got %+v", page)
 	}
 }

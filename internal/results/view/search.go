@@ -10,9 +10,6 @@ import (
 	"contextweaver/internal/results/summary"
 )
 
-// maxMatches is how far down its ranking a search can be followed.
-const maxMatches = 200
-
 // search shows whole records, best first, after skipping as many as the offset says.
 func (v viewer) search(ctx context.Context) (Page, error) {
 	if len(v.sel.Search) > maxPatternBytes {
@@ -22,45 +19,48 @@ func (v viewer) search(ctx context.Context) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
-	r := ranking{viewer: v, matches: summary.Search(data, records.Split(data), v.sel.Search, maxMatches)}
-	switch found := int64(len(r.matches)); {
+	results := summary.Search(data, records.Split(data), v.sel.Search)
+	r := ranking{viewer: v, results: results, notFound: results.NotFound()}
+	switch found := int64(results.Len()); {
 	case found == 0:
-		return Page{Note: "No record matches. Try other words, or grep."}, nil
+		return Page{Note: sentences("No record matches.", r.notFound, "Try other words, or grep.")}, nil
 	case v.sel.Offset >= found:
 		return Page{}, badSelector("offset %d is past the %s found; leave it out", v.sel.Offset, count(found, "record", "records"))
 	}
 	return r.fill()
 }
 
-// ranking makes a page of the matches of a search.
+// ranking makes a page of the results of a search.
 type ranking struct {
 	viewer
-	matches []summary.Match
+	results  *summary.Results
+	notFound string
 }
 
 func (r ranking) fill() (Page, error) {
-	var entries []string
-	for _, match := range r.matches[r.sel.Offset:] {
-		entries = append(entries, match.Place+": "+strings.TrimRight(match.Text, "\n")+"\n")
-	}
-	if whole := r.page(entries...); r.fits(whole) {
+	from := int(r.sel.Offset)
+	most := min(r.results.Len()-from, r.budget)
+	pageOf := func(n int) Page { return r.page(r.results.List(from, n), n) }
+	if whole := pageOf(most); r.fits(whole) {
 		return whole, nil
 	}
-	if n := sort.Search(len(entries)-1, func(n int) bool { return !r.fits(r.page(entries[:n+1]...)) }); n > 0 {
-		return r.page(entries[:n]...), nil
+	if n := sort.Search(most-1, func(n int) bool { return !r.fits(pageOf(n + 1)) }); n > 0 {
+		return pageOf(n), nil
 	}
-	return r.cut(entries[0], func(shown string) Page { return r.page(shown + "…\n") })
+	first := strings.TrimSuffix(r.results.List(from, 1), "\n")
+	return r.cut(first, func(shown string) Page { return r.page(shown+"…\n", 1) })
 }
 
-func (r ranking) page(entries ...string) Page {
-	found, next := int64(len(r.matches)), r.sel.Offset+int64(len(entries))
-	total := count(found, "record matches", "records match") + ", best first."
-	if found == maxMatches {
-		total = fmt.Sprintf("These are from the best %d records; grep or jq finds every one.", found)
+// page returns the page whose text lists n records.
+func (r ranking) page(text string, n int) Page {
+	found, next := int64(r.results.Len()), r.sel.Offset+int64(n)
+	note := count(found, "record", "records") + ", best first."
+	if found == summary.MaxMatches {
+		note = fmt.Sprintf("These are from the best %d records; grep or jq finds every one.", found)
 	}
-	page := Page{strings.Join(entries, ""), total}
+	note = sentences(r.notFound, note)
 	if next < found {
-		page.Note = sentences(total, fmt.Sprintf("Cut after %d.", next), r.continuation(Selector{Search: r.sel.Search, Offset: next}))
+		note = sentences(note, fmt.Sprintf("Cut after %d.", next), r.continuation(Selector{Search: r.sel.Search, Offset: next}))
 	}
-	return page
+	return Page{text, note}
 }

@@ -1,0 +1,208 @@
+package summary
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+const (
+	maxCandidates = 600 // lines among which the notable ones are chosen
+	lineBytes     = 220 // of one line that is shown
+	placeTokens   = 5   // of "line 1234: "
+)
+
+// A candidate is a line of output that may be shown.
+type candidate struct {
+	*line
+	signature signature
+	rivals    float64 // how much of the same is shown already
+}
+
+// writeOutput quotes the lines of a program's output that are worth most. Each
+// comes with those that it stands under, and lowers the worth of its like.
+func (p *page) writeOutput() {
+	title := p.titled("Notable:")
+	if len(p.quotable) == 0 || p.room < rowTokens/2 {
+		return
+	}
+	if title != nil {
+		p.room -= p.cost(title(0) + "\n")
+	}
+	picks := p.pickLines()
+	var runs []quotation
+	for ; len(picks) > 0; picks = picks[:len(picks)-1] {
+		runs = p.quote(picks)
+		cost := 0
+		for _, run := range runs {
+			cost += p.cost(run.place + run.text + "\n")
+		}
+		if cost <= p.room {
+			break
+		}
+	}
+	if title != nil {
+		p.room += p.cost(title(0) + "\n")
+	}
+	if len(picks) == 0 {
+		return
+	}
+	if title != nil {
+		p.add(title(0))
+	}
+	for _, run := range runs {
+		p.add(run.place + run.text)
+	}
+	p.noteShown(picks, runs)
+}
+
+func (p *page) noteShown(picks []*line, runs []quotation) {
+	for _, l := range picks {
+		p.markShown(l.entry.ordinal, l.entry.set, l.entry.severity >= failure)
+	}
+	slices.SortStableFunc(runs, func(a, b quotation) int { return cmp.Compare(b.worth, a.worth) })
+	for _, run := range runs {
+		p.facts = append(p.facts, Fact{Text: run.text, Line: run.entry.Line, Offset: run.entry.Start})
+	}
+}
+
+// pickLines returns lines in the order in which they earned their place.
+func (p *page) pickLines() (picks []*line) {
+	candidates := p.candidates()
+	picked := map[*line]bool{}
+	positions := map[int]bool{}
+	texts := map[string]bool{}
+	for room := p.room; room > placeTokens && len(candidates) > 0; {
+		best := slices.MaxFunc(candidates, func(a, b *candidate) int { return cmp.Compare(a.value(), b.value()) })
+		if best.value() < weights.leastLine {
+			break
+		}
+		candidates = slices.DeleteFunc(candidates, func(c *candidate) bool { return c == best })
+		if picked[best.line] || texts[best.key()] {
+			continue
+		}
+		chain, cost := unitOf(best.line, picked), 0
+		for _, l := range chain {
+			cost += p.cost(p.clip(l.bare) + "\n")
+		}
+		if first, last := chain[0], chain[len(chain)-1]; first.index == 0 && !positions[first.position-1] && !positions[last.position+1] {
+			cost += placeTokens
+		}
+		if cost > room {
+			room-- // Only so many are tried that do not fit.
+			continue
+		}
+		room -= cost
+		for _, l := range chain {
+			picks = append(picks, l)
+			picked[l], positions[l.position], texts[l.key()] = true, true, true
+			p.discount(candidates, l)
+		}
+	}
+	return picks
+}
+
+// unitOf returns a line after those that it stands under, and with its sequel, less any that are picked.
+func unitOf(l *line, picked map[*line]bool) (unit []*line) {
+	for above := l; above != nil && !picked[above]; above = above.parent {
+		unit = append(unit, above)
+	}
+	slices.Reverse(unit)
+	if l.sequel != nil && !picked[l.sequel] {
+		unit = append(unit, l.sequel)
+	}
+	return unit
+}
+
+func (p *page) candidates() []*candidate {
+	var candidates []*candidate
+	var quoted []*line
+	for _, l := range p.quotable {
+		switch {
+		case p.quoted[string(bytes.TrimSpace(l.text))], l.index == 0 && p.shown[l.entry.ordinal]:
+			quoted = append(quoted, l)
+		case l.worth >= weights.leastLine:
+			candidates = append(candidates, &candidate{line: l})
+		}
+	}
+	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(b.worth, a.worth) })
+	candidates = candidates[:min(len(candidates), maxCandidates)]
+	for _, c := range candidates {
+		c.signature = p.words.signatureOf(c.bare)
+	}
+	for _, l := range quoted[:min(len(quoted), maxCandidates)] {
+		p.discount(candidates, l)
+	}
+	return candidates
+}
+
+func (l *line) key() string { return string(bytes.TrimSpace(l.bare)) }
+
+func (p *page) discount(candidates []*candidate, shown *line) {
+	signature := p.words.signatureOf(shown.bare)
+	for _, c := range candidates {
+		similarity := signature.similarity(c.signature)
+		c.rivals += similarity * similarity * similarity
+	}
+}
+
+// value is a line's worth, less for what it repeats and for its length.
+func (c *candidate) value() float64 {
+	const usualBytes = 80
+	novelty := weights.leastNovel + (1-weights.leastNovel)/(1+weights.rivalry*c.rivals)
+	return c.worth * novelty * math.Pow(usualBytes/float64(min(max(len(c.bare), usualBytes/2), lineBytes)), weights.brevity)
+}
+
+// A quotation is lines of output that follow each other, or that are of one entry.
+type quotation struct {
+	entry       *entry
+	place, text string
+	worth       float64
+}
+
+func (p *page) quote(picks []*line) (runs []quotation) {
+	var above *line
+	for _, l := range slices.SortedFunc(slices.Values(picks), func(a, b *line) int { return a.position - b.position }) {
+		isNext := above != nil && l.position == above.position+1 && bytes.Equal(l.source, above.source)
+		alike := p.alikeOf(l, picks)
+		switch {
+		case isNext && alike == 0:
+			runs[len(runs)-1].text += "\n" + p.clip(l.bare)
+		case above != nil && l.entry == above.entry:
+			runs[len(runs)-1].text += "\n" + gapMark + p.clip(bytes.TrimSpace(l.bare))
+		default:
+			place := p.placeOf(&l.entry.Record, l.index)
+			if alike > 0 {
+				place += fmt.Sprintf(" (%d alike, to line %d)", alike, l.entry.template.lastLine)
+			}
+			runs = append(runs, quotation{entry: l.entry, place: place + ": ", text: p.clip(bytes.TrimSpace(l.text))})
+		}
+		runs[len(runs)-1].worth = max(runs[len(runs)-1].worth, l.worth)
+		above = l
+	}
+	return runs
+}
+
+// alikeOf returns how many entries a line stands for, or 0 if it stands only for itself.
+func (p *page) alikeOf(l *line, picks []*line) int {
+	t := l.entry.template
+	if l.index > 0 || t == nil || t.count == 1 || l.entry.repeat > 0 || (l.entry.severity < warning && !l.entry.Timed) {
+		return 0
+	}
+	isRival := func(other *line) bool { return other.index == 0 && other != l && other.entry.template == t }
+	if slices.ContainsFunc(picks, isRival) {
+		return 0
+	}
+	return t.count
+}
+
+// clip returns a line in about lineBytes.
+func (p *page) clip(text []byte) string {
+	if len(text) <= lineBytes {
+		return printable(text)
+	}
+	return strings.TrimRight(p.excerpt(text, lineBytes, nil), " ")
+}
