@@ -8,6 +8,9 @@ const escape = 0x1b
 // and other control sequences, and with only the last of the frames that a
 // progress bar drew over each other. line has no line break.
 func AppendDisplayed(out, line []byte) []byte {
+	if bytes.IndexByte(line, escape) < 0 && bytes.IndexByte(line, '\r') < 0 && bytes.IndexByte(line, '\b') < 0 {
+		return append(out, line...)
+	}
 	start := len(out)
 	isReturned := false // the cursor is back at the start, so that new text replaces the old
 	for len(line) > 0 {

@@ -40,6 +40,8 @@ func heatOf(lines iter.Seq2[int, *line], n int, perLine float64) []float64 {
 	for i, l := range lines {
 		switch {
 		case source == nil:
+		case l.isPass:
+			carried = 0
 		case source.entry == l.entry:
 			carried *= weights.inReport
 		default:
@@ -108,7 +110,7 @@ func (l *line) substance() float64 {
 		}
 	}
 	switch {
-	case letters == 0:
+	case letters == 0 || l.isPass:
 		return 0
 	case l.indent > 0 && containsAny(l.bare, libraryPaths):
 		return weights.library

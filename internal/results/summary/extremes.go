@@ -41,17 +41,18 @@ func (s *survey) rankedColumns() []*column {
 	return append(measures, times...)
 }
 
-// ends returns both ends of each such column. Which of them "oldest" means
-// depends on whether the column is an age or a date, and the reader knows.
-func (s *survey) ends() []end {
+// ends returns both ends of each such column, among the best matches and among
+// all rows. Which end "oldest" means depends on whether the column is an age or
+// a date, and the reader knows.
+func (s *survey) ends(a answer) []end {
 	var ends []end
-	for _, col := range s.rankedColumns() {
-		for i, e := range []extreme{col.series.high, col.series.low} {
-			names := [2]string{"Highest", "Lowest"}
-			if col.kinds[timeValue] > 0 {
-				names = [2]string{"Latest", "Earliest"}
-			}
-			label := fmt.Sprintf("%s %s of all %s", names[i], s.name(col.name), count(col.set.rows, col.set.unit))
+	add := func(col *column, of *series, among string) {
+		names := [2]string{"Highest", "Lowest"}
+		if col.kinds[timeValue] > 0 {
+			names = [2]string{"Latest", "Earliest"}
+		}
+		for i, e := range []extreme{of.high, of.low} {
+			label := fmt.Sprintf("%s %s of %s", names[i], s.name(col.name), among)
 			if e.ties > 1 {
 				label += fmt.Sprintf(" (%d tie)", e.ties)
 			}
@@ -60,12 +61,39 @@ func (s *survey) ends() []end {
 			ends = append(ends, end{label, &row})
 		}
 	}
+	for _, col := range s.rankedColumns() {
+		if matched := seriesOfMatches(a, col); matched.count > 1 && matched.count < col.filled {
+			add(col, &matched, "the "+count(a.groups[0].total, "best matches"))
+		}
+		add(col, &col.series, "all "+count(col.set.rows, col.set.unit))
+	}
 	return ends
+}
+
+// seriesOfMatches returns a column's values in the best matches, or none unless all of those were kept.
+func seriesOfMatches(a answer, col *column) (matched series) {
+	if len(a.groups) == 0 || len(a.groups[0].findings) < a.groups[0].total {
+		return matched
+	}
+	for _, f := range a.groups[0].findings {
+		i := slices.IndexFunc(f.cells, func(c cell) bool { return c.column == col && !c.isEmpty })
+		if i < 0 {
+			continue
+		}
+		isLow, isHigh := matched.add(point{f.cells[i].value, f.Fields[i].Value})
+		if isLow {
+			matched.low.row = f.item
+		}
+		if isHigh {
+			matched.high.row = f.item
+		}
+	}
+	return matched
 }
 
 func (p *page) writeExtremes() {
 	const mostTokens = 2 * passageTokens
-	ends := p.ends()
+	ends := p.ends(p.answer)
 	for i, e := range ends {
 		// A column gets both of its ends or neither.
 		least := rowTokens + p.cost(e.label)

@@ -46,9 +46,8 @@ func (s *survey) outputLines() []*line {
 			position += e.ordinal - entries[i-1].ordinal - 1
 		}
 		// The first of a template speaks for a failure that keeps coming, and for the routine of a log.
-		isEnd := i >= len(entries)-trailLength
-		isSpokenFor := e.repeat > 0 && (e.Timed || (e.template.count > maxRepeats && !isEnd))
-		if isSpokenFor || (len(lines) > maxJudgedLines && !isEnd) {
+		isSpokenFor := e.repeat > 0 && (e.Timed || e.template.count > maxRepeats)
+		if isSpokenFor || (len(lines) > maxJudgedLines && i < len(entries)-trailLength) {
 			position++
 			continue
 		}
@@ -74,6 +73,7 @@ func (s *survey) outputLines() []*line {
 		l.alike = max(alike[l.shape], 1)
 		l.rarity = 1 / (1 + weights.common*math.Log2(float64(l.alike)))
 	}
+	shareVerdicts(lines)
 	s.appraise(lines)
 	return lines
 }
@@ -94,9 +94,7 @@ func (s *survey) linesOf(e *entry, scope *line) []*line {
 		var r reading
 		s.words.read(l.bare, &r)
 		l.terms, l.shape = r.terms, r.shape
-		if r.mayAlarm || hasSign(l.bare) {
-			l.verdict = s.words.judge(l.bare)
-		}
+		l.verdict = s.words.judge(l.bare)
 		if len(lines) > 0 {
 			l.parent = lines[len(lines)-1]
 			for l.parent != lines[0] && l.parent.indent >= l.indent {
@@ -129,3 +127,32 @@ func hasLocation(text []byte) bool {
 	}
 	return false
 }
+
+// shareVerdicts gives a test's verdict to the entries that end their first line
+// with its name. Runners print what a test logs as it runs, and the verdict later.
+func shareVerdicts(lines []*line) {
+	verdicts := map[string]verdict{}
+	for _, l := range lines {
+		if l.isPass || l.severity >= failure {
+			before, _, _ := bytes.Cut(l.bare, []byte(" ("))
+			verdicts[lastField(before)] = l.verdict
+		}
+	}
+	var shared verdict
+	for _, l := range lines {
+		if l.index == 0 {
+			shared = verdict{}
+			if name := lastField(l.bare); l.severity == harmless && isCompound(name) && bytes.IndexByte(l.entry.Text, '\n') > 0 {
+				shared = verdicts[name]
+			}
+		}
+		switch {
+		case shared.isPass:
+			l.verdict = shared
+		case l.index == 0:
+			l.severity = max(l.severity, shared.severity)
+		}
+	}
+}
+
+func lastField(text []byte) string { return string(text[bytes.LastIndexAny(text, " \t")+1:]) }

@@ -19,6 +19,7 @@ const (
 type candidate struct {
 	*line
 	signature signature
+	fresh     float64 // its worth, less for its length
 	rivals    float64 // how much of the same is shown already
 }
 
@@ -92,7 +93,7 @@ func (p *page) pickLines() (picks []*line) {
 			cost += placeTokens
 		}
 		if cost > room {
-			room-- // Only so many are tried that do not fit.
+			room -= placeTokens // Only so many are tried that do not fit.
 			continue
 		}
 		room -= cost
@@ -131,7 +132,9 @@ func (p *page) candidates() []*candidate {
 	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(b.worth, a.worth) })
 	candidates = candidates[:min(len(candidates), maxCandidates)]
 	for _, c := range candidates {
+		const usualBytes = 80
 		c.signature = p.words.signatureOf(c.bare)
+		c.fresh = c.worth * math.Pow(usualBytes/float64(min(max(len(c.bare), usualBytes/2), lineBytes)), weights.brevity)
 	}
 	for _, l := range quoted[:min(len(quoted), maxCandidates)] {
 		p.discount(candidates, l)
@@ -149,11 +152,9 @@ func (p *page) discount(candidates []*candidate, shown *line) {
 	}
 }
 
-// value is a line's worth, less for what it repeats and for its length.
+// value is what a line is worth beside those that are shown.
 func (c *candidate) value() float64 {
-	const usualBytes = 80
-	novelty := weights.leastNovel + (1-weights.leastNovel)/(1+weights.rivalry*c.rivals)
-	return c.worth * novelty * math.Pow(usualBytes/float64(min(max(len(c.bare), usualBytes/2), lineBytes)), weights.brevity)
+	return c.fresh * (weights.leastNovel + (1-weights.leastNovel)/(1+weights.rivalry*c.rivals))
 }
 
 // A quotation is lines of output that follow each other, or that are of one entry.

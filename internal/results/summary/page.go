@@ -80,12 +80,28 @@ func (p *page) isAnswered() bool { return p.query.intent != 0 && len(p.answer.gr
 // cost returns the tokens of a text. It counts a token for each 4.8 bytes at
 // least, so that indentation stays short in clients that count characters.
 func (p *page) cost(text string) int {
-	cost, isKnown := p.costs[text]
-	if !isKnown {
-		cost = max(tokens.Count(text), (len(text)*5+23)/24)
-		p.costs[text] = cost
+	total := 0
+	for rest := text; rest != ""; {
+		// No token spans the start of a line, unless that line is blank.
+		line := rest[:lineEnd(rest)]
+		rest = rest[len(line):]
+		if _, isKnown := p.costs[line]; !isKnown {
+			p.costs[line] = tokens.Count(line)
+		}
+		total += p.costs[line]
 	}
-	return cost
+	return max(total, (len(text)*5+23)/24)
+}
+
+// lineEnd returns the end of the first line of text, and of the blank ones below it.
+func lineEnd(text string) (end int) {
+	for line := range strings.Lines(text) {
+		if end > 0 && strings.TrimSpace(line) != "" {
+			break
+		}
+		end += len(line)
+	}
+	return end
 }
 
 // write returns the text. The last line depends on what the sections show, and

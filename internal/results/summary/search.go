@@ -30,10 +30,10 @@ type listed struct {
 func Search(data []byte, doc records.Document, query string) *Results {
 	s := newSurvey(data, doc, newQuery(query, ""), MaxMatches)
 	r := &Results{survey: s}
-	for _, e := range s.ends() {
+	a := s.answer()
+	for _, e := range s.ends(a) {
 		r.listed = append(r.listed, listed{item: e.row, label: e.label + ", "})
 	}
-	a := s.answer()
 	for _, g := range append(a.groups, a.weaker) {
 		for _, f := range g.findings {
 			r.listed = append(r.listed, listed{item: f.item, group: &g})

@@ -44,8 +44,8 @@ type section struct {
 var sections = []section{
 	{write: (*page).writeNotFound, place: matchPlace, share: 5, answeredShare: 5},
 	{write: (*page).writeFirstRows, place: rankPlace, share: 50, answeredShare: 40, isFixed: true},
+	{write: (*page).writeExtremes, place: rankPlace, share: 40, answeredShare: 40, isFixed: true},
 	{write: (*page).writeBestMatches, place: matchPlace, answeredShare: 50},
-	{write: (*page).writeExtremes, place: rankPlace, share: 40, answeredShare: 25, isFixed: true},
 	{write: (*page).writeAlerts, place: alertPlace, share: 50, answeredShare: 20},
 	{write: (*page).writeOutput, place: notablePlace, share: 85, answeredShare: 30},
 	{write: (*page).writeOddRows, place: notablePlace, share: 40, answeredShare: 12, isFixed: true},

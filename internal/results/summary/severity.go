@@ -23,13 +23,13 @@ const (
 // A verdict is what one line of output reports.
 type verdict struct {
 	severity severity
+	isPass   bool // a test or a check has passed
 	isExit   bool // a command ended here, with a status other than zero
 }
 
 // hasSign is a quick test for the verdicts that no word gives away.
 func hasSign(text []byte) bool {
-	text = bytes.TrimLeft(text, " \t")
-	return bytes.IndexByte(text, "✗"[0]) >= 0 || hasPrefixIn(text, failMarks) || bytes.Contains(text, []byte("/0"))
+	return bytes.IndexByte(text, "✗"[0]) >= 0 || hasPrefixIn(bytes.TrimSpace(text), failMarks)
 }
 
 // judge reads one line of output. The first level that the line declares is a
@@ -39,7 +39,7 @@ func (v *vocabulary) judge(line []byte) verdict {
 	text := bytes.TrimLeft(line, " \t")
 	switch {
 	case hasPrefixIn(text, passMarks), bytes.HasSuffix(text, []byte(" ok")):
-		return verdict{}
+		return verdict{isPass: true}
 	case hasPrefixIn(text, failMarks), containsAny(text, failSigns):
 		return verdict{severity: failure}
 	}
@@ -51,7 +51,7 @@ func (v *vocabulary) judge(line []byte) verdict {
 			u := usage{v, line, spelling, at}
 			s := v.lookUp(spelling).signal
 			level = u.severity(s)
-			if found.severity < failure {
+			if found.severity < failure || (s == passWord && at.end == len(line)) {
 				ceiling = min(ceiling, u.ceiling(s))
 			}
 			found.isExit = found.isExit || (s == exitWord && level == failure)
@@ -64,7 +64,7 @@ func (v *vocabulary) judge(line []byte) verdict {
 	if hasPrefixIn(text, []string{"+", "~"}) && containsAny(text, openPhrases) {
 		found.severity = max(found.severity, destructive)
 	}
-	found.severity = min(found.severity, ceiling)
+	found.severity, found.isPass = min(found.severity, ceiling), ceiling == harmless
 	return found
 }
 

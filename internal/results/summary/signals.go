@@ -14,6 +14,7 @@ const (
 	passWord
 	negation
 
+	cueWord    // of one of the phrases below
 	detailWord // of an assertion
 	warnWord
 	troubleWord
@@ -23,7 +24,7 @@ const (
 	fatalWord
 	exitWord
 
-	firstAlarm = detailWord
+	firstAlarm = cueWord
 )
 
 var signals = sync.OnceValue(func() map[string]signal {
@@ -32,7 +33,8 @@ var signals = sync.OnceValue(func() map[string]signal {
 		quietLevel: "info debug trace notice verbose",
 		passWord:   "ok pass passed success skip skipped xfail ignored",
 		negation:   "no none null nil false without zero",
-		detailWord: "not such expected expecting actual got want wanted received assert assertion unknown undefined missing timeout",
+		cueWord:    "not such space memory public",
+		detailWord: "expected expecting actual got want wanted received assert assertion unknown undefined missing timeout",
 		warnWord:   "warn warning warnings deprecated vulnerabilities vulnerability insecure",
 		troubleWord: "cannot couldn unable denied refused rejected timed unavailable unreachable invalid unexpected forbidden " +
 			"unauthorized exceeded exhausted mismatch conflict expired illegal unresolved unmet unsupported incompatible " +
@@ -54,14 +56,14 @@ var signals = sync.OnceValue(func() map[string]signal {
 var (
 	failSigns = []string{"✗", "✘", "✕", "✖", "❌", "⨯"}
 	failMarks = []string{"not ok ", "● ", "× ", "E   ", "[-] "} // at the start of a line
-	passMarks = []string{"ok ", "ok\t", "✓", "✔", "√", "✅", "[+] "}
+	passMarks = []string{"ok ", "ok\t", "✓", "✔", "√", "✅", "[+] ", "Passed "}
 )
 
 // troublePhrases are how operating systems and linkers report what went wrong.
 var troublePhrases = []string{"not found", "No such ", "no such ", "ould not ", "No space left", "ut of memory", "undefined reference"}
 
 // openPhrases are the ways to say "everyone" in a rule of access.
-var openPhrases = []string{"0.0.0.0/0", "::/0", "public-read", "allUsers"}
+var openPhrases = []string{"0.0.0.0/0", "::/0", "public-read"}
 
 // libraryPaths mark a stack frame as not in the user's own code.
 var libraryPaths = []string{

@@ -141,7 +141,12 @@ func (v *vocabulary) read(text []byte, r *reading) {
 		if at.isVariable {
 			r.note(near.next(v.query, v.termsOfVariable(spelling)))
 			r.hasQuantity = r.hasQuantity || (isDigit(spelling[0]) && !isLineNumber(text, at))
-			r.mayAlarm = r.mayAlarm || statusAt(text, at) > harmless
+			switch {
+			case len(spelling) == len("500"):
+				r.mayAlarm = r.mayAlarm || statusAt(text, at) > harmless
+			case string(spelling) == "0" && at.start > 0 && text[at.start-1] == '/':
+				r.mayAlarm = true // as in 0.0.0.0/0
+			}
 			continue
 		}
 		w := v.lookUp(spelling)
