@@ -29,6 +29,8 @@ const (
 	storeTimeout = time.Minute
 	// maxHintBytes bounds how much of a call's arguments serves as a hint.
 	maxHintBytes = 1000
+	// maxURIBytes bounds the URI that stands above the summary of a document.
+	maxURIBytes = 300
 	// maxBytesPerToken is more than almost any text has.
 	maxBytesPerToken = 32
 )
@@ -40,28 +42,47 @@ func (p *Pipeline) firewall(ctx context.Context, call *Call, result json.RawMess
 		split = content.SplitResource
 	}
 	whole := split(result)
-	unchanged := Reply{JSON: result, Whole: whole}
-	if p.passesWhole(call, whole.Payload) {
-		return unchanged
+	if glob.Any(p.limits.Exempt, call.ToolID) {
+		return Reply{JSON: result, Whole: whole}
 	}
-	summary, handle := p.storeAndSummarize(ctx, call, whole.Payload)
+	if whole.IsBulky() && whole.Size() > p.threshold(call) && !p.isAskedFor(call, result) {
+		whole = whole.Unpack(func(blob []byte) (string, error) {
+			handle := artifactstore.Handle(call.origin(), blob)
+			return handle, p.store(ctx, call, handle, blob)
+		})
+		result = whole.JSON()
+	}
+	unsummarized := Reply{JSON: result, Whole: whole}
+	if p.passesWhole(call, whole.Payload) {
+		return unsummarized
+	}
+	whole = whole.Labelled()
+	summary, handle := p.storeAndSummarize(ctx, call, whole)
 	if len(summary.Text) >= len(whole.Payload) {
-		return unchanged
+		return unsummarized
 	}
 	return Reply{JSON: whole.Replace(summary.Text), Summary: &summary, Handle: handle, Whole: whole}
 }
 
+func (p *Pipeline) threshold(call *Call) int {
+	return cmp.Or(call.ThresholdBytes, p.limits.ThresholdBytes)
+}
+
 func (p *Pipeline) passesWhole(call *Call, payload []byte) bool {
-	small := len(payload) <= cmp.Or(call.ThresholdBytes, p.limits.ThresholdBytes)
-	if small || glob.Any(p.limits.Exempt, call.ToolID) {
+	if len(payload) <= p.threshold(call) {
 		return true
 	}
-	// An agent that reads code with no question in mind is about to edit it, and needs all of it.
-	plainRead := call.Intent == "" && !call.InBatch
-	if plainRead && len(payload) <= p.limits.CodeBytes && records.IsCode(payload) {
+	// An agent that reads code is about to edit or review it, and needs all of it, unless it asks for a part.
+	isCode := !call.InBatch && len(payload) <= p.limits.CodeBytes && records.IsCode(payload)
+	if isCode && !namesPartOf(call.Intent, payload) {
 		return true
 	}
-	return call.MaxTokens > 0 && fits(payload, p.Budget(call.MaxTokens))
+	return p.isAskedFor(call, payload)
+}
+
+// isAskedFor reports whether the call's max_tokens has room for all of text.
+func (p *Pipeline) isAskedFor(call *Call, text []byte) bool {
+	return call.MaxTokens > 0 && fits(text, p.Budget(call.MaxTokens))
 }
 
 // fits reports whether text has at most budget tokens. Counting them is slow,
@@ -84,25 +105,30 @@ func (p *Pipeline) Budget(maxTokens int) int {
 	return min(maxTokens, p.limits.MaxTokens)
 }
 
-// storeAndSummarize does both concurrently. If storing fails, the summary says so and the handle is "".
-func (p *Pipeline) storeAndSummarize(ctx context.Context, call *Call, payload []byte) (firewall.Summary, string) {
-	tokens.Preload()
-	origin := artifactstore.Origin{Tenant: call.Who.Tenant, Source: call.source(), Args: call.Event.Args}
-	handle := artifactstore.Handle(origin, payload)
-	inEpisode := call.Episode != ""
+func (c *Call) origin() artifactstore.Origin {
+	return artifactstore.Origin{Tenant: c.Who.Tenant, Source: c.source(), Args: c.Event.Args}
+}
 
+// store saves data under its handle, and keeps it longer if the call is part of an episode.
+func (p *Pipeline) store(ctx context.Context, call *Call, handle string, data []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
+	return fault.Recover(p.log, func() error {
+		err := p.services.Artifacts.Put(ctx, handle, call.origin(), data)
+		if err != nil || call.Episode == "" {
+			return err
+		}
+		return p.services.Artifacts.Keep(ctx, call.Who.Tenant, handle, time.Now().Add(contextpack.EpisodeHold))
+	})
+}
+
+// storeAndSummarize does both concurrently. If storing fails, the summary says so and the handle is "".
+func (p *Pipeline) storeAndSummarize(ctx context.Context, call *Call, whole content.Parts) (firewall.Summary, string) {
+	tokens.Preload()
+	payload := whole.Payload
+	handle := artifactstore.Handle(call.origin(), payload)
 	stored := make(chan error, 1)
-	go func() {
-		stored <- fault.Recover(p.log, func() error {
-			err := p.services.Artifacts.Put(ctx, handle, origin, payload)
-			if err != nil || !inEpisode {
-				return err
-			}
-			return p.services.Artifacts.Keep(ctx, origin.Tenant, handle, time.Now().Add(contextpack.EpisodeHold))
-		})
-	}()
+	go func() { stored <- p.store(ctx, call, handle, payload) }()
 
 	opts := firewall.Options{
 		Intent: call.Intent,
@@ -110,11 +136,17 @@ func (p *Pipeline) storeAndSummarize(ctx context.Context, call *Call, payload []
 		Budget: max(p.Budget(call.MaxTokens), minBudget),
 		Handle: handle,
 	}
+	title := ""
+	if uri := whole.SoleURI(); uri != "" {
+		title = "Document: " + safetext.Clip(uri, maxURIBytes) + "\n"
+		opts.Budget = max(opts.Budget-tokens.Count(title), minBudget/2)
+	}
 	summary := firewall.Summarize(payload, opts)
 	if err := <-stored; err != nil {
 		p.log.Warn("a result could not be stored", "tool", call.ToolID, "error", err)
-		return p.summarizeUnstored(payload, opts, err), ""
+		summary, handle = p.summarizeUnstored(payload, opts, err), ""
 	}
+	summary.Text = title + summary.Text
 	return summary, handle
 }
 

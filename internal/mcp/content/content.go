@@ -2,12 +2,14 @@
 // model would read and everything else, and puts one together again.
 //
 // Start with [Split], and use [Parts.Replace] to put a summary in the text's place.
+// [Parts.Unpack] deals with what is large in blocks of other kinds.
 // [Text] and [Error] build the results of the gateway's own tools.
 package content
 
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"contextweaver/internal/base/rawjson"
 )
@@ -41,106 +43,69 @@ type Parts struct {
 	// Failed is what [IsError] would say.
 	Failed bool
 
-	uri    []byte         // of a resource; nil for a tool's result
-	media  [][]byte       // blocks that are not text
-	others rawjson.Object // isError, _meta and fields that we do not know
+	isResource bool // it answers resources/read
+	blocks     []block
+	copyBytes  int            // of the blocks' base64, repeated in structuredContent
+	others     rawjson.Object // isError, _meta and fields that we do not know
 }
 
 // Split takes a result apart.
 func Split(raw json.RawMessage) Parts {
 	var parts Parts
-	var texts []text
 	var structured []byte
 	c := rawjson.NewCursor(raw)
 	for key := range c.Members() {
 		switch string(key) {
 		case "content":
-			for range c.Elements() {
-				var quoted []byte
-				block := c.Span(func() { quoted = textOf(c) })
-				if quoted != nil {
-					texts = append(texts, text{quoted: quoted, plain: rawjson.Unquote(quoted)})
-				} else if block != nil {
-					parts.media = append(parts.media, block)
-				}
-			}
+			parts.readBlocks(c, readBlock)
 		case "structuredContent":
 			structured = c.Value()
 		default:
 			parts.others = parts.others.Raw(string(key), c.Value())
 		}
 	}
-	if extra := extraContent(structured, texts); extra != nil {
-		texts = append(texts, text{plain: extra})
+	structured, parts.copyBytes = withoutCopies(structured, parts.blocks)
+	if extra := extraContent(structured, parts.texts()); extra != nil {
+		parts.blocks = append(parts.blocks, block{kind: readable, text: text{plain: extra}})
 	}
-	parts.Payload = join(texts)
+	parts.Payload = join(parts.texts())
 	parts.Failed = IsError(parts.others.Bytes())
 	return parts
 }
 
 // SplitResource takes the result of resources/read apart.
 func SplitResource(raw json.RawMessage) Parts {
-	var parts Parts
-	var texts []text
+	parts := Parts{isResource: true}
 	c := rawjson.NewCursor(raw)
 	for key := range c.Members() {
-		if string(key) != "contents" {
+		if string(key) == "contents" {
+			parts.readBlocks(c, readResource)
+		} else {
 			parts.others = parts.others.Raw(string(key), c.Value())
-			continue
-		}
-		for range c.Elements() {
-			var quoted []byte
-			content := c.Span(func() { quoted = textMember(c) })
-			if quoted != nil {
-				texts = append(texts, text{plain: rawjson.Unquote(quoted)})
-				if parts.uri == nil {
-					parts.uri = rawjson.Quote(rawjson.GetString(content, "uri"))
-				}
-			} else if content != nil {
-				parts.media = append(parts.media, content)
-			}
 		}
 	}
-	parts.Payload = join(texts)
+	parts.Payload = join(parts.texts())
 	return parts
 }
 
-// A text is the text of one block, both as a JSON string and decoded.
-type text struct {
-	quoted, plain []byte
-	digest        uint64 // of plain as JSON; 0 until it is needed
-}
-
-// textOf reads a block, and returns the raw string of a text block or of an embedded text resource, or nil.
-func textOf(c *rawjson.Cursor) []byte {
-	var kind, own, embedded []byte
-	for key := range c.Members() {
-		switch {
-		case string(key) == "type":
-			kind = rawjson.Unquote(c.Value())
-		case string(key) == "text" && c.Kind() == '"':
-			own = c.Value()
-		case string(key) == "resource":
-			embedded = textMember(c)
+func (p *Parts) readBlocks(c *rawjson.Cursor, read func(*rawjson.Cursor) block) {
+	for range c.Elements() {
+		var b block
+		raw := c.Span(func() { b = read(c) })
+		if raw != nil {
+			b.raw = raw
+			p.blocks = append(p.blocks, b)
 		}
 	}
-	switch string(kind) {
-	case "text":
-		return own
-	case "resource":
-		return embedded
-	}
-	return nil
 }
 
-// textMember reads a resource, and returns the raw string of its text, or nil.
-func textMember(c *rawjson.Cursor) (quoted []byte) {
-	for key := range c.Members() {
-		if string(key) == "text" && c.Kind() == '"' {
-			quoted = c.Value()
+func (p Parts) texts() (texts []text) {
+	for _, b := range p.blocks {
+		if b.kind == readable {
+			texts = append(texts, b.text)
 		}
 	}
-	return quoted
+	return texts
 }
 
 // join puts texts together, each starting on a new line.
@@ -162,16 +127,81 @@ func join(texts []text) []byte {
 	return joined
 }
 
+// Labelled returns the parts with the line "==> URI <==" before each document
+// of the payload. A document that is the whole payload stays exactly as it is,
+// so that it can be passed on; [Parts.SoleURI] names it.
+func (p Parts) Labelled() Parts {
+	if len(p.texts()) < 2 {
+		return p
+	}
+	var texts []text
+	inDocument := false
+	for _, b := range p.blocks {
+		if b.kind != readable {
+			continue
+		}
+		switch {
+		case b.uri != "":
+			texts = append(texts, label(b.uri))
+		case inDocument:
+			texts = append(texts, label("(rest of the result)"))
+		}
+		inDocument = b.uri != ""
+		texts = append(texts, b.text)
+	}
+	p.Payload = join(texts)
+	return p
+}
+
+var lineBreaks = strings.NewReplacer("\n", "%0A", "\r", "%0D")
+
+func label(name string) text { return text{plain: []byte("==> " + lineBreaks.Replace(name) + " <==")} }
+
+// SoleURI returns the URI of an embedded document that is the whole payload, or "".
+func (p Parts) SoleURI() string {
+	if p.isResource || len(p.texts()) != 1 {
+		return ""
+	}
+	return lineBreaks.Replace(p.firstURI())
+}
+
+func (p Parts) firstURI() string {
+	for _, b := range p.blocks {
+		if b.kind == readable && b.uri != "" {
+			return b.uri
+		}
+	}
+	return ""
+}
+
 // HasMedia reports whether there are blocks that are not text.
-func (p Parts) HasMedia() bool { return len(p.media) > 0 }
+func (p Parts) HasMedia() bool {
+	return slices.ContainsFunc(p.blocks, func(b block) bool { return b.kind != readable })
+}
 
 // Replace returns the result with text in place of its payload.
 func (p Parts) Replace(text string) json.RawMessage {
-	key, block := "content", textBlock(text)
-	if p.uri != nil {
-		key = "contents"
-		block = rawjson.Object{}.Raw("uri", p.uri).String("mimeType", "text/plain").String("text", text).Bytes()
+	blocks := [][]byte{p.note(p.firstURI(), text)}
+	for _, b := range p.blocks {
+		if b.kind != readable {
+			blocks = append(blocks, b.raw)
+		}
 	}
-	blocks := append([][]byte{block}, p.media...)
+	return p.resultOf(blocks)
+}
+
+// note returns a block with a text of our own, which stands for what is at uri.
+func (p Parts) note(uri, text string) []byte {
+	if p.isResource {
+		return rawjson.Object{}.String("uri", uri).String("mimeType", "text/plain").String("text", text).Bytes()
+	}
+	return textBlock(text)
+}
+
+func (p Parts) resultOf(blocks [][]byte) json.RawMessage {
+	key := "content"
+	if p.isResource {
+		key = "contents"
+	}
 	return slices.Clone(p.others).Raw(key, rawjson.Array(blocks...)).Bytes()
 }

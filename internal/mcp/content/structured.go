@@ -12,6 +12,42 @@ const notJSON = 1
 
 var seed = maphash.MakeSeed()
 
+// withoutCopies returns structuredContent with a mark in place of each string that
+// repeats the base64 of a block, bare or as a data URL, and the bytes that those took.
+func withoutCopies(structured []byte, blocks []block) (rest []byte, copyBytes int) {
+	const mark = `"(the data of a content block)"`
+	if structured == nil {
+		return nil, 0
+	}
+	originals := map[uint64][]byte{}
+	for _, b := range blocks {
+		if len(b.base64) > len(mark) {
+			originals[maphash.Bytes(seed, b.base64)] = b.base64
+		}
+	}
+	if len(originals) == 0 {
+		return structured, 0
+	}
+	for {
+		start := bytes.IndexByte(structured, '"')
+		if start < 0 {
+			return append(rest, structured...), copyBytes
+		}
+		end, _ := rawjson.SkipString(structured, start) // The cursor has checked it.
+		data := rawjson.Unquote(structured[start:end])
+		if bytes.HasPrefix(data, []byte("data:")) {
+			_, data, _ = bytes.Cut(data, []byte(","))
+		}
+		if len(data) > 0 && bytes.Equal(data, originals[maphash.Bytes(seed, data)]) {
+			rest = append(append(rest, structured[:start]...), mark...)
+			copyBytes += end - start
+		} else {
+			rest = append(rest, structured[:end]...)
+		}
+		structured = structured[end:]
+	}
+}
+
 // extraContent returns what structuredContent says that the text blocks do not, or
 // nil. Servers repeat their text in it in many ways: as the same JSON, as a
 // string or a list of blocks in a wrapper, or as a list with an item a block.
@@ -58,7 +94,7 @@ func repeats(value []byte, texts []text) bool {
 		if n == len(texts) {
 			return false
 		}
-		same := texts[n].equals(element) || texts[n].equals(textOf(rawjson.NewCursor(element)))
+		same := texts[n].equals(element) || texts[n].equals(readBlock(rawjson.NewCursor(element)).text.quoted)
 		if !same {
 			return false
 		}
