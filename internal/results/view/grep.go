@@ -24,11 +24,40 @@ func (v viewer) grep(ctx context.Context) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
-	m := matcher{pattern: pattern, prefilter: newPrefilter(pattern), room: v.maxChars(), matchEnd: -1, shownEnd: -1}
-	if err := eachSegment(ctx, v.a, v.sel.Offset, m.scan); err != nil {
+	m, err := v.match(ctx, pattern, true)
+	if err != nil {
 		return Page{}, err
 	}
-	return v.grepPage(&m, sentences(caveat, m.total(v.sel.Offset)))
+	if m.matches == 0 && m.hasCleaned {
+		// The pattern may be meant for a control sequence, or for text that was overwritten.
+		if m, err = v.match(ctx, pattern, false); err != nil {
+			return Page{}, err
+		}
+		if m.matches > 0 {
+			caveat = sentences(caveat, "Only control sequences or overwritten text match, so lines are shown as stored.")
+		}
+	}
+	return v.grepPage(m, sentences(caveat, m.total(v.sel.Offset)))
+}
+
+// match runs a pattern over the lines, as a terminal shows them or else as they are stored.
+func (v viewer) match(ctx context.Context, pattern *regexp.Regexp, cleans bool) (*matcher, error) {
+	m := &matcher{pattern: pattern, prefilter: newPrefilter(pattern), room: v.maxChars(), matchEnd: -1, shownEnd: -1}
+	err := eachSegment(ctx, v.a, v.sel.Offset, func(p segment) {
+		endsLine := p.to == len(p.text)
+		if cleans && endsLine && hasControls(p.text) && !v.hasMacLineEnds(p) {
+			p = p.displayed()
+			m.hasCleaned = true
+		}
+		m.scan(p)
+	})
+	return m, err
+}
+
+// hasMacLineEnds reports whether carriage returns are all that breaks the artifact
+// into lines. They then overwrite nothing.
+func (v viewer) hasMacLineEnds(p segment) bool {
+	return v.a.Lines == 1 && bytes.IndexByte(p.text, escape) < 0
 }
 
 // grepPage shows as many whole hits as fit, with total in the note.
@@ -100,6 +129,7 @@ type matcher struct {
 	hits           []hit
 	fromMatch      string // the first hit, from its match on
 	matches, lines int64
+	hasCleaned     bool // some line was matched without its terminal controls
 
 	line               int64 // of the last match
 	matchEnd, shownEnd int64 // offsets after the last match and the last hit
@@ -134,11 +164,11 @@ func (m *matcher) scan(p segment) {
 // keep adds the hit for a match that starts at p.text[at].
 func (m *matcher) keep(p segment, at int) {
 	lo, hi := 0, len(p.text)
-	h := hit{offset: p.offset}
+	h := hit{offset: p.start()}
 	if hi > wholeLineBytes {
 		lo = runeStart(p.text, max(0, at-leadInBytes))
 		hi = runeStart(p.text, min(hi, lo+windowBytes))
-		h.offset += int64(at)
+		h.offset = p.offsetOf(at)
 	}
 	h.text = excerpt(p, lo, hi)
 	if hi < len(p.text) {
@@ -159,7 +189,7 @@ func excerpt(p segment, lo, hi int) string {
 	if lo == 0 {
 		return fmt.Sprintf("%d:%s", p.line, text)
 	}
-	return fmt.Sprintf("%d (offset %d):…%s", p.line, p.offset+int64(lo), text)
+	return fmt.Sprintf("%d (offset %d):…%s", p.line, p.offsetOf(lo), text)
 }
 
 func (m *matcher) total(offset int64) string {

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"contextweaver/internal/results/artifactstore"
+	"contextweaver/internal/results/records"
 )
 
 const (
@@ -13,6 +14,8 @@ const (
 	// marginBytes is how far each segment of a longer line reaches into its
 	// neighbours, so that a match on the border is seen whole.
 	marginBytes = 4 << 10
+
+	escape = 0x1b
 )
 
 // segment is a line without its ending, or a part of a very long one.
@@ -22,6 +25,53 @@ type segment struct {
 	text   []byte
 	// What is before from and after to is margin, and belongs to other segments.
 	from, to int
+	// stored is the line as the artifact has it, if text is what a terminal shows of it.
+	stored []byte
+}
+
+// hasControls reports whether a terminal would colour or overwrite a part of text.
+func hasControls(text []byte) bool {
+	return bytes.IndexByte(text, escape) >= 0 || bytes.IndexByte(text, '\r') >= 0 || bytes.IndexByte(text, '\b') >= 0
+}
+
+// displayed returns a segment that ends its line as a terminal shows it. The
+// two texts are aligned at their ends, since the start may have been overwritten.
+func (p segment) displayed() segment {
+	shown := segment{line: p.line, stored: p.text, text: records.AppendDisplayed(nil, p.text)}
+	shown.offset = p.offset + int64(len(p.text)-len(shown.text))
+	shown.to = len(shown.text)
+	if p.from > 0 {
+		rest := records.AppendDisplayed(nil, p.text[min(p.from, len(p.text)):])
+		shown.from = max(len(shown.text)-len(rest), 0)
+	}
+	return shown
+}
+
+// start returns the offset in the artifact at which the segment begins.
+func (p segment) start() int64 {
+	if p.stored == nil {
+		return p.offset
+	}
+	return p.offset + int64(len(p.text)-len(p.stored))
+}
+
+// offsetOf returns the offset in the artifact of text[i].
+func (p segment) offsetOf(i int) int64 {
+	if p.stored == nil {
+		return p.offset + int64(i)
+	}
+	// Walk back from the end, an escape sequence and its text at a time.
+	var shown []byte
+	end, wanted := len(p.stored), len(p.text)-i
+	for end > 0 {
+		start := max(bytes.LastIndexByte(p.stored[:end], escape), 0)
+		shown = records.AppendDisplayed(shown[:0], p.stored[start:end])
+		if len(shown) >= wanted {
+			return p.start() + int64(end-wanted)
+		}
+		end, wanted = start, wanted-len(shown)
+	}
+	return p.start()
 }
 
 // owns reports whether the match text[start:end] reaches into the segment proper.

@@ -6,7 +6,8 @@
 // the same way for a tool's arguments, where it must be whole.
 //
 // A view is exact. Nothing is reworded or removed, control characters included;
-// only a byte that is not UTF-8 is shown as U+FFFD.
+// only a byte that is not UTF-8 is shown as U+FFFD. Grep and search are the
+// exceptions: like a summary, they read a line as a terminal shows it.
 package view
 
 import (
