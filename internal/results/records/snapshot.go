@@ -1,198 +1,249 @@
 package records
 
 import (
-	"bytes"
-	"strings"
+	"fmt"
+	"slices"
 )
 
 const (
-	maxCardLines = 14 // a larger subtree is split into its children
-	maxRowLines  = 200
-	maxTextRun   = 6 // lines of loose text in one record
-)
-
-// An ariaNode is a line of an accessibility snapshot, in Playwright's form,
-// `- link "Home" [ref=e3]:`, or Chrome DevTools', `uid=1_3 link "Home"`.
-type ariaNode struct {
-	start, end, next int
-	indent           int
-	role             []byte // nil if the line is no node
-	name, text, ref  []byte
-}
-
-func ariaNodeAt(data []byte, i int) ariaNode {
-	line, next := lineAt(data, i)
-	rest := bytes.TrimLeft(line, " ")
-	n := ariaNode{start: i + len(line) - len(rest), end: i + len(line), next: next, indent: len(line) - len(rest)}
-	if after, ok := bytes.CutPrefix(rest, []byte("uid=")); ok {
-		n.ref, rest, _ = bytes.Cut(after, []byte(" "))
-	} else if rest, ok = bytes.CutPrefix(rest, []byte("- ")); ok {
-		rest = bytes.TrimPrefix(rest, []byte("'"))
-	} else {
-		return n
-	}
-	size := bytes.IndexAny(rest, " :")
-	if size < 0 {
-		size = len(rest)
-	}
-	if size == 0 || n.ref == nil && n.indent == 0 && rest[0] < 'a' { // "- Page URL: …"
-		return n
-	}
-	n.role, rest = rest[:size], rest[size:]
-	if bytes.HasPrefix(rest, []byte(` "`)) {
-		end := 2
-		for end < len(rest) && (rest[end] != '"' || rest[end-1] == '\\') {
-			end++
-		}
-		n.name, rest = rest[2:end], rest[end:]
-	}
-	rest, n.text, _ = bytes.Cut(rest, []byte(": "))
-	n.text = bytes.Trim(n.text, `"`)
-	if _, after, ok := bytes.Cut(rest, []byte("[ref=")); ok {
-		n.ref, _, _ = bytes.Cut(after, []byte("]"))
-	}
-	return n
-}
-
-// is reports whether the node has one of the roles, which stand between spaces.
-func (n *ariaNode) is(roles string) bool {
-	for role := range strings.SplitSeq(roles, " ") {
-		if role == string(n.role) {
-			return true
-		}
-	}
-	return false
-}
-
-func (n *ariaNode) label() []byte {
-	if len(n.name) > 0 {
-		return n.name
-	}
-	return n.text
-}
-
-const (
-	ariaControls  = "link button textbox searchbox checkbox radio combobox switch slider spinbutton menuitem tab option"
-	ariaCells     = "cell gridcell columnheader rowheader"
-	ariaTexts     = "text StaticText"
-	ariaNotices   = "alert alertdialog dialog status RootWebArea"
-	ariaLandmarks = "main navigation banner contentinfo complementary region form table grid rowgroup row list"
+	maxCardNodes   = 14 // a larger subtree is split into its children
+	maxNoticeNodes = 400
 )
 
 // splitSnapshot claims an accessibility tree, with any text around it.
 func splitSnapshot(src source) (Document, bool) {
-	data := src.data[:src.start+len(src.head())]
 	lines, nodes, sure := 0, 0, 0
-	for i := src.start; i < len(data); lines++ {
-		n := ariaNodeAt(data, i)
-		if n.role != nil {
+	for at, line := range textLines(src.head(), 0) {
+		lines++
+		if n := parseAriaNode(line, at); n.role != nil {
 			nodes++
-			if n.ref != nil || n.name != nil && n.is(ariaControls+" heading img "+ariaCells) {
+			if holdsAny(line, "[ref=", "uid=") || (n.kind != 0 && holdsAny(line, ` "`)) {
 				sure++
 			}
 		}
-		i = n.next
 	}
-	return Document{Format: "accessibility snapshot", Records: func(yield func(*Record) bool) {
-		w := snapshotWalker{lines: lineCounter{data: src.data}, data: src.data, yield: yield}
-		for i, more := src.start, true; more && i < len(src.data); {
-			i, more = w.step(ariaNodeAt(src.data, i))
+	return textDocument(src, "accessibility snapshot", "elements", func(e *emitter) {
+		w := pageWalker{emitter: e, nodes: parseAriaTree(src)}
+		w.scopes = []pageScope{{end: len(w.nodes)}}
+		for i := 0; i < len(w.nodes) && !e.stopped; {
+			i = w.step(i)
 		}
-	}}, sure > 2 && sure*5 > nodes && nodes*2 > lines
+	}), sure > 2 && sure*5 > nodes && nodes*2 > lines
 }
 
-// A snapshotWalker yields table rows as fields, and small subtrees, such as a
-// card or a list item, as one text.
-type snapshotWalker struct {
-	data   []byte
-	lines  lineCounter
-	yield  func(*Record) bool
-	record Record
+// A pageWalker yields a page as the units that one acts on: forms, dialogs, rows and cards.
+type pageWalker struct {
+	*emitter
+	nodes  []ariaNode
+	scopes []pageScope // those that the walk is in, the innermost last
+	buffer []byte
+	fields []Field
 
-	heading []byte
-	ariaTable
+	tables   int
+	tableEnd int // the node that follows the latest table, until that has been told
+	listEnd  int // before this node, inputs belong to a list and make no form
 }
 
-// step yields the record that starts at a node, and returns where the next starts.
-func (w *snapshotWalker) step(n ariaNode) (next int, more bool) {
-	if n.role == nil {
-		return n.next, w.wrapper(n)
+// A pageScope is a landmark, a card or a table. A heading holds only within its own.
+type pageScope struct {
+	end     int
+	context []byte
+	role    Role // of its plain elements
+
+	set     string // of a table's rows
+	columns []string
+	rows    int
+}
+
+func (w *pageWalker) scope() *pageScope { return &w.scopes[len(w.scopes)-1] }
+
+// step yields the record that starts at node i, if any does, and returns the node to go on with.
+func (w *pageWalker) step(i int) int {
+	for i >= w.scope().end {
+		w.scopes = w.scopes[:len(w.scopes)-1]
 	}
-	followsTable := n.indent <= w.tableIndent
-	if followsTable {
-		w.tableIndent = -1
-	}
+	n := &w.nodes[i]
 	switch {
-	case n.is("table grid treegrid"):
-		w.openTable(n)
-	case n.is("row"):
-		if next, ok := w.readRow(n); ok {
-			return next, len(w.fields) == 0 || w.emit(Record{Set: w.set, Unit: "rows", Row: w.rows, Start: n.start, End: w.rowEnd, Fields: w.fields})
+	case n.role == nil:
+		return w.wrapper(i)
+	case n.is(ariaNotice) && n.holds&ariaLayout == 0 && n.after-i <= maxNoticeNodes:
+		return w.unit(Alert, i, n.after)
+	case n.is(ariaHeading):
+		w.heading(i)
+		if (n.kind|n.holds)&ariaControl == 0 {
+			return n.after
 		}
-	case n.is("heading") && len(n.label()) > 0:
-		w.heading = nil
-		more = w.emit(Record{Role: Heading, Unit: "elements", Start: n.start, End: n.end, Text: n.label()})
-		w.heading = FirstPiece(n.label(), maxContext)
-		return n.next, more
+	case n.is(ariaRow) && w.row(i):
+		return n.after
 	}
-	last, isTelling := w.card(n)
-	if !isTelling {
-		if followsTable && last.end == n.end {
-			w.tableIndent = n.indent + 2 // The pager may be inside this node.
+	if end := w.formEnd(i); end > i {
+		return w.unit(Lead, i, end)
+	}
+	end, role := w.cardEnd(i), w.scope().role
+	if end == i {
+		w.enter(i)
+		return i + 1
+	}
+	if w.tableEnd > 0 && w.tableEnd <= i && i < w.tableEnd+maxCardNodes/2 { // Pagers and totals follow a table.
+		role = Lead
+	}
+	return w.unit(role, i, end)
+}
+
+// wrapper yields the lines around the tree, such as the page's URL or a console message.
+func (w *pageWalker) wrapper(i int) int {
+	n := &w.nodes[i]
+	if text := w.data[n.start:n.end]; !startsAny(text, "#", "```") {
+		role := Entry
+		if n.start < pieceBytes || startsAny(text, "- Page ") {
+			role = Lead
 		}
-		return last.next, true
+		w.span(role, nil, n.start, n.end)
 	}
-	text := w.data[n.start:last.end]
-	role := leadIf(n.is(ariaNotices) || followsTable && w.rows > 0) // Pagers and totals follow a table.
-	if bytes.Contains(text, []byte("[invalid]")) || bytes.Contains(text, []byte(`invalid="true"`)) {
-		role = Alert
-	} else if role == Item && len(text) > pieceBytes {
-		role = Passage
-	}
-	return last.next, w.emit(Record{Role: role, Unit: "elements", Start: n.start, End: last.end, Text: text})
+	return i + 1
 }
 
-func (w *snapshotWalker) emit(r Record) bool {
-	w.record = r
-	w.record.Line = w.lines.at(r.Start)
-	if r.Role != Lead && r.Fields == nil {
-		w.record.Context = w.heading
-	}
-	return w.yield(&w.record)
+func (w *pageWalker) heading(i int) {
+	title := w.firstLabel(i)
+	w.emit(Record{Role: Heading, Level: len(w.scopes), Start: w.nodes[i].start, End: w.nodes[i].end, Text: title})
+	w.scope().context = asContext(title)
 }
 
-// wrapper yields a line around the tree, such as the page's URL or a console message.
-func (w *snapshotWalker) wrapper(n ariaNode) bool {
-	text := w.data[n.start:n.end]
-	if len(text) == 0 || text[0] == '#' || text[0] == '`' {
-		return true
+func (w *pageWalker) firstLabel(i int) []byte {
+	for _, n := range w.nodes[i:min(w.nodes[i].after, i+maxCardNodes)] {
+		if len(n.label) > 0 {
+			return n.label
+		}
 	}
-	isLead := n.start < pieceBytes || bytes.HasPrefix(text, []byte("- Page "))
-	return w.emit(Record{Role: leadIf(isLead), Unit: "elements", Start: n.start, End: n.end, Text: text})
+	return nil
 }
 
-// card returns the last line of the record that starts at n, and whether the
-// record says anything.
-func (w *snapshotWalker) card(n ariaNode) (last ariaNode, isTelling bool) {
-	isTelling = len(n.label()) > 0 || n.is(ariaControls)
-	last, hasLabels := n, isTelling
-	for count := 1; last.next < len(w.data); count++ {
-		below := ariaNodeAt(w.data, last.next)
-		isRun := below.indent == n.indent && count < maxTextRun && below.is(ariaTexts) && n.ref != nil && n.is(ariaTexts+" link")
-		if below.role == nil || below.indent <= n.indent && !isRun {
+// enter yields what a node says itself, before the walk goes on to those below it.
+func (w *pageWalker) enter(i int) {
+	n := &w.nodes[i]
+	own := Record{Role: w.scope().role, Context: w.scope().context, Start: n.start, End: n.end}
+	if len(n.label) > 0 || n.is(ariaControl|ariaNotice) {
+		own.Text = w.join(w.spelling(n))
+	}
+	inner := pageScope{end: n.after, context: own.Context, role: own.Role}
+	switch {
+	case n.is(ariaChrome):
+		inner.role, inner.context = Passage, asContext(w.join(n.role, []byte(" "), n.label))
+		own.Role, own.Context = Heading, nil
+		own.Text = fmt.Appendf(nil, "%s (%d controls)", inner.context, w.count(i, ariaControl))
+	case n.is(ariaNotice):
+		own.Role, inner.context = Alert, asContext(w.join(n.role, []byte(" "), n.label))
+	case n.is(ariaTable):
+		w.tables++
+		w.tableEnd, inner.set = n.after, fmt.Sprint("table ", w.tables)
+	case string(n.role) == "RootWebArea":
+		own.Role = Lead
+	case n.is(ariaCard | ariaRow):
+		inner.context = asContext(w.firstLabel(i))
+	}
+	w.emit(own)
+	if n.is(ariaLayout | ariaCard) {
+		w.scopes = append(w.scopes, inner)
+	}
+}
+
+func (w *pageWalker) count(i int, kinds ariaKind) (count int) {
+	for j := i + 1; j < w.nodes[i].after; j++ {
+		if w.nodes[j].is(kinds) {
+			count++
+		}
+	}
+	return count
+}
+
+// cardEnd returns the end of the small record that starts at node i, or i if that is too large for one.
+func (w *pageWalker) cardEnd(i int) int {
+	n := &w.nodes[i]
+	isLarge := n.after-i > maxCardNodes || n.holds&(ariaLayout|ariaNotice) != 0
+	isPager := n.is(ariaChrome) && i == w.tableEnd
+	switch {
+	case w.isOneControl(n):
+	case isLarge, n.is(ariaLayout) && !isPager:
+		return i
+	}
+	// Chrome DevTools leaves rows and paragraphs out, so that only leaves follow each
+	// other. They are taken together, up to and with the next buttons.
+	end := n.after
+	for startsAny(w.data[n.start:], "uid=") && end < min(i+maxCardNodes, w.scope().end) && w.scope().role != Passage {
+		next := &w.nodes[end]
+		isApart := next.indent != n.indent || next.after-end > 2 || next.is(ariaLayout|ariaNotice|ariaHeading)
+		if isApart || (w.nodes[end-1].is(ariaButton) && !next.is(ariaButton)) {
 			break
 		}
-		if count == maxCardLines || n.is(ariaLandmarks+" RootWebArea") || below.is(ariaLandmarks+" "+ariaNotices) ||
-			below.is("heading") && !n.is("listitem article link dialog alertdialog alert") && !hasHeadingLevel(w.data[below.start:below.end], "3456") {
-			return n, isTelling
-		}
-		last, hasLabels = below, hasLabels || len(below.label()) > 0 || below.is(ariaControls)
+		end = next.after
 	}
-	return last, hasLabels
+	return end
 }
 
-func hasHeadingLevel(line []byte, levels string) bool {
-	_, level, _ := bytes.Cut(line, []byte("level="))
-	level = bytes.TrimPrefix(level, []byte(`"`))
-	return len(level) > 0 && strings.IndexByte(levels, level[0]) >= 0
+// formEnd returns the end of the form that starts at node i, or i. Most forms
+// have no role, so any inputs that follow each other closely make one.
+func (w *pageWalker) formEnd(i int) int {
+	const leadIn, maxGap, maxInputs, maxRepeats = 4, 12, 80, 2 // in nodes, inputs, and buttons of one name
+	if i < w.listEnd || w.scope().role == Passage {
+		return i
+	}
+	end, reach, inputs := i, i+leadIn, 0
+	var buttons []string
+	for j := i; j < min(reach, w.scope().end); j++ {
+		n := &w.nodes[j]
+		precedes := inputs == 0 && !n.is(ariaInput) && n.is(ariaHeading|ariaNotice|ariaButton)
+		if precedes || n.role == nil || n.is(ariaLayout) {
+			break
+		}
+		switch {
+		case n.is(ariaInput):
+			inputs++
+			end, reach = max(end, n.after), max(reach, n.after+maxGap)
+		case n.is(ariaButton):
+			end, buttons = max(end, n.after), append(buttons, string(n.label))
+		}
+	}
+	slices.Sort(buttons)
+	if inputs > maxInputs || len(buttons)-len(slices.Compact(buttons)) > maxRepeats {
+		w.listEnd = end
+	}
+	if inputs < 2 || i < w.listEnd {
+		return i
+	}
+	return end
+}
+
+// unit yields the nodes from i to end as one text, and returns end. The
+// headings, alerts and folded options among them follow as records of their own.
+func (w *pageWalker) unit(role Role, i, end int) int {
+	text := w.render(i, end)
+	if role == Item && len(text) > pieceBytes {
+		role = Passage
+	}
+	if w.nodes[i].is(ariaInvalid) && w.nodes[i].after == end {
+		role = Alert
+	}
+	w.emit(Record{Role: role, Context: w.scope().context, Start: w.nodes[i].start, End: w.nodes[end-1].end, Text: text})
+	outer := w.scope().context
+	var owner []byte // the name of the latest input
+	for j := i; j < end; j++ {
+		n := &w.nodes[j]
+		part := Record{Context: outer, Start: n.start, End: w.nodes[n.after-1].end}
+		switch {
+		case n.is(ariaNotice|ariaInvalid) && role != Alert:
+			part.Role, part.Text = Alert, w.render(j, n.after)
+		case n.is(ariaOption):
+			part.Role, part.Context, part.Text = Passage, owner, w.join(w.spelling(n))
+		case n.is(ariaHeading) && j > i && role != Alert:
+			w.heading(j)
+		}
+		if n.is(ariaInput) {
+			owner = asContext(w.join(n.role, []byte(" "), n.label))
+		}
+		w.emit(part)
+	}
+	if w.nodes[i].is(ariaCard) {
+		w.scope().context = outer
+	}
+	return end
 }

@@ -2,101 +2,124 @@ package records
 
 import (
 	"bytes"
+	"fmt"
+	"slices"
 	"strconv"
 )
 
-// An ariaTable is the table that a snapshotWalker is in, or was in last.
-type ariaTable struct {
-	tables      int
-	tableIndent int // -1 once the walk has left the table
-	set         string
-	names       []string
-	refNames    []string
-	rows        int
+const maxListedOptions = 6
 
-	cells  []ariaCell
-	fields []Field
-	rowEnd int
+// spelling returns a node's line without what only serves the tree's syntax or the mouse.
+func (w *pageWalker) spelling(n *ariaNode) []byte {
+	line := bytes.TrimSuffix(bytes.TrimPrefix(w.data[n.start:n.end], []byte("- ")), []byte(":"))
+	if before, after, found := bytes.Cut(line, []byte(" [cursor=pointer]")); found {
+		return w.join(before, after)
+	}
+	return line
 }
 
-type ariaCell struct {
-	text    []byte
-	control []byte // the ref of the first thing in it to click or fill
-	isNamed bool   // its name already spells out all that it holds
+// isOneControl reports whether all that is below a node is its own caption, value or options.
+func (w *pageWalker) isOneControl(n *ariaNode) bool {
+	return n.is(ariaInput|ariaButton) && n.holds&(ariaControl|ariaLayout|ariaNotice) == 0
 }
 
-func (t *ariaTable) openTable(n ariaNode) {
-	t.tables++
-	t.tableIndent, t.names, t.refNames, t.rows = n.indent, nil, nil, 0
-	t.set = "table " + strconv.Itoa(t.tables)
-}
-
-// readRow sets fields to the cells of a row, or to none if it is the header.
-// It refuses a row that lays out a page rather than data.
-func (w *snapshotWalker) readRow(row ariaNode) (next int, ok bool) {
-	w.cells, w.fields = w.cells[:0], w.fields[:0]
-	last, headers := row, 0
-	for count := 0; last.next < len(w.data); count++ {
-		n := ariaNodeAt(w.data, last.next)
-		if n.role == nil || n.indent <= row.indent {
-			break
+// render returns the nodes from i to end that say something, one to a line, each
+// indented under those that hold it. Of many options it keeps the selected ones.
+func (w *pageWalker) render(i, end int) []byte {
+	text := w.buffer[:0]
+	var open []int // where the nodes end that are shown and hold this one
+	foldEnd := 0
+	for j := i; j < end; j++ {
+		n := &w.nodes[j]
+		line := w.spelling(n)
+		isFolded := j < foldEnd && !holdsAny(line, "[selected]", " selected")
+		isCaption := n.kind == 0 && j+1 < end && w.nodes[j+1].is(ariaInput) && bytes.Equal(n.label, w.nodes[j+1].label)
+		isTelling := len(n.label) > 0 || n.is(ariaControl) || startsAny(n.role, "/") || (n.is(ariaNotice) && n.after > j+1)
+		if isFolded || isCaption || !isTelling {
+			continue
 		}
-		if count == maxRowLines || n.is("row table") {
-			return 0, false
+		open = slices.DeleteFunc(open, func(after int) bool { return after <= j })
+		text = append(text, bytes.Repeat([]byte("  "), len(open))...)
+		text = append(text, line...)
+		if w.isOneControl(n) && w.count(j, ariaOption) > maxListedOptions {
+			text, foldEnd = fmt.Appendf(text, " (%d options)", w.count(j, ariaOption)), n.after
 		}
-		if n.is("columnheader") {
+		text, open = append(text, '\n'), append(open, n.after)
+	}
+	w.buffer = text
+	return w.join(bytes.TrimSpace(text))
+}
+
+// row yields a row of a table: the text of each cell, and each control as a
+// field of its own. It refuses a row that lays out a page rather than data.
+func (w *pageWalker) row(i int) bool {
+	row, table := &w.nodes[i], w.scope()
+	cells := w.count(i, ariaCell)
+	if cells < 2 || table.set == "" || row.holds&(ariaLayout|ariaNotice) != 0 {
+		return false
+	}
+	columns := table.columns
+	if cells != len(columns) {
+		columns = nil // Some cell spans columns, and which one is not told.
+	}
+	w.fields = w.fields[:0]
+	var texts [][]byte
+	headers := 0
+	for j := i + 1; j < row.after; j = w.nodes[j].after {
+		if !w.nodes[j].is(ariaCell) {
+			columns = nil
+		}
+		if string(w.nodes[j].role) == "columnheader" {
 			headers++
 		}
-		if n.is(ariaCells) || len(w.cells) == 0 {
-			w.cells = append(w.cells, ariaCell{})
+		texts = append(texts, w.cell(j, columnName(columns, len(texts))))
+	}
+	if headers*2 > cells {
+		table.columns = distinctNames(texts)
+		if row.holds&ariaControl != 0 {
+			w.unit(Passage, i, row.after)
 		}
-		w.cells[len(w.cells)-1].add(n)
-		last = n
+		return true
 	}
-	if len(w.cells) < 2 {
-		return 0, false
+	if row.is(ariaControl) {
+		w.fields = append(w.fields, Field{Name: "row", Value: w.spelling(row), Kind: Literal})
 	}
-	if w.rowEnd = last.end; headers*2 > len(w.cells) {
-		w.nameColumns()
-	} else {
-		w.fillFields(row)
+	table.rows++
+	r := Record{Set: table.set, Unit: "rows", Row: table.rows, Start: row.start, End: w.nodes[row.after-1].end, Fields: w.fields}
+	if row.holds&ariaInvalid != 0 {
+		r.Role = Alert
 	}
-	return last.next, true
+	w.emit(r)
+	return true
 }
 
-func (c *ariaCell) add(n ariaNode) {
-	if c.control == nil && n.is(ariaControls) {
-		c.control = n.ref
-	}
-	switch label := n.label(); {
-	case len(label) == 0 || n.role[0] == '/' || c.isNamed:
-	case len(c.text) == 0:
-		c.text, c.isNamed = label, n.is(ariaCells)
-	default:
-		c.text = bytes.Join([][]byte{c.text, label}, []byte(" "))
-	}
-}
-
-func (t *ariaTable) nameColumns() {
-	labels := make([][]byte, len(t.cells))
-	for i, c := range t.cells {
-		labels[i] = c.text
-	}
-	t.names, t.refNames = distinctNames(labels), nil
-}
-
-func (t *ariaTable) fillFields(row ariaNode) {
-	t.rows++
-	for i, c := range t.cells {
-		if i == len(t.refNames) {
-			t.refNames = append(t.refNames, columnName(t.names, i)+".ref")
+// cell adds the fields of a cell, its controls as column#1, column#2 and so on, and returns its text.
+func (w *pageWalker) cell(i int, column string) []byte {
+	cell, at := &w.nodes[i], len(w.fields)
+	w.fields = append(w.fields, Field{Name: column})
+	var words [][]byte
+	for j := i; j < cell.after; j++ {
+		n := &w.nodes[j]
+		if n.is(ariaControl) {
+			control := w.spelling(n)
+			if n.after > j+1 && n.holds&ariaControl == 0 && string(w.nodes[n.after-1].role) != "/url" {
+				control = w.render(j, n.after)
+			}
+			w.fields = append(w.fields, Field{Name: column + "#" + strconv.Itoa(len(w.fields)-at), Value: control, Kind: Literal})
 		}
-		t.fields = append(t.fields, Field{Name: columnName(t.names, i), Value: c.text})
-		if c.control != nil {
-			t.fields = append(t.fields, Field{Name: t.refNames[i], Value: c.control})
+		// The name of a cell repeats all that it holds, the captions of buttons too.
+		isRepeat := j == i && cell.holds&ariaControl != 0
+		switch {
+		case w.isOneControl(n) && string(cell.role) != "columnheader":
+			j = n.after - 1
+		case len(n.label) > 0 && !isRepeat && (len(words) == 0 || !bytes.Contains(words[len(words)-1], n.label)):
+			words = append(words, n.label)
 		}
 	}
-	if row.ref != nil {
-		t.fields = append(t.fields, Field{Name: "row.ref", Value: row.ref})
+	text := bytes.Join(words, []byte(" "))
+	w.fields[at].Value = text
+	if len(text) == 0 && len(w.fields) > at+1 {
+		w.fields = slices.Delete(w.fields, at, at+1)
 	}
+	return text
 }

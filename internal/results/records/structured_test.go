@@ -38,7 +38,7 @@ func structuredSamples() []struct{ text, format, record string } {
 		{`[{"name":"a","type":"directory","children":[` + numbered(3, `{"name":"f%d","type":"file"},`) + `{"name":"g","type":"file"}]}]`, "JSON directory tree", "1  a|f2"},
 		{
 			"- table [ref=e1]:\n  - row:\n    - columnheader \"Id\"\n    - columnheader \"Do\"\n  - row [ref=e2]:\n    - cell \"7\"\n    - cell:\n      - button \"Pay\" [ref=e3]\n",
-			"accessibility snapshot", "5 table 1 | Id=7 Do=Pay Do.ref=e3 row.ref=e2",
+			"accessibility snapshot", "5 table 1 | Id=7 Do#1=button \"Pay\" [ref=e3]",
 		},
 	}
 }
