@@ -190,7 +190,11 @@ func (p *page) writeOutline() {
 		}
 	}
 	text := p.fit(min(p.room, p.Budget/3), func(limit int) string {
+		const examples = 8 // of a list that is far too long to give
 		n := fitting(names, ", ", limit)
+		if n*4 < t.rows {
+			n = min(n, examples)
+		}
 		return fmt.Sprintf("Each %s %s: %s", p.name(label.name), shareOf(n, t.rows), strings.Join(names[:n], ", "))
 	})
 	if text != "" && len(names) > 0 {

@@ -61,10 +61,13 @@ func (s *survey) ends(a answer) []end {
 			ends = append(ends, end{label, &row})
 		}
 	}
-	for _, col := range s.rankedColumns() {
+	columns := s.rankedColumns()
+	for _, col := range columns {
 		if matched := seriesOfMatches(a, col); matched.count > 1 && matched.count < col.filled {
 			add(col, &matched, "the "+count(a.groups[0].total, "best matches"))
 		}
+	}
+	for _, col := range columns {
 		add(col, &col.series, "all "+count(col.set.rows, col.set.unit))
 	}
 	return ends

@@ -76,7 +76,7 @@ var weights = struct {
 	doubt:       0.5,
 	resemblance: 0.4,
 
-	leastSurprise: 1.5,
+	leastSurprise: 2,
 	greatSurprise: 5,
 	askedColumn:   3,
 	alarm:         [severities]float64{warning: 4, trouble: 4, destructive: 6, failure: 14, fatal: 20},
