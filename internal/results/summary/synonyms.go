@@ -1,6 +1,7 @@
 package summary
 
 import (
+	_ "embed"
 	"strings"
 	"sync"
 
@@ -9,62 +10,9 @@ import (
 
 // thesaurus has on each line words that a question and a payload use for the
 // same thing. Abbreviations that are prefixes need no entry.
-const thesaurus = `
-limit maximum max cap quota most
-minimum min least
-size big large bytes length len largest biggest smallest longest
-number num no nr id
-count total cnt quantity qty
-amount amt price cost total pay paid charge cheapest expensive
-salary earn wage pay
-duration elapsed latency took slow ms seconds slowest fastest longest
-timeout deadline wait
-expire expiry expiration ttl
-create open add new
-delete remove drop rm purge
-change update set modify alter
-start begin launch boot
-stop end finish shutdown exit complete
-release publish
-fail error err exception crash broken
-block stuck wait hang
-skip ignore pending
-enable on
-disable off
-switch turn toggle
-retry attempt
-define declare func def fn const class
-function func fn def method
-directory dir folder
-message msg
-request req
-response resp reply
-package pkg module
-database db
-configuration cfg setting option
-option flag
-author user login owner creator
-phone tel mobile
-address addr ip
-version ver
-depend require
-license licence
-percent pct
-average avg mean
-temperature warm hot cold
-employment job
-customer client account
-ticket issue bug
-url link href
-mutex lock
-crawler bot spider
-send sent
-write wrote written
-run ran
-keep kept
-build built
-find found
-`
+//
+//go:embed thesaurus.txt
+var thesaurus string
 
 var synonymsByStem = sync.OnceValue(func() map[string][]string {
 	byStem := map[string][]string{}
