@@ -1,14 +1,20 @@
 // Scorecard measures what the firewall saves and what it keeps, through the real gateway.
 //
-//	scorecard [-cases FOLDER] [-seed N] [-v]
+//	scorecard [-cases FOLDER | -seed N] [-builds FOLDER] [-v]
 //
-// A folder has cases.jsonl, each line of which names a payload "file", a "type"
-// (salient or lookup), an "intent", and the strings to "expect" in the reply.
-// With no folder, the cases are generated.
+// A folder of cases has cases.jsonl, each line of which names a payload "file",
+// a "type" (salient, lookup, multi or paraphrase), an "intent", the strings to
+// "expect" in the reply, and any to "reject". The default is the project's
+// corpus, which is found from the root of the repository.
+//
+// A folder of builds has builds.jsonl, each line of which holds the "name" and
+// "log" of a failed build, and the lines that were marked as its "cause".
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -16,33 +22,67 @@ import (
 	"os"
 )
 
+const corpusFolder = "firewall/testdata/corpus"
+
+type options struct {
+	cases  string // a folder; empty means corpusFolder
+	seed   uint64 // if not zero, cases are generated instead
+	builds string // a folder; empty means none
+}
+
 func main() {
-	folder := flag.String("cases", "", "a folder of cases")
-	seed := flag.Uint64("seed", 1, "the seed of the generated cases")
+	var opts options
+	flag.StringVar(&opts.cases, "cases", "", "a folder of cases (default "+corpusFolder+")")
+	flag.Uint64Var(&opts.seed, "seed", 0, "generate the cases from this seed instead")
+	flag.StringVar(&opts.builds, "builds", "", "also score a folder of build logs with marked causes")
 	verbose := flag.Bool("v", false, "name the cases that are lost, on standard error")
 	flag.Parse()
 	lost := io.Discard
 	if *verbose {
 		lost = os.Stderr
 	}
-	if err := run(context.Background(), os.Stdout, lost, *folder, *seed); err != nil {
+	if err := run(context.Background(), os.Stdout, lost, opts); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, out, lost io.Writer, folder string, seed uint64) (err error) {
-	cases, source := generate(seed), fmt.Sprintf("generated with seed %d, so their answers are known by construction", seed)
-	if folder != "" {
-		if cases, err = readCases(folder); err != nil {
+func run(ctx context.Context, out, lost io.Writer, opts options) error {
+	cases, source, err := loadCases(opts)
+	if err != nil {
+		return err
+	}
+	var builds []build
+	if opts.builds != "" {
+		if builds, err = readBuilds(opts.builds); err != nil {
 			return err
 		}
-		source = "from " + folder
 	}
+
 	fmt.Fprint(out, "# Gateway scorecard\n\nWritten by `make gateway-scorecard`. Tokens are cl100k_base.\n\n")
 	if err := printScenarios(ctx, out); err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "\n## Answers kept\n\n%d cases, %s. A salient case must survive with no intent, and a lookup\n"+
-		"given its intent; a case is kept if all of its expected strings are in the reply. The cuts get the same budget.\n\n", len(cases), source)
-	return printRetention(ctx, out, lost, cases)
+	fmt.Fprintf(out, retentionIntro, len(cases), source)
+	if err := printRetention(ctx, out, lost, cases); err != nil {
+		return err
+	}
+	if len(builds) == 0 {
+		return nil
+	}
+	return withGateway(ctx, budgetConfig(buildBudget), func(pass passFunc) error {
+		return printBuilds(out, lost, builds, pass)
+	})
+}
+
+// loadCases returns the cases, and a phrase that says where they come from.
+func loadCases(opts options) (cases []testCase, source string, err error) {
+	if opts.seed == 0 {
+		folder := cmp.Or(opts.cases, corpusFolder)
+		cases, err = readCases(folder)
+		return cases, "from `" + folder + "`", err
+	}
+	if opts.cases != "" {
+		return nil, "", errors.New("-cases and -seed both choose the cases: give only one")
+	}
+	return generate(opts.seed), fmt.Sprintf("generated with seed %d", opts.seed), nil
 }

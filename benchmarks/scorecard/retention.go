@@ -1,65 +1,34 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"slices"
 	"sort"
-	"strings"
 
 	"contextweaver/internal/base/tokens"
 )
 
-const salient, lookup = "salient", "lookup"
+const retentionIntro = `
+## Answers kept
 
-// A testCase is a payload and what must survive of it.
-type testCase struct {
-	File   string   `json:"file"`
-	Type   string   `json:"type"`
-	Intent string   `json:"intent"`
-	Expect []string `json:"expect"`
+%d cases, %s. A salient case has no intent. A lookup asks for one thing in the
+payload's words, a multi for several, and a paraphrase in other words. A case is kept if the reply has all of its
+expected strings and none of its rejected ones. The cuts get the same budget.
 
-	payload string
-}
+`
 
-func readCases(folder string) ([]testCase, error) {
-	list := filepath.Join(folder, "cases.jsonl")
-	data, err := os.ReadFile(list)
-	if err != nil {
-		return nil, err
-	}
-	var cases []testCase
-	for decoder := json.NewDecoder(bytes.NewReader(data)); decoder.More(); {
-		var c testCase
-		if err := decoder.Decode(&c); err != nil {
-			return nil, fmt.Errorf("%s, case %d: %w", list, len(cases)+1, err)
-		}
-		knownType := c.Type == salient || c.Type == lookup
-		if !knownType || len(c.Expect) == 0 {
-			return nil, fmt.Errorf("%s, case %d: it needs a type, salient or lookup, and something to expect", list, len(cases)+1)
-		}
-		payload, err := os.ReadFile(filepath.Join(folder, c.File))
-		if err != nil {
-			return nil, err
-		}
-		c.payload = string(payload)
-		cases = append(cases, c)
-	}
-	return cases, nil
+// budgetConfig sets code_bytes to 0, so that source code is held to the budget like all else.
+func budgetConfig(budget int) string {
+	return fmt.Sprintf("firewall: {budget_tokens: %d, code_bytes: 0}", budget)
 }
 
 func printRetention(ctx context.Context, out, lost io.Writer, cases []testCase) error {
-	fmt.Fprint(out, "| Budget | Method | Salient | Lookup | Mean tokens |\n|--:|---|--:|--:|--:|\n")
+	fmt.Fprint(out, "| Budget | Method | Salient | Lookup | Multi | Paraphrase | Mean tokens |\n")
+	fmt.Fprint(out, "|--:|---|--:|--:|--:|--:|--:|\n")
 	for _, budget := range []int{300, 700, 2000} {
-		// With code_bytes at 0, source code is held to the budget like all else.
-		config := fmt.Sprintf("firewall: {budget_tokens: %d, code_bytes: 0}", budget)
-		err := withGateway(ctx, config, func(pass passFunc) error {
+		err := withGateway(ctx, budgetConfig(budget), func(pass passFunc) error {
 			return printRow(out, lost, budget, "contextweaver", cases, pass)
 		})
 		if err != nil {
@@ -87,17 +56,25 @@ func printRow(out, lost io.Writer, budget int, method string, cases []testCase, 
 		}
 		all[c.Type]++
 		spent += tokens.Count(reply)
-		if slices.ContainsFunc(c.Expect, func(want string) bool { return !strings.Contains(reply, want) }) {
-			fmt.Fprintf(lost, "lost at %d: %s %q %q\n", budget, c.File, c.Intent, c.Expect)
-		} else {
+		if c.keptIn(reply) {
 			kept[c.Type]++
+		} else {
+			fmt.Fprintf(lost, "lost at %d: %s %q %q\n", budget, c.File, c.Intent, c.Expect)
 		}
 	}
-	share := func(kind string) string {
-		return fmt.Sprintf("%.0f%% (%d/%d)", 100*float64(kept[kind])/float64(max(all[kind], 1)), kept[kind], all[kind])
+	fmt.Fprintf(out, "| %d | %s |", budget, method)
+	for _, kind := range scoredTypes {
+		fmt.Fprintf(out, " %s |", ratio(kept[kind], all[kind]))
 	}
-	_, err := fmt.Fprintf(out, "| %d | %s | %s | %s | %d |\n", budget, method, share(salient), share(lookup), spent/max(len(cases), 1))
+	_, err := fmt.Fprintf(out, " %d |\n", spent/max(len(cases), 1))
 	return err
+}
+
+func ratio(part, whole int) string {
+	if whole == 0 {
+		return "no cases"
+	}
+	return fmt.Sprintf("%.0f%% (%d/%d)", 100*float64(part)/float64(whole), part, whole)
 }
 
 // suffix returns the longest end of text that has at most budget tokens.
