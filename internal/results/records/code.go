@@ -5,44 +5,30 @@ import "bytes"
 const (
 	leastBlockBytes = 160 // a shorter block of a function goes on past a blank line
 	mostBlockBytes  = 900
-	maxScopes       = 32
 )
 
 // splitCode splits source code into declarations with their comments, and long
-// ones into blocks. The declarations are its outline.
+// ones into blocks. A declaration opens a scope.
 func splitCode(src source) (Document, bool) {
-	if !isSource(src.head()) {
-		return Document{}, false
-	}
-	numbered := hasLineNumbers(src.head())
-	return textDocument(src, "source code", "blocks", func(e *emitter) {
-		w := codeWalker{emitter: e, reader: codeReader{numbered: numbered}}
-		for at, line := range textLines(e.data, src.start) {
-			if w.take(at, line); e.stopped {
+	return walkedText(src, "source code", "blocks", func(text *textWalker) {
+		w := codeWalker{textWalker: text, reader: codeReader{numbered: hasLineNumbers(src.head())}}
+		for at, line := range textLines(w.data, w.start) {
+			if w.stopped {
 				return
 			}
+			w.take(at, line)
 		}
 		w.flush()
-	}), true
-}
-
-// A scope is a declaration whose body has not ended.
-type scope struct {
-	name       []byte
-	indent     int
-	isFunction bool
+	}), isSource(src.ends())
 }
 
 type codeWalker struct {
-	*emitter
+	*textWalker
 	reader codeReader
-	scopes []scope
 
 	block      Record // being gathered
-	declared   Record // the block's entry in the outline
-	hasCode    bool
+	hasCode    bool   // the block is more than comments and decorators
 	afterBlank bool
-	afterCode  bool
 	statements int // lines of code so far
 	hasLead    bool
 }
@@ -53,81 +39,78 @@ func (w *codeWalker) take(at int, line []byte) {
 		w.afterBlank = w.afterBlank || !isComment
 		return
 	}
-	var declared scope
-	if !isComment || indent == 0 && w.afterBlank {
-		w.leave(text, indent)
+	if !isComment && indent == 0 && isFailure(text) {
+		w.flush()
+		w.stray(at, line)
+		return
 	}
-	if !isComment {
+	isPreface := isComment || startsAny(text, "@", "#[")
+	var declared scope
+	if !isPreface {
 		declared = declarationOf(text, indent)
 	}
-	if w.endsBlock(indent, isComment, declared.name != nil) {
+	open := len(w.scopes)
+	isLabel := endsAny(text, ":") && !holdsAny(text, " ")
+	goesOn := isLabel || oneOf(text[0], "{)#") || string(text) == "where"
+	if (isPreface && w.afterBlank) || (!isComment && !goesOn) {
+		w.leave(indent)
+	}
+	isOutside := len(w.scopes) < open && !oneOf(text[0], "}]") && string(text) != "end"
+	if isOutside || w.endsBlock(indent, isPreface, declared.title != nil) {
 		w.flush()
 	}
 	if w.block.End == 0 {
 		w.block.Start = at
-		if n := len(w.scopes); n > 0 {
-			w.block.Context = w.scopes[n-1].name
-		}
 	}
-	w.block.End = at + len(line)
-	if declared.name != nil && len(w.scopes) < maxScopes {
-		if n := len(w.scopes); n == 0 || n == 1 && !w.scopes[0].isFunction {
-			w.declared = Record{Role: Heading, Start: at, End: w.block.End, Text: declared.name}
-		}
-		w.scopes = append(w.scopes, declared)
+	if !w.hasCode {
+		w.block.Context = w.scope().title
 	}
-	if !isComment {
+	w.block.End, w.afterBlank = at+len(line), false
+	if !isPreface {
 		w.hasCode = true
 		w.statements++
 	}
-	w.afterBlank, w.afterCode = false, !isComment
-}
-
-// leave closes the scopes that a line stands outside of.
-func (w *codeWalker) leave(text []byte, indent int) {
-	isLabel := endsAny(text, ":") && !holdsAny(text, " ")
-	if isLabel || oneOf(text[0], "{)#") || string(text) == "where" {
-		return
-	}
-	for n := len(w.scopes); n > 0 && w.scopes[n-1].indent >= indent; n-- {
-		w.scopes = w.scopes[:n-1]
+	if declared.title != nil {
+		if len(w.scopes) < 2 && !w.scope().isFunction {
+			w.emit(Record{Role: Heading, Level: len(w.scopes), Start: at, End: w.block.End, Text: declared.title})
+		}
+		w.scopes = append(w.scopes, declared)
 	}
 }
 
-func (w *codeWalker) endsBlock(indent int, isComment, declares bool) bool {
+func (w *codeWalker) endsBlock(indent int, isPreface, declares bool) bool {
 	size := w.block.End - w.block.Start
 	switch {
-	case size > mostBlockBytes && (w.hasCode || size > 2*mostBlockBytes):
-		return true
-	case declares && w.declared.Text != nil:
-		return true
 	case w.afterBlank:
-		return declares || indent == 0 || isComment && len(w.scopes) > 0 || size >= leastBlockBytes
+		return declares || isPreface || indent == 0 || size >= leastBlockBytes
 	case !w.hasCode:
-		return w.statements == 0 && !isComment // The file's own comment stands alone.
+		isFileComment := w.statements == 0 && !isPreface && !declares
+		return isFileComment || size > maxEntryBytes/2
+	case isPreface: // It starts the next declaration, unless it is within the body of one.
+		isInBody := w.scope().isFunction && indent > w.scope().depth
+		return !isInBody || size >= mostBlockBytes
 	}
-	return isComment && w.afterCode && size >= 2*leastBlockBytes
+	return declares || size > mostBlockBytes
 }
 
 func (w *codeWalker) flush() {
 	const preamble = 3 // lines of code, such as a package clause, above a file's comment
-	role, text := Passage, w.data[w.block.Start:w.block.End]
-	if !w.hasLead && !w.hasCode && w.statements <= preamble && isFileComment(text) {
+	role := Passage
+	if !w.hasLead && !w.hasCode && w.statements <= preamble && isDescription(w.data[w.block.Start:w.block.End]) {
 		role, w.hasLead = Lead, true
 	}
-	w.emit(w.declared)
 	w.span(role, w.block.Context, w.block.Start, w.block.End)
-	w.block, w.declared, w.hasCode = Record{}, Record{}, false
+	w.block, w.hasCode = Record{}, false
 }
 
-// isFileComment tells a description from a licence or a directive to a tool.
-func isFileComment(text []byte) bool {
+// isDescription tells a comment on a file from a licence or a directive to a tool.
+func isDescription(text []byte) bool {
 	return bytes.Count(text, []byte{' '}) > 2 && len(text) <= maxEntryBytes && !holdsAny(bytes.ToLower(text),
 		"copyright", "license", "licence", "warranty", "go:build", "+build", "-*-", "eslint-")
 }
 
 // declarationOf returns the function or type that a line opens, if any. Its
-// name is the line up to the parameters.
+// title is the line up to the parameters.
 func declarationOf(text []byte, indent int) scope {
 	word, rest := cutWhile(text, inIdentifier)
 	for keywordOf(word) == modifying && startsAny(rest, " ", "(crate) ") {
@@ -149,7 +132,7 @@ func declarationOf(text []byte, indent int) scope {
 	if i := bytes.IndexAny(text[from:], "({="); i >= 0 {
 		text = text[:from+i]
 	}
-	return scope{name: asContext(bytes.TrimRight(text, ": ")), indent: indent, isFunction: isFunction}
+	return scope{depth: indent, title: asContext(bytes.TrimRight(text, ": ")), isFunction: isFunction}
 }
 
 // isSignature recognises a function that no keyword announces, as in C or Java.
@@ -163,5 +146,7 @@ func isSignature(text []byte, indent int) bool {
 	case bytes.ContainsAny(before, "=.\"") || holdsAny(before, ": ") || holdsAny(after, "func(", "function"):
 		return false
 	}
-	return endsAny(text, "{") || holdsAny(bytes.TrimSpace(before), " ") && (indent == 0 || startsAny(text, "public ", "private ", "protected "))
+	isTyped := holdsAny(bytes.TrimSpace(before), " ") && !endsAny(before, " ")
+	isMember := startsAny(text, "public ", "private ", "protected ")
+	return endsAny(text, "{") || isMember || (isTyped && indent == 0)
 }

@@ -13,7 +13,7 @@ func IsCode(data []byte) bool {
 	if isPatch(src.head()) {
 		return true
 	}
-	if !isSource(src.head()) {
+	if !isSource(src.ends()) {
 		return false
 	}
 	_, hits := splitGrep(src)
@@ -232,7 +232,7 @@ func clueOf(text []byte, indent int) clue {
 	switch {
 	case oneOf(text[0], "\"'") || len(text) <= 2 && oneOf(text[0], "{}[]"):
 		return noClue
-	case isOutput(text, indent):
+	case isOutput(text), indent == 0 && isSearchHit(text):
 		return outputClue
 	case kind != noKeyword && hasSyntax(text, rest):
 		return firmClue
@@ -276,18 +276,21 @@ func isStatement(text []byte) bool {
 		startsAny(rest, "=") && bytes.Count(rest, []byte{'='}) == 1 || startsAny(bytes.TrimLeft(rest, " \t"), "= ")
 }
 
-// isOutput reports whether a line is a log entry, a verdict, a stack frame or a
-// search hit.
-func isOutput(text []byte, indent int) bool {
-	if hasTime(text) && !bytes.ContainsAny(text[:bytes.IndexByte(text, ':')], "\"'`(") {
-		return true
-	}
-	if _, numbered := withoutLineNumber(text); numbered && indent == 0 {
-		return true
-	}
-	_, located := afterLocation(text)
-	path, _, found := bytes.Cut(text, []byte{':'})
-	isHit := found && indent == 0 && holdsAny(path, ".") && !bytes.ContainsAny(path, " (\t") && holdsAny(path, "/") && len(path)+1 < len(text)
-	return located || isHit || isFrame(text) ||
-		startsAny(text, "Traceback (", "--- FAIL", "--- PASS", "=== RUN", "FAILED ", "E   ", "error: ", "error[", "warning: ", "✓", "✔", "●")
+// isOutput reports whether a line is a log entry, a verdict or a stack frame.
+func isOutput(text []byte) bool {
+	isLogged := hasTime(text) && !bytes.ContainsAny(text[:bytes.IndexByte(text, ':')], "\"'`(")
+	return isLogged || isFailure(text) || isFrame(text) || startsAny(text, "--- PASS", "=== RUN", "E   ", "warning: ", "✓", "✔", "●")
+}
+
+// isFailure recognises the line with which a program starts to report an error.
+func isFailure(text []byte) bool {
+	_, isLocated := afterLocation(text)
+	return isLocated || isComplaint(text) || (isException(text) && holdsAny(text, ": ")) ||
+		startsAny(text, "Traceback (", "--- FAIL", "FAIL\t", "FAILED ", "error: ", "error[", "fatal: ", "panic: ", "make: *", "npm ERR!", "npm error")
+}
+
+// isSearchHit recognises a line of grep's output.
+func isSearchHit(text []byte) bool {
+	m, found := readMatch(text)
+	return found && (m.number != nil || holdsAny(m.path, "/"))
 }

@@ -9,16 +9,16 @@ func splitGitLog(src source) (Document, bool) {
 	first, next := lineAt(src.head(), 0)
 	switch {
 	case isCommitLine(first) && startsAny(src.head()[next:], "Author", "Merge:"):
-		return textDocument(src, "git log", "commits", func(e *emitter) { walkCommits(e, src.start) }), true
+		return walkedText(src, "git log", "commits", walkCommits), true
 	case isOnelineLog(src.head()):
-		return textDocument(src, "git log", "commits", func(e *emitter) { walkOnelineLog(e, src.start) }), true
+		return walkedText(src, "git log", "commits", walkOnelineLog), true
 	}
 	return Document{}, false
 }
 
 func cutHash(text []byte) (hash, rest []byte) {
 	hash, rest = cutWhile(text, func(c byte) bool { return isDigit(c) || 'a' <= c && c <= 'f' })
-	if len(hash) < shortHash || len(rest) > 0 && rest[0] != ' ' {
+	if len(hash) < shortHash || (len(rest) > 0 && rest[0] != ' ') {
 		return nil, text
 	}
 	return hash, rest
@@ -33,28 +33,29 @@ func isCommitLine(line []byte) bool {
 	return hash != nil
 }
 
-func walkCommits(e *emitter, at int) {
-	patch := patchWalker{emitter: e, set: "patches"}
+func walkCommits(w *textWalker) {
+	at := w.start
+	patch := patchWalker{textWalker: w, set: "patches"}
 	var fields []Field
-	for row := 1; at < len(e.data) && !e.stopped; row++ {
-		end := len(e.data)
-		for i, line := range textLines(e.data, at) {
+	for row := 1; at < len(w.data) && !w.stopped; row++ {
+		end := len(w.data)
+		for i, line := range textLines(w.data, at) {
 			if i > at && isCommitLine(line) {
 				end = i
 				break
 			}
 		}
 		body := end
-		if i := bytes.Index(e.data[at:end], []byte("\ndiff --")); i >= 0 {
+		if i := bytes.Index(w.data[at:end], []byte("\ndiff --")); i >= 0 {
 			body = at + i + 1
 		}
-		text := bytes.TrimRight(e.data[at:body], "\r\n")
+		text := bytes.TrimRight(w.data[at:body], "\r\n")
 		fields = commitFields(fields[:0], text)
-		e.unit = "commits"
-		e.emit(Record{Start: at, End: at + len(text), Row: row, Fields: fields})
+		w.unit = "commits"
+		w.emit(Record{Start: at, End: at + len(text), Row: row, Fields: fields})
 		if body < end {
-			e.unit, patch.commit = "parts", e.join(fields[0].Value[:shortHash], []byte{' '})
-			patch.outlines = row == 1 && end == len(e.data)
+			w.unit, patch.commit = "parts", w.join(fields[0].Value[:shortHash], []byte{' '})
+			patch.outlines = row == 1 && end == len(w.data)
 			patch.walk(body, end)
 		}
 		at = end
@@ -66,7 +67,8 @@ func commitFields(fields []Field, text []byte) []Field {
 	first, next := lineAt(text, 0)
 	hash, refs := cutHash(first[len("commit "):])
 	fields = append(fields, Field{Name: "commit", Value: hash})
-	if refs = bytes.Trim(refs, " ()"); len(refs) > 0 {
+	refs = bytes.Trim(refs, " ()")
+	if len(refs) > 0 {
 		fields = append(fields, Field{Name: "refs", Value: refs})
 	}
 	start, hasSubject := 0, false
@@ -80,7 +82,8 @@ func commitFields(fields []Field, text []byte) []Field {
 		case startsAny(line, "    "):
 			name, hasSubject = "subject", true
 		case !hasSubject:
-			if name, value = commitHeader(line); name == "" {
+			name, value = commitHeader(line)
+			if name == "" {
 				continue
 			}
 		case isDigit(value[0]) && holdsAny(value, " changed"):
@@ -113,7 +116,8 @@ func commitHeader(line []byte) (name string, value []byte) {
 // cutOneline reads a line of git log --oneline, perhaps with its graph.
 func cutOneline(line []byte) (hash, subject []byte) {
 	hash, rest := cutHash(bytes.TrimLeft(line, `*|\/_ `))
-	if len(rest) < 2 || rest[1] == ' ' || rest[1] == '(' && hasTime(rest) { // a checksum, or blame
+	isChecksum, isBlame := startsAny(rest, "  "), startsAny(rest, " (") && hasTime(rest)
+	if len(rest) < 2 || isChecksum || isBlame {
 		return nil, nil
 	}
 	return hash, rest[1:]
@@ -131,7 +135,8 @@ func isOnelineLog(head []byte) bool {
 				lettered++
 			}
 		case len(bytes.Trim(line, `*|\/_ `)) > 0:
-			if others++; others > 2+commits/10 {
+			others++
+			if others > 2+commits/10 {
 				return false
 			}
 		}
@@ -139,17 +144,15 @@ func isOnelineLog(head []byte) bool {
 	return commits > 2 && lettered*2 > commits
 }
 
-func walkOnelineLog(e *emitter, start int) {
+func walkOnelineLog(w *textWalker) {
 	fields, row := []Field{{Name: "commit"}, {Name: "subject"}}, 0
-	for at, line := range textLines(e.data, start) {
-		if fields[0].Value, fields[1].Value = cutOneline(line); fields[0].Value != nil {
+	for at, line := range w.lines {
+		fields[0].Value, fields[1].Value = cutOneline(line)
+		if fields[0].Value != nil {
 			row++
-			e.emit(Record{Start: at, End: at + len(line), Row: row, Fields: fields})
+			w.emit(Record{Start: at, End: at + len(line), Row: row, Fields: fields})
 		} else if len(bytes.Trim(line, `*|\/_ `)) > 0 {
-			e.span(Item, nil, at, at+len(line))
-		}
-		if e.stopped {
-			return
+			w.stray(at, line)
 		}
 	}
 }

@@ -7,23 +7,21 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-const (
-	maxPageColumns  = 256 // of a table
-	leastShownBytes = 100
-)
+const leastShownBytes = 100
 
 // splitHTML splits a page into the blocks of text that a browser would show.
 func splitHTML(src source) (Document, bool) {
 	// A program may hold a page in a string, and a component starts with its template.
-	if head := src.head(); !hasHTMLRoot(head) && !isHTMLFragment(head) || isSource(head) {
+	isPage := hasHTMLRoot(src.head()) || isHTMLFragment(src.head())
+	if !isPage || isSource(src.head()) {
 		return Document{}, false
 	}
-	return textDocument(src, "HTML", "passages", func(e *emitter) {
-		w := htmlWalker{outliner: outliner{emitter: e}, at: src.start}
-		w.walk(html.NewTokenizer(bytes.NewReader(e.data[src.start:])))
+	return walkedText(src, "HTML", "passages", func(text *textWalker) {
+		w := htmlWalker{pageWalker: pageWalker{textWalker: text}, at: src.start}
+		w.walk(html.NewTokenizer(bytes.NewReader(w.data[src.start:])))
 		// A page that scripts fill in has nothing to read but its source.
-		if w.shown < leastShownBytes && len(e.data) > passageBytes {
-			e.span(Passage, nil, src.start, len(e.data))
+		if w.shown < leastShownBytes && len(w.data) > passageBytes {
+			w.span(Passage, nil, src.start, len(w.data))
 		}
 	}), true
 }
@@ -32,16 +30,18 @@ func splitHTML(src source) (Document, bool) {
 func hasHTMLRoot(head []byte) bool {
 	head = bytes.ToLower(head[:min(len(head), 2<<10)])
 	before, _, _ := bytes.Cut(head, []byte{'<'})
-	if len(bytes.TrimSpace(before)) > 0 && !endsAny(before, "\n") || holdsAny(before, "```") {
+	startsLine := isBlank(before) || endsAny(before, "\n")
+	if !startsLine || holdsAny(before, "```") {
 		return false
 	}
 	root := head[len(before):]
-	return startsAny(root, "<!doctype html", "<html") || startsAny(root, "<?xml", "<!--") && holdsAny(root, "<html")
+	return startsAny(root, "<!doctype html", "<html") || (startsAny(root, "<?xml", "<!--") && holdsAny(root, "<html"))
 }
 
 // isHTMLFragment reports whether text starts with a tag, and its tags are HTML's.
 func isHTMLFragment(head []byte) bool {
-	if head = bytes.TrimSpace(head); !startsAny(head, "<") || startsAny(head, "<?") {
+	head = bytes.TrimSpace(head)
+	if !startsAny(head, "<") || startsAny(head, "<?") {
 		return false
 	}
 	tags, known, telling := 0, 0, 0
@@ -63,7 +63,7 @@ func isHTMLFragment(head []byte) bool {
 }
 
 type htmlWalker struct {
-	outliner
+	pageWalker
 	at, after int // where the current token starts and ends
 
 	text       []byte // of the block being gathered
@@ -123,7 +123,8 @@ func (w *htmlWalker) tag(tag atom.Atom, opens bool) {
 			w.emitLead()
 		}
 	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
-		if w.leaveLayoutTable(); opens {
+		w.leaveLayoutTable()
+		if opens {
 			w.level = int(tag.String()[1] - '0')
 		}
 	case atom.Main, atom.Article: // They end a menu that was left open.
@@ -143,7 +144,7 @@ func (w *htmlWalker) tag(tag atom.Atom, opens bool) {
 		w.breakBlock()
 		w.inMenu = opens
 	case atom.Pre:
-		if !opens || len(w.text) > passageBytes || !endsAny(bytes.TrimSpace(w.text), ":") {
+		if !opens || len(w.text) > passageBytes || !endsAny(bytes.TrimSpace(w.text), ":", "：") {
 			w.breakBlock()
 		}
 		w.inPre = opens
@@ -183,7 +184,9 @@ func (w *htmlWalker) separate() {
 // breakBlock ends a block, unless it is too short to stand alone, as a label is.
 func (w *htmlWalker) breakBlock() {
 	const labelBytes = 40
-	if w.inCell && len(w.text) < maxEntryBytes || w.inMenu || w.level > 0 && len(w.text) < passageBytes || len(w.text) < labelBytes {
+	isValue := w.inCell && len(w.text) < maxEntryBytes
+	isTitle := w.level > 0 && len(w.text) < passageBytes
+	if isValue || isTitle || w.inMenu || len(w.text) < labelBytes {
 		w.separate()
 		return
 	}
@@ -215,10 +218,10 @@ func (w *htmlWalker) flush() {
 	case w.inMenu:
 		opening := w.hasOpening
 		w.hasOpening = true
-		w.passage(text, w.start, w.end)
+		w.passage(text, 0, w.start, w.end)
 		w.hasOpening = opening
 	default:
-		w.passage(text, w.start, w.end)
+		w.passage(text, 0, w.start, w.end)
 	}
 	w.level, w.inCell = 0, false
 }
@@ -230,7 +233,7 @@ func (w *htmlWalker) endRow() {
 	case w.isHeader && w.table == "":
 		w.startTable(w.cells)
 	case w.table == "":
-		w.passage(bytes.Trim(bytes.Join(w.cells, []byte{'\t'}), "\t"), w.rowStart, w.at)
+		w.passage(bytes.Trim(bytes.Join(w.cells, []byte{'\t'}), "\t"), 0, w.rowStart, w.at)
 	default:
 		w.tableRow(w.cells, w.rowStart, w.at)
 	}

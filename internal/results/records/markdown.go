@@ -2,155 +2,215 @@ package records
 
 import (
 	"bytes"
+	"regexp"
 	"unicode"
 )
 
+const (
+	titleBytes   = 100
+	headingDepth = 7 // the scope of a manual's option is deeper than any heading's
+)
+
+// titleMarkup matches anchors, tags, emphasis and what a link has besides its text.
+var titleMarkup = regexp.MustCompile(`\s*\{[ :]*#[^}]*\}|\s*\{/\*.*\*/\}|</?(?:a|span|code|small|sup|img|Badge)\b[^>]*>|\*\*|\s#+$|!?\[([^\]]*)\]\([^)]*\)`)
+
 // proseDocument splits Markdown, and plain prose, whose habits it grew from.
 func proseDocument(src source, format string) Document {
-	return textDocument(src, format, "passages", func(e *emitter) {
-		w := proseWalker{outliner: outliner{emitter: e}, isPlain: format == "prose"}
-		for at := w.frontMatter(src.start); at < len(e.data) && !e.stopped; {
+	return walkedText(src, format, "passages", func(text *textWalker) {
+		w := proseWalker{pageWalker: pageWalker{textWalker: text}, isPlain: format == "prose"}
+		for at := w.frontMatter(); at < len(w.data) && !w.stopped; {
 			at = w.block(at)
 		}
 	})
 }
 
 type proseWalker struct {
-	outliner
+	pageWalker
 	isPlain bool
-	blocks  int
-	cells   [][]byte
 }
 
-func (w *proseWalker) frontMatter(start int) (next int) {
-	mark, body := lineAt(w.data, start)
+func (w *proseWalker) frontMatter() (next int) {
+	mark, body := lineAt(w.data, w.start)
 	if string(mark) != "---" && string(mark) != "+++" {
-		return start
+		return w.start
 	}
-	for at, line := range textLines(w.data[:min(len(w.data), start+maxEntryBytes)], body) {
+	for at, line := range textLines(w.data[:min(len(w.data), body+maxEntryBytes)], body) {
 		if bytes.Equal(line, mark) {
 			w.span(Lead, nil, body, at)
 			return at + len(line)
 		}
 	}
-	return start
+	return w.start
 }
 
 // block emits the block that starts at an offset, and returns the next offset.
 func (w *proseWalker) block(at int) int {
 	line, next := lineAt(w.data, at)
 	text, indent := unindent(line)
-	if len(text) == 0 || isRuler(text) {
+	if len(text) == 0 || (isRuler(text) && !isFence(text)) {
 		return next
 	}
-	w.blocks++
-	below, afterBelow := lineAt(w.data, next)
-	below = bytes.TrimSpace(below)
+	lineBelow, afterBelow := lineAt(w.data, next)
+	below, indentBelow := unindent(lineBelow)
+	w.leave(headingDepth + indent)
 	switch {
 	case isFence(text):
-		return w.fence(at, next)
-	case hashLevel(text) > 0 && indent < 4:
-		title, _, _ := bytes.Cut(bytes.Trim(text, "# "), []byte(" {#"))
-		w.section(hashLevel(text), title, at, at+len(line))
-	case isRuler(below) && !isFence(below) && len(text) < 100:
-		level := 2
-		if w.headings == 0 {
-			level = 1
-		}
-		w.section(level, text, at, at+len(line))
+		return w.fence(at, at)
+	case hashLevel(line) > 0:
+		w.section(hashLevel(line), titleMarkup.ReplaceAll(bytes.TrimLeft(text, "# "), []byte("$1")), at, at+len(line))
+	case isRuler(below) && !isFence(below) && len(text) < titleBytes:
+		w.section(1+min(bytes.IndexByte([]byte("=-~^*#_"), below[0]), 2), text, at, at+len(line))
 		return afterBelow
-	case holdsAny(text, "|") && holdsAny(below, "|") && holdsAny(below, "-") && len(bytes.Trim(below, "|-: ")) == 0:
+	case holdsAny(text, "|") && holdsAny(below, "-") && len(bytes.Trim(below, "|-: ")) == 0:
 		return w.pipeTable(text, afterBelow)
-	case w.isPlain && w.blocks == 1 && len(text) < 100 && (len(below) == 0 || !isSentence(text)):
+	case w.isPlain && at == w.start && len(text) < titleBytes && (len(below) == 0 || !isSentence(text)):
 		w.section(1, text, at, at+len(line))
 	case w.isPlain && isPlainHeading(text, indent, below):
 		w.section(2, text, at, at+len(line))
+	case indent == 0 && isFailure(text):
+		w.stray(at, line)
 	default:
-		return w.paragraph(at, at+len(line), next)
+		// A manual's option stands out to the left of its description, and opens a scope.
+		term, _, _ := bytes.Cut(text, []byte("  "))
+		isOption := indentBelow > indent || startsAny(term, "-")
+		if w.isPlain && isOption && !startsItem(text) && len(term) < ContextBytes && !isSentence(term) {
+			w.scopes = append(w.scopes, scope{depth: headingDepth + indent, context: term})
+		}
+		return w.paragraph(at, indent)
 	}
 	return next
 }
 
 // isPlainHeading recognises "3.1. Terms" and a manual's "OPTIONS".
 func isPlainHeading(text []byte, indent int, below []byte) bool {
-	if len(text) > 70 || endsAny(text, ",", ";", "。") || holdsAny(text, "   ", "..") {
+	const mostBytes = 70
+	if len(text) > mostBytes || endsAny(text, ",", ";", "。", ":", "：") || holdsAny(text, "   ", "..") {
 		return false
 	}
 	number, rest := cutWhile(text, func(c byte) bool { return isDigit(c) || c == '.' })
-	if len(number) > 0 {
-		return len(below) == 0 && startsAny(rest, " ") && bytes.Count(rest, []byte{' '}) < 9
+	isAlone := len(below) == 0
+	switch {
+	case len(number) > 0:
+		return isAlone && startsAny(rest, " ") && !isSentence(rest)
+	case isAlpha(text[0]) && len(text) > 3 && !bytes.ContainsFunc(text, unicode.IsLower):
+		return isAlone || (indent == 0 && bytes.ContainsFunc(below, unicode.IsLower))
 	}
-	isCapitals := isAlpha(text[0]) && len(text) > 3 && !bytes.ContainsFunc(text, unicode.IsLower)
-	if isCapitals {
-		return len(below) == 0 || indent == 0 && bytes.ContainsFunc(below, unicode.IsLower)
-	}
-	return indent == 0 && len(below) == 0 && len(text) < 50 && !endsAny(text, ".", ":", "\"", "”", "」", ")", "!", "?")
+	return isAlone && indent == 0 && !endsAny(text, ".", "\"", "”", "」", ")", "!", "?")
 }
 
-func (w *proseWalker) paragraph(start, end, next int) int {
-	for next < len(w.data) {
-		line, after := lineAt(w.data, next)
-		text, _ := unindent(line)
-		if len(text) == 0 || startsItem(text) || isFence(text) || hashLevel(line) > 0 || text[0] == '|' {
+// paragraph emits a paragraph, together with an example or a short list that it introduces.
+func (w *proseWalker) paragraph(start, indent int) (next int) {
+	end := w.paragraphEnd(start, indent)
+	text := w.data[start:end]
+	announces := endsAny(bytes.TrimRight(text, "*_ "), ":", "：")
+	whole := end
+	for at, line := range textLines(w.data[:min(len(w.data), end+passageBytes)], end) {
+		below, indentBelow := unindent(line)
+		isWrapper := startsAny(below, "<") && endsAny(below, ">")
+		if at < whole || len(below) == 0 || isWrapper {
+			continue
+		}
+		if isFence(below) && whole == end && len(text) <= passageBytes && (announces || len(text) < passageBytes/3) {
+			return w.fence(start, at)
+		}
+		if !announces || (!startsItem(below) && !isFence(below) && indentBelow <= indent) {
 			break
 		}
-		end, next = next+len(line), after
-	}
-	// A sentence that announces a short example or list is of no use without it.
-	if rest := w.data[next:min(len(w.data), next+passageBytes/2)]; endsAny(w.data[start:end], ":") {
-		if body := bytes.TrimLeft(rest, "\r\n"); startsAny(body, "```") {
-			if i := bytes.Index(body, []byte("\n```")); i >= 0 {
-				end = next + len(rest) - len(body) + i + len("\n```")
-				_, next = lineAt(w.data, end)
-			}
+		whole = w.paragraphEnd(at, indentBelow)
+		if isFence(below) {
+			whole, _ = w.fenceEnd(at, at)
 		}
 	}
-	w.passage(w.data[start:end], start, end)
-	return next
-}
-
-// fence emits a fenced block, in which nothing is markup.
-func (w *proseWalker) fence(start, next int) int {
-	opener := bytes.TrimSpace(w.data[start:next])
-	marks, _ := cutWhile(opener, func(c byte) bool { return c == opener[0] })
-	end := next
-	for closed := false; !closed && next < len(w.data); {
-		line, after := lineAt(w.data, next)
-		if next-start > passageBytes {
-			w.span(Passage, w.context, start, end)
-			start = next
-		}
-		closed = bytes.HasPrefix(bytes.TrimSpace(line), marks)
-		end, next = next+len(line), after
+	if whole-end > maxEntryBytes {
+		whole = end
 	}
-	w.span(Passage, w.context, start, end)
-	return next
+	w.passage(w.data[start:whole], whole-end, start, whole)
+	return whole
 }
 
-func (w *proseWalker) pipeTable(header []byte, at int) int {
-	w.startTable(w.pipeCells(header))
-	for at < len(w.data) && !w.stopped {
-		line, next := lineAt(w.data, at)
-		if !holdsAny(line, "|") {
+// paragraphEnd returns the end of the last line that continues the one at an offset.
+func (w *proseWalker) paragraphEnd(start, indent int) (end int) {
+	for at, line := range textLines(w.data, start) {
+		text, lineIndent := unindent(line)
+		startsBlock := len(text) == 0 || startsItem(text) || isFence(text) || hashLevel(line) > 0 || text[0] == '|'
+		isNextOption := w.scope().depth >= headingDepth && lineIndent <= indent && startsAny(text, "-")
+		if at > start && (startsBlock || isNextOption || (lineIndent == 0 && isFailure(text))) {
 			break
 		}
-		w.tableRow(w.pipeCells(line), at, at+len(line))
-		at = next
+		end = at + len(line)
 	}
-	return at
+	return end
 }
 
-func (w *proseWalker) pipeCells(line []byte) [][]byte {
-	line = bytes.TrimPrefix(bytes.TrimSpace(line), []byte{'|'})
-	w.cells = w.cells[:0]
+// fence emits what stands from start to the end of the fenced block that opens at
+// an offset. Nothing in it is markup, and a long one is cut at lines.
+func (w *proseWalker) fence(start, opener int) int {
+	end, isClosed := w.fenceEnd(opener, opener)
+	for !isClosed && !w.stopped {
+		w.span(Passage, w.scope().context, start, end)
+		_, start = lineAt(w.data, end)
+		end, isClosed = w.fenceEnd(opener, start)
+	}
+	w.span(Passage, w.scope().context, start, end)
+	return end
+}
+
+// fenceEnd returns the end of the piece of a fenced block that starts at an offset.
+func (w *proseWalker) fenceEnd(opener, start int) (end int, isClosed bool) {
+	text := bytes.TrimSpace(w.data[opener:min(len(w.data), opener+titleBytes)])
+	marks, _ := cutWhile(text, func(c byte) bool { return c == text[0] })
+	for at, line := range textLines(w.data, start) {
+		isClosed = at > opener && bytes.HasPrefix(bytes.TrimSpace(line), marks)
+		if isClosed || at-start > 2*passageBytes {
+			return at + len(line), isClosed
+		}
+	}
+	return len(w.data), true
+}
+
+func (w *proseWalker) pipeTable(header []byte, start int) (next int) {
+	w.startTable(pipeCells(header))
+	for at, line := range textLines(w.data, start) {
+		if w.stopped || !holdsAny(line, "|") {
+			return at
+		}
+		w.tableRow(pipeCells(line), at, at+len(line))
+	}
+	return len(w.data)
+}
+
+func pipeCells(line []byte) (cells [][]byte) {
+	line = bytes.TrimPrefix(bytes.TrimSpace(line), []byte("|"))
 	start := 0
 	for i, c := range line {
-		if c == '|' && (i == 0 || line[i-1] != '\\') && len(w.cells) < maxPageColumns {
-			w.cells, start = append(w.cells, bytes.TrimSpace(line[start:i])), i+1
+		if c == '|' && !endsAny(line[:i], `\`) && len(cells) < maxPageColumns {
+			cells, start = append(cells, bytes.TrimSpace(line[start:i])), i+1
 		}
 	}
 	if start < len(line) {
-		w.cells = append(w.cells, bytes.TrimSpace(line[start:]))
+		cells = append(cells, bytes.TrimSpace(line[start:]))
 	}
-	return w.cells
+	return cells
+}
+
+func isFence(text []byte) bool {
+	if startsAny(text, "```") {
+		return !holdsAny(bytes.TrimLeft(text, "`"), "`")
+	}
+	return startsAny(text, "~~~") && !startsAny(text, "~~~~")
+}
+
+// hashLevel returns the level of a heading such as "## Usage", or 0.
+func hashLevel(text []byte) int {
+	marks, rest := cutWhile(text, func(c byte) bool { return c == '#' })
+	if len(marks) >= headingDepth || !startsAny(rest, " ") {
+		return 0
+	}
+	return len(marks)
+}
+
+func startsItem(text []byte) bool {
+	digits, rest := cutWhile(text, isDigit)
+	isNumbered := len(digits) > 0 && len(digits) < 4 && startsAny(rest, ". ", ") ")
+	return isNumbered || startsAny(text, "- ", "* ", "+ ", "• ")
 }

@@ -3,244 +3,197 @@ package records
 import (
 	"bytes"
 	"fmt"
+	"math"
 )
 
-// splitPatch splits a unified diff into files, runs of changed lines, and the
-// unchanged lines around them.
+// splitPatch splits a unified diff into files, changes, and the unchanged lines around them.
 func splitPatch(src source) (Document, bool) {
-	if !isPatch(src.head()) {
-		return Document{}, false
-	}
-	return textDocument(src, "diff", "parts", func(e *emitter) {
-		w := patchWalker{emitter: e, outlines: true}
-		w.survey(src.start)
-		w.walk(src.start, len(e.data))
-	}), true
+	return walkedText(src, "diff", "parts", func(w *textWalker) {
+		patch := patchWalker{textWalker: w, outlines: true}
+		message := 0 // bytes
+		if startsAny(src.head(), "From ", "From: ") {
+			message = bytes.Index(src.head(), []byte("\ndiff -")) + 1
+		}
+		w.span(Lead, nil, w.start, w.start+message)
+		patch.walk(w.start+message, len(w.data))
+	}), isPatch(src.head())
 }
 
 // isPatch reports whether text is mostly a diff, rather than quoting one.
 func isPatch(head []byte) bool {
 	const preamble = 8 // lines
-	inside, outside, marked, begun := 0, 0, false, false
-	isMail := startsAny(head, "From ", "From: ")
+	inside, outside, isMarked := 0, 0, false
+	hasMessage := startsAny(head, "From ", "From: ", "commit ") // which may be longer than the change
 	for _, line := range textLines(head, 0) {
-		isMark := startsAny(line, "@@ -", "@@@ -", "diff --git ")
-		if isMail && !marked && !isMark { // A patch's message may be longer than its change.
-			continue
-		}
-		marked, begun = marked || isMark, begun || isMark || isCommitLine(line) || startsAny(line, "From ")
+		isMarked = isMarked || startsAny(line, "@@ -", "@@@ -", "diff --git ")
 		switch {
-		case len(line) == 0:
-		case isMark || isFileHeader(line) || oneOf(line[0], " +-\\"):
+		case len(line) == 0, hasMessage && !isMarked:
+		case oneOf(line[0], " +-\\@") || isFileHeader(line):
 			inside++
+		case !isMarked && outside == preamble:
+			return false
 		default:
-			if outside++; !begun && outside > preamble {
-				return false
-			}
+			outside++
 		}
 	}
-	return marked && inside > 2*outside
+	return isMarked && inside > 2*outside
 }
 
 func isFileHeader(line []byte) bool {
-	return startsAny(line, "diff -", "Index: ", "====", "new file mode", "deleted file mode", "old mode", "new mode",
-		"similarity index", "rename from ", "rename to ", "copy from ", "copy to ", "Binary files ") ||
-		startsAny(line, "index ") && holdsAny(line, "..")
-}
-
-// A patchPart is a run of lines of one kind.
-type patchPart struct {
-	kind       byte // 'f' a file's header, '@' a hunk's, '+' changed lines, ' ' others
-	start, end int
-	next       int
-}
-
-func patchLineKind(data []byte, at int) (kind byte, end, next int) {
-	line, next := lineAt(data, at)
-	kind = ' '
-	switch {
-	case len(line) == 0 || line[0] == ' ':
-	case startsAny(line, "@@"):
-		kind = '@'
-	case startsAny(line, "--- ") && startsAny(data[next:], "+++ "), startsAny(line, "+++ ") && startsAny(data[next:], "@@"):
-		kind = 'f'
-	case startsAny(line, "+", "-", "\\"):
-		kind = '+'
-	case isFileHeader(line):
-		kind = 'f'
-	}
-	return kind, at + len(line), next
-}
-
-func patchPartAt(data []byte, start int) patchPart {
-	p := patchPart{start: start}
-	p.kind, p.end, p.next = patchLineKind(data, start)
-	for p.kind != '@' && p.next < len(data) && p.next-start < 2*mostBlockBytes {
-		kind, end, next := patchLineKind(data, p.next)
-		if kind != p.kind || startsAny(data[p.next:], "diff ") {
-			break
-		}
-		p.end, p.next = end, next
-	}
-	return p
+	return startsAny(line, "diff -", "index ", "Index: ", "====", "new file ", "deleted file ", "old mode ", "new mode ",
+		"similarity index ", "rename from ", "rename to ", "copy from ", "copy to ", "Binary files ", "Only in ", "+++ ")
 }
 
 type patchWalker struct {
-	*emitter
+	*textWalker
 	outlines bool   // whether files are headings
 	set      string // of the records
-	commit   []byte // goes before a file's name in a context
+	commit   []byte // goes before a file's name
 
-	edits        map[uint32]int     // how often each edit is made
-	isMechanical bool               // most changes repeat an edit
-	words        [wordBuckets]int32 // scratch for editOf
-	scratch      []byte
+	header         Record // of the current file, whose name is its Text
+	fate           []byte // of that file, such as "deleted"
+	added, removed int
 }
 
-// survey counts how often each edit is made.
-func (w *patchWalker) survey(start int) {
-	const maxEdits, often = 1 << 16, 3
-	w.edits = map[uint32]int{}
-	changes, repeated := 0, 0
-	for at := start; at < len(w.data); {
-		p := patchPartAt(w.data, at)
-		if at = p.next; p.kind == '+' && len(w.edits) < maxEdits {
-			w.edits[w.editOf(w.data[p.start:p.end])]++
-			changes++
-		}
-	}
-	for _, n := range w.edits {
-		if n >= often {
-			repeated += n
-		}
-	}
-	w.isMechanical = repeated*3 >= changes*2
-}
-
-// editOf identifies a change by the words that it adds and removes, so that a
-// renaming is one edit wherever it is made.
-func (w *patchWalker) editOf(change []byte) (edit uint32) {
-	for _, line := range textLines(change, 0) {
-		step := int32(1)
-		if startsAny(line, "-") {
-			step = -1
-		}
-		for word := range identifiers(line) {
-			w.words[wordBucket(word)] += step
-		}
-	}
-	for word := range identifiers(change) {
-		if i := wordBucket(word); w.words[i] != 0 {
-			edit += uint32(i+1) * uint32(i+1) * uint32(i+1)
-			w.words[i] = 0
-		}
-	}
-	return edit
-}
-
-const wordBuckets = 1024
-
-// wordBucket hashes a word with FNV-1a.
-func wordBucket(word []byte) int {
-	hash := uint32(2166136261)
-	for _, c := range word {
-		hash = (hash ^ uint32(c)) * 16777619
-	}
-	return int((hash ^ hash>>16) % wordBuckets)
-}
-
-func (w *patchWalker) walk(start, end int) {
-	data := w.data[:end]
-	var file, context []byte
-	for at := start; at < end && !w.stopped; {
-		p := patchPartAt(data, at)
-		text := data[p.start:p.end]
-		r := Record{Role: Passage, Set: w.set, Context: context, Start: p.start, End: p.end, Text: text}
-		at = p.next
-		switch p.kind {
-		case '@':
-			context = file
-			if function := bytes.TrimSpace(text[bytes.LastIndex(text, []byte("@@"))+2:]); len(function) > 0 {
-				if name := declarationOf(function, 0).name; name != nil {
-					function = name
-				}
-				context = w.join(file, []byte(", "), asContext(function))
-			}
-			continue
-		case 'f':
-			file = w.join(w.commit, asContext(changedPath(text)))
-			context, r.Context, r.Text = file, nil, w.fileTitle(file, text, data[p.next:])
-			if w.outlines {
-				r.Role = Heading
-			}
-		case '+':
-			r.Role = w.roleOf(text)
-		default:
-			if file == nil && p.start == start && w.outlines && len(text) > 0 && text[0] != ' ' {
-				r.Role = Lead
-			}
-		}
-		if len(r.Text) > maxEntryBytes {
-			w.span(Passage, context, p.start, p.end)
-		} else if !isBlank(r.Text) {
-			w.emit(r)
-		}
-	}
-}
-
-// roleOf makes a change stand out if it is a rare one among mechanical ones.
-func (w *patchWalker) roleOf(change []byte) Role {
-	if w.isMechanical && w.edits[w.editOf(change)] == 1 {
-		return Alert
-	}
-	return Passage
-}
-
-// changedPath finds a file's name in its header.
-func changedPath(header []byte) (path []byte) {
-	for _, line := range textLines(header, 0) {
+func (w *patchWalker) walk(at, end int) {
+	for at < end && !w.stopped {
+		line, next := lineAt(w.data, at)
 		switch {
-		case startsAny(line, "+++ ", "--- ") && !holdsAny(line, "/dev/null"):
-			path, _, _ = bytes.Cut(line[len("+++ "):], []byte{'\t'})
-		case path == nil:
-			path = line[bytes.LastIndexByte(line, ' ')+1:]
-		}
-	}
-	if startsAny(path, "a/", "b/") {
-		return path[len("a/"):]
-	}
-	return path
-}
-
-// fileTitle names a file with what became of it: "main.go +3 -1".
-func (w *patchWalker) fileTitle(path, header, rest []byte) []byte {
-	added, removed := 0, 0
-	for at := 0; at < len(rest); {
-		kind, _, next := patchLineKind(rest, at)
-		if kind == 'f' {
-			break
-		}
-		switch rest[at] {
-		case '+':
-			added++
-		case '-':
-			removed++
+		case startsAny(line, "@@ -", "@@@ -"):
+			next = w.hunk(line, next, end)
+		case startsAny(line, "--- ") && startsAny(w.data[next:], "+++ "), isFileHeader(line):
+			w.readHeader(at, line)
+		case !isBlank(line):
+			w.stray(at, line)
 		}
 		at = next
 	}
-	title := w.scratch[:0]
-	title = append(title, path...)
-	for _, line := range textLines(header, 0) {
-		if startsAny(line, "rename from ", "new mode ") {
-			title = append(append(title, ' '), line...)
-		} else if startsAny(line, "new file", "deleted file", "Binary") {
-			word, _ := cutWhile(line, isAlpha)
-			title = append(append(title, ' '), word...)
+	w.endFile()
+}
+
+// readHeader takes what a line says of a file's name and fate.
+func (w *patchWalker) readHeader(at int, line []byte) {
+	isAlone := startsAny(line, "Only in ") || (startsAny(line, "Binary files ") && !startsAny(w.data[w.header.Start:], "diff --git"))
+	if isAlone || startsAny(line, "diff -") || w.added+w.removed > 0 {
+		w.endFile()
+	}
+	if w.header.End == 0 {
+		w.header = Record{Start: at, End: at + len(line)}
+	}
+	switch {
+	case isAlone:
+		w.header.Text = line
+		w.endFile()
+	case startsAny(line, "--- /dev/null", "new file "):
+		w.fate = []byte(" new")
+	case startsAny(line, "+++ /dev/null", "deleted file "):
+		w.fate = []byte(" deleted")
+	case startsAny(line, "rename from ", "copy from ", "new mode "):
+		w.fate = fmt.Appendf(w.fate, " (%s)", line)
+	case startsAny(line, "Binary files "):
+		w.fate = append(w.fate, " binary"...)
+	case startsAny(line, "--- ", "+++ "):
+		path, _, _ := bytes.Cut(line[len("+++ "):], []byte("\t"))
+		w.name(path)
+	case startsAny(line, "diff --git "):
+		w.name(line[max(bytes.LastIndex(line, []byte(" b/")), len("diff --git"))+1:])
+	}
+}
+
+func (w *patchWalker) name(path []byte) {
+	if startsAny(path, "a/", "b/") {
+		path = path[len("a/"):]
+	}
+	w.header.Text = w.join(w.commit, w.shortPath(path))
+}
+
+// endFile names the file with what became of it: "main.go +3 -1".
+func (w *patchWalker) endFile() {
+	r := w.header
+	r.Role, r.Set, r.Text = Passage, w.set, w.join(r.Text, w.fate)
+	if w.added+w.removed > 0 {
+		r.Text = fmt.Appendf(r.Text, " +%d -%d", w.added, w.removed)
+	}
+	if w.outlines {
+		r.Role = Heading
+	}
+	w.emit(r)
+	mayBeGone := startsAny(w.fate, " deleted") || startsAny(r.Text, "Only in ")
+	if w.outlines && mayBeGone {
+		r.Role = Alert
+		w.emit(r)
+	}
+	w.header, w.fate, w.added, w.removed = Record{}, nil, 0, 0
+}
+
+// hunk emits runs of changed and of unchanged lines, as many lines as the
+// header announces, and returns the offset after them.
+func (w *patchWalker) hunk(header []byte, at, end int) int {
+	marks, _ := cutWhile(header, func(c byte) bool { return c == '@' })
+	ranges, function, _ := bytes.Cut(header[len(marks):], marks)
+	oldLines, newLines := hunkLength(ranges, " -"), hunkLength(ranges, " +")
+	columns := len(marks) - 1 // of signs: one for each parent of a merge
+	if columns > 1 {
+		oldLines = math.MaxInt
+	}
+	function = bytes.TrimSpace(function)
+	var run Record
+	for at < end && !w.stopped {
+		line, next := lineAt(w.data, at)
+		signs, code := line[:min(columns, len(line))], line[min(columns, len(line)):]
+		isOver := oldLines <= 0 && newLines <= 0 && !startsAny(line, `\`)
+		if isOver || (len(line) > 0 && !oneOf(line[0], ` +-\`)) {
+			break
 		}
+		role := Item
+		switch {
+		case holdsAny(signs, "+"):
+			w.added, newLines = w.added+1, newLines-1
+		case holdsAny(signs, "-"):
+			w.removed, oldLines = w.removed+1, oldLines-1
+		case startsAny(line, `\`): // "No newline at end of file"
+			role = run.Role
+		default:
+			role, oldLines, newLines = Passage, oldLines-1, newLines-1
+		}
+		// The header names the function above the hunk, which a line at the margin ends.
+		if len(code) > 0 && isVisible(code[0]) && !oneOf(code[0], "{)") {
+			function = code
+			if role == run.Role {
+				run.Context = w.header.Text
+			}
+		}
+		if run.End == 0 || role != run.Role || next-run.Start > maxEntryBytes {
+			w.emitRun(run)
+			run = Record{Role: role, Set: w.set, Context: w.contextIn(function), Start: at}
+		}
+		run.End, at = at+len(line), next
 	}
-	if added+removed > 0 {
-		title = fmt.Appendf(title, " +%d -%d", added, removed)
+	w.emitRun(run)
+	return at
+}
+
+// hunkLength reads the count of a range such as " -12,7".
+func hunkLength(ranges []byte, sign string) int {
+	_, rest, _ := bytes.Cut(ranges, []byte(sign))
+	_, rest = cutWhile(rest, isDigit)
+	if !startsAny(rest, ",") {
+		return 1
 	}
-	w.scratch = title
-	return w.join(title)
+	return leadingCount(rest[1:])
+}
+
+func (w *patchWalker) contextIn(function []byte) []byte {
+	name := declarationOf(FirstPiece(function, pieceBytes), 0).title
+	if name == nil {
+		return w.header.Text
+	}
+	return w.join(w.header.Text, []byte(", "), name)
+}
+
+func (w *patchWalker) emitRun(run Record) {
+	run.Text = w.data[run.Start:run.End]
+	if !isBlank(run.Text) {
+		w.emit(run)
+	}
 }

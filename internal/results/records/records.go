@@ -130,6 +130,7 @@ func split(src source) Document {
 	// The strictest formats come first.
 	for _, try := range []splitter{
 		splitBinary,
+		splitFiles,
 		splitFileTree,
 		splitJSON,
 		splitCutJSON,
@@ -143,7 +144,6 @@ func split(src source) Document {
 		splitCode,
 		splitTable,
 		splitYAML,
-		splitMarkdown,
 		splitProse,
 	} {
 		if doc, ok := try(src); ok {

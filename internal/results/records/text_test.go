@@ -7,13 +7,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-const samplePatch = "diff --git a/m.go b/m.go\nindex 1..2\n--- a/m.go\n+++ b/m.go\n@@ -1,2 +1,2 @@ func f() {\n a\n-b\n+c\n"
+const samplePatch = "diff --git a/m.go b/m.go\nindex 1..2\n--- a/m.go\n+++ b/m.go\n@@ -1,2 +1,2 @@ func f() {\n \ta\n-\tb\n+\tc\n"
 
 var textSamples = map[string][]string{
-	samplePatch: {"diff", "1  |m.go +1 -1", "6  m.go, func f| a", "7  m.go, func f|-b\n+c"},
+	samplePatch: {"diff", "6  m.go, func f| \ta", "7  m.go, func f|-\tb\n+\tc", "1  |m.go +1 -1"},
 	"commit 1234abcd (main)\nAuthor: Ann\n\n    Fix it\n\n    Why.\n\n" + samplePatch: {
 		"git log", "1  | commit=1234abcd refs=main author=Ann subject=Fix it body=Why.",
-		"8 patches |1234abc m.go +1 -1", "13 patches 1234abc m.go, func f| a", "14 patches 1234abc m.go, func f|-b\n+c",
+		"13 patches 1234abc m.go, func f| \ta", "14 patches 1234abc m.go, func f|-\tb\n+\tc", "8 patches |1234abc m.go +1 -1",
 	},
 	"* 12ab345 Add a\n* 98fe765 Fix b\n* c0ffee1 Drop c\n": {
 		"git log", "1  | commit=12ab345 subject=Add a", "2  | commit=98fe765 subject=Fix b", "3  | commit=c0ffee1 subject=Drop c",
@@ -68,7 +68,7 @@ func FuzzTextSplitters(f *testing.F) {
 		src := source{data: []byte(payload)}
 		IsCode(src.data)
 		docs := []Document{splitOutput(src), proseDocument(src, "prose"), proseDocument(src, "Markdown")}
-		for _, try := range []splitter{splitGitLog, splitPatch, splitHTML, splitCode} {
+		for _, try := range []splitter{splitGitLog, splitPatch, splitHTML, splitCode, splitGrep, splitListing, splitFiles} {
 			if doc, ok := try(src); ok {
 				docs = append(docs, doc)
 			}

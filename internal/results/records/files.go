@@ -1,0 +1,121 @@
+package records
+
+import (
+	"bytes"
+	"strconv"
+)
+
+// maxSniffedFiles bounds the work on many tiny files. Further ones are split into lines.
+const maxSniffedFiles = 1000
+
+// A filePart is one of several files in a payload.
+type filePart struct {
+	name             []byte // nil for what stands above the first file
+	start, body, end int
+	isUnread         bool // its first line says why
+}
+
+// splitFiles claims several files in one read, and splits each by its own format.
+func splitFiles(src source) (Document, bool) {
+	parts := fileParts(src, "\n==> ", len("\n"), bannerName)
+	if parts[len(parts)-1].name == nil {
+		parts = fileParts(src, "\n---\n", len("\n---\n"), labelName)
+		if len(parts) < 2 || parts[0].name == nil {
+			return Document{}, false
+		}
+	}
+	docs := make([]Document, min(len(parts), maxSniffedFiles))
+	for i := range docs {
+		docs[i] = split(source{data: src.data[parts[i].body:parts[i].end], depth: src.depth})
+	}
+	doc := walkedText(src, "several files", "parts", func(text *textWalker) {
+		w := pageWalker{textWalker: text}
+		for i, part := range parts {
+			if i < len(docs) {
+				w.file(part, docs[i])
+			} else {
+				w.file(part, splitOutput(source{data: src.data[part.body:part.end]}))
+			}
+		}
+	})
+	if len(parts) == 1 {
+		doc.Format, doc.JSON = docs[0].Format, docs[0].JSON
+	}
+	return doc, true
+}
+
+// bannerName reads "==> name <==", as head and tail print it.
+func bannerName(line []byte) (name []byte, isUnread bool) {
+	name, opens := bytes.CutPrefix(line, []byte("==> "))
+	name, closes := bytes.CutSuffix(name, []byte(" <=="))
+	if !opens || !closes {
+		return nil, false
+	}
+	return name, false
+}
+
+// labelName reads "path:" or "path: Error - why", as the filesystem server prints them.
+func labelName(line []byte) (name []byte, isUnread bool) {
+	name, _, isUnread = bytes.Cut(line, []byte(": Error - "))
+	name, isLabel := bytes.CutSuffix(name, []byte(":"))
+	if isUnread || (isLabel && isFilePath(name)) {
+		return name, isUnread
+	}
+	return nil, false
+}
+
+// fileParts cuts the content at each mark that, skip bytes on, has a line that names a file.
+func fileParts(src source, mark string, skip int, nameOf func([]byte) ([]byte, bool)) []filePart {
+	parts := []filePart{{start: src.start, body: src.start}}
+	for end, at := src.start, src.start; ; {
+		line, body := lineAt(src.data, at)
+		if name, isUnread := nameOf(line); len(name) > 0 {
+			parts[len(parts)-1].end = max(end, parts[len(parts)-1].body)
+			parts = append(parts, filePart{name: name, start: at, body: body, isUnread: isUnread})
+		}
+		i := bytes.Index(src.data[at:], []byte(mark))
+		if i < 0 {
+			break
+		}
+		end, at = at+i, at+i+skip
+	}
+	parts[len(parts)-1].end = len(src.data)
+	if len(parts) > 1 && parts[0].end == src.start {
+		return parts[1:]
+	}
+	return parts
+}
+
+// file emits a file's name and then its records, moved to their place in the payload.
+func (w *pageWalker) file(part filePart, doc Document) {
+	label, _ := lineAt(w.data, part.start)
+	name := w.shortPath(part.name)
+	w.emit(Record{Role: Heading, Start: part.start, End: part.start + len(label), Text: name})
+	if part.isUnread {
+		w.emit(Record{Role: Alert, Start: part.start, End: part.start + len(label), Text: label})
+	}
+	sets := map[string]string{}
+	for inner := range doc.Records {
+		if w.stopped {
+			return
+		}
+		r := *inner
+		if len(r.Fields) > 0 && sets[r.Set] == "" {
+			w.tables++
+			sets[r.Set] = "table " + strconv.Itoa(w.tables)
+		}
+		// Rows are compared only within their own table, and texts across all files.
+		r.Set, r.Path, r.Level = sets[r.Set], "", r.Level+1
+		if r.Set == "" {
+			r.Unit = "parts"
+		}
+		r.Start, r.End = r.Start+part.body, r.End+part.body
+		switch {
+		case len(r.Context) == 0:
+			r.Context = name
+		case name != nil:
+			r.Context = w.join(name, []byte(", "), r.Context)
+		}
+		w.emit(r)
+	}
+}

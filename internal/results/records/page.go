@@ -1,0 +1,93 @@
+package records
+
+import (
+	"bytes"
+	"strconv"
+)
+
+const maxPageColumns = 256 // of a table
+
+// A pageWalker emits the headings, passages and tables of a page, whatever its
+// markup. A heading opens a scope.
+type pageWalker struct {
+	*textWalker
+	headings             int
+	hasTitle, hasOpening bool
+
+	columns      []string // of the current table
+	fields       []Field
+	table        string
+	tables, rows int
+}
+
+// section emits a heading. The first of the top level is the page's title.
+func (w *pageWalker) section(level int, title []byte, start, end int) {
+	if len(title) > passageBytes { // A heading that was never closed.
+		w.passage(title, 0, start, end)
+		return
+	}
+	r := Record{Role: Heading, Level: level, Start: start, End: end, Text: title}
+	if !w.hasTitle && level == 1 {
+		r.Role, w.hasTitle = Lead, true
+	}
+	w.emit(r)
+	w.headings++
+	parent := w.leave(level)
+	opened := scope{depth: level, title: asContext(title), context: asContext(title)}
+	if parent.depth > 1 && len(parent.title)+len(title) < ContextBytes*2/3 {
+		opened.context = w.join(parent.title, []byte(" > "), title)
+	}
+	w.scopes = append(w.scopes, opened)
+}
+
+// passage emits text in pieces, which have their own places if it is a slice of
+// the payload. Its last kept bytes stay with the sentence before them. The first
+// sentences of a page say what it is, and so are a lead.
+func (w *pageWalker) passage(text []byte, kept, start, end int) {
+	const openingHeadings, openingBytes = 3, 60
+	isSlice := len(text) == end-start
+	for len(text) > 0 && !w.stopped {
+		piece := firstSentences(text[:len(text)-kept])
+		if len(piece) == len(text)-kept {
+			piece = text
+		}
+		r := Record{Role: Passage, Context: w.scope().context, Start: start, End: end, Text: piece}
+		if isSlice {
+			r.End = start + len(piece)
+			start = r.End
+		}
+		if !w.hasOpening && w.headings <= openingHeadings && len(piece) > openingBytes && isSentence(piece) {
+			r.Role, r.Context, w.hasOpening = Lead, nil, true
+		}
+		w.emit(r)
+		text = text[len(piece):]
+	}
+}
+
+func (w *pageWalker) startTable(header [][]byte) {
+	w.tables++
+	w.table, w.columns, w.rows = "table "+strconv.Itoa(w.tables), w.columns[:0], 0
+	for _, name := range header {
+		w.columns = append(w.columns, string(asContext(name)))
+	}
+}
+
+// tableRow gives cells the names of the columns only if there are as many of each.
+func (w *pageWalker) tableRow(cells [][]byte, start, end int) {
+	w.rows++
+	r := Record{Role: Passage, Set: w.table, Unit: "rows", Row: w.rows, Context: w.scope().context, Start: start, End: end}
+	if len(cells) != len(w.columns) {
+		r.Text = bytes.Join(cells, []byte(" | "))
+		w.emit(r)
+		return
+	}
+	w.fields = w.fields[:0]
+	for i, cell := range cells {
+		if w.columns[i] == "" {
+			w.columns[i] = "[" + strconv.Itoa(i) + "]"
+		}
+		w.fields = append(w.fields, Field{Name: w.columns[i], Value: cell})
+	}
+	r.Fields = w.fields
+	w.emit(r)
+}
