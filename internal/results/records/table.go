@@ -2,62 +2,170 @@ package records
 
 import (
 	"bytes"
+	"fmt"
+	"iter"
+	"slices"
 	"strconv"
+	"sync"
 )
 
-const maxTableColumns = 4096 // the rest of a wider row stays in its last cell
+const (
+	maxTableColumns = 4096 // the rest of a wider row stays in its last cell
+	maxTitleLines   = 30   // above the first header
+	sampledRows     = 100
+)
 
 // A rowReader appends the cells of the row at data[start], and returns where
-// the row ends and where the next begins. A ruled line has no cells.
+// the row ends and where the next begins. A ruled line has no cells, and a line
+// that does not keep to the columns has one.
 type rowReader func(data []byte, start int, cells [][]byte) (row [][]byte, end, next int)
 
-// A table is rows of cells, with any text above, between and below them.
+// A tableRow is what a rowReader found.
+type tableRow struct {
+	start, end, next int
+	cells            [][]byte
+}
+
+// A table is one header and what is known of the rows under it.
 type table struct {
-	source
 	format string
 	read   rowReader
 	names  []string
 	header []byte // the line of names, if any, which pagers repeat
 	top    int    // where the header starts, or else the first row
+
+	isDelimited bool
+	isBoxed     bool // rules stand between or below its rows too
+	columns     []tableColumn
+	rows        int
 }
 
-// splitTable claims delimited, ruled and space-aligned tables.
+// A tableSniffer returns the table whose first line starts at data[top], if there is one.
+type tableSniffer func(data []byte, top int) *table
+
+// splitTable claims text that is mostly tables: delimited, ruled, aligned or
+// printed a field to a line.
 func splitTable(src source) (Document, bool) {
-	for _, sniff := range []func(source) *table{sniffRuled, sniffDelimited, sniffAligned, sniffSizes} {
-		if t := sniff(src); t != nil {
-			return Document{Format: t.format, Records: t.records, JSON: t.json}, true
+	head := src.data[:src.start+len(src.head())]
+	for _, sniff := range []tableSniffer{sniffVertical, sniffRuled, sniffDelimited, sniffAligned, sniffSizes} {
+		first := firstTable(head, src.start, sniff)
+		if first == nil || !scanTables(head, src.start, *first).isMostlyRows() {
+			continue
 		}
+		whole := sync.OnceValue(func() *tableScan { return scanTables(src.data, src.start, *first) })
+		return Document{
+			Format:  first.format,
+			Records: func(yield func(*Record) bool) { whole().records(yield) },
+			JSON:    func() []byte { return whole().json() },
+		}, true
 	}
 	return Document{}, false
 }
 
-// A tableLine is a row or, if it has no cells, a note such as a footer.
-type tableLine struct {
-	start, end int
-	cells      [][]byte
+func firstTable(data []byte, start int, sniff tableSniffer) *table {
+	for n := 0; n <= maxTitleLines && start < len(data); n++ {
+		if t := sniff(data, start); t != nil {
+			return t
+		}
+		_, start = lineAt(data, start)
+	}
+	return nil
 }
 
-func (t *table) lines(yield func(tableLine) bool) {
-	var cells [][]byte
-	afterGap := false
-	for start, end, next := t.top, 0, 0; start < len(t.data); start = next {
-		cells, end, next = t.read(t.data, start, cells[:0])
-		filled := filledCells(cells)
-		if filled == 0 || bytes.Equal(t.data[start:end], t.header) {
-			afterGap = len(cells) > 0
-			continue
-		}
-		cells = withoutEmptyEnd(cells, len(t.names))
-		line := tableLine{start, end, cells}
-		if len(cells) == 1 || t.nearEnd(start) && (filled == 1 && afterGap || t.isTotal(cells, next)) {
-			line.cells = nil
-		} else {
-			afterGap = false
-		}
-		if !yield(line) {
-			return
+// newTable names the columns after the row at data[top].
+func newTable(format string, read rowReader, data []byte, top int) *table {
+	cells, end, _ := read(data, top, nil)
+	return &table{format: format, read: read, names: distinctNames(withoutEmptyEnd(cells, 0)), header: data[top:end], top: top}
+}
+
+// rowAt reads a row into the room of cells. Rules and empty rows have none.
+func (t *table) rowAt(data []byte, start int, cells [][]byte) tableRow {
+	cells, end, next := t.read(data, start, cells[:0])
+	if !slices.ContainsFunc(cells, func(cell []byte) bool { return len(cell) > 0 }) {
+		cells = cells[:0]
+	}
+	return tableRow{start, end, next, withoutEmptyEnd(cells, len(t.names))}
+}
+
+// sample returns the first rows, up to a blank line that follows a run of them.
+func (t *table) sample(data []byte) (rows []tableRow) {
+	for start, run := t.top, 0; start < len(data) && len(rows) < sampledRows; {
+		r := t.rowAt(data, start, nil)
+		start = r.next
+		switch {
+		case len(r.cells) > 0:
+			rows = append(rows, r)
+			run++
+		case r.start == r.end && run > 1:
+			return rows
+		default:
+			run = 0
 		}
 	}
+	return rows
+}
+
+// namesFor returns no names for a row with too many cells, since any may have been pushed aside.
+func (t *table) namesFor(r tableRow) []string {
+	if len(r.cells) > len(t.names) {
+		return nil
+	}
+	return t.names
+}
+
+// rowsOf yields the rows of a block.
+func (s *tableScan) rowsOf(b tableBlock) iter.Seq[tableRow] {
+	return func(yield func(tableRow) bool) {
+		for r := (tableRow{next: b.start}); r.next < b.end; {
+			r = b.table.rowAt(s.data, r.next, r.cells)
+			if len(r.cells) > 0 && !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+func (s *tableScan) records(yield func(*Record) bool) {
+	lines := lineCounter{data: s.data}
+	var r Record
+	var current *table
+	for i, b := range s.blocks {
+		if b.table == nil {
+			isOuter := b.end <= s.tables[0].top || i == len(s.blocks)-1
+			if !eachEntry(&lines, b.start, b.end, leadIf(isOuter && b.end-b.start <= maxLeadBytes), yield) {
+				return
+			}
+			continue
+		}
+		if b.table != current {
+			current = b.table
+			r = Record{Set: ".[]", Path: ".[]", Unit: "rows"}
+			if len(s.tables) > 1 {
+				n := slices.Index(s.tables, current)
+				r.Set, r.Path = fmt.Sprintf("table %d", n+1), fmt.Sprintf(".[%d][]", n)
+			}
+		}
+		for row := range s.rowsOf(b) {
+			r.Fields = current.appendFields(r.Fields[:0], row)
+			r.Start, r.End, r.Line = row.start, row.end, lines.at(row.start)
+			r.Row++
+			if !yield(&r) {
+				return
+			}
+		}
+	}
+}
+
+func (t *table) appendFields(fields []Field, r tableRow) []Field {
+	names := t.namesFor(r)
+	for i, cell := range r.cells {
+		f := Field{Name: columnName(names, i), Value: cell}
+		if names == nil || t.columns[i].isText() {
+			f.Kind = String
+		}
+		fields = append(fields, f)
+	}
+	return fields
 }
 
 // withoutEmptyEnd drops the cells that a delimiter at the end of a row makes,
@@ -69,70 +177,11 @@ func withoutEmptyEnd(cells [][]byte, width int) [][]byte {
 	return cells
 }
 
-func (t *table) nearEnd(offset int) bool { return len(t.data)-offset <= maxLeadBytes }
-
-// isTotal recognises a last row of sums, which a query must not add in again.
-func (t *table) isTotal(cells [][]byte, next int) bool {
-	label := cells[0]
-	if len(cells) == 2 && startsWithDigit(label) { // As wc and du print it.
-		label = cells[1]
-	}
-	switch string(bytes.ToLower(bytes.TrimRight(label, ": "))) {
-	case "total", "totals", "grand total":
-		following, _, _ := t.read(t.data, next, nil)
-		return filledCells(following) < 2 && bytes.Count(t.head(), label) < 3
-	}
-	return false
-}
-
-func (t *table) records(yield func(*Record) bool) {
-	lines := lineCounter{data: t.data}
-	if !t.titles(&lines, yield) {
-		return
-	}
-	r := Record{Set: ".[]", Path: ".[]", Unit: "rows"}
-	for line := range t.lines {
-		if line.cells == nil {
-			if !eachEntry(&lines, line.start, line.end, leadIf(t.nearEnd(line.start)), yield) {
-				return
-			}
-			continue
-		}
-		r.Fields = r.Fields[:0]
-		for i, cell := range line.cells {
-			f := r.nextField()
-			f.Name, f.Value = columnName(t.names, i), cell
-		}
-		r.Start, r.End, r.Line, r.Row = line.start, line.end, lines.at(line.start), r.Row+1
-		if !yield(&r) {
-			return
-		}
-	}
-}
-
-// titles yields what stands above the header, but for rules and empty rows.
-func (t *table) titles(lines *lineCounter, yield func(*Record) bool) bool {
-	for start := t.start; start < t.top; {
-		line, next := lineAt(t.data[:t.top], start)
-		line = bytes.TrimRight(line, ",;\t ")
-		if !isTableRule(line) && !eachEntry(lines, start, start+len(line), Lead, yield) {
-			return false
-		}
-		start = next
-	}
-	return true
-}
-
 func leadIf(isLead bool) Role {
 	if isLead {
 		return Lead
 	}
 	return Item
-}
-
-// setHeader names the columns after the row at t.top.
-func (t *table) setHeader(cells [][]byte, end int) {
-	t.header, t.names = t.data[t.top:end], distinctNames(withoutEmptyEnd(cells, 0))
 }
 
 func distinctNames(cells [][]byte) []string {

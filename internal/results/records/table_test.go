@@ -1,6 +1,9 @@
 package records
 
 import (
+	"fmt"
+	"slices"
+	"strings"
 	"testing"
 )
 
@@ -23,7 +26,7 @@ func TestTablesAsJSON(t *testing.T) {
 		},
 		{
 			"ragged", "a,b,c\n1,2,3\n4,5\n6,7,8,9\n1,2,3\n1,2,3\n", "CSV",
-			`[{"a":1,"b":2,"c":3},{"a":4,"b":5},{"a":6,"b":7,"c":8,"column4":9},{"a":1,"b":2,"c":3},{"a":1,"b":2,"c":3}]`,
+			`[{"a":1,"b":2,"c":3},{"a":4,"b":5},{"column1":"6","column2":"7","column3":"8","column4":"9"},{"a":1,"b":2,"c":3},{"a":1,"b":2,"c":3}]`,
 		},
 		{
 			"psql", " id | cmd   | lang\n----+-------+------\n  1 | a | b | C++\n  2 | x    +| Go\n    | y     | \n(2 rows)\n", "table",
@@ -46,6 +49,58 @@ func TestTablesAsJSON(t *testing.T) {
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) { wantJSON(t, tt.text, tt.format, tt.json) })
 	}
+}
+
+func TestSeveralTablesKeepTheirOwnHeaders(t *testing.T) {
+	const rule = "+----+----+\n"
+	layouts := map[string]struct{ header, row, footer string }{
+		"CSV":          {"%s,%s\n", "%s,%s\n", ""},
+		"psql":         {" %s | %s\n----+----\n", " %s | %s\n", "(6 rows)\n"},
+		"psql, terse":  {" %s | %s\n----+----\n", " %s | %s\n", ""},
+		"MySQL":        {rule + "| %s | %s |\n" + rule, "| %s | %s |\n", rule + "6 rows in set\n"},
+		"MySQL, terse": {rule + "| %s | %s |\n" + rule, "| %s | %s |\n", rule},
+		"Markdown":     {"| %s | %s |\n|--|--|\n", "| %s | %s |\n", ""},
+		"aligned":      {"%-9s %-9s AGE\n", "%-9s %-9s 3d\n", ""},
+	}
+	for name, layout := range layouts {
+		write := func(first, second string) string {
+			text := fmt.Sprintf(layout.header, first, second)
+			for n := range 6 {
+				text += fmt.Sprintf(layout.row, fmt.Sprint(strings.ToLower(first), n), fmt.Sprint(n+10))
+			}
+			return text + layout.footer
+		}
+		for _, gap := range []string{"", "\n"} {
+			text := write("DEPOT", "STAFF") + gap + write("VAN", "MILES")
+			got := strings.Join(dump(text), "\n")
+			if !strings.Contains(got, "table 1 | DEPOT=depot5 STAFF=15") || !strings.Contains(got, "table 2 | VAN=van0 MILES=10") {
+				t.Errorf("%s with gap %q:\n%s", name, gap, got)
+			}
+		}
+	}
+}
+
+func TestWhatIsNoRowGetsNoNames(t *testing.T) {
+	people := "name,age\n" + numbered(30, "Person,%d\n")
+	processes := "  PID TTY      TIME CMD\n" + numbered(30, "%5d pts/0    0:01 sh -c x\n")
+	for text, want := range map[string]string{
+		people + "Bob,unknown\nAl,3\n":                     "32 .[] | name=Bob age=unknown",
+		people + "Smith, Bob,7\nAl,3\n":                    "32 .[] | column1=Smith column2=Bob column3=7",
+		people + "\nAl,3\n":                                "33 .[] | name=Al age=3",
+		people + "Error: lost the link, trying again\n":    "32  |Error: lost the link, trying again",
+		people + "city,country,size\nRome,Italy,3\n":       "33 table 2 | city=Rome country=Italy size=3",
+		processes + "make gave up on the job\n  in step 2": "32  |make gave up on the job\n  in step 2",
+	} {
+		if got := dump(text); !slices.Contains(got, want) {
+			t.Errorf("got %q, want %q", got[len(got)-3:], want)
+		}
+	}
+}
+
+func TestAFieldToALine(t *testing.T) {
+	const want = `[{"id":1,"note":"a\nb: c"},{"id":2,"note":"d"}]`
+	wantJSON(t, "-[ RECORD 1 ]\nid   | 1\nnote | a   +\n     | b: c\n-[ RECORD 2 ]\nid   | 2\nnote | d\n\nTime: 1 ms\n", "table", want)
+	wantJSON(t, "*** 1. row ***\n  id: 1\nnote: a\nb: c\n*** 2. row ***\n  id: 2\nnote: d\n2 rows in set\n", "table", want)
 }
 
 func wantJSON(t *testing.T, text, format, want string) {

@@ -5,11 +5,6 @@ import (
 	"slices"
 )
 
-const (
-	sampledRows   = 100
-	maxTitleLines = 30 // above a header
-)
-
 // A delimiter parts the cells of a row, which may be quoted as in RFC 4180.
 type delimiter byte
 
@@ -31,7 +26,8 @@ func (d delimiter) read(data []byte, start int, cells [][]byte) (row [][]byte, e
 			line, next = lineAt(data, stop)
 			end = stop + len(line)
 		}
-		if cells, i = append(cells, cell), stop; i >= end {
+		cells, i = append(cells, cell), stop
+		if i >= end {
 			return cells, end, next
 		}
 	}
@@ -52,7 +48,8 @@ func (d delimiter) quoted(data []byte, i int) (cell []byte, end int, ok bool) {
 		if n < 0 {
 			return nil, 0, false
 		}
-		if end += n + 1; end == len(data) || data[end] != '"' {
+		end += n + 1
+		if end == len(data) || data[end] != '"' {
 			break
 		}
 		hasEscapes = true
@@ -60,88 +57,88 @@ func (d delimiter) quoted(data []byte, i int) (cell []byte, end int, ok bool) {
 	if end < len(data) && data[end] != byte(d) && data[end] != '\n' && data[end] != '\r' {
 		return nil, 0, false
 	}
-	if cell = data[i+1 : end-1]; hasEscapes {
+	cell = data[i+1 : end-1]
+	if hasEscapes {
 		cell = bytes.ReplaceAll(cell, []byte(`""`), []byte(`"`))
 	}
 	return cell, end, true
 }
 
-// sampleRows reads the first rows that are not empty, from an offset on.
-func sampleRows(src source, start int, read rowReader) []tableLine {
-	data := src.data[:src.start+len(src.head())]
-	var rows []tableLine
-	for start < len(data) && len(rows) < sampledRows {
-		cells, end, next := read(data, start, nil)
-		if filledCells(cells) > 0 && (end < len(data) || end == len(src.data)) {
-			rows = append(rows, tableLine{start, end, cells})
-		}
-		start = next
-	}
-	return rows
-}
-
-// sniffDelimited prefers a table with a header, and then the rarer delimiter:
-// cells between tabs hold commas more often than the reverse.
-func sniffDelimited(src source) *table {
-	var best *table
+// sniffDelimited prefers more columns, and then the rarer delimiter: cells
+// between tabs hold commas more often than the reverse.
+func sniffDelimited(data []byte, top int) (best *table) {
+	line, _ := lineAt(data, top)
 	for _, try := range []struct {
 		delimiter
 		format string
 	}{{'\t', "TSV"}, {';', "CSV (semicolons)"}, {'|', "CSV (pipes)"}, {',', "CSV"}} {
-		if bytes.IndexByte(src.head(), byte(try.delimiter)) < 0 {
+		if bytes.IndexByte(line, byte(try.delimiter)) < 0 {
 			continue
 		}
-		t := &table{source: src, format: try.format, read: try.read}
-		if t.fitDelimited(try.delimiter) && (best == nil || t.header != nil && (best.header == nil || len(t.names) > len(best.names))) {
+		t := newTable(try.format, try.read, data, top)
+		t.isDelimited = true
+		if !try.fit(t, data) {
+			continue
+		}
+		if best == nil || (t.header != nil && (best.header == nil || len(t.names) > len(best.names))) {
 			best = t
 		}
 	}
 	return best
 }
 
-// fitDelimited finds the top of the table, and reports whether there is one.
-func (t *table) fitDelimited(d delimiter) bool {
-	rows := sampleRows(t.source, t.start, t.read)
-	width := commonestWidth(rows)
-	top := slices.IndexFunc(rows, func(r tableLine) bool {
-		n := len(r.cells)
-		return (n >= width || n == width-1 && n > 2) && filledCells(r.cells) > max(n/2, 1) && !bytes.HasPrefix(r.cells[0], []byte("# "))
-	})
-	if width < 2 || top < 0 || top > maxTitleLines || len(rows)-top < max(3, 2*top) {
+// fit reports whether rows follow the first line, and takes the names away if that line is a row too.
+func (d delimiter) fit(t *table, data []byte) bool {
+	rows, width := t.sample(data), len(t.names)
+	if len(rows) < 3 || rows[0].start != t.top || !d.opensTable(data, rows[0]) {
 		return false
 	}
-	first, body := rows[top], rows[top+1:]
-	if d == '|' && len(first.cells[0]) == 0 && isTableRule(t.data[body[0].start:body[0].end]) {
-		return false // It is a table in a Markdown page.
-	}
-	even, ragged, foreign := 0, 0, 0
+	body := rows[1:]
+	even, short, foreign := 0, 0, 0
 	for _, r := range body {
-		switch {
-		case d.isForeign(t.data[r.start:r.end], r.cells):
+		switch n := len(r.cells); {
+		case d.isForeign(data[r.start:r.end], r.cells):
 			foreign++
-		case len(r.cells) == width:
+		case n == width:
 			even++
-		case len(r.cells) > 1:
-			ragged++
+		case n < width && n*2 > width:
+			short++
 		}
 	}
-	t.top = first.start
-	if foreign*2 > len(body) || d.isForeign(t.data[first.start:first.end], first.cells) && d != '\t' {
+	if foreign*2 > len(body) {
 		return false
 	}
-	if isHeaderRow(first.cells, body) {
-		t.setHeader(first.cells, first.end)
-		isSpaced := bytes.Contains(t.header, []byte(", "))
-		if isSpaced && d == ',' && t.header[0] != '"' && endsAny(t.header, ".", "!", "?") {
-			return false // It is a sentence.
-		}
-		isLoose := width == 2 || isSpaced
-		return (even+1)*10 >= len(body)*9 && even > 1 || !isLoose && even*2 > len(body) && (even+ragged+foreign+2)*10 >= len(body)*9
+	if !isHeaderRow(rows[0].cells, body) {
+		t.header, t.names = nil, distinctNames(make([][]byte, len(rows[0].cells)))
+		isRegular := width > 2 && even > 3 && even*20 >= len(body)*19
+		return isRegular && t.top <= len("\ufeff") && hasColumnOf(body, isNumber) && !hasColumnOf(body, isLevel)
 	}
-	for i := range width {
-		t.names = append(t.names, columnName(nil, i))
+	isSpaced := holdsAny(t.header, ", ")
+	switch {
+	case isSpaced && d == ',' && endsAny(t.header, ".", "!", "?"):
+		return false // It is a sentence.
+	case isSpaced:
+		return even > 1 && (even+1)*10 >= len(body)*9
 	}
-	return top == 0 && width > 2 && even > 3 && even*20 >= len(body)*19 && hasNumberColumn(body) && !hasLevelColumn(body)
+	// A run of even rows is enough, since another table may follow them.
+	const convincingRun = 5
+	isOdd := func(r tableRow) bool { return len(r.cells) != width }
+	return even > 1 && ((even+short)*2 > len(body) || slices.IndexFunc(body, isOdd) >= convincingRun)
+}
+
+// opensTable tells a first row from a title, a comment, and a row with others above it.
+func (d delimiter) opensTable(data []byte, first tableRow) bool {
+	line, width := data[first.start:first.end], len(first.cells)
+	isFull := func(cells [][]byte) bool { return len(cells) >= width && filledCells(cells) > max(len(cells)/2, 1) }
+	all, _, _ := d.read(data, first.start, nil)
+	if !isFull(all) || startsAny(line, "# ") || (d != '\t' && d.isForeign(line, first.cells)) {
+		return false
+	}
+	lineAbove := bytes.LastIndexByte(data[:max(first.start-1, 0)], '\n') + 1
+	above, _, _ := d.read(data[:first.start], lineAbove, nil)
+	below, _ := lineAt(data, first.next)
+	isMarkdown := d == '|' && isTableRule(below)
+	return !isMarkdown && (!isFull(above) || startsAny(above[0], "#"))
 }
 
 // isForeign reports whether a line has the delimiter for another reason: as
@@ -159,19 +156,8 @@ func (d delimiter) isForeign(line []byte, cells [][]byte) bool {
 	return d == ',' && len(cells) > 1 && hasTime(first) && leadingDigits(cells[1]) == 3 && bytes.IndexByte(cells[1], ' ') > 0
 }
 
-func commonestWidth(rows []tableLine) int {
-	counts, best := map[int]int{}, 0
-	for _, r := range rows {
-		n := len(r.cells)
-		if counts[n]++; counts[n] > counts[best] {
-			best = n
-		}
-	}
-	return best
-}
-
 // isHeaderRow reports whether cells read as the names of the columns of body.
-func isHeaderRow(cells [][]byte, body []tableLine) bool {
+func isHeaderRow(cells [][]byte, body []tableRow) bool {
 	wordy := 0
 	for i, cell := range cells {
 		repeats, alike := 0, 0
@@ -187,46 +173,33 @@ func isHeaderRow(cells [][]byte, body []tableLine) bool {
 		case len(cell) == 0:
 		case repeats*4 > len(body) && repeats > 1, hasTime(cell), bytes.ContainsAny(cell, "={}"):
 			return false
-		case isDigit(cell[0]) || notationsOf(cell) != 0:
+		case isDigit(cell[0]) || isNumber(cell):
 			// A year or a date may name a column, but not one of its like.
-			if i == 0 || alike*2 > len(body) || notationsOf(cell) != 0 && !isYearCell(cell) {
+			isYear := len(cell) == 4 && "1800" < string(cell) && string(cell) < "2200"
+			if i == 0 || alike*2 > len(body) || (isNumber(cell) && !isYear) {
 				return false
 			}
 		case bytes.Count(cell, []byte(" ")) > 4 || len(cell) > 60:
 			wordy++
 		}
 	}
-	return wordy == 0 || len(cells) > 3 && wordy < len(cells)-1
+	return wordy == 0 || (len(cells) > 3 && wordy < len(cells)-1)
 }
 
-func isYearCell(cell []byte) bool {
-	return len(cell) == 4 && onlyDigits(cell) && "1800" < string(cell) && string(cell) < "2200"
-}
-
-func hasNumberColumn(rows []tableLine) bool {
-	return hasColumnOf(rows, func(cell []byte) bool { return notationsOf(cell) != 0 || onlyDigits(cell) })
-}
-
-// hasLevelColumn tells a log whose parts are delimited from a table.
-func hasLevelColumn(rows []tableLine) bool {
-	return hasColumnOf(rows, func(cell []byte) bool {
-		switch string(bytes.ToUpper(cell)) {
-		case "TRACE", "DEBUG", "INFO", "WARN", "WARNING", "ERROR":
-			return true
-		}
-		return false
-	})
+// isLevel tells a log whose parts are delimited from a table.
+func isLevel(cell []byte) bool {
+	return slices.Contains([]string{"TRACE", "DEBUG", "INFO", "WARN", "WARNING", "ERROR"}, string(bytes.ToUpper(cell)))
 }
 
 // hasColumnOf reports whether most cells of some column pass a test.
-func hasColumnOf(rows []tableLine, test func(cell []byte) bool) bool {
+func hasColumnOf(rows []tableRow, test func(cell []byte) bool) bool {
 	passed := map[int]int{}
 	for _, r := range rows {
 		for i, cell := range r.cells {
-			if !test(cell) {
-				continue
+			if test(cell) {
+				passed[i]++
 			}
-			if passed[i]++; passed[i]*5 >= len(rows)*4 {
+			if passed[i]*5 >= len(rows)*4 {
 				return true
 			}
 		}

@@ -2,6 +2,7 @@ package records
 
 import (
 	"bytes"
+	"slices"
 
 	"contextweaver/internal/base/rawjson"
 )
@@ -17,25 +18,66 @@ const (
 	anyNotation   = plainNotation | pointNotation | commaNotation
 )
 
-// json returns the rows as an array of objects.
-func (t *table) json() []byte {
-	columns := t.notations()
-	keys := make([][]byte, len(columns))
-	for i := range keys {
-		keys[i] = append(rawjson.Quote(columnName(t.names, i)), ':')
+// A tableColumn is what the cells of a column have in common.
+type tableColumn struct {
+	looks     looks
+	notations notations // that fit every cell
+	hasValues bool
+}
+
+func (t *table) observe(r tableRow) {
+	if t.rows == 0 {
+		t.columns = slices.Repeat([]tableColumn{{notations: anyNotation}}, len(t.names))
 	}
-	out := append(make([]byte, 0, 2*len(t.data)), '[')
-	for line := range t.lines {
-		if line.cells == nil {
+	t.rows++
+	if t.namesFor(r) == nil {
+		return
+	}
+	for i, cell := range r.cells {
+		c := &t.columns[i]
+		c.looks |= lookOf(cell)
+		if c.notations != 0 && !isMissingCell(trimSpace(cell)) {
+			c.notations &= notationsOf(trimSpace(cell))
+			c.hasValues = true
+		}
+	}
+}
+
+func (c tableColumn) isText() bool {
+	return !c.hasValues || c.notations == 0 || c.notations == pointNotation|commaNotation
+}
+
+// json returns a table as an array of objects, and several as an array of such arrays.
+func (s *tableScan) json() []byte {
+	out := append(make([]byte, 0, 2*len(s.data)), "[["...)
+	current := s.tables[0]
+	var fields []Field
+	for _, b := range s.blocks {
+		if b.table == nil {
 			continue
 		}
-		out = append(appendComma(out), '{')
-		for i, cell := range line.cells {
-			out = columns[i].appendCell(append(appendComma(out), keys[i]...), cell)
+		if b.table != current {
+			current = b.table
+			out = append(out, "],["...)
 		}
-		out = append(out, '}')
+		for r := range s.rowsOf(b) {
+			out = append(appendComma(out), '{')
+			fields = current.appendFields(fields[:0], r)
+			for i, f := range fields {
+				out = appendKey(out, f.Name)
+				if f.Kind == String {
+					out = rawjson.AppendString(out, f.Value)
+				} else {
+					out = current.columns[i].notations.appendNumber(out, trimSpace(f.Value))
+				}
+			}
+			out = append(out, '}')
+		}
 	}
-	return append(out, ']')
+	if len(s.tables) == 1 {
+		return append(out[1:], ']')
+	}
+	return append(out, "]]"...)
 }
 
 // appendComma prepares JSON for the next element or member.
@@ -46,30 +88,12 @@ func appendComma(out []byte) []byte {
 	return append(out, ',')
 }
 
-// notations returns for each column the notations that fit it.
-func (t *table) notations() []notations {
-	var columns []notations
-	for line := range t.lines {
-		for i, cell := range line.cells {
-			if i == len(columns) {
-				columns = append(columns, anyNotation|onlyMissing)
-			}
-			if cell = bytes.TrimSpace(cell); columns[i] != 0 && !isMissingCell(cell) {
-				columns[i] &= notationsOf(cell)
-			}
-		}
-	}
-	return columns
+func appendKey(out []byte, key string) []byte {
+	return append(rawjson.AppendString(appendComma(out), key), ':')
 }
 
-// onlyMissing marks a column that has shown no value, and so is not of numbers.
-const onlyMissing = anyNotation + 1
-
-func (n notations) appendCell(out, cell []byte) []byte {
-	number := bytes.TrimSpace(cell)
+func (n notations) appendNumber(out, number []byte) []byte {
 	switch {
-	case n == 0 || n == pointNotation|commaNotation || n&onlyMissing != 0:
-		return rawjson.AppendString(out, cell)
 	case isMissingCell(number):
 		return append(out, "null"...)
 	case n&plainNotation != 0:
@@ -94,7 +118,12 @@ func isMissingCell(cell []byte) bool {
 	return false
 }
 
+func isNumber(cell []byte) bool { return onlyDigits(cell) || notationsOf(cell) != 0 }
+
 func notationsOf(cell []byte) notations {
+	if onlyDigits(cell) && cell[0] != '0' {
+		return anyNotation
+	}
 	var n notations
 	if isJSONNumber(cell) {
 		n |= plainNotation
@@ -114,11 +143,13 @@ func isJSONNumber(text []byte) bool {
 
 func isGroupedNumber(text []byte, group, point byte) bool {
 	whole, fraction, hasPoint := bytes.Cut(bytes.TrimPrefix(text, []byte("-")), []byte{point})
-	if hasPoint && !onlyDigits(fraction) || len(whole) > 1 && whole[0] == '0' {
+	isZeroPadded := len(whole) > 1 && whole[0] == '0'
+	if isZeroPadded || (hasPoint && !onlyDigits(fraction)) {
 		return false
 	}
 	for len(whole) > 4 && whole[len(whole)-4] == group && onlyDigits(whole[len(whole)-3:]) {
-		if whole = whole[:len(whole)-4]; len(whole) <= 3 {
+		whole = whole[:len(whole)-4]
+		if len(whole) <= 3 {
 			return onlyDigits(whole)
 		}
 	}

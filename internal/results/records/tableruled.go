@@ -2,8 +2,7 @@ package records
 
 import (
 	"bytes"
-	"iter"
-	"unicode/utf8"
+	"strings"
 )
 
 const maxCellLines = 200
@@ -56,7 +55,7 @@ func continueCells(cells, more [][]byte) bool {
 func (b cellBar) cut(line []byte, cells [][]byte) [][]byte {
 	line = b.unframed(line)
 	if b.columns != nil && bytes.Count(line, b.mark) > len(b.columns) {
-		if aligned, ok := b.cutAtColumns(line, cells); ok {
+		if aligned, ok := cutAtColumns(line, b.columns, b.mark, cells); ok {
 			return aligned
 		}
 	}
@@ -65,7 +64,8 @@ func (b cellBar) cut(line []byte, cells [][]byte) [][]byte {
 		if n < 0 || len(cells) == maxTableColumns {
 			return append(cells, unescapeBars(line, from > 0))
 		}
-		if n += from; n > 0 && line[n-1] == '\\' {
+		n += from
+		if n > 0 && line[n-1] == '\\' {
 			from = n + len(b.mark)
 			continue
 		}
@@ -81,29 +81,6 @@ func (b cellBar) unframed(line []byte) []byte {
 	return bytes.TrimSuffix(bytes.TrimPrefix(bytes.TrimSpace(line), b.mark), b.mark)
 }
 
-// marks yields the column and the offset of each bar in a line.
-func (b cellBar) marks(line []byte) iter.Seq2[int, int] {
-	return func(yield func(int, int) bool) {
-		for i, column := 0, 0; i < len(line); column++ {
-			if bytes.HasPrefix(line[i:], b.mark) && !yield(column, i) {
-				return
-			}
-			_, size := utf8.DecodeRune(line[i:])
-			i += size
-		}
-	}
-}
-
-func (b cellBar) cutAtColumns(line []byte, cells [][]byte) (row [][]byte, ok bool) {
-	from, wanted := 0, b.columns
-	for column, i := range b.marks(line) {
-		if len(wanted) > 0 && column == wanted[0] {
-			cells, from, wanted = append(cells, bytes.TrimSpace(line[from:i])), i+len(b.mark), wanted[1:]
-		}
-	}
-	return append(cells, bytes.TrimSpace(line[from:])), len(wanted) == 0
-}
-
 func unescapeBars(cell []byte, hasEscapes bool) []byte {
 	if hasEscapes {
 		cell = bytes.ReplaceAll(cell, []byte(`\|`), []byte("|"))
@@ -113,68 +90,31 @@ func unescapeBars(cell []byte, hasEscapes bool) []byte {
 
 // isTableRule reports whether a line is only drawn, as "|---|:-:|" and "├──┼──┤" are.
 func isTableRule(line []byte) bool {
-	rest := bytes.TrimLeftFunc(line, func(r rune) bool {
-		return r == '-' || r == ' ' || r == '|' || r == '+' || r == ':' || r == '=' || '─' <= r && r <= '╿'
-	})
-	return len(rest) == 0 && bytes.ContainsAny(line, "-=─━═") && !bytes.Contains(line, []byte("| - | - "))
+	isText := func(r rune) bool { return (r < '─' || r > '╿') && !strings.ContainsRune("- |+:=", r) }
+	return !bytes.ContainsFunc(line, isText) && bytes.ContainsAny(line, "-=─━═") && !holdsAny(line, "| - | - ")
 }
 
-// sniffRuled recognises a header with a rule below it, if that table is nearly
-// all there is: a page that merely has a table is not one.
-func sniffRuled(src source) *table {
-	data := src.data[:src.start+len(src.head())]
-	for start, n := src.start, 0; start < len(data) && n < maxTitleLines; n++ {
-		line, next := lineAt(data, start)
-		if startsAny(line, "#") && bytes.Contains(data[src.start:start], []byte("# ")) {
-			return nil // One heading is a title, and two are a page.
-		}
-		below, _ := lineAt(data, next)
-		for _, mark := range []string{"│", "|"} {
-			if isTableRule(below) && !isTableRule(line) && bytes.Contains(line, []byte(mark)) {
-				return ruledTable(src, start, []byte(mark), bytes.ContainsAny(below, "+─━═"))
-			}
-		}
-		start = next
-	}
-	return nil
-}
-
-func ruledTable(src source, top int, mark []byte, isBox bool) *table {
-	line, _ := lineAt(src.data, top)
-	bar, format := cellBar{mark: mark, isFramed: bytes.HasPrefix(bytes.TrimSpace(line), mark)}, "Markdown table"
-	if isBox {
-		format = "table"
-		for column := range bar.marks(bar.unframed(line)) {
-			bar.columns = append(bar.columns, column)
-		}
-	}
-	t := &table{source: src, format: format, read: bar.read, top: top}
-	cells, end, _ := t.read(src.data, top, nil)
-	t.setHeader(cells, end)
-
-	rowBytes, otherBytes, isPast := 0, top-src.start, false
-	for row := range t.lines {
-		switch {
-		case row.start > sniffBytes:
-			return t.ifMostly(rowBytes, otherBytes)
-		case row.cells == nil && t.data[row.start] == '#':
-			return nil // a further section
-		case row.cells == nil:
-			otherBytes += row.end - row.start
-			isPast = true
-		case isPast && !isBox:
-			return nil // a second table
-		default:
-			rowBytes += row.end - row.start
-		}
-	}
-	return t.ifMostly(rowBytes, otherBytes)
-}
-
-func (t *table) ifMostly(rowBytes, otherBytes int) *table {
-	const footerBytes = 60 // as in "3 rows in set (0.00 sec)"
-	if rowBytes <= 2*max(otherBytes-footerBytes, 0) || otherBytes > maxLeadBytes {
+// sniffRuled recognises a header with bars, and a rule below it.
+func sniffRuled(data []byte, top int) *table {
+	line, next := lineAt(data, top)
+	below, _ := lineAt(data, next)
+	if !isTableRule(below) || isTableRule(line) || !holdsAny(line, "│", "|") {
 		return nil
 	}
+	bar, format := cellBar{mark: []byte("|")}, "Markdown table"
+	if holdsAny(line, "│") {
+		bar.mark = []byte("│")
+	}
+	bar.isFramed = bytes.HasPrefix(bytes.TrimSpace(line), bar.mark)
+	if bytes.ContainsAny(below, "+─━═") {
+		format = "table"
+		for column, r := range bytes.Runes(bar.unframed(line)) {
+			if string(r) == string(bar.mark) {
+				bar.columns = append(bar.columns, column)
+			}
+		}
+	}
+	t := newTable(format, bar.read, data, top)
+	t.isBoxed = bar.isFramed && bar.columns != nil
 	return t
 }
