@@ -29,7 +29,7 @@ func splitFiles(src source) (Document, bool) {
 		docs[i] = split(source{data: src.data[parts[i].body:parts[i].end], depth: src.depth})
 	}
 	doc := walkedText(src, "several files", "parts", func(text *textWalker) {
-		w := pageWalker{textWalker: text}
+		w := outliner{textWalker: text}
 		for i, part := range parts {
 			if i < len(docs) {
 				w.file(part, docs[i])
@@ -87,7 +87,7 @@ func fileParts(src source, mark string, skip int, nameOf func([]byte) ([]byte, b
 }
 
 // file emits a file's name and then its records, moved to their place in the payload.
-func (w *pageWalker) file(part filePart, doc Document) {
+func (w *outliner) file(part filePart, doc Document) {
 	label, _ := lineAt(w.data, part.start)
 	name := w.shortPath(part.name)
 	w.emit(Record{Role: Heading, Start: part.start, End: part.start + len(label), Text: name})

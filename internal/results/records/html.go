@@ -17,7 +17,7 @@ func splitHTML(src source) (Document, bool) {
 		return Document{}, false
 	}
 	return walkedText(src, "HTML", "passages", func(text *textWalker) {
-		w := htmlWalker{pageWalker: pageWalker{textWalker: text}, at: src.start}
+		w := htmlWalker{outliner: outliner{textWalker: text}, at: src.start}
 		w.walk(html.NewTokenizer(bytes.NewReader(w.data[src.start:])))
 		// A page that scripts fill in has nothing to read but its source.
 		if w.shown < leastShownBytes && len(w.data) > passageBytes {
@@ -63,7 +63,7 @@ func isHTMLFragment(head []byte) bool {
 }
 
 type htmlWalker struct {
-	pageWalker
+	outliner
 	at, after int // where the current token starts and ends
 
 	text       []byte // of the block being gathered

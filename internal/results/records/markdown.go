@@ -17,7 +17,7 @@ var titleMarkup = regexp.MustCompile(`\s*\{[ :]*#[^}]*\}|\s*\{/\*.*\*/\}|</?(?:a
 // proseDocument splits Markdown, and plain prose, whose habits it grew from.
 func proseDocument(src source, format string) Document {
 	return walkedText(src, format, "passages", func(text *textWalker) {
-		w := proseWalker{pageWalker: pageWalker{textWalker: text}, isPlain: format == "prose"}
+		w := proseWalker{outliner: outliner{textWalker: text}, isPlain: format == "prose"}
 		for at := w.frontMatter(); at < len(w.data) && !w.stopped; {
 			at = w.block(at)
 		}
@@ -25,7 +25,7 @@ func proseDocument(src source, format string) Document {
 }
 
 type proseWalker struct {
-	pageWalker
+	outliner
 	isPlain bool
 }
 

@@ -7,9 +7,9 @@ import (
 
 const maxPageColumns = 256 // of a table
 
-// A pageWalker emits the headings, passages and tables of a page, whatever its
+// An outliner emits the headings, passages and tables of a page, whatever its
 // markup. A heading opens a scope.
-type pageWalker struct {
+type outliner struct {
 	*textWalker
 	headings             int
 	hasTitle, hasOpening bool
@@ -21,7 +21,7 @@ type pageWalker struct {
 }
 
 // section emits a heading. The first of the top level is the page's title.
-func (w *pageWalker) section(level int, title []byte, start, end int) {
+func (w *outliner) section(level int, title []byte, start, end int) {
 	if len(title) > passageBytes { // A heading that was never closed.
 		w.passage(title, 0, start, end)
 		return
@@ -43,7 +43,7 @@ func (w *pageWalker) section(level int, title []byte, start, end int) {
 // passage emits text in pieces, which have their own places if it is a slice of
 // the payload. Its last kept bytes stay with the sentence before them. The first
 // sentences of a page say what it is, and so are a lead.
-func (w *pageWalker) passage(text []byte, kept, start, end int) {
+func (w *outliner) passage(text []byte, kept, start, end int) {
 	const openingHeadings, openingBytes = 3, 60
 	isSlice := len(text) == end-start
 	for len(text) > 0 && !w.stopped {
@@ -64,7 +64,7 @@ func (w *pageWalker) passage(text []byte, kept, start, end int) {
 	}
 }
 
-func (w *pageWalker) startTable(header [][]byte) {
+func (w *outliner) startTable(header [][]byte) {
 	w.tables++
 	w.table, w.columns, w.rows = "table "+strconv.Itoa(w.tables), w.columns[:0], 0
 	for _, name := range header {
@@ -73,7 +73,7 @@ func (w *pageWalker) startTable(header [][]byte) {
 }
 
 // tableRow gives cells the names of the columns only if there are as many of each.
-func (w *pageWalker) tableRow(cells [][]byte, start, end int) {
+func (w *outliner) tableRow(cells [][]byte, start, end int) {
 	w.rows++
 	r := Record{Role: Passage, Set: w.table, Unit: "rows", Row: w.rows, Context: w.scope().context, Start: start, End: end}
 	if len(cells) != len(w.columns) {
