@@ -66,13 +66,6 @@ func GetString(value []byte, path ...string) string {
 	return string(Unquote(Get(value, path...)))
 }
 
-// Offset returns where part begins in whole, of which it must be a slice made
-// by ordinary slicing or by this package. A copy gives a wrong answer, so
-// prefer [Cursor.Offset].
-func Offset(whole, part []byte) int {
-	return cap(whole) - cap(part)
-}
-
 // Compact returns a value without white space, or as it is if it is not valid.
 func Compact(value []byte) []byte {
 	var compact bytes.Buffer

@@ -1,16 +1,26 @@
 package records
 
-import "unicode/utf8"
+import (
+	"unicode"
+	"unicode/utf8"
+)
 
-// splitBinary claims data of which over a fifth is no text. It has no records.
+// splitBinary claims data that is no text. It has no records.
 func splitBinary(src source) (Document, bool) {
-	head, strange := src.head(), 0
-	for i := 0; i < len(head); {
-		r, size := utf8.DecodeRune(head[i:])
-		if r == utf8.RuneError && size == 1 || r < '\t' || '\r' < r && r < ' ' && r != '\x1b' {
+	return Document{Format: "binary data", Records: func(func(*Record) bool) {}}, isBinary(src.head())
+}
+
+// isBinary reports whether over a fifth of data is controls or invalid UTF-8.
+func isBinary(data []byte) bool {
+	strange := 0
+	for i := 0; i < len(data); {
+		r, size := utf8.DecodeRune(data[i:])
+		isInvalid := r == utf8.RuneError && size == 1
+		isControl := r < ' ' && !unicode.IsSpace(r) && r != escape
+		if isInvalid || isControl {
 			strange++
 		}
 		i += size
 	}
-	return Document{Format: "binary data", Records: func(func(*Record) bool) {}}, strange*5 > len(head)
+	return strange*5 > len(data)
 }

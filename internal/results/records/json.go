@@ -2,6 +2,7 @@ package records
 
 import (
 	"bytes"
+	"fmt"
 	"iter"
 
 	"contextweaver/internal/base/rawjson"
@@ -21,36 +22,40 @@ type part struct {
 // splitJSON claims JSON and JSON Lines, with any text above, between or below
 // the documents.
 func splitJSON(src source) (Document, bool) {
-	var sniffed []part
-	var documents, jsonBytes, textBytes int
-	for p := range jsonParts(src.data, src.start) {
-		sniffed = append(sniffed, p)
-		if p.isJSON {
-			documents++
-			jsonBytes += p.end - p.start
-		} else {
-			textBytes += p.end - p.start
-		}
-		if textBytes > sniffBytes || p.end > sniffBytes && documents > maxRoots {
-			break
-		}
-	}
-	isManual := textBytes > maxLeadBytes && holdsAny(src.head(), "\n```")
-	if jsonBytes <= textBytes || isManual {
-		return Document{}, false
-	}
-	doc := jsonDocument{source: src, sniffed: sniffed, hasRoots: documents > 1, isLines: documents > maxRoots}
+	d, ok := sniffJSON(src)
 	format := "JSON"
-	if doc.isLines {
+	if d.documents > maxRoots {
 		format = "JSON Lines"
 	}
-	return Document{Format: format, Records: doc.records, JSON: doc.value}, true
+	return Document{Format: format, Records: d.records, JSON: d.value}, ok
 }
 
 type jsonDocument struct {
 	source
-	sniffed           []part // kept so that a huge document is validated only once
-	hasRoots, isLines bool
+	sniffed   []part // kept so that a huge document is validated only once
+	documents int    // in sniffed, which has them all unless they are over maxRoots
+}
+
+func sniffJSON(src source) (d jsonDocument, ok bool) {
+	d.source = src
+	var jsonBytes, textBytes int
+	for p := range jsonParts(src.data, src.start) {
+		d.sniffed = append(d.sniffed, p)
+		switch {
+		case p.isJSON:
+			d.documents++
+			jsonBytes += p.end - p.start
+		case textBytes <= sniffBytes:
+			textBytes += p.end - p.start
+		}
+		isText := textBytes > sniffBytes && jsonBytes <= textBytes
+		isLines := p.end > sniffBytes && d.documents > maxRoots
+		if isText || isLines {
+			break
+		}
+	}
+	isManual := textBytes > maxLeadBytes && holdsAny(src.head(), "\n```")
+	return d, jsonBytes > textBytes && !isManual
 }
 
 func (d jsonDocument) parts(yield func(part) bool) {
@@ -64,25 +69,26 @@ func (d jsonDocument) parts(yield func(part) bool) {
 
 func (d jsonDocument) records(yield func(*Record) bool) {
 	w := newJSONWalker(d.source, yield)
-	w.hasRoots = d.hasRoots
-	text, rows := &jsonText{data: d.data}, 0
+	text, count := &jsonText{data: d.data}, 0
+	rows := w.rowsOf(&shape{})
 	for p := range d.parts {
 		var more bool
 		switch value := (node{text, p.start}); {
 		case !p.isJSON:
-			role := Item
-			if p.end-p.start <= maxLeadBytes && (rows == 0 || p.end == len(d.data)) {
-				role = Lead
-			}
-			more = eachEntry(&w.lines, p.start, p.end, role, yield)
-		case d.isLines:
-			rows++
-			_, more = w.record(value, place{set: ".[]", array: ".[]", row: rows}, nil)
+			isOuter := count == 0 || d.documents <= maxRoots || p.end == len(d.data)
+			more = eachEntry(&w.lines, p.start, p.end, leadIf(isOuter && p.end-p.start <= maxLeadBytes), yield)
+		case d.documents > maxRoots:
+			_, more = w.record(value, place{shape: rows, row: count + 1})
+		case d.documents > 1:
+			more = w.root(value, fmt.Sprintf("[%d]", count))
 		default:
-			more = w.root(value)
+			more = w.root(value, "")
 		}
 		if !more {
 			return
+		}
+		if p.isJSON {
+			count++
 		}
 	}
 }
@@ -110,7 +116,10 @@ func jsonParts(data []byte, start int) iter.Seq[part] {
 			next := rawjson.SkipSpace(data, end)
 			switch {
 			case ok:
-				if text < i && !yield(part{text, i, false}) || !yield(part{i, end, true}) {
+				if text < i && !yield(part{text, i, false}) {
+					return
+				}
+				if !yield(part{i, end, true}) {
 					return
 				}
 				text = next
@@ -129,14 +138,15 @@ func jsonParts(data []byte, start int) iter.Seq[part] {
 // returns the end of the lines that are known to be text.
 func documentEnd(data []byte, i int) (end int, ok bool) {
 	end = i
-	if opens(data[i]) || i == 0 && data[i] == '"' {
+	if opens(data[i]) || (i == 0 && data[i] == '"') {
 		end, ok = rawjson.Skip(data, i)
 	}
 	if ok && endsDocument(data[end:]) {
 		return end, true
 	}
 	// Resume at the line of the fault: it may be the sound row after a cut one.
-	if n := bytes.LastIndexByte(data[i:end], '\n'); n >= 0 && !ok && end < len(data) && opens(data[i+n+1]) {
+	n := bytes.LastIndexByte(data[i:end], '\n')
+	if n >= 0 && !ok && end < len(data) && opens(data[i+n+1]) {
 		return i + n + 1, false
 	}
 	_, end = lineAt(data, end)

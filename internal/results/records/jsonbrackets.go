@@ -38,7 +38,8 @@ func (x *bracketIndex) scan(data []byte, i int) (end int) {
 			i, _ = rawjson.SkipString(data, i)
 			i--
 		case '{', '[':
-			if x.open = append(x.open, len(x.pairs)); len(x.pairs) < maxBrackets {
+			x.open = append(x.open, len(x.pairs))
+			if len(x.pairs) < maxBrackets {
 				x.pairs = append(x.pairs, extent{start: i})
 			}
 		case '}', ']':
@@ -46,7 +47,8 @@ func (x *bracketIndex) scan(data []byte, i int) (end int) {
 			if pair := x.open[top]; pair < maxBrackets {
 				x.pairs[pair].end = i + 1
 			}
-			if x.open = x.open[:top]; top == 0 {
+			x.open = x.open[:top]
+			if top == 0 {
 				return i + 1
 			}
 		}

@@ -1,67 +1,80 @@
 package records
 
 import (
+	"cmp"
 	"strings"
 
 	"contextweaver/internal/base/rawjson"
 )
 
 // parallelArrays returns how many of the first children are the columns of one
-// table: arrays of scalars, of one length, in one object. So time series come.
+// table, as time series come: arrays of scalars, of one length, in one object.
+// Lists of nothing but strings are as likely unrelated, and are not joined.
 func parallelArrays(children []child) int {
 	if len(children) < 2 {
 		return 0
 	}
-	length, parent := scalarCount(children[0].node), parentName(children[0].name)
-	n := 1
-	for length > 0 && n < min(len(children), maxFields) && parentName(children[n].name) == parent && scalarCount(children[n].node) == length {
+	first, n, hasNumbers := children[0], 0, false
+	length := scalarCount(first)
+	for _, c := range children[:min(len(children), maxFields)] {
+		if length == 0 || c.shape.parent != first.shape.parent || scalarCount(c) != length {
+			break
+		}
+		i, _ := nextItem(c.data, c.start)
+		hasNumbers = hasNumbers || c.data[i] != '"'
 		n++
+	}
+	if !hasNumbers {
+		return 0
 	}
 	return n
 }
 
-// parentName returns a dotted name up to and with its last dot.
-func parentName(name string) string { return name[:strings.LastIndexByte(name, '.')+1] }
-
-// scalarCount returns the length of an array of scalars, and 0 for other values.
-func scalarCount(n node) (count int) {
-	if n.data[n.start] != '[' {
+// scalarCount returns the length of an array of scalars that may be a column, and 0 for other values.
+func scalarCount(c child) (count int) {
+	if c.data[c.start] != '[' || c.text != nil || c.shape.owesRows() {
 		return 0
 	}
-	for i, ok := nextItem(n.data, n.start); ok; i, ok = nextItem(n.data, i) {
-		if opens(n.data[i]) {
+	for i, ok := nextItem(c.data, c.start); ok; i, ok = nextItem(c.data, i) {
+		if opens(c.data[i]) {
 			return 0
 		}
-		i, _ = rawjson.Skip(n.data, i)
+		i, _ = rawjson.Skip(c.data, i)
 		count++
 	}
 	return count
 }
 
 // zip yields parallel arrays as rows, each in the place of its first cell.
-func (w *jsonWalker) zip(columns []child, parent place) bool {
-	prefix := parentName(columns[0].name)
-	r := Record{Set: parent.set + "." + prefix + "*[]", Unit: "rows", Context: parent.context}
+func (w *jsonWalker) zip(columns []child, context []byte) bool {
+	r := Record{Unit: "rows", Context: context, Fields: make([]Field, len(columns))}
+	var steps []string
+	for _, c := range columns {
+		c.shape.wasInlined = true
+		steps = append(steps, follow("", c.shape.step))
+	}
+	first := columns[0].shape
+	r.Set = plainName(first.set) + " and the lists beside it"
+	if first.loops == 0 && first.hasPath() {
+		object := cmp.Or(strings.TrimSuffix(first.parent.path, " | "), ".")
+		r.Path = object + " | [" + strings.Join(steps, ", ") + "] | transpose[]"
+	}
 	for {
-		r.Fields = r.Fields[:0]
 		for i := range columns {
 			c := &columns[i]
 			start, ok := nextItem(c.data, c.start)
 			if !ok {
 				return true
 			}
-			c.start, _ = rawjson.Skip(c.data, start)
-			value := c.data[start:c.start]
-			if value[0] == '"' {
-				value = rawjson.Unquote(value)
-			}
-			if r.Fields = append(r.Fields, Field{Name: c.name[len(prefix):], Value: value}); i == 0 {
+			r.Fields[i], c.start = scalarAt(c.at(start))
+			r.Fields[i].Name = strings.Trim(c.shape.step, `.[]"`)
+			if i == 0 {
 				span := c.at(start).span(c.start)
 				r.Start, r.End, r.Line = span.start, span.end, w.lines.at(span.start)
 			}
 		}
 		r.Row++
-		if row := r; !w.yield(&row) {
+		if !w.yield(&r) {
 			return false
 		}
 	}

@@ -28,10 +28,12 @@ func splitCutJSON(src source) (Document, bool) {
 	sound := source{data: slices.Concat(src.data[:cut], closers), depth: src.depth}
 	return Document{Format: "incomplete JSON", Records: func(yield func(*Record) bool) {
 		w := newJSONWalker(sound, func(r *Record) bool {
-			r.End, r.Path = min(r.End, cut), ""
-			return yield(r)
+			kept := *r
+			kept.End = min(r.End, cut)
+			dropPath(&kept)
+			return yield(&kept)
 		})
-		if w.root(node{&jsonText{data: sound.data}, start}) {
+		if w.root(node{&jsonText{data: sound.data}, start}, "") {
 			eachEntry(&lineCounter{data: src.data}, cut+1, len(src.data), leadIf(len(src.data)-cut <= pieceBytes), yield)
 		}
 	}}, true

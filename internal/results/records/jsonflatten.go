@@ -12,77 +12,109 @@ const (
 	maxMembers    = 200 // an object with more is a map
 	minMapEntries = 12  // so is one that starts with this many objects
 	maxNameBytes  = 200
-	maxListBytes  = 400     // a longer array of scalars is a collection
-	minTextBytes  = 2 << 10 // a longer string in an envelope is split as text
+	maxListBytes  = 400 // a longer array of scalars is a collection
 )
 
-// flatten adds the value to the current record under the name in w.path, and
-// returns its end.
-func (w *jsonWalker) flatten(n node, level int) int {
-	switch c := n.data[n.start]; {
-	case c == '"':
-		return w.flattenString(n, level)
-	case !opens(c) || level >= maxJSONLevels:
-		end, _ := rawjson.Skip(n.data, n.start)
-		w.addField(n.data[n.start:end], Untyped)
+// flatten adds a value to the current record under w.name, and returns its end.
+// The value's shape is that under key in s, which most values need not look up.
+func (w *jsonWalker) flatten(n node, s *shape, key []byte) int {
+	first := n.data[n.start]
+	switch {
+	case first == '"':
+		return w.flattenString(n, s, key)
+	case !opens(first):
+		return w.addScalar(n)
+	case s.depth >= maxJSONLevels:
+		end := w.brackets.end(n)
+		w.addField(n.data[n.start:end], Literal)
 		return end
-	case c == '{':
-		return w.flattenObject(n, level)
-	default:
-		return w.flattenArray(n, level)
+	case first == '{':
+		return w.flattenObject(n, w.member(s, key))
 	}
+	return w.flattenArray(n, w.member(s, key))
 }
 
-func (w *jsonWalker) flattenString(n node, level int) int {
-	text, end := stringAt(n.data, n.start)
-	switch {
-	case len(text) > 2 && opens(text[0]) && level < maxJSONLevels && rawjson.Valid(text):
-		w.flatten(node{&jsonText{text, n.span(end)}, 0}, level+1)
-	case len(text) > minTextBytes && w.current.Role == Lead && w.unwraps < maxUnwraps:
-		w.children = append(w.children, child{n, w.intern(w.path)})
-	default:
-		w.addField(text, String)
-	}
+func (w *jsonWalker) addScalar(n node) int {
+	f, end := scalarAt(n)
+	w.addField(f.Value, f.Kind)
 	return end
+}
+
+func scalarAt(n node) (f Field, end int) {
+	if n.data[n.start] == '"' {
+		f.Value, end = stringAt(n.data, n.start)
+		f.Kind = String
+		return f, end
+	}
+	end, _ = rawjson.Skip(n.data, n.start)
+	f.Value = n.data[n.start:end]
+	return f, end
 }
 
 // flattenObject reads an object as fields, unless it turns out to be a map from
 // names or ids to values.
-func (w *jsonWalker) flattenObject(n node, level int) int {
-	prefix, fields, children := len(w.path), len(w.current.Fields), len(w.children)
+func (w *jsonWalker) flattenObject(n node, s *shape) int {
+	prefix, fields, children := len(w.name), len(w.current.Fields), len(w.children)
 	members, objects := 0, 0
+	var ownColumns, innerColumns [][]byte
 	i, ok := nextItem(n.data, n.start)
 	for ; ok; i, ok = nextItem(n.data, i) {
-		if members >= maxMembers || objects >= minMapEntries && objects == members || fields > maxFields {
-			w.current.Fields, w.children = w.current.Fields[:fields], w.children[:children]
-			return w.addChild(n)
-		}
 		key, value := memberKey(n.data, i)
-		members++
-		if n.data[value] == '{' {
-			objects++
-		}
-		if w.current.Role == Lead && opens(n.data[value]) && !isIdentifier(key) {
-			w.hasOddKey = true
-		}
-		if n.data[value] == '[' && namesColumns(key) {
-			w.columns = columnsAt(n.at(value))
+		isRoute := members == 0 && w.current.Role == Lead && startsAny(key, "/") && n.data[value] == '{'
+		isUniform := objects >= minMapEntries && objects == members
+		seemsMap := isRoute || isUniform || members >= maxMembers || fields > maxFields
+		if s.isMap || s.owesRows() || (seemsMap && !s.holdsRows) {
+			s.isMap = true
+			w.current.Fields, w.children = w.current.Fields[:fields], w.children[:children]
+			return w.addCollection(n, s)
 		}
 		if prefix > 0 {
-			w.path = append(w.path, '.')
+			w.name = append(w.name, '.')
 		}
-		w.path = append(w.path, FirstPiece(key, maxNameBytes)...)
-		i = w.flatten(n.at(value), level+1)
-		w.path = w.path[:prefix]
+		w.name = append(w.name, FirstPiece(key, maxNameBytes)...)
+		i = w.flatten(n.at(value), s, key)
+		w.name = w.name[:prefix]
+		members++
+		switch {
+		case n.data[value] == '{':
+			objects++
+			if w.columns != nil {
+				innerColumns = w.columns
+			}
+		case n.data[value] == '[' && ownColumns == nil && namesColumns(key):
+			ownColumns = columnsAt(n.at(value))
+		}
 	}
+	s.wasInlined = s.wasInlined || members > 0
+	w.nameColumns(w.children[children:], s, ownColumns, innerColumns)
 	return i
 }
 
+// nameColumns gives the arrays of an object the column names that stand beside
+// them: in that object, or in one within it that has no rows of its own.
+func (w *jsonWalker) nameColumns(children []child, object *shape, own, inner [][]byte) {
+	w.columns = own
+	if own == nil {
+		own = inner
+	}
+	for i, c := range children {
+		if c.shape.parent == object && !namesColumns([]byte(c.shape.step[1:])) {
+			children[i].columns, w.columns = own, nil
+		}
+	}
+}
+
 // flattenArray keeps a short list of scalars as one field, and reads a row that
-// is itself such a list as cells, named if the document has a list of as many
-// columns. Other arrays are collections.
-func (w *jsonWalker) flattenArray(n node, level int) int {
-	isRow, limit := len(w.path) == 0, maxListBytes
+// is itself such a list as cells. Other arrays are collections.
+func (w *jsonWalker) flattenArray(n node, s *shape) int {
+	_, hasItems := nextItem(n.data, n.start)
+	if hasItems && s.owesRows() {
+		return w.addCollection(n, s)
+	}
+	if isTextLines(n) || (isOneString(n) && w.cellType() != nil) {
+		return w.flattenLines(n, s)
+	}
+	isRow, limit := len(w.name) == 0, maxListBytes
 	if isRow {
 		limit *= 10
 	}
@@ -90,27 +122,46 @@ func (w *jsonWalker) flattenArray(n node, level int) int {
 	end, ok := nextItem(n.data, n.start)
 	for ; ok; end, ok = nextItem(n.data, end) {
 		cells++
-		if opens(n.data[end]) || end-n.start > limit {
-			return w.addChild(n)
+		switch {
+		case n.data[end] == '{' && string(w.name) == "outputs" && w.cellType() != nil:
+			return w.flattenElements(n, s, nil)
+		case opens(n.data[end]) || end-n.start > limit:
+			return w.addCollection(n, s)
 		}
 		end, _ = rawjson.Skip(n.data, end)
 	}
+	s.wasInlined = s.wasInlined || hasItems
 	if !isRow {
 		w.addField(oneLine(n.data[n.start:end]), Literal)
 		return end
 	}
-	cell := 0
-	for i, ok := nextItem(n.data, n.start); ok; i, ok = nextItem(n.data, i) {
-		if len(w.columns) == cells {
-			w.path = append(w.path, w.columns[cell]...)
-		} else {
-			w.path = append(strconv.AppendInt(append(w.path, '['), int64(cell), 10), ']')
-		}
-		i = w.flatten(n.at(i), level+1)
-		w.path = w.path[:0]
-		cell++
+	columns := w.trail[len(w.trail)-1].columns
+	if len(columns) != cells {
+		columns = nil
 	}
-	return end
+	return w.flattenElements(n, s, columns)
+}
+
+// flattenElements adds each element under its column's name, or else its position.
+func (w *jsonWalker) flattenElements(n node, s *shape, columns [][]byte) int {
+	prefix := len(w.name)
+	i, ok := nextItem(n.data, n.start)
+	for position := 0; ok; position++ {
+		if columns != nil {
+			w.name = append(w.name, columns[position]...)
+		} else {
+			w.name = append(strconv.AppendInt(append(w.name, '['), int64(position), 10), ']')
+		}
+		s.wasInlined = true
+		if opens(n.data[i]) {
+			i = w.flatten(n.at(i), &shape{depth: s.depth + 1, loops: s.loops, set: string(w.name[:prefix])}, nil)
+		} else {
+			i = w.addScalar(n.at(i))
+		}
+		w.name = w.name[:prefix]
+		i, ok = nextItem(n.data, i)
+	}
+	return i
 }
 
 // namesColumns reports whether query results list their columns under this key.
@@ -153,18 +204,17 @@ func oneLine(list []byte) []byte {
 
 func (w *jsonWalker) addField(value []byte, kind Kind) {
 	f := w.current.nextField()
-	f.Kind = kind
-	switch f.Value = value; {
-	case len(w.path) == 0:
+	f.Value, f.Kind = value, kind
+	switch {
+	case len(w.name) == 0:
 		f.Name = "value"
-	case f.Name != string(w.path): // Mostly, the row before had the same field here.
-		f.Name = w.intern(w.path)
+	case f.Name != string(w.name): // Mostly, the row before had the same field here.
+		f.Name = w.intern(w.name)
 	}
 }
 
-// addChild sets a collection aside until the current record is complete, and
-// returns its end.
-func (w *jsonWalker) addChild(n node) int {
-	w.children = append(w.children, child{n, w.intern(w.path)})
+// addCollection sets a collection aside until the current record is complete, and returns its end.
+func (w *jsonWalker) addCollection(n node, s *shape) int {
+	w.children = append(w.children, child{node: n, shape: s})
 	return w.brackets.end(n)
 }

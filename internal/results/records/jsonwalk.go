@@ -1,10 +1,8 @@
 package records
 
 import (
-	"bytes"
+	"fmt"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"contextweaver/internal/base/rawjson"
 )
@@ -48,12 +46,12 @@ func (n node) span(end int) extent {
 
 // A place is where in the document a record stands.
 type place struct {
-	set     string
-	array   string // see Record.Path
+	*shape
 	row     int
-	level   int
+	key     []byte // of a map's entry
 	context []byte
 	role    Role
+	columns [][]byte // the names for rows that are arrays
 }
 
 // A jsonWalker turns valid JSON into records: one for each element of an array
@@ -64,22 +62,24 @@ type jsonWalker struct {
 	lines   lineCounter
 	unwraps int
 
-	hasRoots  bool // there are several documents, which jq sees as an array
-	hasOddKey bool // the envelope holds a collection under a key that is no identifier
-
-	columns [][]byte // the latest list of names for rows that are arrays
-
 	current  Record
-	path     []byte  // the name of the field being read
-	children []child // a stack: what the open records hold besides fields
+	name     []byte   // of the field being read
+	columns  [][]byte // those that the object just read has named, but has no rows for
+	children []child  // a stack: what the open records hold besides fields
+	trail    []place  // a stack: the open rows
 	names    map[string]string
+	shapes   int
+	scratch  []byte
 	brackets bracketIndex
 }
 
 // A child is a collection or a text that is split after the record holding it.
 type child struct {
 	node
-	name string
+	shape   *shape
+	columns [][]byte
+	text    []byte
+	decode  string // what turns the value into text in jq
 }
 
 func newJSONWalker(src source, yield func(*Record) bool) *jsonWalker {
@@ -87,111 +87,89 @@ func newJSONWalker(src source, yield func(*Record) bool) *jsonWalker {
 }
 
 // root yields a document's envelope, if it has one, and all that it holds.
-func (w *jsonWalker) root(n node) bool {
-	if n.data[n.start] == '[' {
-		return w.collection(n, place{set: ".[]", array: w.arrayPath(n, "")})
+// filter is how jq gets to the document, if that is not all its input.
+func (w *jsonWalker) root(n node, filter string) bool {
+	s := &shape{}
+	if filter != "" {
+		s = w.step(s, filter)
 	}
-	_, more := w.record(n, place{role: Lead}, nil)
+	if n.data[n.start] == '[' && !isTextLines(n) {
+		return w.collection(child{node: n, shape: s}, nil)
+	}
+	_, more := w.record(n, place{shape: s, role: Lead})
 	return more
 }
 
 // record yields the value as a record, then its children, and returns its end.
-// key is the value's key if it is an entry of a map.
-func (w *jsonWalker) record(n node, at place, key []byte) (end int, more bool) {
-	r := &w.current
-	r.Role, r.Fields, w.path = at.role, r.Fields[:0], w.path[:0]
-	if key != nil {
-		r.Fields = append(r.Fields, Field{Name: "key", Value: key})
+func (w *jsonWalker) record(n node, at place) (end int, more bool) {
+	r, first := &w.current, len(w.children)
+	r.Role, r.Fields, w.name = at.role, r.Fields[:0], w.name[:0]
+	if at.key != nil {
+		r.Fields = append(r.Fields, Field{Name: "key", Value: at.key, Kind: String})
 	}
-	first := len(w.children)
-	end = w.flatten(n, at.level)
+	w.trail = append(w.trail[:max(at.loops-1, 0)], at)
+	end = w.flatten(n, at.shape, nil)
+	if len(r.Fields) == 0 && at.role != Lead { // It is a row all the same.
+		w.addField(outlineOf(n), Literal)
+	}
 
 	span := n.span(end)
-	r.Set, r.Unit, r.Row, r.Context = at.set, "rows", at.row, at.context
-	r.Start, r.End, r.Line, r.Path = span.start, span.end, w.lines.at(span.start), at.array
-	if len(r.Fields) > 0 && !w.yield(r) {
+	r.Set, r.Path, r.Unit, r.Row, r.Context = at.set, at.path, "rows", at.row, at.context
+	r.Start, r.End, r.Line = span.start, span.end, w.lines.at(span.start)
+	if at.role == Lead {
+		r.Set, r.Path = "", ""
+	}
+	if len(r.Fields) > 0 && !(w.yield(r) && w.headings(at)) {
 		return end, false
 	}
 	if len(w.children) == first {
 		return end, true
 	}
+	context := at.context
 	if at.role != Lead {
-		at.context = w.contextUnder(at.context, r.Fields)
+		context = w.contextUnder(context, r.Fields)
 	}
-	for i, last := first, len(w.children); i < last; i++ {
-		if n := parallelArrays(w.children[i:last]); n > 1 {
-			more, i = w.zip(w.children[i:i+n], at), i+n-1
-		} else {
-			more = w.child(w.children[i], at)
+	for rest := w.children[first:]; len(rest) > 0; {
+		taken := max(parallelArrays(rest), 1)
+		switch {
+		case taken > 1:
+			more = w.zip(rest[:taken], context)
+		case rest[0].text != nil:
+			more = w.text(rest[0], context)
+		default:
+			more = w.collection(rest[0], context)
 		}
 		if !more {
 			return end, false
 		}
+		rest = rest[taken:]
 	}
 	w.children = w.children[:first]
 	return end, true
 }
 
-func (w *jsonWalker) child(c child, parent place) bool {
-	w.path = append(w.path[:0], parent.set...)
-	if c.name != "" || parent.set == "" {
-		w.path = append(append(w.path, '.'), c.name...)
+// outlineOf stands for a value whose contents, if it has any, are records of their own.
+func outlineOf(n node) []byte {
+	if n.data[n.start] == '"' {
+		return []byte(`"…"`)
 	}
-	if c.data[c.start] == '"' {
-		return w.text(c.node, w.intern(w.path))
+	opener := n.data[n.start]
+	closer := opener + '}' - '{' // ']' is as far from '['.
+	if _, hasItems := nextItem(n.data, n.start); hasItems {
+		return fmt.Appendf(nil, "%c…%c", opener, closer)
 	}
-	w.path = append(w.path, "[]"...)
-	at := place{set: w.intern(w.path), level: parent.level + 1, context: parent.context}
-	if parent.role == Lead {
-		at.array = w.arrayPath(c.node, c.name)
-	}
-	return w.collection(c.node, at)
-}
-
-// arrayPath returns the jq path of a value under the root, if it is an array
-// that jq reaches by that dotted name.
-func (w *jsonWalker) arrayPath(n node, name string) string {
-	if w.hasRoots || n.within.end > 0 || n.data[n.start] != '[' || w.hasOddKey && name != "" {
-		return ""
-	}
-	return "." + name + "[]"
-}
-
-// isIdentifier reports whether jq takes a key without quotes.
-func isIdentifier(key []byte) bool {
-	return len(key) > 0 && len(key) <= maxNameBytes && !isDigit(key[0]) && !bytes.ContainsFunc(key, func(r rune) bool {
-		return r >= utf8.RuneSelf || r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
-	})
+	return []byte{opener, closer}
 }
 
 // collection yields the elements of an array or the entries of a map.
-func (w *jsonWalker) collection(n node, at place) bool {
-	isMap := n.data[n.start] == '{'
-	for i, ok := nextItem(n.data, n.start); ok; i, ok = nextItem(n.data, i) {
-		var key []byte
-		if isMap {
-			key, i = memberKey(n.data, i)
+func (w *jsonWalker) collection(c child, context []byte) bool {
+	at := place{shape: w.rowsOf(c.shape), context: context, columns: c.columns}
+	for i, ok := nextItem(c.data, c.start); ok; i, ok = nextItem(c.data, i) {
+		if c.data[c.start] == '{' {
+			at.key, i = memberKey(c.data, i)
 		}
 		at.row++
-		if i, ok = w.record(n.at(i), at, key); !ok {
-			return false
-		}
-	}
-	return true
-}
-
-// text splits a long string, such as a file or a log, as a payload of its own.
-func (w *jsonWalker) text(n node, path string) bool {
-	end, _ := rawjson.SkipString(n.data, n.start)
-	span := n.span(end)
-	inner := split(source{data: rawjson.Unquote(n.data[n.start:end]), depth: w.unwraps + 1})
-	var outer Record
-	for r := range inner.Records {
-		outer = *r
-		w.path = append(append(w.path[:0], path...), r.Set...)
-		outer.Path, outer.InnerLine = "", r.Line
-		outer.Set, outer.Start, outer.End, outer.Line = w.intern(w.path), span.start, span.end, w.lines.at(span.start)
-		if !w.yield(&outer) {
+		if i, ok = w.record(c.at(i), at); !ok {
 			return false
 		}
 	}
@@ -245,11 +223,12 @@ func (w *jsonWalker) contextUnder(context []byte, fields []Field) []byte {
 	var label []byte
 	best := 0
 	for _, f := range fields {
-		if rank := NameRank(f.Name); rank > best && len(f.Value) > 0 && string(f.Value) != "null" {
+		rank := NameRank(f.Name)
+		if rank > best && len(f.Value) > 0 && string(f.Value) != "null" {
 			best, label = rank, f.Value
 		}
 	}
-	if label == nil && len(fields) > 0 {
+	if label == nil && fields[0].Kind != Literal {
 		label = fields[0].Value
 	}
 	if label = FirstPiece(label, maxContext/2); len(label) == 0 {

@@ -131,9 +131,9 @@ func split(src source) Document {
 	for _, try := range []splitter{
 		splitBinary,
 		splitFiles,
-		splitFileTree,
 		splitJSON,
 		splitCutJSON,
+		splitPython,
 		splitGitLog,
 		splitPatch,
 		splitSnapshot,

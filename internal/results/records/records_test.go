@@ -27,7 +27,7 @@ func TestSplit(t *testing.T) {
 		"\ufeffDone.\r\n" + `{"n": 1.50, "d": {"rows": [{"name": "a", "kids": [{"x": [1, 2]}]}]}}`: {
 			"JSON", "1  |Done.", "2  | n=1.50", "2 .d.rows[] | name=a", "2 .d.rows[].kids[] a| x=[1, 2]",
 		},
-		`{"body": "{\"rows\": [[7, \"a\\nb\"]]}"}`: {"JSON", "1 .body.rows[] | [0]=7 [1]=a\nb"},
+		`{"body": "{\"rows\": [[7, \"a\\nb\"]]}"}`: {"JSON", "1 .body | fromjson | .rows[] | [0]=7 [1]=a\nb"},
 		"{\"a\":1}\n{\"a\":2\n{\"a\":3}{\"a\":4}\n{\"a\":5}": {
 			"JSON Lines", "1 .[] | a=1", `2  |{"a":2`, "3 .[] | a=3", "3 .[] | a=4", "4 .[] | a=5",
 		},

@@ -1,6 +1,7 @@
 package records
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -22,11 +23,11 @@ func structuredSamples() []struct{ text, format, record string } {
 	return []struct{ text, format, record string }{
 		{`{"rows": [["a", 1], ["b", 2]], "columns": ["name", {"name": "n"}]}`, "JSON", "1 .rows[] | name=b n=2"},
 		{`{"rows": [["a", 1]], "columns": ["name"]}`, "JSON", "1 .rows[] | [0]=a [1]=1"},
-		{`{"h": {"t": [` + numbered(150, `"t%d",`) + `""], "v": [` + numbered(150, "%d.5,") + `0]}}`, "JSON", "1 .h.*[] | t=t70 v=70.5"},
-		{`{"rows": [` + numbered(40, "\n"+`{"id": %d, "s": "],"},`) + `{"id": 41, "s": "cu`, "incomplete JSON", "41 .rows[] | id=40 s=],"},
+		{`{"h": {"t": [` + numbered(150, `"t%d",`) + `""], "v": [` + numbered(150, "%d.5,") + `0]}}`, "JSON", "1 h.t and the lists beside it | t=t70 v=70.5"},
+		{`{"rows": [` + numbered(40, "\n"+`{"id": %d, "s": "],"},`) + `{"id": 41, "s": "cu`, "incomplete JSON", "41 rows | id=40 s=],"},
 		{`[` + numbered(60, `{"id": %d},`) + `{"id": 6` + "\n[truncated]", "incomplete JSON", "2  |[truncated]"},
 		{"pods:\n- name: a\n  spec:\n    cpu: 1\n- name: b\n  spec:\n    cpu: 2\n", "YAML", "5 .pods[] | name=b spec.cpu=2"},
-		{"<r>\n<i id=\"1\"><n>a</n></i>\n<i id=\"2\"><n>b &amp; c</n></i>\n<i id=\"3", "XML", "3 .r.i[] | id=2 n=b & c"},
+		{"<r>\n<i id=\"1\"><n>a</n></i>\n<i id=\"2\"><n>b &amp; c</n></i>\n<i id=\"3", "XML", "3 r.i | id=2 n=b & c"},
 		{"a.go:1:x := 1\na.go-2-y\n--\nb.go:7:x++\nb.go:9:x--\n", "grep output", "1  |a.go:1:x := 1\na.go-2-y"},
 		{"a.go\n1:x := 1\n\nb.go\n7:x++\n9:x--\n", "grep output", "5  b.go|7:x++"},
 		{".\n├── a\n│   └── b\n│       └── c.go\n└── d.go\n", "directory tree", "4  a/b|c.go"},
@@ -35,7 +36,20 @@ func structuredSamples() []struct{ text, format, record string } {
 			numbered(4, "-rw-r--r-- 1 ann dev %d Jan  2 15:04 a b.txt\n"), "directory listing",
 			"3  | name=a b.txt size=3 modified=Jan  2 15:04 mode=-rw-r--r-- owner=ann group=dev",
 		},
-		{`[{"name":"a","type":"directory","children":[` + numbered(3, `{"name":"f%d","type":"file"},`) + `{"name":"g","type":"file"}]}]`, "JSON directory tree", "1  a|f2"},
+		{`[{"name":"a","type":"directory","children":[` + numbered(3, `{"name":"f%d","type":"file"},`) + `{"name":"g","type":"file"}]}]`, "JSON", "1 .[].children[] a| name=f2 type=file"},
+		{`{"a": {"columns": ["x"], "rows": [[1]]}, "b": {"columns": ["y"], "rows": [[2]]}}`, "JSON", "1 .a.rows[] | x=1"},
+		{`{"a": {"columns": ["x"], "rows": [[1]]}, "b": [[2]]}`, "JSON", "1 .b[] | [0]=2"},
+		{`{"schema": {"fields": ["x"]}, "rows": [[1]]}`, "JSON", "1 .rows[] | x=1"},
+		{`{"in": [` + numbered(99, `"a%d",`) + `""], "out": [` + numbered(99, `"b%d",`) + `""]}`, "JSON", "1 .out[] | value=b7"},
+		{`{"paths": {"/pets": {"get": {}}}}`, "JSON", "1  |/pets"},
+		{`{"f": "` + base64.StdEncoding.EncodeToString([]byte(numbered(30, "step %d\n"))) + `"}`, "JSON", "1 .f | @base64d |step 7"},
+		{`{"f": "` + strings.Repeat("iVBO/w8A", 30) + `"}`, "JSON", "1  | f=(180 bytes in base64)"},
+		{`{"cells": [{"cell_type": "markdown", "source": ["Hi\n", "## Use"]}]}`, "JSON", "1  |## Use"},
+		{
+			`{"cells": [{"cell_type": "code", "outputs": [{"text": ["3"]}], "source": ["a = 3\n", "a"]}]}`, "JSON",
+			"1 .cells[] | cell_type=code outputs[0].text=3 source=a = 3\na",
+		},
+		{"[(1, 'a'),\n (2, None)]", "Python data", "2 .[] | [0]=2 [1]=null"},
 		{
 			"- table [ref=e1]:\n  - row:\n    - columnheader \"Id\"\n    - columnheader \"Do\"\n  - row [ref=e2]:\n    - cell \"7\"\n    - cell:\n      - button \"Pay\" [ref=e3]\n",
 			"accessibility snapshot", "5 table 1 | Id=7 Do#1=button \"Pay\" [ref=e3]",
@@ -52,6 +66,8 @@ func TestStructuredRecords(t *testing.T) {
 }
 
 func TestTranslationsAsJSON(t *testing.T) {
+	wantJSON(t, `[{'a': Decimal('1.50'), 2: (True,), 'b': "it's\xa0\n", 'c': datetime.datetime(2024, 1, 2, 3, 4), 'd': Point(x=1, y=')')}]`,
+		"Python data", `[{"a":1.50,"2":[true],"b":"it's`+"\u00a0"+`\n","c":"2024-01-02T03:04:00","d":"Point(x=1, y=')')"}]`)
 	wantJSON(t, "base: &b\n  id: 9007199254740993\n  code: 007\nmine:\n  <<: *b\n  code: '12'\n  none:\n  ok: True\n", "YAML",
 		`{"base":{"id":9007199254740993,"code":"007"},"mine":{"code":"12","none":null,"ok":true,"id":9007199254740993}}`)
 	wantJSON(t, "a:\n  b: 1.50\n---\na:\n  b: 2\n", "YAML", `[{"a":{"b":1.50}},{"a":{"b":2}}]`)

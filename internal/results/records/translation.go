@@ -5,7 +5,7 @@ import "sort"
 // maxTranslatedLevels bounds the nesting of a translation; deeper text is not claimed.
 const maxTranslatedLevels = 200
 
-// A translation is YAML or XML written as JSON, so that it is split as JSON is.
+// A translation is YAML, XML or a Python value written as JSON, so that it is split as JSON is.
 type translation struct {
 	source
 	json    []byte
@@ -34,7 +34,7 @@ func (t *translation) wholeValue() func() []byte {
 }
 
 func (t *translation) records(yield func(*Record) bool) {
-	lines := lineCounter{data: t.data}
+	lines, isWhole := lineCounter{data: t.data}, isBlank(t.data[t.rest:])
 	if doc, ok := splitJSON(source{data: t.json, depth: t.depth}); ok {
 		var record Record
 		for r := range doc.Records {
@@ -42,6 +42,9 @@ func (t *translation) records(yield func(*Record) bool) {
 			from := t.origins[max(after-1, 0)]
 			record = *r
 			record.Start, record.End, record.Line = from.start, from.end, lines.at(from.start)
+			if !isWhole {
+				dropPath(&record)
+			}
 			if !yield(&record) {
 				return
 			}

@@ -163,7 +163,8 @@ func (e *xmlElement) add(name string, start int, isAttribute bool) *xmlElement {
 		kind = &xmlKind{name: name, isAttribute: isAttribute}
 		e.kind.children[name] = kind
 	}
-	kind.repeats = kind.repeats || kind.lastParent == e && name != "#comment" || name == "testcase"
+	isRepeat := kind.lastParent == e && name != "#comment"
+	kind.repeats = kind.repeats || isRepeat || name == "testcase"
 	kind.lastParent = e
 	child := &xmlElement{kind: kind, start: start, end: start + 1}
 	e.children = append(e.children, child)
@@ -185,14 +186,15 @@ func (t *translation) writeXML(e *xmlElement) {
 		t.mark(e.start, e.end)
 	}
 	text := bytes.TrimSpace(e.text)
-	if len(e.children) == 0 && (e.kind.children == nil || len(text) > 0 && !e.kind.repeats) {
+	isLoneText := len(text) > 0 && !e.kind.repeats
+	if len(e.children) == 0 && (e.kind.children == nil || isLoneText) {
 		t.json = appendXMLText(t.json, text)
 		return
 	}
 	t.json = append(t.json, '{')
 	for _, group := range groupByKind(e.children) {
 		kind := group[0].kind
-		t.json = append(rawjson.AppendString(appendComma(t.json), kind.name), ':')
+		t.json = appendKey(t.json, kind.name)
 		if !kind.repeats && len(group) == 1 {
 			t.writeXML(group[0])
 			continue
@@ -205,7 +207,7 @@ func (t *translation) writeXML(e *xmlElement) {
 		t.json = append(t.json, ']')
 	}
 	if len(text) > 0 {
-		t.json = appendXMLText(append(appendComma(t.json), `"#text":`...), text)
+		t.json = appendXMLText(appendKey(t.json, "#text"), text)
 	}
 	t.json = append(t.json, '}')
 }

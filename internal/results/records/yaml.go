@@ -44,7 +44,8 @@ func looksLikeYAML(head []byte) bool {
 	seen := map[string]bool{}
 	for line := range bytes.Lines(head) {
 		text := bytes.TrimSpace(line)
-		if len(text) == 0 || text[0] == '#' || len(head) == sniffBytes && line[len(line)-1] != '\n' {
+		isCut := len(head) == sniffBytes && line[len(line)-1] != '\n'
+		if len(text) == 0 || text[0] == '#' || isCut {
 			continue
 		}
 		key := yamlKey(bytes.TrimLeft(text, "- "))
@@ -53,7 +54,8 @@ func looksLikeYAML(head []byte) bool {
 			clear(seen)
 			continue
 		case line[0] == ' ' && lines > 0, line[0] == '-' && (len(text) == 1 || text[1] == ' '):
-			if key != nil || !isBlank(line[:1]) && len(seen) > 0 {
+			isItemUnderKey := line[0] == '-' && len(seen) > 0
+			if key != nil || isItemUnderKey {
 				nested++
 			}
 		case key == nil || seen[string(key)] || line[0] == ' ' || line[0] == '\t':
@@ -61,7 +63,8 @@ func looksLikeYAML(head []byte) bool {
 		default:
 			seen[string(key)] = true
 		}
-		if lines++; key != nil && (key[0] < 'A' || key[0] > 'Z' || nested > 0) {
+		lines++
+		if key != nil && (key[0] < 'A' || key[0] > 'Z' || nested > 0) {
 			keys++
 		}
 	}
@@ -74,7 +77,8 @@ func yamlKey(text []byte) []byte {
 	if !ok {
 		key, ok = bytes.CutSuffix(text, []byte(":"))
 	}
-	if !ok || len(key) == 0 || key[0] != '"' && key[0] != '\'' && bytes.ContainsAny(key, " \t(*`[") {
+	isPhrase := !startsAny(key, `"`, "'") && bytes.ContainsAny(key, " \t(*`[")
+	if !ok || len(key) == 0 || isPhrase {
 		return nil
 	}
 	return key

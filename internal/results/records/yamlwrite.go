@@ -117,7 +117,7 @@ func (w *yamlWriter) writeMapping(n *yaml.Node, end, level int) {
 	w.json = append(w.json, '{')
 	pairs := w.merged(n, 0)
 	for i := 0; i+1 < len(pairs); i += 2 {
-		w.json = append(rawjson.AppendString(appendComma(w.json), pairs[i].Value), ':')
+		w.json = appendKey(w.json, pairs[i].Value)
 		was := w.inAlias
 		w.inAlias = was || pairs[i].Line < n.Line
 		if w.inAlias {
