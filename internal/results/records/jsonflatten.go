@@ -22,6 +22,9 @@ func (w *jsonWalker) flatten(n node, s *shape, key []byte) int {
 	switch {
 	case first == '"':
 		return w.flattenString(n, s, key)
+	case string(key) == "execution_count" && w.cellType() != nil: // It says nothing of the cell's work.
+		_, end := scalarAt(n)
+		return end
 	case !opens(first):
 		return w.addScalar(n)
 	case s.depth >= maxJSONLevels:

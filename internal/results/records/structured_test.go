@@ -46,7 +46,7 @@ func structuredSamples() []struct{ text, format, record string } {
 		{`{"f": "` + strings.Repeat("iVBO/w8A", 30) + `"}`, "JSON", "1  | f=(180 bytes in base64)"},
 		{`{"cells": [{"cell_type": "markdown", "source": ["Hi\n", "## Use"]}]}`, "JSON", "1  |## Use"},
 		{
-			`{"cells": [{"cell_type": "code", "outputs": [{"text": ["3"]}], "source": ["a = 3\n", "a"]}]}`, "JSON",
+			`{"cells": [{"cell_type": "code", "execution_count": 1, "outputs": [{"text": ["3"]}], "source": ["a = 3\n", "a"]}]}`, "JSON",
 			"1 .cells[] | cell_type=code outputs[0].text=3 source=a = 3\na",
 		},
 		{"[(1, 'a'),\n (2, None)]", "Python data", "2 .[] | [0]=2 [1]=null"},

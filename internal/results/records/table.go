@@ -96,7 +96,7 @@ func (t *table) sample(data []byte) (rows []tableRow) {
 		case len(r.cells) > 0:
 			rows = append(rows, r)
 			run++
-		case r.start == r.end && run > 1:
+		case r.start == r.end && run > 1 && len(rows) > 2:
 			return rows
 		default:
 			run = 0

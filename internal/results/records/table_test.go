@@ -84,12 +84,14 @@ func TestWhatIsNoRowGetsNoNames(t *testing.T) {
 	people := "name,age\n" + numbered(30, "Person,%d\n")
 	processes := "  PID TTY      TIME CMD\n" + numbered(30, "%5d pts/0    0:01 sh -c x\n")
 	for text, want := range map[string]string{
-		people + "Bob,unknown\nAl,3\n":                     "32 .[] | name=Bob age=unknown",
-		people + "Smith, Bob,7\nAl,3\n":                    "32 .[] | column1=Smith column2=Bob column3=7",
-		people + "\nAl,3\n":                                "33 .[] | name=Al age=3",
-		people + "Error: lost the link, trying again\n":    "32  |Error: lost the link, trying again",
-		people + "city,country,size\nRome,Italy,3\n":       "33 table 2 | city=Rome country=Italy size=3",
-		processes + "make gave up on the job\n  in step 2": "32  |make gave up on the job\n  in step 2",
+		people + "Bob,unknown\nAl,3\n":                                               "32 .[] | name=Bob age=unknown",
+		people + "Smith, Bob,7\nAl,3\n":                                              "32 .[] | column1=Smith column2=Bob column3=7",
+		"name,age,size\n" + numbered(30, "Al,%d,2\n") + "Bob,unknown,none\nAl,3,2\n": "33 .[] | name=Al age=3 size=2",
+		"a,b\n1,2\n\n" + numbered(5, "%d,7\n"):                                       "4 .[] | a=1 b=7",
+		people + "\nAl,3\n":                                                          "33 .[] | name=Al age=3",
+		people + "Error: lost the link, trying again\n":                              "32  |Error: lost the link, trying again",
+		people + "city,country,size\nRome,Italy,3\n":                                 "33 table 2 | city=Rome country=Italy size=3",
+		processes + "make gave up on the job\n  in step 2":                           "32  |make gave up on the job\n  in step 2",
 	} {
 		if got := dump(text); !slices.Contains(got, want) {
 			t.Errorf("got %q, want %q", got[len(got)-3:], want)

@@ -209,14 +209,18 @@ func (t *table) yieldsTo(data []byte, r tableRow, since gap) bool {
 	if len(r.cells) != len(t.names) {
 		signs++
 	}
+	sharesName, blendsIn := false, false
 	for i, cell := range r.cells[:min(len(r.cells), len(t.columns))] {
 		own, under, seen := lookOf(cell), lookOf(below.cells[i]), t.columns[i].looks
 		isNew := own != under && (own|under)&^(seen|otherLook) != 0
 		if isNew || string(cell) == t.names[i] {
 			signs++
 		}
+		sharesName = sharesName || string(cell) == t.names[i]
+		blendsIn = blendsIn || (own == under && own&seen != 0)
 	}
-	if signs < 2 {
+	isOddRow := blendsIn && !sharesName && !since.isWide() && len(r.cells) == len(t.names)
+	if signs < 2 || isOddRow {
 		return false
 	}
 	names := slices.SortedFunc(slices.Values(r.cells), bytes.Compare)
