@@ -24,7 +24,7 @@ func splitSnapshot(src source) (Document, bool) {
 	}
 	return textDocument(src, "accessibility snapshot", "elements", func(e *emitter) {
 		w := pageWalker{emitter: e, nodes: parseAriaTree(src)}
-		w.scopes = []pageScope{{end: len(w.nodes)}}
+		w.scopes = []pageScope{{end: len(w.nodes), layoutEnd: len(w.nodes)}}
 		for i := 0; i < len(w.nodes) && !e.stopped; {
 			i = w.step(i)
 		}
@@ -40,15 +40,19 @@ type pageWalker struct {
 	fields []Field
 
 	tables   int
-	tableEnd int // the node that follows the latest table, until that has been told
+	tableEnd int // the node that follows the latest table
 	listEnd  int // before this node, inputs belong to a list and make no form
+
+	lastButtons map[string]int // by name; see rowsEndInButtons
 }
 
-// A pageScope is a landmark, a card or a table. A heading holds only within its own.
+// A pageScope is a landmark, a card, a table, or any element with a heading in it.
+// A heading holds only within its own.
 type pageScope struct {
-	end     int
-	context []byte
-	role    Role // of its plain elements
+	end       int
+	layoutEnd int // of the innermost landmark or table
+	context   []byte
+	role      Role // of its plain elements
 
 	set     string // of a table's rows
 	columns []string
@@ -84,7 +88,7 @@ func (w *pageWalker) step(i int) int {
 		w.enter(i)
 		return i + 1
 	}
-	if w.tableEnd > 0 && w.tableEnd <= i && i < w.tableEnd+maxCardNodes/2 { // Pagers and totals follow a table.
+	if w.followsTable(i) {
 		role = Lead
 	}
 	return w.unit(role, i, end)
@@ -121,18 +125,24 @@ func (w *pageWalker) firstLabel(i int) []byte {
 // enter yields what a node says itself, before the walk goes on to those below it.
 func (w *pageWalker) enter(i int) {
 	n := &w.nodes[i]
+	if n.holds&ariaHeading != 0 {
+		w.scope().context = nil
+	}
 	own := Record{Role: w.scope().role, Context: w.scope().context, Start: n.start, End: n.end}
 	if len(n.label) > 0 || n.is(ariaControl|ariaNotice) {
-		own.Text = w.join(w.spelling(n))
+		own.Text = w.spelling(n)
 	}
-	inner := pageScope{end: n.after, context: own.Context, role: own.Role}
+	inner := pageScope{end: n.after, layoutEnd: w.scope().layoutEnd, context: own.Context, role: own.Role}
+	if n.is(ariaLayout) {
+		inner.layoutEnd = n.after
+	}
 	switch {
 	case n.is(ariaChrome):
-		inner.role, inner.context = Passage, asContext(w.join(n.role, []byte(" "), n.label))
+		inner.role, inner.context = Passage, w.title(n)
 		own.Role, own.Context = Heading, nil
-		own.Text = fmt.Appendf(nil, "%s (%d controls)", inner.context, w.count(i, ariaControl))
+		own.Text = fmt.Appendf(nil, "%s (controls: %d)", inner.context, w.count(i, ariaControl))
 	case n.is(ariaNotice):
-		own.Role, inner.context = Alert, asContext(w.join(n.role, []byte(" "), n.label))
+		own.Role, inner.context = Alert, w.title(n)
 	case n.is(ariaTable):
 		w.tables++
 		w.tableEnd, inner.set = n.after, fmt.Sprint("table ", w.tables)
@@ -142,7 +152,7 @@ func (w *pageWalker) enter(i int) {
 		inner.context = asContext(w.firstLabel(i))
 	}
 	w.emit(own)
-	if n.is(ariaLayout | ariaCard) {
+	if n.is(ariaLayout|ariaCard) || (n.holds&ariaHeading != 0 && w.scope().set == "") {
 		w.scopes = append(w.scopes, inner)
 	}
 }
@@ -156,63 +166,6 @@ func (w *pageWalker) count(i int, kinds ariaKind) (count int) {
 	return count
 }
 
-// cardEnd returns the end of the small record that starts at node i, or i if that is too large for one.
-func (w *pageWalker) cardEnd(i int) int {
-	n := &w.nodes[i]
-	isLarge := n.after-i > maxCardNodes || n.holds&(ariaLayout|ariaNotice) != 0
-	isPager := n.is(ariaChrome) && i == w.tableEnd
-	switch {
-	case w.isOneControl(n):
-	case isLarge, n.is(ariaLayout) && !isPager:
-		return i
-	}
-	// Chrome DevTools leaves rows and paragraphs out, so that only leaves follow each
-	// other. They are taken together, up to and with the next buttons.
-	end := n.after
-	for startsAny(w.data[n.start:], "uid=") && end < min(i+maxCardNodes, w.scope().end) && w.scope().role != Passage {
-		next := &w.nodes[end]
-		isApart := next.indent != n.indent || next.after-end > 2 || next.is(ariaLayout|ariaNotice|ariaHeading)
-		if isApart || (w.nodes[end-1].is(ariaButton) && !next.is(ariaButton)) {
-			break
-		}
-		end = next.after
-	}
-	return end
-}
-
-// formEnd returns the end of the form that starts at node i, or i. Most forms
-// have no role, so any inputs that follow each other closely make one.
-func (w *pageWalker) formEnd(i int) int {
-	const leadIn, maxGap, maxInputs, maxRepeats = 4, 12, 80, 2 // in nodes, inputs, and buttons of one name
-	if i < w.listEnd || w.scope().role == Passage {
-		return i
-	}
-	end, reach, inputs := i, i+leadIn, 0
-	var buttons []string
-	for j := i; j < min(reach, w.scope().end); j++ {
-		n := &w.nodes[j]
-		precedes := inputs == 0 && !n.is(ariaInput) && n.is(ariaHeading|ariaNotice|ariaButton)
-		if precedes || n.role == nil || n.is(ariaLayout) {
-			break
-		}
-		switch {
-		case n.is(ariaInput):
-			inputs++
-			end, reach = max(end, n.after), max(reach, n.after+maxGap)
-		case n.is(ariaButton):
-			end, buttons = max(end, n.after), append(buttons, string(n.label))
-		}
-	}
-	slices.Sort(buttons)
-	if inputs > maxInputs || len(buttons)-len(slices.Compact(buttons)) > maxRepeats {
-		w.listEnd = end
-	}
-	if inputs < 2 || i < w.listEnd {
-		return i
-	}
-	return end
-}
-
 // unit yields the nodes from i to end as one text, and returns end. The
 // headings, alerts and folded options among them follow as records of their own.
 func (w *pageWalker) unit(role Role, i, end int) int {
@@ -223,27 +176,36 @@ func (w *pageWalker) unit(role Role, i, end int) int {
 	if w.nodes[i].is(ariaInvalid) && w.nodes[i].after == end {
 		role = Alert
 	}
-	w.emit(Record{Role: role, Context: w.scope().context, Start: w.nodes[i].start, End: w.nodes[end-1].end, Text: text})
-	outer := w.scope().context
-	var owner []byte // the name of the latest input
+	nodes := w.nodes[i:end]
+	if !nodes[0].is(ariaHeading) && slices.ContainsFunc(nodes, func(n ariaNode) bool { return n.is(ariaHeading) }) {
+		w.scope().context = nil // It has a heading of its own, which ends the one before.
+	}
+	context := w.scope().context
+	w.emit(Record{Role: role, Context: context, Start: nodes[0].start, End: w.nodes[end-1].end, Text: text})
+	var input *ariaNode // the latest
 	for j := i; j < end; j++ {
 		n := &w.nodes[j]
-		part := Record{Context: outer, Start: n.start, End: w.nodes[n.after-1].end}
+		part := Record{Start: n.start, End: w.nodes[n.after-1].end}
 		switch {
 		case n.is(ariaNotice|ariaInvalid) && role != Alert:
-			part.Role, part.Text = Alert, w.render(j, n.after)
-		case n.is(ariaOption):
-			part.Role, part.Context, part.Text = Passage, owner, w.join(w.spelling(n))
+			part.Role, part.Context, part.Text = Alert, context, w.render(j, n.after)
+		case n.is(ariaOption) && input != nil && j < input.after:
+			part.Role, part.Context, part.Text = Passage, w.title(input), w.spelling(n)
+			if !holdsAny(part.Text, "[ref=", "uid=") {
+				part.Context = w.spelling(input) // It is chosen through its input's ref.
+			}
 		case n.is(ariaHeading) && j > i && role != Alert:
-			w.heading(j)
+			part.Role, part.Level, part.Text = Heading, len(w.scopes)+1, w.firstLabel(j)
 		}
 		if n.is(ariaInput) {
-			owner = asContext(w.join(n.role, []byte(" "), n.label))
+			input = n
 		}
 		w.emit(part)
 	}
-	if w.nodes[i].is(ariaCard) {
-		w.scope().context = outer
-	}
 	return end
+}
+
+// title names a node without its ref, so that it can stand beside another control.
+func (w *pageWalker) title(n *ariaNode) []byte {
+	return asContext(w.join(n.role, []byte(" "), n.label))
 }

@@ -62,6 +62,16 @@ type ariaNode struct {
 
 func (n *ariaNode) is(kinds ariaKind) bool { return n.kind&kinds != 0 }
 
+// isOneControl reports whether all that is below a node is its own caption, value or options.
+func (n *ariaNode) isOneControl() bool {
+	return n.is(ariaInput|ariaButton) && n.holds&(ariaControl|ariaLayout|ariaNotice) == 0
+}
+
+// names reports whether the node is a text that only repeats the name of an input.
+func (n *ariaNode) names(input *ariaNode) bool {
+	return n.kind == 0 && input.is(ariaInput) && bytes.Equal(n.label, bytes.TrimSpace(input.label))
+}
+
 func parseAriaNode(line []byte, at int) ariaNode {
 	rest := bytes.TrimLeft(line, " ")
 	n := ariaNode{start: at + len(line) - len(rest), end: at + len(line), indent: len(line) - len(rest)}
@@ -73,10 +83,11 @@ func parseAriaNode(line []byte, at int) ariaNode {
 	default:
 		return n
 	}
-	n.role, rest = cutWhile(rest, func(c byte) bool { return c != ' ' && c != ':' })
+	n.role, rest = cutWhile(rest, func(c byte) bool { return !oneOf(c, ` :"`) }) // Plain text may have none.
 	n.kind = ariaKinds[string(n.role)]
-	if startsAny(rest, ` "`) {
-		end := 2
+	rest = bytes.TrimPrefix(rest, []byte(" "))
+	if startsAny(rest, `"`) {
+		end := 1
 		for end < len(rest) && rest[end] != '"' {
 			if rest[end] == '\\' {
 				end++
@@ -84,7 +95,7 @@ func parseAriaNode(line []byte, at int) ariaNode {
 			end++
 		}
 		end = min(end, len(rest))
-		n.label, rest = rest[2:end], rest[end:]
+		n.label, rest = rest[1:end], rest[end:]
 	}
 	state, text, _ := bytes.Cut(rest, []byte(": "))
 	if len(n.label) == 0 && !startsAny(n.role, "/") { // A property, such as /url, is not on the screen.

@@ -18,11 +18,6 @@ func (w *pageWalker) spelling(n *ariaNode) []byte {
 	return line
 }
 
-// isOneControl reports whether all that is below a node is its own caption, value or options.
-func (w *pageWalker) isOneControl(n *ariaNode) bool {
-	return n.is(ariaInput|ariaButton) && n.holds&(ariaControl|ariaLayout|ariaNotice) == 0
-}
-
 // render returns the nodes from i to end that say something, one to a line, each
 // indented under those that hold it. Of many options it keeps the selected ones.
 func (w *pageWalker) render(i, end int) []byte {
@@ -33,7 +28,7 @@ func (w *pageWalker) render(i, end int) []byte {
 		n := &w.nodes[j]
 		line := w.spelling(n)
 		isFolded := j < foldEnd && !holdsAny(line, "[selected]", " selected")
-		isCaption := n.kind == 0 && j+1 < end && w.nodes[j+1].is(ariaInput) && bytes.Equal(n.label, w.nodes[j+1].label)
+		isCaption := n.names(&w.nodes[min(j+1, end-1)]) || n.names(&w.nodes[max(j-1, i)])
 		isTelling := len(n.label) > 0 || n.is(ariaControl) || startsAny(n.role, "/") || (n.is(ariaNotice) && n.after > j+1)
 		if isFolded || isCaption || !isTelling {
 			continue
@@ -41,7 +36,7 @@ func (w *pageWalker) render(i, end int) []byte {
 		open = slices.DeleteFunc(open, func(after int) bool { return after <= j })
 		text = append(text, bytes.Repeat([]byte("  "), len(open))...)
 		text = append(text, line...)
-		if w.isOneControl(n) && w.count(j, ariaOption) > maxListedOptions {
+		if n.isOneControl() && w.count(j, ariaOption) > maxListedOptions {
 			text, foldEnd = fmt.Appendf(text, " (%d options)", w.count(j, ariaOption)), n.after
 		}
 		text, open = append(text, '\n'), append(open, n.after)
@@ -110,7 +105,7 @@ func (w *pageWalker) cell(i int, column string) []byte {
 		// The name of a cell repeats all that it holds, the captions of buttons too.
 		isRepeat := j == i && cell.holds&ariaControl != 0
 		switch {
-		case w.isOneControl(n) && string(cell.role) != "columnheader":
+		case n.isOneControl() && string(cell.role) != "columnheader":
 			j = n.after - 1
 		case len(n.label) > 0 && !isRepeat && (len(words) == 0 || !bytes.Contains(words[len(words)-1], n.label)):
 			words = append(words, n.label)
