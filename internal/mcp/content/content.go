@@ -64,8 +64,12 @@ func Split(raw json.RawMessage) Parts {
 			parts.others = parts.others.Raw(string(key), c.Value())
 		}
 	}
-	structured, parts.copyBytes = withoutCopies(structured, parts.blocks)
-	if extra := extraContent(structured, parts.texts()); extra != nil {
+	rest, copyBytes := withoutCopies(structured, parts.blocks)
+	parts.copyBytes = copyBytes
+	if (copyBytes > 0 || parts.HasMedia()) && mirrors(structured, parts.blocks) {
+		rest = nil
+	}
+	if extra := extraContent(rest, parts.texts()); extra != nil {
 		parts.blocks = append(parts.blocks, block{kind: readable, text: text{plain: extra}})
 	}
 	parts.Payload = join(parts.texts())

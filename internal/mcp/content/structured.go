@@ -3,6 +3,7 @@ package content
 import (
 	"bytes"
 	"hash/maphash"
+	"slices"
 
 	"contextweaver/internal/base/rawjson"
 )
@@ -46,6 +47,19 @@ func withoutCopies(structured []byte, blocks []block) (rest []byte, copyBytes in
 		}
 		structured = structured[end:]
 	}
+}
+
+// mirrors reports whether structuredContent is nothing but the list of blocks in a wrapper.
+func mirrors(structured []byte, blocks []block) bool {
+	isSame := func(element []byte, b block) bool {
+		return digest(rawjson.NewCursor(element)) == digest(rawjson.NewCursor(b.raw))
+	}
+	for _, value := range rawjson.Members(structured) {
+		if !slices.EqualFunc(slices.Collect(rawjson.Elements(value)), blocks, isSame) {
+			return false
+		}
+	}
+	return rawjson.Kind(structured) == '{'
 }
 
 // extraContent returns what structuredContent says that the text blocks do not, or
