@@ -34,6 +34,7 @@ type codeWalker struct {
 }
 
 func (w *codeWalker) take(at int, line []byte) {
+	isQuoted := w.reader.closer != "" // within a long string or comment, whose indentation means nothing
 	text, indent, isComment := w.reader.read(line)
 	if len(text) == 0 {
 		w.afterBlank = w.afterBlank || !isComment
@@ -52,7 +53,8 @@ func (w *codeWalker) take(at int, line []byte) {
 	open := len(w.scopes)
 	isLabel := endsAny(text, ":") && !holdsAny(text, " ")
 	goesOn := isLabel || oneOf(text[0], "{)#") || string(text) == "where"
-	if (isPreface && w.afterBlank) || (!isComment && !goesOn) {
+	isIndentedComment := isComment && !isQuoted && indent > 0
+	if isIndentedComment || (isPreface && w.afterBlank) || (!isComment && !goesOn) {
 		w.leave(indent)
 	}
 	isOutside := len(w.scopes) < open && !oneOf(text[0], "}]") && string(text) != "end"

@@ -7,52 +7,31 @@ import "bytes"
 // Logs, data, prose and search results do not.
 func IsCode(data []byte) bool {
 	src := source{data: bytes.TrimPrefix(data, []byte("\ufeff"))}
-	if _, binary := splitBinary(src); binary {
-		return false
-	}
-	if isPatch(src.head()) {
-		return true
-	}
-	if !isSource(src.ends()) {
-		return false
-	}
-	_, hits := splitGrep(src)
-	return !hits || hasLineNumbers(src.head())
+	_, isBinary := splitBinary(src)
+	return !isBinary && (isPatch(src.head()) || isSource(src.ends()))
 }
 
-// withoutLineNumber removes a prefix such as those of cat -n and file viewers.
-func withoutLineNumber(line []byte) (rest []byte, found bool) {
+// cutLineNumber removes a prefix such as those of cat -n and file viewers. number is 0 if there is none.
+func cutLineNumber(line []byte) (number int, rest []byte) {
 	digits, rest := cutWhile(bytes.TrimLeft(line, " "), isDigit)
-	if len(digits) == 0 {
-		return line, false
-	}
 	for _, mark := range []string{"\t", "→", ": ", " | ", "| ", " |", "|", ":", "  "} {
-		if startsAny(rest, mark) {
-			return rest[len(mark):], true
+		if len(digits) > 0 && (startsAny(rest, mark) || len(rest) == 0) {
+			return leadingCount(digits), bytes.TrimPrefix(rest, []byte(mark))
 		}
 	}
-	if len(rest) == 0 {
-		return rest, true
-	}
-	return line, false
+	return 0, line
 }
 
 // hasLineNumbers reports whether the first lines are numbered one by one, which
 // the hits of a search are not.
 func hasLineNumbers(head []byte) bool {
-	const enough = 40
 	lines, steps, last := 0, 0, 0
-	for _, line := range textLines(head, 0) {
-		if _, found := withoutLineNumber(line); found {
-			n := leadingCount(bytes.TrimLeft(line, " "))
-			if n == last+1 {
-				steps++
-			}
-			last = n
+	for _, line := range textLines(head[:min(len(head), 2<<10)], 0) {
+		number, _ := cutLineNumber(line)
+		if number == last+1 {
+			steps++
 		}
-		if lines++; lines == enough {
-			break
-		}
+		lines, last = lines+1, number
 	}
 	return steps > 1 && steps*4 >= lines*3
 }
@@ -75,7 +54,7 @@ type codeReader struct {
 
 func (r *codeReader) read(line []byte) (text []byte, indent int, isComment bool) {
 	if r.numbered {
-		line, _ = withoutLineNumber(line)
+		_, line = cutLineNumber(line)
 	}
 	text, indent = unindent(line)
 	switch {
@@ -105,16 +84,14 @@ func (r *codeReader) opensComment(text []byte) bool {
 		return true
 	}
 	for _, quote := range []string{`"""`, `'''`} {
-		if bytes.IndexByte(text, quote[0]) < 0 {
-			continue
-		}
 		i := bytes.Index(text, []byte(quote))
 		if i < 0 {
 			continue
 		}
 		// In a file that is cut, the first quotes may well be closing ones.
-		opens := i > 0 && oneOf(text[i-1], " (=rfb") || i == 0 && (len(text) > 4 || r.last == 0 || oneOf(r.last, ":(,"))
-		if opens && bytes.Count(text, []byte(quote))%2 == 1 {
+		isValue := i > 0 && oneOf(text[i-1], " (=rfb")
+		isDocstring := i == 0 && (len(text) > 4 || r.last == 0 || oneOf(r.last, ":(,"))
+		if (isValue || isDocstring) && bytes.Count(text, []byte(quote))%2 == 1 {
 			r.closer = quote
 		}
 		return i <= 1
@@ -125,7 +102,7 @@ func (r *codeReader) opensComment(text []byte) bool {
 func isLineComment(text []byte) bool {
 	if text[0] == '#' {
 		word, _ := cutWhile(bytes.TrimLeft(text[1:], " "), inIdentifier)
-		return keywordOf(word) != directive && !startsAny(text, "#[", "#![") || startsAny(text, "# if ", "# else ")
+		return keywordOf(word) != directive && !startsAny(text, "#[", "#![")
 	}
 	return startsAny(text, "//", "* ", "*/", "-- ", ";;", "; ", "% ") || string(text) == "*" || string(text) == "--"
 }
@@ -178,7 +155,8 @@ const (
 )
 
 func isSource(head []byte) bool {
-	if startsAny(head, "<?xml") || startsAny(bytes.TrimSpace(head), "<") && hasHTMLRoot(head) { // however long its scripts
+	isPage := startsAny(bytes.TrimSpace(head), "<") && hasHTMLRoot(head) // however long its scripts
+	if isPage || startsAny(head, "<?xml") {
 		return false
 	}
 	var clues [clueKinds]int
@@ -209,9 +187,9 @@ func isSource(head []byte) bool {
 		clues[c]++
 		isFirst = false
 	}
-	code, against := clues[weakClue]+clues[firmClue], clues[alienClue]+6*clues[outputClue]
+	code, against := clues[weakClue]+clues[firmClue], clues[alienClue]+10*clues[outputClue]
 	if announced {
-		return code*8 >= clues[alienClue]+clues[outputClue] && code > 0
+		return code*8 >= clues[alienClue] && code > 10*clues[outputClue]
 	}
 	return code > 2 && code > against && clues[firmClue]*40 > code && code*8 > clues[noClue]
 }
@@ -228,27 +206,28 @@ func withoutRemark(text []byte) []byte {
 
 func clueOf(text []byte, indent int) clue {
 	word, rest := cutWhile(bytes.TrimLeft(text, "#@$( "), inIdentifier)
-	kind, last := keywordOf(word), text[len(text)-1]
+	last := text[len(text)-1]
+	isIndented := indent > 0
+	isTableRow := text[0] == '|' && (!isIndented || last == '|')
+	isSection := text[0] == '[' && last == ']' && isAlpha(text[1]) && !holdsAny(text, ",")
+	isAlignedConstant := isIndented && holdsAny(text, "  = ") && isStatement(text)
+	isRecipe := isIndented && startsAny(text, "$(", "@$(")
+	isTerminated := last == ';' || (!isIndented && holdsAny(text, " = "))
+	isListed := (holdsAny(text, ": ") || text[0] == '-') && !oneOf(last, ",([)\\") // as in YAML
 	switch {
-	case oneOf(text[0], "\"'") || len(text) <= 2 && oneOf(text[0], "{}[]"):
+	case oneOf(text[0], "\"'"), len(text) <= 2 && oneOf(text[0], "{}[]"):
 		return noClue
-	case isOutput(text), indent == 0 && isSearchHit(text):
+	case isOutput(text), !isIndented && isSearchHit(text):
 		return outputClue
-	case kind != noKeyword && hasSyntax(text, rest):
+	case keywordOf(word) != noKeyword && hasSyntax(text, rest):
 		return firmClue
-	case text[0] == '<' || text[0] == '|' && (indent == 0 || last == '|') || string(word) == "INSERT":
+	case text[0] == '<' || isTableRow || string(word) == "INSERT":
 		return alienClue
-	case last == '{' || text[0] == '[' && last == ']' && len(text) > 2 && isAlpha(text[1]) && !holdsAny(text, ","):
+	case endsAny(text, "{", ";}", "; }") || startsAny(rest, " :: ") || isSection || isAlignedConstant || isRecipe:
 		return firmClue
-	case endsAny(text, ";}", "; }"), // a block on one line
-		indent > 0 && isStatement(text) && holdsAny(text, "  = "),           // aligned constants
-		startsAny(rest, " :: "), indent > 0 && startsAny(text, "$(", "@$("): // a type's signature, a recipe
-		return firmClue
-	case (last == ';' || indent == 0 && holdsAny(text, " = ")) && !isSentence(text) || isStatement(text):
+	case isStatement(text), isTerminated && !isSentence(text):
 		return weakClue
-	case indent > 0 && !isSentence(text) && (oneOf(last, ",([)\\") || !holdsAny(text, ": ") && text[0] != '-'):
-		return noClue
-	case oneOf(text[0], "})]"):
+	case oneOf(text[0], "})]"), isIndented && !isListed && !isSentence(text):
 		return noClue
 	}
 	return alienClue
@@ -256,14 +235,15 @@ func clueOf(text []byte, indent int) clue {
 
 // hasSyntax tells "if (x) {" and "import os" from "if you like" and "type: x".
 func hasSyntax(text, afterKeyword []byte) bool {
-	if len(afterKeyword) == 0 || string(afterKeyword) == ":" && oneOf(text[0], "etf") && !startsAny(text, "type", "from") {
+	if len(afterKeyword) == 0 || startsAny(text, "else:", "try:", "except:", "finally:") {
 		return true
 	}
 	if !oneOf(afterKeyword[0], " \t(;<{") || endsAny(text, ".") {
 		return false
 	}
-	return bytes.Count(text, []byte{' '}) <= 3 || bytes.ContainsAny(text, "(){}[]=;$_<\"") && !isSentence(text) ||
-		endsAny(text, ":", "{") || holdsAny(text, " import ")
+	isShort := bytes.Count(text, []byte{' '}) <= 3
+	hasMarks := bytes.ContainsAny(text, "(){}[]=;$_<\"") && !isSentence(text)
+	return isShort || hasMarks || endsAny(text, ":", "{") || holdsAny(text, " import ")
 }
 
 // isStatement reports whether text starts with an assignment or a call.
@@ -272,8 +252,9 @@ func isStatement(text []byte) bool {
 	if len(name) == 0 || isDigit(name[0]) {
 		return false
 	}
-	return startsAny(rest, "(", " = ", " := ", " += ", " -= ", " <- ", " => ", "::") || holdsAny(rest, " := ") ||
-		startsAny(rest, "=") && bytes.Count(rest, []byte{'='}) == 1 || startsAny(bytes.TrimLeft(rest, " \t"), "= ")
+	isSetting := startsAny(rest, "=") && !holdsAny(rest[1:], "=")
+	isAssignment := startsAny(bytes.TrimLeft(rest, " \t"), "= ", "+= ", "-= ", "<- ", "=> ") || holdsAny(rest, " := ")
+	return isSetting || isAssignment || startsAny(rest, "(", "::")
 }
 
 // isOutput reports whether a line is a log entry, a verdict or a stack frame.
@@ -292,5 +273,5 @@ func isFailure(text []byte) bool {
 // isSearchHit recognises a line of grep's output.
 func isSearchHit(text []byte) bool {
 	m, found := readMatch(text)
-	return found && (m.number != nil || holdsAny(m.path, "/"))
+	return found && (m.number != nil || !holdsAny(m.path, " ", "("))
 }

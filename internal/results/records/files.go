@@ -111,6 +111,8 @@ func (w *outliner) file(part filePart, doc Document) {
 		}
 		r.Start, r.End = r.Start+part.body, r.End+part.body
 		switch {
+		case startsAny(r.Text, "head: ", "tail: ") && isComplaint(r.Text): // It is about another file.
+			r.Role, r.Context = Alert, nil
 		case len(r.Context) == 0:
 			r.Context = name
 		case name != nil:

@@ -4,6 +4,9 @@ import "bytes"
 
 const shortHash = 7
 
+// commitHeaders names the fields that a commit's headers become.
+var commitHeaders = map[string]string{"Author": "author", "Date": "date", "AuthorDate": "date", "Commit": "committer", "Merge": "merge"}
+
 // splitGitLog makes a row of each commit, followed by the parts of its patch.
 func splitGitLog(src source) (Document, bool) {
 	first, next := lineAt(src.head(), 0)
@@ -17,7 +20,7 @@ func splitGitLog(src source) (Document, bool) {
 }
 
 func cutHash(text []byte) (hash, rest []byte) {
-	hash, rest = cutWhile(text, func(c byte) bool { return isDigit(c) || 'a' <= c && c <= 'f' })
+	hash, rest = cutWhile(text, func(c byte) bool { return isDigit(c) || ('a' <= c && c <= 'f') })
 	if len(hash) < shortHash || (len(rest) > 0 && rest[0] != ' ') {
 		return nil, text
 	}
@@ -26,11 +29,8 @@ func cutHash(text []byte) (hash, rest []byte) {
 
 func isCommitLine(line []byte) bool {
 	rest, found := bytes.CutPrefix(line, []byte("commit "))
-	if !found {
-		return false
-	}
 	hash, _ := cutHash(rest)
-	return hash != nil
+	return found && hash != nil
 }
 
 func walkCommits(w *textWalker) {
@@ -82,7 +82,8 @@ func commitFields(fields []Field, text []byte) []Field {
 		case startsAny(line, "    "):
 			name, hasSubject = "subject", true
 		case !hasSubject:
-			name, value = commitHeader(line)
+			key, rest, _ := bytes.Cut(line, []byte(":"))
+			name, value = commitHeaders[string(key)], bytes.TrimSpace(rest)
 			if name == "" {
 				continue
 			}
@@ -96,21 +97,6 @@ func commitFields(fields []Field, text []byte) []Field {
 		}
 	}
 	return fields
-}
-
-func commitHeader(line []byte) (name string, value []byte) {
-	key, value, _ := bytes.Cut(line, []byte{':'})
-	switch string(key) {
-	case "Author":
-		name = "author"
-	case "Date", "AuthorDate":
-		name = "date"
-	case "Commit":
-		name = "committer"
-	case "Merge":
-		name = "merge"
-	}
-	return name, bytes.TrimSpace(value)
 }
 
 // cutOneline reads a line of git log --oneline, perhaps with its graph.

@@ -91,7 +91,8 @@ func walkGrep(w *textWalker) {
 		if hitEnd == 0 {
 			_, next := lineAt(w.data, at)
 			below, _ := readHit(w.data, next)
-			if below.number != nil && below.path == nil && !holdsAny(line, ": ") && (isFilePath(line) || !holdsAny(line, " ")) {
+			isName := file != nil || isFilePath(line) || !holdsAny(line, " ")
+			if isName && below.number != nil && below.path == nil && !isComplaint(line) {
 				file = line
 			} else {
 				w.stray(at, line)

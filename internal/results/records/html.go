@@ -2,6 +2,7 @@ package records
 
 import (
 	"bytes"
+	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -93,9 +94,8 @@ func (w *htmlWalker) walk(z *html.Tokenizer) {
 			}
 		case html.CommentToken:
 			// Site generators keep a page's front matter in a comment at its top.
-			if text := z.Text(); w.at < 4 && len(text) < passageBytes && holdsAny(text, "Title", "title") {
-				w.write(text)
-				w.emitLead()
+			if w.at == w.textWalker.start && holdsAny(z.Raw(), "Title", "title") {
+				w.section(1, w.join(z.Text()), w.at, w.after)
 			}
 		case html.StartTagToken, html.EndTagToken, html.SelfClosingTagToken:
 			name, _ := z.TagName()
@@ -116,16 +116,11 @@ func (w *htmlWalker) tag(tag atom.Atom, opens bool) {
 		if opens {
 			w.hidden = tag
 		}
-	case atom.Title:
+	case atom.Title, atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
+		w.inCell = false // A cell with a heading is layout, and no value.
+		w.endRow()
 		if opens {
-			w.flush()
-		} else {
-			w.emitLead()
-		}
-	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
-		w.leaveLayoutTable()
-		if opens {
-			w.level = int(tag.String()[1] - '0')
+			w.level = max(strings.IndexByte("0123456", tag.String()[1]), 1)
 		}
 	case atom.Main, atom.Article: // They end a menu that was left open.
 		w.inMenu = false
@@ -144,19 +139,17 @@ func (w *htmlWalker) tag(tag atom.Atom, opens bool) {
 		w.breakBlock()
 		w.inMenu = opens
 	case atom.Pre:
-		if !opens || len(w.text) > passageBytes || !endsAny(bytes.TrimSpace(w.text), ":", "：") {
-			w.breakBlock()
-		}
-		w.inPre = opens
-	case atom.Br, atom.Dd, atom.Option, atom.Button:
-		w.separate()
-	case atom.P, atom.Div, atom.Li, atom.Ul, atom.Ol, atom.Dl, atom.Section, atom.Header, atom.Footer,
-		atom.Aside, atom.Blockquote, atom.Figcaption, atom.Caption, atom.Form, atom.Hr, atom.Summary, atom.Body:
 		w.breakBlock()
+		w.inPre = opens
 	case atom.Dt:
 		if opens {
 			w.breakBlock()
 		}
+	case atom.Br, atom.Dd, atom.Option, atom.Button:
+		w.write([]byte(" "))
+	case atom.P, atom.Div, atom.Li, atom.Ul, atom.Ol, atom.Dl, atom.Section, atom.Header, atom.Footer,
+		atom.Aside, atom.Blockquote, atom.Figcaption, atom.Caption, atom.Form, atom.Hr, atom.Summary, atom.Body:
+		w.breakBlock()
 	}
 }
 
@@ -175,51 +168,30 @@ func (w *htmlWalker) write(text []byte) {
 	w.end = w.after
 }
 
-func (w *htmlWalker) separate() {
-	if n := len(w.text); n > 0 && w.text[n-1] > ' ' {
-		w.text = append(w.text, ' ')
-	}
-}
-
-// breakBlock ends a block, unless it is too short to stand alone, as a label is.
+// breakBlock ends a block, unless it is a label or introduces what follows.
 func (w *htmlWalker) breakBlock() {
 	const labelBytes = 40
 	isValue := w.inCell && len(w.text) < maxEntryBytes
 	isTitle := w.level > 0 && len(w.text) < passageBytes
-	if isValue || isTitle || w.inMenu || len(w.text) < labelBytes {
-		w.separate()
+	announces := endsAny(bytes.TrimSpace(w.text), ":", "：") && len(w.text) < passageBytes
+	if isValue || isTitle || announces || w.inMenu || len(w.text) < labelBytes {
+		w.write([]byte(" "))
 		return
 	}
-	w.leaveLayoutTable()
-}
-
-// leaveLayoutTable ends the block, and a cell that holds more than a value.
-func (w *htmlWalker) leaveLayoutTable() {
 	w.inCell = false
 	w.endRow()
 }
 
-func (w *htmlWalker) take() []byte {
+func (w *htmlWalker) flush() {
 	text := w.join(bytes.TrimSpace(w.text))
 	w.text, w.shown = w.text[:0], w.shown+len(text)
-	return text
-}
-
-func (w *htmlWalker) emitLead() {
-	w.emit(Record{Role: Lead, Start: w.start, End: w.end, Text: FirstPiece(w.take(), passageBytes)})
-}
-
-func (w *htmlWalker) flush() {
-	switch text := w.take(); {
+	switch {
 	case w.inCell && len(w.cells) < maxPageColumns:
 		w.cells = append(w.cells, text)
 	case w.level > 0 && len(text) > 0:
 		w.section(w.level, bytes.TrimRight(text, "¶§ "), w.start, w.end)
 	case w.inMenu:
-		opening := w.hasOpening
-		w.hasOpening = true
-		w.passage(text, 0, w.start, w.end)
-		w.hasOpening = opening
+		w.emit(Record{Role: Passage, Start: w.start, End: w.end, Text: text})
 	default:
 		w.passage(text, 0, w.start, w.end)
 	}

@@ -19,7 +19,7 @@ func splitListing(src source) (Document, bool) {
 		case len(line) == 0:
 			gaps++
 			continue
-		case startsAny(line, "total "), isComplaint(line):
+		case startsAny(line, "total "), endsAny(line, "dependencies]"), isComplaint(line):
 			continue
 		case branch != nil:
 			drawn++
@@ -88,7 +88,8 @@ func (w *textWalker) tallyTop(root, path []byte, start, end int) {
 
 func walkPaths(w *textWalker, root []byte) {
 	for at, line := range w.lines {
-		if !isListedPath(line) && !isName(line) && !(len(root) > 0 && bytes.HasPrefix(line, root)) {
+		isBelowRoot := len(root) > 0 && bytes.HasPrefix(line, root)
+		if !isListedPath(line) && !isName(line) && !isBelowRoot {
 			w.stray(at, line)
 			continue
 		}

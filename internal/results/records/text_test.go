@@ -59,6 +59,9 @@ func FuzzTextSplitters(f *testing.F) {
 	for payload := range textSamples {
 		f.Add(payload)
 	}
+	for _, sample := range scopedSamples {
+		f.Add(sample.payload)
+	}
 	for _, marked := range markedOutputs {
 		f.Add(unmarked(marked))
 	}
