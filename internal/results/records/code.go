@@ -40,7 +40,7 @@ func (w *codeWalker) take(at int, line []byte) {
 		w.afterBlank = w.afterBlank || !isComment
 		return
 	}
-	if !isComment && indent == 0 && isFailure(text) {
+	if !isComment && indent == 0 && !endsAny(text, "{", "}", ";") && isFailure(text) {
 		w.flush()
 		w.stray(at, line)
 		return

@@ -84,6 +84,9 @@ func (r *codeReader) opensComment(text []byte) bool {
 		return true
 	}
 	for _, quote := range []string{`"""`, `'''`} {
+		if bytes.IndexByte(text, quote[0]) < 0 { // Much quicker than the search below.
+			continue
+		}
 		i := bytes.Index(text, []byte(quote))
 		if i < 0 {
 			continue
@@ -160,6 +163,8 @@ func isSource(head []byte) bool {
 		return false
 	}
 	var clues [clueKinds]int
+	const maxTrailing = 10
+	trailing := 0     // lines of output below the last statement
 	inMarkup := false // the latest line at the margin is a tag
 	reader := codeReader{numbered: hasLineNumbers(head)}
 	announced, fenced, isFirst := startsAny(head, "#!/", "#! /", "<?php"), false, true
@@ -184,12 +189,21 @@ func isSource(head []byte) bool {
 			word, _ := cutWhile(bytes.TrimLeft(text, "#"), inIdentifier)
 			announced = announced || keywordOf(word) == importing || keywordOf(word) == directive
 		}
+		switch {
+		case c == outputClue:
+			trailing++
+		case indent == 0 && (c == firmClue || text[0] == '}'):
+			trailing = 0
+		}
 		clues[c]++
 		isFirst = false
 	}
-	code, against := clues[weakClue]+clues[firmClue], clues[alienClue]+10*clues[outputClue]
-	if announced {
-		return code*8 >= clues[alienClue] && code > 10*clues[outputClue]
+	code, against := clues[weakClue]+clues[firmClue], clues[alienClue]+6*clues[outputClue]
+	switch {
+	case trailing > maxTrailing:
+		return false
+	case announced:
+		return code*8 >= clues[alienClue] && code > clues[outputClue]
 	}
 	return code > 2 && code > against && clues[firmClue]*40 > code && code*8 > clues[noClue]
 }
@@ -217,7 +231,7 @@ func clueOf(text []byte, indent int) clue {
 	switch {
 	case oneOf(text[0], "\"'"), len(text) <= 2 && oneOf(text[0], "{}[]"):
 		return noClue
-	case isOutput(text), !isIndented && isSearchHit(text):
+	case isOutput(text) && last != ',', !isIndented && isSearchHit(text):
 		return outputClue
 	case keywordOf(word) != noKeyword && hasSyntax(text, rest):
 		return firmClue

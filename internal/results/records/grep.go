@@ -59,22 +59,23 @@ func readMatch(line []byte) (m grepMatch, ok bool) {
 		return grepMatch{number: path, text: rest}, true
 	}
 	if number, after := cutWhile(rest, isDigit); len(number) > 0 && startsAny(after, ":") {
-		return grepMatch{path: path, number: number, text: after[1:]}, !oneOf(path[0], " \t[\"{") && !holdsAny(path, "\t", "=", `"`)
+		isCode := oneOf(path[0], " [{") || bytes.ContainsAny(path, "\t=\"")
+		return grepMatch{path: path, number: number, text: after[1:]}, !isCode
 	}
 	// Without a number, only its look tells a path from a word, a URL or "a.go-12-case x".
 	isContext := holdsAny(path[bytes.LastIndexByte(path, '.')+1:], "-") && holdsAny(path, ".")
 	return grepMatch{path: path, text: rest}, isFilePath(path) && !isContext && len(rest) > 0 && !startsAny(rest, ":")
 }
 
-// isAround reports whether a line is context of the match: "path-12-text", "path-text" or "12-text".
-func (m grepMatch) isAround(line []byte) bool {
+// isAround reports whether text starts with context of the match: "path-12-text", "path-text" or "12-text".
+func (m grepMatch) isAround(text []byte) bool {
 	if m.path != nil {
-		if !bytes.HasPrefix(line, m.path) || !startsAny(line[len(m.path):], "-") {
+		if !bytes.HasPrefix(text, m.path) || !startsAny(text[len(m.path):], "-") {
 			return false
 		}
-		line = line[len(m.path)+1:]
+		text = text[len(m.path)+1:]
 	}
-	number, rest := cutWhile(line, isDigit)
+	number, rest := cutWhile(text, isDigit)
 	return m.number == nil || (len(number) > 0 && startsAny(rest, "-"))
 }
 
@@ -116,27 +117,28 @@ func walkGrep(w *textWalker) {
 
 // readHit reads a match with the lines around it. end is 0 if none starts here.
 func readHit(data []byte, start int) (m grepMatch, end int) {
-	first, _ := lineAt(data, start)
-	lines := 0
-	for at, line := range textLines(data, start) {
-		lines++
+	next := start
+	for lines := 0; end == 0; lines++ {
+		line, after := lineAt(data, next)
+		found, ok := readMatch(line)
 		switch {
-		case lines > maxContextLines, end > 0 && !m.isAround(line), end == 0 && !bytes.ContainsAny(line, ":-"):
-			return m, end
-		case end > 0:
-			end = at + len(line)
-		default:
-			if found, ok := readMatch(line); ok && (at == start || found.isAround(first)) {
-				m, end, lines = found, at+len(line), 0
-			}
+		case ok && (lines == 0 || found.isAround(data[start:])):
+			m, end = found, next+len(line)
+		case lines == maxContextLines || !holdsAny(line, "-"):
+			return m, 0
 		}
+		next = after
+	}
+	for lines := 0; lines < maxContextLines && next < len(data) && m.isAround(data[next:]); lines++ {
+		line, after := lineAt(data, next)
+		end, next = next+len(line), after
 	}
 	return m, end
 }
 
 // isFilePath reports whether text looks like a path, and not a phrase or a number.
 func isFilePath(text []byte) bool {
-	if len(text) == 0 || len(text) > maxPathBytes || oneOf(text[0], " [") || bytes.ContainsAny(text, "\t\"<>|*=;{") {
+	if len(text) == 0 || len(text) > maxPathBytes || startsAny(text, " ", "[", "//") || bytes.ContainsAny(text, "\t\"<>|*=;{") {
 		return false
 	}
 	dot := bytes.LastIndexByte(text, '.')

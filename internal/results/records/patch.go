@@ -136,7 +136,7 @@ func (w *patchWalker) hunk(header []byte, at, end int) int {
 	if columns > 1 {
 		oldLines = math.MaxInt
 	}
-	function = bytes.TrimSpace(function)
+	context := w.contextIn(bytes.TrimSpace(function))
 	var run Record
 	for at < end && !w.stopped {
 		line, next := lineAt(w.data, at)
@@ -158,14 +158,14 @@ func (w *patchWalker) hunk(header []byte, at, end int) int {
 		}
 		// The header names the function above the hunk, which a line at the margin ends.
 		if len(code) > 0 && isVisible(code[0]) && !oneOf(code[0], "{)") {
-			function = code
+			context = w.contextIn(code)
 			if role == run.Role {
 				run.Context = w.header.Text
 			}
 		}
 		if run.End == 0 || role != run.Role || next-run.Start > maxEntryBytes {
 			w.emitRun(run)
-			run = Record{Role: role, Set: w.set, Context: w.contextIn(function), Start: at}
+			run = Record{Role: role, Set: w.set, Context: context, Start: at}
 		}
 		run.End, at = at+len(line), next
 	}

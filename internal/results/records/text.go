@@ -83,8 +83,9 @@ func isComplaint(line []byte) bool {
 
 // A tally counts what stands under a file or a directory.
 type tally struct {
-	heading Record
-	count   int
+	name             []byte
+	count            int
+	start, end, line int // of its first mention
 }
 
 // tally adds to the count of a name, which a range of the payload mentions.
@@ -93,8 +94,7 @@ func (w *textWalker) tally(name []byte, count, start, end int) {
 	if !found {
 		i = len(w.tallies)
 		w.tallyAt[string(name)] = i
-		heading := Record{Role: Heading, Set: "the outline", Start: start, End: end, Line: w.emitter.lines.at(start), Text: name}
-		w.tallies = append(w.tallies, tally{heading: heading})
+		w.tallies = append(w.tallies, tally{name: name, start: start, end: end, line: w.emitter.lines.at(start)})
 	}
 	w.tallies[i].count += count
 }
@@ -103,11 +103,12 @@ func (w *textWalker) tally(name []byte, count, start, end int) {
 func (w *textWalker) outlineTallies() {
 	slices.SortStableFunc(w.tallies, func(a, b tally) int { return b.count - a.count })
 	for i := 0; i < len(w.tallies) && !w.stopped; i++ {
-		t := &w.tallies[i]
+		t := w.tallies[i]
+		w.record = Record{Role: Heading, Set: "the outline", Start: t.start, End: t.end, Line: t.line, Text: t.name}
 		if t.count > 0 {
-			t.heading.Text = fmt.Appendf(nil, "%s (%d)", t.heading.Text, t.count)
+			w.record.Text = fmt.Appendf(nil, "%s (%d)", t.name, t.count)
 		}
-		w.stopped = !w.yield(&t.heading)
+		w.stopped = !w.yield(&w.record)
 	}
 }
 

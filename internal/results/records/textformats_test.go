@@ -7,8 +7,8 @@ import (
 	"testing"
 )
 
-// outlineOf lists a document's format and records, each as "line role context|text".
-func outlineOf(payload string) []string {
+// dumpRoles lists a document's format and records, each as "line role context|text".
+func dumpRoles(payload string) []string {
 	roles := map[Role]string{Item: "item", Entry: "entry", Passage: "passage", Heading: "heading", Lead: "lead", Alert: "alert"}
 	doc := Split([]byte(payload))
 	got := []string{doc.Format}
@@ -28,7 +28,7 @@ const (
 	guide    = "# Guide\n\n" + sentence + "\n## Use { #use }\n\n"
 )
 
-// scopedSamples have their format and some of their records, as outlineOf writes them.
+// scopedSamples have their format and some of their records, as dumpRoles writes them.
 var scopedSamples = []struct {
 	name, payload string
 	want          []string
@@ -85,7 +85,7 @@ var scopedSamples = []struct {
 
 func TestRecordsStandInTheirScopes(t *testing.T) {
 	for _, tt := range scopedSamples {
-		got := outlineOf(tt.payload)
+		got := dumpRoles(tt.payload)
 		for _, want := range tt.want {
 			if !slices.Contains(got, want) {
 				t.Errorf("%s: no %q in %q", tt.name, want, got)

@@ -91,26 +91,6 @@ func cutWhile(text []byte, in func(byte) bool) (run, rest []byte) {
 	return text[:i], text[i:]
 }
 
-// trimEnd removes the trailing bytes that are in a class.
-func trimEnd(text []byte, in func(byte) bool) []byte {
-	for len(text) > 0 && in(text[len(text)-1]) {
-		text = text[:len(text)-1]
-	}
-	return text
-}
-
-// identifiers yields the runs of ASCII letters, digits and underscores.
-func identifiers(text []byte) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		for i := 0; i < len(text); i++ {
-			word, _ := cutWhile(text[i:], inIdentifier)
-			if i += len(word); len(word) > 0 && !yield(word) {
-				return
-			}
-		}
-	}
-}
-
 // isRuler reports whether text only repeats one mark, as "-----" does.
 func isRuler(text []byte) bool {
 	return len(text) >= 3 && text[1] == text[0] && oneOf(text[0], "-=_*~#^") && len(bytes.TrimLeft(text, string(text[:1]))) == 0
