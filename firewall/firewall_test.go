@@ -65,7 +65,7 @@ func TestTheAnswerIsKept(t *testing.T) {
 		{"a line number is no quantity", grepHits(200), "What is the idle timeout?", []string{":\nline 201: "}},
 		{"a random id", serviceLog(900, "INFO refunded ch_3MmlLrLkdIwHu7ix0snN0B15"), "ch_3MmlLrLkdIwHu7ix0snN0B15", []string{":\nline 451: "}},
 		{"a jq view", envelope, "", []string{`"jq":"limit(5; .data.orders[])"`}},
-		{"no path through a string", `{"body": ` + strconv.Quote(envelope) + `}`, "", []string{`"jq":"keys"`}},
+		{"a path through a string", `{"body": ` + strconv.Quote(envelope) + `}`, "", []string{`"jq":"limit(5; .body | fromjson | .data.orders[])"`}},
 		{"a list of errors", `{"data": ` + array(rows) + `, "errors": [{"message": "no such shop"}]}`, "", []string{"errors: message=\"no such shop\"", "Notable:"}},
 		{"no match", serviceLog(3000), "zebras", []string{"Not found: zebras"}},
 		{"long line", strings.Repeat("all is well here. ", 9000) + "the code is 4711. " + strings.Repeat("all is well here. ", 9000), "what is the code", []string{"4711"}},

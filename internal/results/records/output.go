@@ -145,17 +145,20 @@ func (r *entryReader) continues(l *outputLine, afterBlank bool) bool {
 	case l.isTimed || !bytes.Equal(l.source, head.source):
 		return false
 	case l.indent > head.indent:
-		return !startsWithLevel(l.text)
+		isDiff := head.indent == 0 && startsAny(head.text, "+ ", "- ") && !endsAny(head.text, ":", "{") // It heads nothing.
+		return !isDiff && !startsWithLevel(l.text)
 	case isBanner(l.text):
 		return false
 	case isBanner(head.text): // It titles a report, which ends at the next title.
-		return l.indent == head.indent && head.text[0] != '='
+		return l.indent == head.indent && head.text[0] != '=' && !isDrawn(l.text)
 	case chainsTraces(l.text) || chainsTraces(r.last.text):
 		return true
 	case afterBlank:
 		return false
 	case head.isTimed && r.isLog:
 		return !startsWithLevel(l.text)
+	case isException(l.text) && r.lines == 1: // The line above says what threw it.
+		return !isException(head.text)
 	case isRuler(l.text): // It underlines a title.
 		return r.lines <= 2 && l.text[0] == '-'
 	case opensTraceback(l.text):

@@ -1,6 +1,9 @@
 package records
 
-import "bytes"
+import (
+	"bytes"
+	"unicode"
+)
 
 // An outputLine is a line of a program's output.
 type outputLine struct {
@@ -63,8 +66,10 @@ func CutCollector(line []byte) (source, rest []byte) {
 }
 
 // isBanner recognises a title between drawn lines, as in "____ test_sum ____".
-func isBanner(text []byte) bool {
-	return startsAny(text, "__", "---", "===", "***", "⎯", "──", "-[") && endsAny(text, "__", "--", "==", "**", "⎯", "─") && !isRuler(text)
+func isBanner(text []byte) bool { return isDrawn(text) && bytes.ContainsFunc(text, unicode.IsLetter) }
+
+func isDrawn(text []byte) bool {
+	return startsAny(text, "__", "---", "===", "***", "⎯", "──", "-[") && endsAny(text, "__", "--", "==", "**", "⎯", "─")
 }
 
 // isAnnotation recognises what a compiler prints at the margin below a message:

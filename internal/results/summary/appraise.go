@@ -14,12 +14,13 @@ func (s *survey) appraise(lines []*line) {
 	exits, onsets := exitPulls(lines), onsetPulls(lines)
 	intentWeight := s.query.weight(s.query.intent)
 	for i, l := range lines {
-		own := w.severity[l.severity] * (1 + w.errorAtExit*exits[i]) * l.rarity
+		rarity := l.alike.rarity()
+		own := w.severity[l.severity] * (1 + w.errorAtExit*exits[i]) * rarity
 		if l.severity >= failure && hasLocation(l.bare) {
 			own *= w.located
 		}
-		setting := (w.nearError*max(above[i], below[i]) + w.nearExit*exits[i]) * l.rarity * l.rarity
-		if l.index == 0 && l.alike <= 2 {
+		setting := (w.nearError*max(above[i], below[i]) + w.nearExit*exits[i]) * rarity * rarity
+		if l.index == 0 && l.alike.count <= 2 {
 			// A rare line among routine ones is news, and more so just before errors begin.
 			routine := l.entry.set.shapes.routine()
 			setting += w.rareLine * math.Pow(routine, w.routinePower) * (1 + onsets[i])
@@ -27,6 +28,10 @@ func (s *survey) appraise(lines []*line) {
 		l.worth = own + setting*l.substance()
 		if l.worth > w.leastLine && intentWeight > 0 {
 			l.worth += w.asked * s.query.weight(l.terms&s.query.intent) / intentWeight
+		}
+		// Where a thing began matters more than where it recurred.
+		if first := l.alike.first; l != first && l.index == 0 && (l.entry.Timed || l.alike.count > maxRepeats) {
+			first.worth, l.worth = max(first.worth, l.worth), l.worth*w.recurring
 		}
 	}
 }
@@ -48,7 +53,7 @@ func heatOf(lines iter.Seq2[int, *line], n int, perLine float64) []float64 {
 			carried *= math.Pow(perLine, distance(last, l))
 		}
 		heat[i], last = carried, l
-		if strength := weights.severity[l.severity] * l.rarity; l.severity >= destructive && strength >= carried {
+		if strength := weights.severity[l.severity] * l.alike.rarity(); l.severity >= destructive && strength >= carried {
 			source, carried = l, strength
 		}
 	}
@@ -90,7 +95,7 @@ func onsetPulls(lines []*line) []float64 {
 			pull *= math.Pow(weights.onsetDecay, distance(l, lines[i+1]))
 		}
 		pulls[i] = pull
-		if l.severity >= failure && l.alike > 2 {
+		if l.severity >= failure && l.alike.count > 2 {
 			pull = 1
 		}
 	}

@@ -84,9 +84,7 @@ func (p *page) writeFields() {
 		if i < len(sets)-1 {
 			room = room * 2 / 3
 		}
-		if text := p.fit(room, func(limit int) string { return p.describe(t, limit) }); text != "" {
-			p.add(text)
-		}
+		p.addFitted(room, func(limit int) string { return p.describe(t, limit) })
 	}
 }
 
@@ -162,7 +160,7 @@ func (p *page) writeCommonest() {
 	slices.SortFunc(common, func(a, b *template) int { return cmp.Or(b.count-a.count, a.ordinal-b.ordinal) })
 	for _, m := range common[:min(len(common), most)] {
 		if p.room > rowTokens/2 {
-			p.addFitted(func(limit int) string {
+			p.addFitted(p.room, func(limit int) string {
 				return fmt.Sprintf("%s like: %s", count(m.count, t.unit), inline(p.excerpt(m.example, min(limit, exampleBytes), nil)))
 			})
 		}
@@ -172,7 +170,12 @@ func (p *page) writeCommonest() {
 // writeOutline lists the headings or, if there are none, what the first rows are called.
 func (p *page) writeOutline() {
 	if len(p.headings) > 0 {
-		p.addFitted(p.outline)
+		// Half of a long outline tells little more than a quarter.
+		allowance := p.room
+		if !strings.HasPrefix(p.fit(allowance, p.outline), "Outline (all") {
+			allowance = p.Budget / 3
+		}
+		p.addFitted(allowance, p.outline)
 		return
 	}
 	if len(p.sets) == 0 || p.isAnswered() {
@@ -189,7 +192,7 @@ func (p *page) writeOutline() {
 			names = append(names, p.value(it.Fields[i], briefValueBytes))
 		}
 	}
-	text := p.fit(min(p.room, p.Budget/3), func(limit int) string {
+	p.addFitted(p.Budget/3, func(limit int) string {
 		const examples = 8 // of a list that is far too long to give
 		n := fitting(names, ", ", limit)
 		if n*4 < t.rows {
@@ -197,9 +200,6 @@ func (p *page) writeOutline() {
 		}
 		return fmt.Sprintf("Each %s %s: %s", p.name(label.name), shareOf(n, t.rows), strings.Join(names[:n], ", "))
 	})
-	if text != "" && len(names) > 0 {
-		p.add(text)
-	}
 }
 
 // outline lists the headings that fit in limit bytes, leaving out the deepest first.

@@ -147,7 +147,7 @@ func (seg *segment) nestUnder(before []segment, text []byte) {
 func spill(segments []segment) {
 	const (
 		onward, back = 0.7, 0.5
-		start, end   = 2, 1
+		start, end   = 2, 1.5
 		ofTop        = 0.75
 	)
 	if len(segments) == 0 {

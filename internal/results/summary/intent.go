@@ -29,8 +29,12 @@ const (
 	// failureWords ask what went wrong.
 	failureWords = "fail failure error wrong broke broken break crash"
 
+	// plainWords are too common in questions for their absence to be news.
+	plainWords = "went file files change changes changed kind kinds after before version versions more less other same new old " +
+		"first last used using work works working value values name names default item items line lines part those long time"
+
 	rankWords      = "most least top bottom max maximum min minimum peak best worst highest lowest"
-	comparingWords = "than over under above below exceed exceeds exceeding first last"
+	comparingWords = "than over under above below exceed exceeds exceeding least most"
 	aggregateWords = "count total sum average mean median per rank percentage"
 	quantityWords  = "limit size port timeout maximum minimum max min"
 	// notSuperlatives end as superlatives do.
@@ -68,15 +72,15 @@ func readForm(chunks []string) (w wants, rest []string) {
 		w.extreme = w.extreme || isSuperlative(chunk)
 
 		number, isNumber := parseQuantity([]byte(chunk))
-		isBound := isAmong(at(i-1), comparingWords+" top bottom least most") || (len(chunk) < 4 && isSuperlative(at(i+1)))
-		if isNumber && isBound {
+		isCount := number.value <= maxSamples && (isAmong(at(i-1), "top bottom first last") || isSuperlative(at(i+1)))
+		switch {
+		case isNumber && isCount:
+			w.extreme, w.count = true, int(number.value)
+		case isNumber && isAmong(at(i-1), comparingWords):
 			w.extreme = true
-			if !isAmong(at(i-1), comparingWords) {
-				w.count = int(min(number.value, maxSamples))
-			}
-			continue
+		default:
+			rest = append(rest, chunk)
 		}
-		rest = append(rest, chunk)
 	}
 	return w, rest
 }

@@ -26,10 +26,17 @@ type line struct {
 	terms termSet
 	shape uint64
 
-	position int     // counts lines that are not blank, from the start
-	alike    int     // lines of this shape in the payload, at least
-	rarity   float64 // from 1 down, as there are more
+	position int // counts lines that are not blank, from the start
+	alike    *likeness
 	worth    float64
+}
+
+// A likeness counts the lines that differ only in numbers and ids and, if they
+// report something, in paths.
+type likeness struct {
+	count    int // at least
+	first    *line
+	lastLine int // at which an entry with one of them starts
 }
 
 // outputLines returns the lines of the kept entries in order, each with its worth.
@@ -37,7 +44,7 @@ func (s *survey) outputLines() []*line {
 	entries := s.output.kept
 	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.ordinal, b.ordinal) })
 	var lines []*line
-	alike := map[uint64]int{}
+	alike := map[uint64]*likeness{}
 	heads := map[string]*line{}
 	position := 0
 	for i := range entries {
@@ -54,12 +61,11 @@ func (s *survey) outputLines() []*line {
 		for _, l := range s.linesOf(e, heads[string(e.Context)]) {
 			position++
 			l.position = position
-			switch {
-			case e.template == nil:
-				alike[l.shape]++
-			case e.repeat == 0:
-				alike[l.shape] += e.template.count
+			if alike[l.shape] == nil {
+				alike[l.shape] = &likeness{first: l}
 			}
+			l.alike = alike[l.shape]
+			l.alike.add(e)
 			if l.index == 0 {
 				heads[string(records.FirstPiece(bytes.TrimSpace(l.bare), records.ContextBytes))] = l
 			}
@@ -69,13 +75,26 @@ func (s *survey) outputLines() []*line {
 			lines = append(lines, l)
 		}
 	}
-	for _, l := range lines {
-		l.alike = max(alike[l.shape], 1)
-		l.rarity = 1 / (1 + weights.common*math.Log2(float64(l.alike)))
-	}
+	s.rejudgeMarked(lines)
 	shareVerdicts(lines)
 	s.appraise(lines)
 	return lines
+}
+
+// add counts a line of an entry, and of all that the entry is the first of.
+func (k *likeness) add(e *entry) {
+	switch {
+	case e.template == nil:
+		k.count++
+	case e.repeat == 0:
+		k.count += e.template.count
+		k.lastLine = max(k.lastLine, e.template.lastLine)
+	}
+}
+
+// rarity falls from 1 as there are more.
+func (k *likeness) rarity() float64 {
+	return 1 / (1 + weights.common*math.Log2(float64(max(k.count, 1))))
 }
 
 // linesOf splits an entry into its lines that are not blank. scope is the line
@@ -95,6 +114,10 @@ func (s *survey) linesOf(e *entry, scope *line) []*line {
 		s.words.read(l.bare, &r)
 		l.terms, l.shape = r.terms, r.shape
 		l.verdict = s.words.judge(l.bare)
+		if l.severity >= warning {
+			_, l.shape = s.words.signatureOf(l.bare)
+			l.shape += uint64(l.severity)
+		}
 		if len(lines) > 0 {
 			l.parent = lines[len(lines)-1]
 			for l.parent != lines[0] && l.parent.indent >= l.indent {
@@ -113,26 +136,33 @@ func (l *line) needs(next *line) bool {
 	if next.position != l.position+1 {
 		return false
 	}
-	announces := l.severity >= destructive && bytes.HasSuffix(l.text, []byte(":"))
+	announces := bytes.HasSuffix(l.text, []byte(":")) && (l.severity >= destructive || next.parent == l)
 	return announces || (next.parent == l && len(bytes.Fields(next.bare)) <= locationFields && hasLocation(next.bare))
 }
 
-// hasLocation reports whether a text names a file and a line in it, as in a.c:12 or a.ts(12,3).
-func hasLocation(text []byte) bool {
-	for field := range bytes.FieldsSeq(text) {
-		i := bytes.IndexAny(field, ":(")
-		if i > 0 && i+1 < len(field) && isDigit(field[i+1]) && !isDigit(field[i-1]) && bytes.IndexByte(field[:i], '.') >= 0 {
-			return true
+func hasLocation(text []byte) bool { return slices.ContainsFunc(bytes.Fields(text), isLocation) }
+
+// rejudgeMarked reads past a mark that a tool puts on every line of one report.
+// The first line keeps its severity, and the rest are judged by what they say.
+func (s *survey) rejudgeMarked(lines []*line) {
+	for i, l := range lines {
+		for _, mark := range reportMarks {
+			rest, isMarked := bytes.CutPrefix(l.bare, []byte(mark))
+			if isMarked && i > 0 && bytes.HasPrefix(lines[i-1].bare, []byte(mark)) {
+				l.verdict = s.words.judge(rest)
+				l.severity = max(l.severity, mention)
+			}
 		}
 	}
-	return false
 }
 
 // shareVerdicts gives a test's verdict to the entries that end their first line
 // with its name. Runners print what a test logs as it runs, and the verdict later.
 func shareVerdicts(lines []*line) {
 	verdicts := map[string]verdict{}
+	passed := map[*entry]bool{}
 	for _, l := range lines {
+		passed[l.entry] = passed[l.entry] || l.isPass
 		if l.isPass || l.severity >= failure {
 			before, _, _ := bytes.Cut(l.bare, []byte(" ("))
 			verdicts[lastField(before)] = l.verdict
@@ -141,8 +171,8 @@ func shareVerdicts(lines []*line) {
 	var shared verdict
 	for _, l := range lines {
 		if l.index == 0 {
-			shared = verdict{}
-			if name := lastField(l.bare); l.severity == harmless && isCompound(name) && bytes.IndexByte(l.entry.Text, '\n') > 0 {
+			shared = verdict{isPass: passed[l.entry] && l.entry.severity < warning}
+			if name := lastField(l.bare); l.severity == harmless && !shared.isPass && isCompound(name) && bytes.IndexByte(l.entry.Text, '\n') > 0 {
 				shared = verdicts[name]
 			}
 		}

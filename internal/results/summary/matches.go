@@ -120,7 +120,12 @@ func (s *survey) answer() (a answer) {
 		return a
 	}
 	top := rest[0].score
-	var answered termSet
+	var answered, rare termSet
+	for i := range q.terms {
+		if q.terms[i].inValues*minRows <= max(q.records, minRows*minRows) {
+			rare |= 1 << i
+		}
+	}
 	for best := rest[0]; best.score >= weights.furtherPart*top && len(a.groups) < maxGroups; {
 		g := s.groupOf(best.item)
 		g.total = m.count(func(h holding) bool { return h.all.holds(g.words) && !a.covers(h) })
@@ -137,7 +142,11 @@ func (s *survey) answer() (a answer) {
 		best = finding{score: -1}
 		for _, f := range rest {
 			further := finding{f.item, q.rank(f.item, answered)}
-			if f.holding().values&q.telling&^answered != 0 && further.score > best.score {
+			open := f.holding().values & q.telling &^ answered
+			if f.Role == records.Passage {
+				open &= rare // The others may be the small words of a language that we do not know.
+			}
+			if open != 0 && further.score > best.score {
 				best = further
 			}
 		}
@@ -183,7 +192,7 @@ func (s *survey) notFound() []string {
 	for i := range (q.telling & q.intent &^ q.failure).all() {
 		t := &q.terms[i]
 		isHeld := t.inValues+t.inNames > 0
-		isFraming := isSuperlative(t.asked) || isAmong(t.asked, comparingWords+" more less "+aggregateWords)
+		isFraming := isSuperlative(t.asked) || isAmong(t.asked, plainWords+" "+comparingWords+" "+aggregateWords)
 		isWhole := q.failure != 0 && q.whole>>i&1 != 0
 		// Pairs of characters are often no words, and short words are often the grammar of another language.
 		isFragment := t.stem != "" && (isUnspaced(t.stem) || (len(t.asked) < 4 && t.asked == strings.ToLower(t.asked) && !hasDigit(t.asked)))

@@ -12,7 +12,8 @@ import (
 const (
 	maxCandidates = 600 // lines among which the notable ones are chosen
 	lineBytes     = 220 // of one line that is shown
-	placeTokens   = 5   // of "line 1234: "
+	maxUnitLines  = 8
+	placeTokens   = 5 // of "line 1234: "
 )
 
 // A candidate is a line of output that may be shown.
@@ -112,8 +113,8 @@ func unitOf(l *line, picked map[*line]bool) (unit []*line) {
 		unit = append(unit, above)
 	}
 	slices.Reverse(unit)
-	if l.sequel != nil && !picked[l.sequel] {
-		unit = append(unit, l.sequel)
+	for below := l.sequel; below != nil && !picked[below] && len(unit) < maxUnitLines; below = below.sequel {
+		unit = append(unit, below)
 	}
 	return unit
 }
@@ -133,7 +134,7 @@ func (p *page) candidates() []*candidate {
 	candidates = candidates[:min(len(candidates), maxCandidates)]
 	for _, c := range candidates {
 		const usualBytes = 80
-		c.signature = p.words.signatureOf(c.bare)
+		c.signature, _ = p.words.signatureOf(c.bare)
 		c.fresh = c.worth * math.Pow(usualBytes/float64(min(max(len(c.bare), usualBytes/2), lineBytes)), weights.brevity)
 	}
 	for _, l := range quoted[:min(len(quoted), maxCandidates)] {
@@ -145,16 +146,23 @@ func (p *page) candidates() []*candidate {
 func (l *line) key() string { return string(bytes.TrimSpace(l.bare)) }
 
 func (p *page) discount(candidates []*candidate, shown *line) {
-	signature := p.words.signatureOf(shown.bare)
+	signature, _ := p.words.signatureOf(shown.bare)
 	for _, c := range candidates {
 		similarity := signature.similarity(c.signature)
 		c.rivals += similarity * similarity * similarity
+		if c.entry == shown.entry { // Each failure is named before any is told at length.
+			c.fresh *= weights.sameEntry
+		}
 	}
 }
 
 // value is what a line is worth beside those that are shown.
 func (c *candidate) value() float64 {
-	return c.fresh * (weights.leastNovel + (1-weights.leastNovel)/(1+weights.rivalry*c.rivals))
+	least := weights.leastNovel
+	if c.entry.Timed || c.alike.count > maxRepeats || (c.alike.count > 2 && c.entry.severity < failure) {
+		least = 0 // Each failing test is worth naming, but not each time that a service fails, nor each warning.
+	}
+	return c.fresh * (least + (1-least)/(1+weights.rivalry*c.rivals))
 }
 
 // A quotation is lines of output that follow each other, or that are of one entry.
@@ -168,16 +176,16 @@ func (p *page) quote(picks []*line) (runs []quotation) {
 	var above *line
 	for _, l := range slices.SortedFunc(slices.Values(picks), func(a, b *line) int { return a.position - b.position }) {
 		isNext := above != nil && l.position == above.position+1 && bytes.Equal(l.source, above.source)
-		alike := p.alikeOf(l, picks)
+		isCounted := standsForOthers(l, picks)
 		switch {
-		case isNext && alike == 0:
+		case isNext && !isCounted:
 			runs[len(runs)-1].text += "\n" + p.clip(l.bare)
 		case above != nil && l.entry == above.entry:
 			runs[len(runs)-1].text += "\n" + gapMark + p.clip(bytes.TrimSpace(l.bare))
 		default:
 			place := p.placeOf(&l.entry.Record, l.index)
-			if alike > 0 {
-				place += fmt.Sprintf(" (%d alike, to line %d)", alike, l.entry.template.lastLine)
+			if isCounted {
+				place += fmt.Sprintf(" (%d alike, to line %d)", l.alike.count, l.alike.lastLine)
 			}
 			runs = append(runs, quotation{entry: l.entry, place: place + ": ", text: p.clip(bytes.TrimSpace(l.text))})
 		}
@@ -187,17 +195,18 @@ func (p *page) quote(picks []*line) (runs []quotation) {
 	return runs
 }
 
-// alikeOf returns how many entries a line stands for, or 0 if it stands only for itself.
-func (p *page) alikeOf(l *line, picks []*line) int {
-	t := l.entry.template
-	if l.index > 0 || t == nil || t.count == 1 || l.entry.repeat > 0 || (l.entry.severity < warning && !l.entry.Timed) {
-		return 0
+// standsForOthers reports whether a line heads an entry, and is the first of more alike than are shown.
+func standsForOthers(l *line, picks []*line) bool {
+	if l != l.alike.first || l.index > 0 || (l.severity < warning && !l.entry.Timed) {
+		return false
 	}
-	isRival := func(other *line) bool { return other.index == 0 && other != l && other.entry.template == t }
-	if slices.ContainsFunc(picks, isRival) {
-		return 0
+	shown := 0
+	for _, other := range picks {
+		if other.alike == l.alike {
+			shown++
+		}
 	}
-	return t.count
+	return shown < l.alike.count
 }
 
 // clip returns a line in about lineBytes.

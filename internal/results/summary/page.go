@@ -2,6 +2,7 @@ package summary
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -66,6 +67,8 @@ func (s *survey) narrow(a answer) answer {
 		best := g.findings[0]
 		isAll := best.set.rows <= g.total && g.total <= best.set.rows+len(s.leads)
 		isVague := q.intent == 0 && g.total*2 > s.count
+		// So many failures are better told by their causes than listed.
+		isVague = isVague || (g.words&q.failure != 0 && g.total > maxRepeats && best.Role == records.Entry)
 		if isVague || (isAll && g.total >= minRows && len(best.cells) > 0) {
 			g.findings, g.isWhole = slices.DeleteFunc(g.findings, isUsual), true
 		}
@@ -182,9 +185,9 @@ func (p *page) fit(allowance int, write func(limit int) string) string {
 	return ""
 }
 
-// addFitted adds as much of a line as there is room for.
-func (p *page) addFitted(write func(limit int) string) {
-	if text := p.fit(p.room, write); text != "" {
+// addFitted adds as much of a line as fits in an allowance.
+func (p *page) addFitted(allowance int, write func(limit int) string) {
+	if text := p.fit(allowance, write); text != "" {
 		p.add(text)
 	}
 }
@@ -225,8 +228,7 @@ func (p *page) markShown(ordinal int, in *set, isFailure bool) {
 }
 
 // addList adds as many items as fit, each in least tokens or its share of the
-// room, under a heading that is told how many they are. It returns that number,
-// in which those count that were on the page already.
+// room, under a heading that is told how many they are. It returns that number.
 func (p *page) addList(heading func(shown int) string, items []*item, least int) (shown int) {
 	at, reserved := len(p.blocks), 0
 	if heading != nil {
@@ -234,10 +236,6 @@ func (p *page) addList(heading func(shown int) string, items []*item, least int)
 	}
 	p.room -= reserved
 	for i, it := range items {
-		if p.shown[it.ordinal] {
-			shown++
-			continue
-		}
 		isScrap := p.room < least*2/3 && len(p.blocks) > at
 		if isScrap || !p.addItem("", it, max(least, p.room/(len(items)-i))) {
 			break
@@ -259,6 +257,18 @@ func (p *page) titled(title string) func(int) string {
 		return nil
 	}
 	return func(int) string { return title }
+}
+
+// unshown returns the items that are not on the page yet, each once.
+func (p *page) unshown(items []*item) (unshown []*item) {
+	seen := maps.Clone(p.shown)
+	for _, it := range items {
+		if !seen[it.ordinal] {
+			seen[it.ordinal] = true
+			unshown = append(unshown, it)
+		}
+	}
+	return unshown
 }
 
 func itemsOf(findings []finding) []*item {

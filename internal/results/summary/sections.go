@@ -75,7 +75,7 @@ func (sec section) room(total int, isAnswered bool) int {
 
 func (p *page) writeNotFound() {
 	if len(p.missing) > 0 {
-		p.addFitted(func(limit int) string { return notFoundLine(p.missing, limit/2) })
+		p.addFitted(p.room, func(limit int) string { return notFoundLine(p.missing, limit/2) })
 	}
 }
 
@@ -178,12 +178,13 @@ func (p *page) writeWeakerMatches() {
 	}
 	weaker := p.answer.weaker
 	weaker.findings = varied(weaker.findings, weights.weakMatch*best.findings[0].score, p.likenessOf)
+	weaker.findings = slices.DeleteFunc(weaker.findings, func(f finding) bool { return p.shown[f.ordinal] })
 	p.addGroup(weaker)
 }
 
 // likenessOf returns what a text says, or why a row matches.
 func (p *page) likenessOf(it *item) signature {
-	s := p.words.signatureOf(it.Text)
+	s, _ := p.words.signatureOf(it.Text)
 	if it.Text == nil {
 		s.add(mix(hashOf([]byte(it.Set)), uint64(it.holding().all)))
 	}
@@ -199,28 +200,38 @@ func (p *page) writeNearby() {
 	near := slices.DeleteFunc([]*item{best.after, best.before}, func(it *item) bool {
 		return it == nil || it.Role == records.Heading || (it.template != nil && it.template.count > 3)
 	})
-	p.addList(p.titled("Beside the best match:"), near, passageTokens)
+	p.addList(p.titled("Beside the best match:"), p.unshown(near), passageTokens)
 }
 
 func (p *page) writeAlerts() {
 	p.addList(func(shown int) string { return "Alerts " + shareOf(shown, p.alertCount) + ":" }, p.alerts, rowTokens)
 }
 
+// writeOddRows shows the rows that stand out and, in a log, the rare one before a failure.
 func (p *page) writeOddRows() {
-	odd := slices.DeleteFunc(slices.Clone(p.notable), func(f finding) bool { return f.score < weights.greatSurprise })
-	p.addList(p.titled("Notable:"), itemsOf(odd), passageTokens)
+	var odd []*item
+	for _, f := range p.notable {
+		if f.score < weights.greatSurprise {
+			break
+		}
+		odd = append(odd, f.item)
+		if f.severity >= failure && f.before != nil && f.before.template != nil && f.before.template.count == 1 {
+			odd = append(odd, f.before)
+		}
+	}
+	p.addList(p.titled("Notable:"), p.unshown(odd), passageTokens)
 }
 
 func (p *page) writeLesserRows() {
 	const most = 6
-	p.addList(p.titled("Notable:"), itemsOf(p.notable[:min(len(p.notable), most)]), passageTokens)
+	p.addList(p.titled("Notable:"), p.unshown(itemsOf(p.notable[:min(len(p.notable), most)])), passageTokens)
 }
 
 func (p *page) writeLeads() {
 	leads := slices.CompactFunc(slices.Clone(p.leads), func(a, b *item) bool {
 		return a.Text != nil && string(a.Text) == string(b.Text)
 	})
-	p.addList(nil, leads, max(rowTokens, p.room/2))
+	p.addList(nil, p.unshown(leads), max(rowTokens, p.room/2))
 }
 
 // writeSamples shows how the sets start: a few rows, or texts that are not alike.
@@ -242,7 +253,7 @@ func (p *page) writeSamples() {
 	}
 	// Passages around changes or rows are only their setting.
 	slices.SortStableFunc(samples, func(a, b *item) int { return int(a.Role) - int(b.Role) })
-	p.addList(p.titled("Samples:"), samples, passageTokens+rowTokens)
+	p.addList(p.titled("Samples:"), p.unshown(samples), passageTokens+rowTokens)
 }
 
 // list joins as many of the first parts as fit in limit bytes, at least one,

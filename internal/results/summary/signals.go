@@ -59,6 +59,9 @@ var (
 	passMarks = []string{"ok ", "ok\t", "✓", "✔", "√", "✅", "[+] ", "Passed "}
 )
 
+// reportMarks start every line of a report of failure, and not just its first.
+var reportMarks = []string{"E ", "npm error", "npm ERR!", "[ERROR]", "[error]"}
+
 // troublePhrases are how operating systems and linkers report what went wrong.
 var troublePhrases = []string{"not found", "No such ", "no such ", "ould not ", "No space left", "ut of memory", "undefined reference"}
 

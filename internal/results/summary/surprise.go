@@ -93,7 +93,7 @@ func (s *series) outlier(x float64) float64 {
 
 // reasonsOf returns what an item is surprising for.
 func (s *survey) reasonsOf(it *item) signature {
-	reasons := s.words.signatureOf(it.Text)
+	reasons, _ := s.words.signatureOf(it.Text)
 	if it.template != nil {
 		reasons.add(it.text.shape)
 	}

@@ -130,6 +130,10 @@ func (s *survey) readText(it *item) {
 		return
 	}
 	s.words.read(it.Text, &it.text)
+	if it.Role == records.Item {
+		// The words that a change keeps cancel out, so that one edit has one shape wherever it is made.
+		it.text.shape = it.text.unpaired
+	}
 	if it.Role != records.Entry {
 		return
 	}

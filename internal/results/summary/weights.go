@@ -47,10 +47,12 @@ var weights = struct {
 	routinePower float64 // how fast rarity loses its meaning as less is routine
 	rareLine     float64 // for a line unlike any other, where most are routine
 	onsetDecay   float64 // what is left for each line between a rare one and the errors that follow
+	recurring    float64 // what is left to a line of a log, or of a great many, that an earlier one is like
 	common       float64 // the loss for each doubling of the lines that are alike
 	library      float64 // what is left to a frame in code that is not the user's
 	asked        float64 // for holding all of the intent's terms
 	leastNovel   float64 // what is left to a line like many that are shown
+	sameEntry    float64 // what is left to a line for each of its entry that is shown
 	rivalry      float64 // how soon it falls to that
 	brevity      float64 // the power by which a short line is preferred
 	leastLine    float64 // worth showing
@@ -79,7 +81,7 @@ var weights = struct {
 	leastSurprise: 2,
 	greatSurprise: 5,
 	askedColumn:   3,
-	alarm:         [severities]float64{warning: 4, trouble: 4, destructive: 6, failure: 14, fatal: 20},
+	alarm:         [severities]float64{mention: 3, warning: 4, trouble: 4, destructive: 6, failure: 14, fatal: 20},
 
 	severity:     [severities]float64{mention: 0.15, warning: 0.35, trouble: 0.5, destructive: 0.9, failure: 1, fatal: 1.3},
 	located:      1.4,
@@ -95,10 +97,12 @@ var weights = struct {
 	routinePower: 3,
 	rareLine:     0.35,
 	onsetDecay:   0.99,
+	recurring:    0.4,
 	common:       0.1,
 	library:      0.3,
 	asked:        0.5,
 	leastNovel:   0.35,
+	sameEntry:    0.95,
 	rivalry:      2,
 	brevity:      0.1,
 	leastLine:    0.12,

@@ -130,6 +130,7 @@ func (v *vocabulary) match(text []byte) match {
 type reading struct {
 	match
 	shape       uint64 // a hash of the words, less those that vary
+	unpaired    uint64 // a hash of the words that occur an odd number of times
 	mayAlarm    bool   // it is worth asking for its severity
 	hasQuantity bool
 }
@@ -151,6 +152,7 @@ func (v *vocabulary) read(text []byte, r *reading) {
 		}
 		w := v.lookUp(spelling)
 		r.shape = mix(r.shape, w.hash)
+		r.unpaired ^= w.hash
 		r.mayAlarm = r.mayAlarm || w.signal >= firstAlarm
 		if !w.isStop {
 			r.note(near.next(v.query, w.terms))
@@ -183,19 +185,30 @@ func mix(a, b uint64) uint64 { return bits.RotateLeft64((a^b)*goldenRatio, 31) }
 type signature [4]uint64
 
 // signatureOf returns the words of a text, less those of its paths, which say
-// where something happened and not what.
-func (v *vocabulary) signatureOf(text []byte) (s signature) {
+// where something happened and not what. shape has them in their order.
+func (v *vocabulary) signatureOf(text []byte) (s signature, shape uint64) {
 	for field := range bytes.FieldsSeq(text) {
-		if bytes.IndexByte(field, '/') >= 0 {
+		if _, name, isTest := bytes.Cut(field, []byte("::")); isTest {
+			field = name
+		}
+		if bytes.IndexByte(field, '/') >= 0 || isLocation(field) {
 			continue
 		}
 		for spelling, at := range scan(field) {
 			if !at.isVariable {
-				s.add(v.lookUp(spelling).hash)
+				hash := v.lookUp(spelling).hash
+				s.add(hash)
+				shape = mix(shape, hash)
 			}
 		}
 	}
-	return s
+	return s, shape
+}
+
+// isLocation recognises a file and a line in it, as in a.c:12 or a.ts(12,3).
+func isLocation(field []byte) bool {
+	i := bytes.IndexAny(field, ":(")
+	return i > 0 && i+1 < len(field) && isDigit(field[i+1]) && !isDigit(field[i-1]) && bytes.IndexByte(field[:i], '.') >= 0
 }
 
 func (s *signature) add(hash uint64) { s[hash>>6&3] |= 1 << (hash & 63) }
