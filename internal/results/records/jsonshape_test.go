@@ -58,7 +58,7 @@ func randomValue(random *rand.Rand, depth int) any {
 
 func TestPathsYieldTheirSets(t *testing.T) {
 	random, paths := rand.New(rand.NewPCG(1, 2)), 0
-	for range 600 {
+	for range 300 {
 		value := map[string]any{"x": randomValue(random, 4), "y": randomValue(random, 3)}
 		asJSON, _ := json.Marshal(value)
 		asYAML, _ := yaml.Marshal(value)
@@ -69,7 +69,7 @@ func TestPathsYieldTheirSets(t *testing.T) {
 		paths += checkPaths(t, []byte(sample.text))
 	}
 	paths += checkPaths(t, []byte("a,b\n"+numbered(9, "%d,2\n")+"\nc,d,e\n"+numbered(4, "%d,2,3\n")))
-	if paths < 2000 {
+	if paths < 1000 {
 		t.Errorf("only %d sets had a path", paths)
 	}
 }

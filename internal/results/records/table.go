@@ -35,6 +35,7 @@ type table struct {
 	top    int    // where the header starts, or else the first row
 
 	isDelimited bool
+	isSpaced    bool // only spaces part its cells, so that any line may seem to fit
 	isBoxed     bool // rules stand between or below its rows too
 	columns     []tableColumn
 	rows        int

@@ -88,6 +88,7 @@ func TestWhatIsNoRowGetsNoNames(t *testing.T) {
 		people + "Smith, Bob,7\nAl,3\n":                                              "32 .[] | column1=Smith column2=Bob column3=7",
 		"name,age,size\n" + numbered(30, "Al,%d,2\n") + "Bob,unknown,none\nAl,3,2\n": "33 .[] | name=Al age=3 size=2",
 		"a,b\n1,2\n\n" + numbered(5, "%d,7\n"):                                       "4 .[] | a=1 b=7",
+		processes + "\nOthers:\n  7 users 0:02 idle":                                 "33  |Others:\n  7 users 0:02 idle",
 		people + "\nAl,3\n":                                                          "33 .[] | name=Al age=3",
 		people + "Error: lost the link, trying again\n":                              "32  |Error: lost the link, trying again",
 		people + "city,country,size\nRome,Italy,3\n":                                 "33 table 2 | city=Rome country=Italy size=3",

@@ -118,6 +118,7 @@ func alignedTable(data []byte, top int) *table {
 	}
 	byPlace := newTable("table", lineReader(gaps.cut), data, top)
 	byWords := newTable("table", lineReader(wordColumns(countNames(line)).cut), data, top)
+	byPlace.isSpaced, byWords.isSpaced = true, true
 	placed, worded := byPlace.leadingRows(data), byWords.leadingRows(data)
 	keepsToPlaces := len(placed) > 1 && len(placed)*10 >= len(worded)*9
 	switch {

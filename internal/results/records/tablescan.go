@@ -61,7 +61,7 @@ func scanTables(data []byte, start int, first table) *tableScan {
 		case bytes.Equal(line, t.header):
 			since, extends = gap{}, false
 			continue
-		case r.start >= t.top && len(s.tables) < maxTables && t.holds(data, r, since.isWide() && t.rows > 0):
+		case r.start >= t.top && len(s.tables) < maxTables && t.holds(data, r, since):
 			if t.rows == 0 {
 				s.tables = append(s.tables, t)
 			}
@@ -109,13 +109,15 @@ func (s *tableScan) isMostlyRows() bool {
 }
 
 // holds reports whether a line is one of the table's rows.
-func (t *table) holds(data []byte, r tableRow, afterGap bool) bool {
+func (t *table) holds(data []byte, r tableRow, since gap) bool {
 	if len(r.cells) < 2 || t.isTotal(data, r) {
 		return false
 	}
 	fits := t.fits(r)
 	switch {
-	case afterGap:
+	case t.isSpaced && since.hasBlank && since.hasText:
+		return false
+	case since.isWide() && t.rows > 0:
 		return fits && filledCells(r.cells) > 1
 	case fits:
 		return true
