@@ -119,7 +119,7 @@ func (w *jsonWalker) record(n node, at place) (end int, more bool) {
 	if at.role == Lead {
 		r.Set, r.Path = "", ""
 	}
-	if len(r.Fields) > 0 && !(w.yield(r) && w.headings(at)) {
+	if len(r.Fields) > 0 && (!w.yield(r) || !w.headings(at)) {
 		return end, false
 	}
 	if len(w.children) == first {

@@ -64,11 +64,11 @@ func TestSeveralTablesKeepTheirOwnHeaders(t *testing.T) {
 	}
 	for name, layout := range layouts {
 		write := func(first, second string) string {
-			text := fmt.Sprintf(layout.header, first, second)
+			text := fmt.Appendf(nil, layout.header, first, second)
 			for n := range 6 {
-				text += fmt.Sprintf(layout.row, fmt.Sprint(strings.ToLower(first), n), fmt.Sprint(n+10))
+				text = fmt.Appendf(text, layout.row, fmt.Sprint(strings.ToLower(first), n), fmt.Sprint(n+10))
 			}
-			return text + layout.footer
+			return string(text) + layout.footer
 		}
 		for _, gap := range []string{"", "\n"} {
 			text := write("DEPOT", "STAFF") + gap + write("VAN", "MILES")

@@ -37,7 +37,7 @@ func lineReader(cut func(line []byte, cells [][]byte) ([][]byte, bool)) rowReade
 		}
 		row, ok := cut(line, cells)
 		if !ok {
-			row = append(cells, trimSpace(line))
+			return append(cells, trimSpace(line)), start + len(line), next
 		}
 		return row, start + len(line), next
 	}
@@ -67,10 +67,6 @@ func gapsOf(line []byte, gap string) (gaps columnGaps) {
 // wordColumns is a number of columns of one word each, but for the last, which
 // takes the rest of the line. So ps prints, whose wide values push others aside.
 type wordColumns int
-
-func (n wordColumns) read(data []byte, start int, cells [][]byte) (row [][]byte, end, next int) {
-	return lineReader(n.cut)(data, start, cells)
-}
 
 func (n wordColumns) cut(line []byte, cells [][]byte) (row [][]byte, ok bool) {
 	rest := trimSpace(line)

@@ -121,8 +121,14 @@ func isMissingCell(cell []byte) bool {
 func isNumber(cell []byte) bool { return onlyDigits(cell) || notationsOf(cell) != 0 }
 
 func notationsOf(cell []byte) notations {
-	if onlyDigits(cell) && cell[0] != '0' {
-		return anyNotation
+	whole, rest := cutWhile(cell, isDigit)
+	if len(whole) > 0 && whole[0] != '0' { // Most cells are settled here, and quickly.
+		switch {
+		case len(rest) == 0:
+			return anyNotation
+		case rest[0] == '.' && len(rest) != len(".000") && onlyDigits(rest[1:]):
+			return plainNotation | pointNotation
+		}
 	}
 	var n notations
 	if isJSONNumber(cell) {

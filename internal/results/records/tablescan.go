@@ -166,7 +166,7 @@ func (t *table) isTotal(data []byte, r tableRow) bool {
 // successor returns the table that a line is the header of, if it ends this one.
 func (t *table) successor(data []byte, r tableRow, since gap) *table {
 	data = data[:min(len(data), r.next+maxSniffed)]
-	isOdd := since.isWide() || !t.fits(r)
+	isOdd := since.isWide() || len(r.cells) != len(t.names) || (!t.isDelimited && !t.fits(r))
 	switch {
 	case bytes.Equal(data[r.start:r.end], t.header) && !since.hasText:
 		return nil
