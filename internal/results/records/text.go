@@ -67,7 +67,7 @@ func (w *textWalker) stray(at int, line []byte) {
 	switch {
 	case isComplaint(line):
 		r.Role = Alert
-	case at == w.start || isBlank(w.data[r.End:]):
+	case at == w.start || len(bytes.TrimLeft(w.data[r.End:], " \r\n")) == 0:
 		r.Role = Lead
 	}
 	w.emit(r)

@@ -24,7 +24,7 @@ func dumpRoles(payload string) []string {
 
 const (
 	goFile   = "package a\n\nfunc f() {\n\tg()\n}\n// h helps.\nfunc h() {\n\tg()\n}\n"
-	sentence = "This manual says how the tool is used, and what it does for you.\n"
+	sentence = "This manual says how the tool is used and what it does for you.\n"
 	guide    = "# Guide\n\n" + sentence + "\n## Use { #use }\n\n"
 )
 
