@@ -56,10 +56,10 @@ var binaryData = strings.Repeat("\x00\xff\x10", 10_000)
 func TestLargeBlocksOfAnyKindAreStored(t *testing.T) {
 	p := newPipeline(t)
 	var links []object
-	var listed string
+	var listed strings.Builder
 	for i := range 300 {
 		links = append(links, object{"type": "resource_link", "uri": fmt.Sprint("repo://file", i)})
-		listed += fmt.Sprintf(`{"type":"resource_link","uri":"repo://file%d"}`+"\n", i)
+		fmt.Fprintf(&listed, `{"type":"resource_link","uri":"repo://file%d"}`+"\n", i)
 	}
 	textBlob := blob("repo://a.log", "application/octet-stream", buildLog)
 	mirrored := object{"content": []object{textBlob}, "structuredContent": blocks(textBlob)}
@@ -69,7 +69,7 @@ func TestLargeBlocksOfAnyKindAreStored(t *testing.T) {
 	}{
 		"one document":         {blocks(document("repo://a.log", buildLog)), "repo://a.log", buildLog},
 		"a text blob, twice":   {mirrored, "bad login", buildLog},
-		"many links":           {blocks(links...), "300", listed},
+		"many links":           {blocks(links...), "300", listed.String()},
 		"a link beside a text": {blocks(document("a", buildLog), links[7]), "repo://file7", buildLog},
 		"documents and a text": {
 			blocks(document("a\nb", "one"), document("c", buildLog), object{"type": "text", "text": "Done."}),

@@ -71,7 +71,7 @@ func (w *pageWalker) step(i int) int {
 	case n.role == nil:
 		return w.wrapper(i)
 	case n.is(ariaNotice) && n.holds&ariaLayout == 0 && n.after-i <= maxNoticeNodes:
-		return w.unit(Alert, i, n.after)
+		return w.unit(Alert, nil, i, n.after)
 	case n.is(ariaHeading):
 		w.heading(i)
 		if (n.kind|n.holds)&ariaControl == 0 {
@@ -81,7 +81,7 @@ func (w *pageWalker) step(i int) int {
 		return n.after
 	}
 	if end := w.formEnd(i); end > i {
-		return w.unit(Lead, i, end)
+		return w.unit(Lead, trimSpace(w.join(w.scope().context, []byte(" (form)"))), i, end)
 	}
 	end, role := w.cardEnd(i), w.scope().role
 	if end == i {
@@ -91,7 +91,7 @@ func (w *pageWalker) step(i int) int {
 	if w.followsTable(i) {
 		role = Lead
 	}
-	return w.unit(role, i, end)
+	return w.unit(role, nil, i, end)
 }
 
 // wrapper yields the lines around the tree, such as the page's URL or a console message.
@@ -166,9 +166,9 @@ func (w *pageWalker) count(i int, kinds ariaKind) (count int) {
 	return count
 }
 
-// unit yields the nodes from i to end as one text, and returns end. The
-// headings, alerts and folded options among them follow as records of their own.
-func (w *pageWalker) unit(role Role, i, end int) int {
+// unit yields the nodes from i to end as one text, under title or else the latest heading, and
+// returns end. The headings, alerts and folded options among them follow as records of their own.
+func (w *pageWalker) unit(role Role, title []byte, i, end int) int {
 	text := w.render(i, end)
 	if role == Item && len(text) > pieceBytes {
 		role = Passage
@@ -176,12 +176,14 @@ func (w *pageWalker) unit(role Role, i, end int) int {
 	if w.nodes[i].is(ariaInvalid) && w.nodes[i].after == end {
 		role = Alert
 	}
-	nodes := w.nodes[i:end]
+	nodes, context := w.nodes[i:end], w.scope().context
 	if !nodes[0].is(ariaHeading) && slices.ContainsFunc(nodes, func(n ariaNode) bool { return n.is(ariaHeading) }) {
-		w.scope().context = nil // It has a heading of its own, which ends the one before.
+		w.scope().context, context = nil, nil // It has a heading of its own, which ends the one before.
 	}
-	context := w.scope().context
-	w.emit(Record{Role: role, Context: context, Start: nodes[0].start, End: w.nodes[end-1].end, Text: text})
+	if title == nil {
+		title = context
+	}
+	w.emit(Record{Role: role, Context: title, Start: nodes[0].start, End: w.nodes[end-1].end, Text: text})
 	var input *ariaNode // the latest
 	for j := i; j < end; j++ {
 		n := &w.nodes[j]

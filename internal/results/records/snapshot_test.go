@@ -78,7 +78,7 @@ var pageSamples = map[string]struct {
 - button "Chat" [ref=e10]
 `, []string{
 		"alert|Vendor|status [ref=e3]: Draft saved",
-		"lead|Vendor|textbox \"IBAN\" [invalid] [ref=e5]: DE1\ncombobox \"Land\" [ref=e6] (31 options)\n" +
+		"lead|Vendor (form)|textbox \"IBAN\" [invalid] [ref=e5]: DE1\ncombobox \"Land\" [ref=e6] (31 options)\n" +
 			"  option \"Peru\" [selected]\nbutton \"Save\" [ref=e7]",
 		`alert|Vendor|textbox "IBAN" [invalid] [ref=e5]: DE1`,
 		`passage|combobox "Land" [ref=e6]|option "L17"`,

@@ -72,7 +72,7 @@ func (w *pageWalker) row(i int) bool {
 	if headers*2 > cells {
 		table.columns = distinctNames(texts)
 		if row.holds&ariaControl != 0 {
-			w.unit(Passage, i, row.after)
+			w.unit(Passage, nil, i, row.after)
 		}
 		return true
 	}

@@ -29,10 +29,11 @@ func TestGrepReadsLinesAsATerminalShowsThem(t *testing.T) {
 
 func TestWindowsOfAColouredLineHaveTrueOffsets(t *testing.T) {
 	const hits = 60
-	line := "old frame\r"
+	parts := []string{"old frame\r"}
 	for i := range hits {
-		line += strings.Repeat("\x1b[2mabc\x1b[0m ", 90) + fmt.Sprintf("hit \x1b[1m%d\x1b[0m;", i)
+		parts = append(parts, strings.Repeat("\x1b[2mabc\x1b[0m ", 90), fmt.Sprintf("hit \x1b[1m%d\x1b[0m;", i))
 	}
+	line := strings.Join(parts, "")
 	got := follow(t, newStore(t)(t, line+"\n"), Selector{Grep: `hit \d+;`})
 	windows := regexp.MustCompile(`offset (\d+)\):…(.*?hit \d+;)`).FindAllStringSubmatch(got, -1)
 	if len(windows) != hits {
