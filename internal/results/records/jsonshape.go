@@ -1,7 +1,6 @@
 package records
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
 
@@ -51,14 +50,19 @@ func keyStep(key []byte) string {
 	return "[" + string(rawjson.AppendString(nil, key)) + "]"
 }
 
-var pathMarks = strings.NewReplacer(eachStep, "", `["`, ".", `"]`, "", decodeStep, "")
+var pathMarks = strings.NewReplacer(`["`, ".", `"]`, "", decodeStep, "")
 
 // plainName names a set that jq cannot reach, so that nobody takes the name for a filter.
+// Its brackets stay, since they show whose rows stand within whose.
 func plainName(set string) string {
 	if !strings.HasPrefix(set, ".") {
 		return set
 	}
-	return cmp.Or(strings.Trim(pathMarks.Replace(set), "."), "the list")
+	name := strings.Trim(pathMarks.Replace(set), ".")
+	if name == "" || name[0] == '[' {
+		return "list" + name
+	}
+	return name
 }
 
 // dropPath is for a record of data that jq cannot see.

@@ -1,6 +1,7 @@
 package records
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 
@@ -8,10 +9,12 @@ import (
 )
 
 const (
-	maxJSONLevels = 24 // records within records; what lies deeper stays one value
+	maxJSONLevels = 48 // steps of a path; what lies deeper stays one value
 	maxUnwraps    = 3  // strings within strings
 	maxNames      = 4096
-	maxContext    = 160 // bytes
+
+	maxContextBytes = 320
+	maxLabelBytes   = 80 // of one row in a context
 )
 
 // A node is a valid JSON value that starts at data[start].
@@ -218,26 +221,40 @@ func stringAt(data []byte, i int) (text []byte, end int) {
 	return data[i+1 : end], end + 1
 }
 
-// contextUnder extends a context with the value that best names a record.
+// contextUnder extends a context with the label of a record.
 func (w *jsonWalker) contextUnder(context []byte, fields []Field) []byte {
-	var label []byte
-	best := 0
-	for _, f := range fields {
-		rank := NameRank(f.Name)
-		if rank > best && len(f.Value) > 0 && string(f.Value) != "null" {
-			best, label = rank, f.Value
-		}
-	}
-	if label == nil && fields[0].Kind != Literal {
-		label = fields[0].Value
-	}
-	if label = FirstPiece(label, maxContext/2); len(label) == 0 {
+	label := FirstPiece(w.label(fields), maxLabelBytes)
+	switch {
+	case len(label) == 0:
 		return context
-	}
-	if len(context) == 0 || len(context)+len(label) > maxContext {
+	case len(context) == 0:
 		return label
+	case len(context)+len(label) > maxContextBytes:
+		context = []byte("…")
 	}
 	return w.join(context, []byte(" > "), label)
+}
+
+// label returns the value that best names a record. Without a name, it takes
+// several values to tell a record from its siblings: "tcp 8000 8080".
+func (w *jsonWalker) label(fields []Field) (label []byte) {
+	const maxValues, maxShortBytes = 3, 24
+	best, values := 0, 0
+	for i, f := range fields {
+		switch string(f.Value) {
+		case "", "null", "true", "false":
+			continue
+		}
+		isShort := i == 0 || len(f.Value) <= maxShortBytes
+		switch rank := NameRank(f.Name); {
+		case rank > best:
+			best, label = rank, f.Value
+		case best == 0 && values < maxValues && isShort && f.Kind != Literal:
+			label = bytes.TrimSpace(w.join(label, []byte(" "), FirstPiece(f.Value, maxLabelBytes)))
+			values++
+		}
+	}
+	return label
 }
 
 // NameRank says how well a field of this name tells a person which record is

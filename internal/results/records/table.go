@@ -48,6 +48,16 @@ type tableSniffer func(data []byte, top int) *table
 // printed a field to a line.
 func splitTable(src source) (Document, bool) {
 	head := src.data[:src.start+len(src.head())]
+	switch {
+	case holdsAny(head, "\r") && !holdsAny(src.data, "\n"):
+		return splitTableOfCRLines(src)
+	case holdsAny(head, "\n|+-", "\n│┌", "\n│╭"):
+		// In boxes within boxes nothing tells a header from a row, so they are read as lines.
+		if first, _ := lineAt(head, src.start); isTableRule(first) {
+			return splitOutput(src), true
+		}
+		return Document{}, false
+	}
 	for _, sniff := range []tableSniffer{sniffVertical, sniffRuled, sniffDelimited, sniffAligned, sniffSizes} {
 		first := firstTable(head, src.start, sniff)
 		if first == nil || !scanTables(head, src.start, *first).isMostlyRows() {
@@ -61,6 +71,15 @@ func splitTable(src source) (Document, bool) {
 		}, true
 	}
 	return Document{}, false
+}
+
+// splitTableOfCRLines reads what spreadsheets save as "CSV (Macintosh)".
+func splitTableOfCRLines(src source) (doc Document, isTable bool) {
+	doc = splitDisplayed(src, func(lines source) Document {
+		doc, isTable = splitTable(lines)
+		return doc
+	})
+	return doc, isTable
 }
 
 func firstTable(data []byte, start int, sniff tableSniffer) *table {

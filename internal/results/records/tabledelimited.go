@@ -94,8 +94,11 @@ func (d delimiter) fit(t *table, data []byte) bool {
 		return false
 	}
 	body := rows[1:]
-	even, short, foreign := 0, 0, 0
+	even, short, foreign, spaced := 0, 0, 0, 0
 	for _, r := range body {
+		if len(r.cells) == 2 && bytes.Contains(data[r.start:r.end], []byte{byte(d), ' '}) && data[r.end-1] != '"' {
+			spaced++
+		}
 		switch n := len(r.cells); {
 		case d.isForeign(data[r.start:r.end], r.cells):
 			foreign++
@@ -105,7 +108,9 @@ func (d delimiter) fit(t *table, data []byte) bool {
 			short++
 		}
 	}
-	if foreign*2 > len(body) {
+	// One comma and a space in each line is how clauses, operands and options are written.
+	isPunctuation := width == 2 && spaced*2 > len(body) && !hasColumnOf(body, isNumber)
+	if foreign*2 > len(body) || isPunctuation {
 		return false
 	}
 	if !isHeaderRow(rows[0].cells, body) {

@@ -115,6 +115,9 @@ func sniffRuled(data []byte, top int) *table {
 		}
 	}
 	t := newTable(format, bar.read, data, top)
+	if len(t.names) < 2 { // It is a title that spans the columns.
+		return nil
+	}
 	t.isBoxed = bar.isFramed && bar.columns != nil
 	return t
 }

@@ -78,7 +78,8 @@ func yamlKey(text []byte) []byte {
 		key, ok = bytes.CutSuffix(text, []byte(":"))
 	}
 	isPhrase := !startsAny(key, `"`, "'") && bytes.ContainsAny(key, " \t(*`[")
-	if !ok || len(key) == 0 || isPhrase {
+	isPlace := endsAny(bytes.TrimRight(key, "0123456789"), ":") // as in "main.go:12:3: unused"
+	if !ok || len(key) == 0 || isPhrase || isPlace {
 		return nil
 	}
 	return key
