@@ -75,9 +75,9 @@ benchmark-soak:
 benchmark-team:
 	go test ./benchmarks/team -run '^$$' -bench . -benchtime 1x
 
-# CASES=folder measures cases of your own in place of the generated ones.
+# CASES=folder measures cases of your own in place of the corpus, and BUILDS=folder logs of failed builds.
 benchmark-gateway:
-	@go run ./benchmarks/scorecard -cases '$(CASES)'
+	@go run ./benchmarks/scorecard -cases '$(CASES)' -builds '$(BUILDS)'
 	go test ./firewall -run '^$$' -bench 'Summarize/./10MB' -benchtime 5x
 
 # SETS=folder measures sets of your own; EMBEDDINGS=url and MODEL=name add a model.

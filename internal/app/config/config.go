@@ -79,7 +79,7 @@ type Server struct {
 // Firewall says which results are summarized, and how tightly.
 type Firewall struct {
 	ThresholdBytes int      // at or under this, a result passes untouched
-	CodeBytes      int      // the same for source code and diffs, when no intent is given
+	CodeBytes      int      // the same for source code and diffs, unless the intent names a part of them
 	BudgetTokens   int      // of a summary or a view, by default
 	MaxTokens      int      // the most that an agent may ask for
 	MaxResultBytes int64    // a larger result is refused

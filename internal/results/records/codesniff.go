@@ -271,10 +271,11 @@ func isStatement(text []byte) bool {
 	return isSetting || isAssignment || startsAny(rest, "(", "::")
 }
 
-// isOutput reports whether a line is a log entry, a verdict or a stack frame.
+// isOutput reports whether a line is a log entry, a planned change, a verdict or a stack frame.
 func isOutput(text []byte) bool {
 	isLogged := hasTime(text) && !bytes.ContainsAny(text[:bytes.IndexByte(text, ':')], "\"'`(")
-	return isLogged || isFailure(text) || isFrame(text) || startsAny(text, "--- PASS", "=== RUN", "E   ", "warning: ", "✓", "✔", "●")
+	isPlanned := startsAny(text, "~ ", "+ ", "- ") && holdsAny(text, " = ", " {") && !endsAny(text, ";", ",")
+	return isLogged || isPlanned || isFailure(text) || isFrame(text) || startsAny(text, "--- PASS", "=== RUN", "E   ", "warning: ", "✓", "✔", "●")
 }
 
 // isFailure recognises the line with which a program starts to report an error.

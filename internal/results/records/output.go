@@ -52,7 +52,8 @@ func eachEntry(lines *lineCounter, start, end int, role Role, yield func(*Record
 		case r.head.end-at > maxEntryBytes:
 			out.span(role, context, at, r.head.end)
 		default:
-			out.emit(Record{Role: role, Timed: r.head.isTimed, Context: context, Start: at, End: r.last.end, Text: data[at:r.last.end]})
+			text := data[at:r.last.end]
+			out.emit(Record{Role: role, Timed: r.head.isTimed, Context: context, Start: at, End: r.last.end, Text: text})
 		}
 	}
 	return !out.stopped

@@ -124,12 +124,14 @@ func afterLocation(text []byte) (message []byte, found bool) {
 // isException recognises "KeyError: 'id'" and "java.io.IOException".
 func isException(text []byte) bool {
 	name, rest := cutWhile(text, func(c byte) bool { return inIdentifier(c) || c == '.' || c == '$' })
-	return len(name) >= len("Error") && endsAny(name, "Error", "Exception") && (len(rest) == 0 && len(name) > len("Exception") || startsAny(rest, ":", " ["))
+	isThrown := (len(rest) == 0 && len(name) > len("Exception")) || startsAny(rest, ":", " [")
+	return len(name) >= len("Error") && endsAny(name, "Error", "Exception") && isThrown
 }
 
 // isFrame recognises a line of a stack trace.
 func isFrame(text []byte) bool {
-	return startsAny(text, "at ") && bytes.ContainsAny(text, "(:") || startsAny(text, `File "`) || holdsAny(text, " +0x")
+	isCall := startsAny(text, "at ") && bytes.ContainsAny(text, "(:")
+	return isCall || startsAny(text, `File "`) || holdsAny(text, " +0x")
 }
 
 func startsWithLevel(text []byte) bool {

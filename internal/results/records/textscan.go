@@ -25,7 +25,8 @@ func unindent(line []byte) (text []byte, columns int) {
 	const tabColumns = 4
 	i := 0
 	for ; i < len(line) && (line[i] == ' ' || line[i] == '\t'); i++ {
-		if columns++; line[i] == '\t' {
+		columns++
+		if line[i] == '\t' {
 			columns += tabColumns - 1
 		}
 	}

@@ -16,8 +16,13 @@ func (s *survey) appraise(lines []*line) {
 	for i, l := range lines {
 		rarity := l.alike.rarity()
 		own := w.severity[l.severity] * (1 + w.errorAtExit*exits[i]) * rarity
-		if l.severity >= failure && hasLocation(l.bare) {
+		switch {
+		case l.severity >= failure && hasLocation(l.bare):
 			own *= w.located
+		case l.isDetail():
+			own *= w.detail
+		case l.severity == mention:
+			own *= max(above[i], below[i]) // By itself it means nothing.
 		}
 		setting := (w.nearError*max(above[i], below[i]) + w.nearExit*exits[i]) * rarity * rarity
 		if l.index == 0 && l.alike.count <= 2 {
@@ -30,7 +35,7 @@ func (s *survey) appraise(lines []*line) {
 			l.worth += w.asked * s.query.weight(l.terms&s.query.intent) / intentWeight
 		}
 		// Where a thing began matters more than where it recurred.
-		if first := l.alike.first; l != first && l.index == 0 && (l.entry.Timed || l.alike.count > maxRepeats) {
+		if first := l.alike.first; l != first && l.index+first.index == 0 && !first.isPass && (l.entry.Timed || l.alike.count > maxRepeats) {
 			first.worth, l.worth = max(first.worth, l.worth), l.worth*w.recurring
 		}
 	}
@@ -122,3 +127,6 @@ func (l *line) substance() float64 {
 	}
 	return float64(letters) / float64(letters+2*opaque)
 }
+
+// isDetail reports whether a line says what a failure expected or got.
+func (l *line) isDetail() bool { return l.severity == mention && l.entry.severity >= failure }

@@ -33,7 +33,7 @@ const (
 	plainWords = "went file files change changes changed kind kinds after before version versions more less other same new old " +
 		"first last used using work works working value values name names default item items line lines part those long time"
 
-	rankWords      = "most least top bottom max maximum min minimum peak best worst highest lowest"
+	rankWords      = "most least top bottom max maximum min minimum peak worst highest lowest"
 	comparingWords = "than over under above below exceed exceeds exceeding least most"
 	aggregateWords = "count total sum average mean median per rank percentage"
 	quantityWords  = "limit size port timeout maximum minimum max min"

@@ -45,7 +45,7 @@ func (s *survey) keepIfMatching(it, last *item) {
 		it.echoed = last.text.terms
 	}
 	h := it.holding()
-	if h.all == 0 {
+	if h.all == 0 || it.Role == records.Heading { // What stands under a heading matches for it.
 		return
 	}
 	if h != m.last.holding {

@@ -90,7 +90,8 @@ func (p *page) pickLines() (picks []*line) {
 		for _, l := range chain {
 			cost += p.cost(p.clip(l.bare) + "\n")
 		}
-		if first, last := chain[0], chain[len(chain)-1]; first.index == 0 && !positions[first.position-1] && !positions[last.position+1] {
+		first, last := chain[0], chain[len(chain)-1]
+		if first.index == 0 && !positions[first.position-1] && !positions[last.position+1] {
 			cost += placeTokens
 		}
 		if cost > room {
@@ -159,8 +160,11 @@ func (p *page) discount(candidates []*candidate, shown *line) {
 // value is what a line is worth beside those that are shown.
 func (c *candidate) value() float64 {
 	least := weights.leastNovel
-	if c.entry.Timed || c.alike.count > maxRepeats || (c.alike.count > 2 && c.entry.severity < failure) {
+	switch {
+	case c.entry.Timed, c.alike.count > maxRepeats, c.alike.count > 2 && c.entry.severity < failure:
 		least = 0 // Each failing test is worth naming, but not each time that a service fails, nor each warning.
+	case c.isDetail():
+		least = weights.novelDetail // Its numbers are what it says.
 	}
 	return c.fresh * (least + (1-least)/(1+weights.rivalry*c.rivals))
 }
@@ -176,6 +180,7 @@ func (p *page) quote(picks []*line) (runs []quotation) {
 	var above *line
 	for _, l := range slices.SortedFunc(slices.Values(picks), func(a, b *line) int { return a.position - b.position }) {
 		isNext := above != nil && l.position == above.position+1 && bytes.Equal(l.source, above.source)
+		isNext = isNext && (l.parent != nil || bytes.Equal(l.entry.Context, above.entry.Context) || above.parent != nil)
 		isCounted := standsForOthers(l, picks)
 		switch {
 		case isNext && !isCounted:
@@ -187,7 +192,11 @@ func (p *page) quote(picks []*line) (runs []quotation) {
 			if isCounted {
 				place += fmt.Sprintf(" (%d alike, to line %d)", l.alike.count, l.alike.lastLine)
 			}
-			runs = append(runs, quotation{entry: l.entry, place: place + ": ", text: p.clip(bytes.TrimSpace(l.text))})
+			text := p.clip(bytes.TrimSpace(l.text))
+			if l.parent == nil && len(l.entry.Context) > 0 {
+				text = inline(string(l.entry.Context)) + ": " + text
+			}
+			runs = append(runs, quotation{entry: l.entry, place: place + ": ", text: text})
 		}
 		runs[len(runs)-1].worth = max(runs[len(runs)-1].worth, l.worth)
 		above = l

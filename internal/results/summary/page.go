@@ -47,7 +47,11 @@ func newPage(s *survey, opts Options) *page {
 	p.answer = s.narrow(s.answer())
 	p.quotable = s.outputLines()
 	p.notable = varied(s.surprising.ranked(), weights.leastSurprise, s.reasonsOf)
-	p.missing = s.notFound()
+	// A word of the call itself, such as the table that was queried, says what the whole result is.
+	hint := strings.ToLower(opts.Hint)
+	p.missing = slices.DeleteFunc(s.notFound(), func(word string) bool {
+		return !hasDigit(word) && strings.Contains(hint, strings.ToLower(word))
+	})
 	return p
 }
 
@@ -156,7 +160,8 @@ func (p *page) writeSection(sec section, room int) (spent int) {
 
 func (p *page) body() string {
 	var text strings.Builder
-	for _, b := range slices.SortedStableFunc(slices.Values(p.blocks), func(a, b block) int { return cmp.Compare(a.place, b.place) }) {
+	slices.SortStableFunc(p.blocks, func(a, b block) int { return cmp.Compare(a.place, b.place) })
+	for _, b := range p.blocks {
 		text.WriteString(b.text)
 	}
 	return text.String()

@@ -54,6 +54,7 @@ type query struct {
 	initials [256]bool          // of the keys of both
 
 	numbers, similar, pairs, phrases termSet
+	phraseParts                      termSet
 
 	intent  termSet // the terms that are not from the hint
 	telling termSet // the words and phrases that say what is wanted
@@ -222,6 +223,7 @@ func (q *query) addPhrase(boost float64, parts termSet, spellings ...string) ter
 	}
 	phrase := q.add(term{asked: spellings[0], spellings: spellings, parts: parts, boost: boost})
 	q.phrases |= phrase
+	q.phraseParts |= parts
 	q.telling |= phrase
 	return phrase
 }
@@ -243,8 +245,8 @@ func (q *query) spell(terms termSet) []string {
 	}
 	for i := range terms.all() {
 		asked := q.terms[i].asked
-		isInPhrase := slices.ContainsFunc(phrases, func(phrase string) bool { return phrase != asked && strings.Contains(phrase, asked) })
-		if !isInPhrase && !slices.Contains(words, asked) {
+		holdsIt := func(phrase string) bool { return phrase != asked && strings.Contains(phrase, asked) }
+		if !slices.ContainsFunc(phrases, holdsIt) && !slices.Contains(words, asked) {
 			words = append(words, asked)
 		}
 	}

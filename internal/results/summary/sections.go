@@ -49,8 +49,8 @@ var sections = []section{
 	{write: (*page).writeAlerts, place: alertPlace, share: 50, answeredShare: 20},
 	{write: (*page).writeOutput, place: notablePlace, share: 85, answeredShare: 30},
 	{write: (*page).writeOddRows, place: notablePlace, share: 40, answeredShare: 12, isFixed: true},
-	{write: (*page).writeLeads, place: leadPlace, share: 25, answeredShare: 10, isFixed: true},
 	{write: (*page).writeWeakerMatches, place: weakerPlace, share: 12, answeredShare: 20},
+	{write: (*page).writeLeads, place: leadPlace, share: 25, answeredShare: 10},
 	{write: (*page).writeOutline, place: aboutPlace, share: 35, answeredShare: 10, isFixed: true},
 	{write: (*page).writeFields, place: aboutPlace, share: 30, answeredShare: 15},
 	{write: (*page).writeNearby, place: weakerPlace, answeredShare: 10},
@@ -89,7 +89,8 @@ func (p *page) writeBestMatches() {
 		return
 	}
 	// One record need not be given whole while others are nearly as good.
-	if best, weaker := p.answer.groups[0], p.answer.weaker.findings; best.total == 1 && len(p.answer.groups) == 1 && len(weaker) > 0 {
+	best, weaker := p.answer.groups[0], p.answer.weaker.findings
+	if best.total == 1 && len(p.answer.groups) == 1 && len(weaker) > 0 {
 		held := int(float64(p.room) * weights.doubt * min(weaker[0].score/best.findings[0].score, 1))
 		held = min(held, max(p.room-2*passageTokens, 0))
 		p.room -= held

@@ -40,6 +40,8 @@ func (v *vocabulary) judge(line []byte) verdict {
 	switch {
 	case hasPrefixIn(text, passMarks), bytes.HasSuffix(text, []byte(" ok")):
 		return verdict{isPass: true}
+	case hasPrefixIn(text, startMarks):
+		return verdict{}
 	case hasPrefixIn(text, failMarks), containsAny(text, failSigns):
 		return verdict{severity: failure}
 	}

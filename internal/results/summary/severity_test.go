@@ -8,6 +8,7 @@ func TestWhatALineReports(t *testing.T) {
 			"12 passed, 0 failed", "done error=null", "errors: 0, skipped: 2", "no errors found", "unpacked libgpg-error-dev", "gcc -Werror -c error.c",
 			"test returns_error ... ok", "ok 41 - fails on an empty cart", "--- PASS: TestFatalError", "sent 502 bytes", "exited with 0",
 			"Plan: 2 to add, 0 to destroy.", "Removing intermediate container", "at handleError (a.js:1:2)", "took 1.500 s",
+			"# Subtest: retries a failed payment",
 		},
 		mention:     {"checking for error handling", "expected: 42"},
 		warning:     {"warning: unused variable `error`", "WARN retry failed", "GET /a 404 3ms", "a.c:3: warning: this is an error: soon"},

@@ -54,9 +54,10 @@ var signals = sync.OnceValue(func() map[string]signal {
 
 // Signs that mark a test or a check as failed or passed, in any language.
 var (
-	failSigns = []string{"✗", "✘", "✕", "✖", "❌", "⨯"}
-	failMarks = []string{"not ok ", "● ", "× ", "E   ", "[-] "} // at the start of a line
-	passMarks = []string{"ok ", "ok\t", "✓", "✔", "√", "✅", "[+] ", "Passed "}
+	failSigns  = []string{"✗", "✘", "✕", "✖", "❌", "⨯"}
+	failMarks  = []string{"not ok ", "● ", "× ", "E   ", "[-] "}                                  // at the start of a line
+	startMarks = []string{"# Subtest:", "=== RUN", "=== PAUSE", "=== CONT", "=== NAME", "[ RUN "} // Only a test's name follows.
+	passMarks  = []string{"ok ", "ok\t", "✓", "✔", "√", "✅", "[+] ", "Passed "}
 )
 
 // reportMarks start every line of a report of failure, and not just its first.

@@ -64,7 +64,8 @@ func (s *survey) fields(it *item, limit int) string {
 	}
 	slices.SortStableFunc(order, func(a, b int) int {
 		x, y := it.cells[a].column, it.cells[b].column
-		return cmp.Or(cmp.Compare(priorities[b], priorities[a]), y.named.len()-x.named.len(), x.depth()-y.depth(), y.nameRank-x.nameRank)
+		byName := cmp.Or(y.named.len()-x.named.len(), x.depth()-y.depth(), y.nameRank-x.nameRank)
+		return cmp.Or(cmp.Compare(priorities[b], priorities[a]), byName)
 	})
 	pairs, room := make([]string, len(order)), limit
 	fill := func(least priority, valueBytes int) {
@@ -111,7 +112,9 @@ func (s *survey) priorityOf(it *item, i int, label *column) priority {
 		return essential
 	case isNamed:
 		return asked
-	case q.weight(c.terms) >= 1, c.terms&q.telling != 0 && f.Kind == records.Literal, col.isMessage, c.oddness() >= weights.greatSurprise:
+	case q.weight(c.terms) >= 1, c.terms&q.telling != 0 && f.Kind == records.Literal:
+		return matched
+	case col.isMessage, c.oddness() >= weights.greatSurprise:
 		return matched
 	case it.Role == records.Lead:
 		return ordinary

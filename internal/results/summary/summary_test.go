@@ -62,6 +62,7 @@ func TestWhatAnIntentMatches(t *testing.T) {
 		{"in May 2007", "2007-05-01 rain", "2007-06-05 rain"},
 		{"2024-03-05", "Mar  5 rain", "Mar 15 rain"},
 		{"idle connections", "keep connection idle for now ever", "idle cats never keep a connection"},
+		{"customer 17", "customer 17 paid 935.20", "customer 3 paid 935.17"},
 		{"exact retry", "retry later", "attempt later"},
 	} {
 		data := []byte(strings.Repeat("all is well\n", 20) + test.decoy + "\n" + test.want + "\n")

@@ -35,6 +35,7 @@ var weights = struct {
 	// A line of output is worth from 0 to about 3.
 	severity     [severities]float64
 	located      float64 // times as much for an error that names its file and line
+	detail       float64 // times as much for "expected" within a failure
 	afterError   float64 // what is left of an error's worth for each line below it
 	beforeError  float64 // and above it
 	inReport     float64 // and for each line either way within its own entry
@@ -52,6 +53,7 @@ var weights = struct {
 	library      float64 // what is left to a frame in code that is not the user's
 	asked        float64 // for holding all of the intent's terms
 	leastNovel   float64 // what is left to a line like many that are shown
+	novelDetail  float64 // and to one with the values of a failure
 	sameEntry    float64 // what is left to a line for each of its entry that is shown
 	rivalry      float64 // how soon it falls to that
 	brevity      float64 // the power by which a short line is preferred
@@ -85,6 +87,7 @@ var weights = struct {
 
 	severity:     [severities]float64{mention: 0.15, warning: 0.35, trouble: 0.5, destructive: 0.9, failure: 1, fatal: 1.3},
 	located:      1.4,
+	detail:       2,
 	afterError:   0.8,
 	beforeError:  0.6,
 	inReport:     0.95,
@@ -102,6 +105,7 @@ var weights = struct {
 	library:      0.3,
 	asked:        0.5,
 	leastNovel:   0.35,
+	novelDetail:  0.6,
 	sameEntry:    0.95,
 	rivalry:      2,
 	brevity:      0.1,

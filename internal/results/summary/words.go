@@ -5,6 +5,7 @@ import (
 	"hash/fnv"
 	"math"
 	"math/bits"
+	"strings"
 
 	"contextweaver/internal/search/lexical"
 )
@@ -53,12 +54,15 @@ func (v *vocabulary) learn(spelling []byte) *word {
 
 // termsOfVariable returns the terms of a word with digits, and those of the
 // names around its one number, as in riscv64 or http2preface.
-func (v *vocabulary) termsOfVariable(spelling []byte) termSet {
+func (v *vocabulary) termsOfVariable(spelling, text []byte, at run) termSet {
 	const leastLetters = 3
 	if len(v.query.terms) == 0 {
 		return 0
 	}
 	terms := v.query.termsOfNumber(spelling)
+	if terms != 0 && isFragment(text, at) {
+		terms &= v.query.phraseParts
+	}
 	if len(spelling) <= leastLetters || len(spelling) > maxWordBytes {
 		return terms
 	}
@@ -117,7 +121,7 @@ func (v *vocabulary) match(text []byte) match {
 	var near window
 	for spelling, at := range scan(text) {
 		if at.isVariable {
-			m.note(near.next(v.query, v.termsOfVariable(spelling)))
+			m.note(near.next(v.query, v.termsOfVariable(spelling, text, at)))
 		} else if w := v.lookUp(spelling); !w.isStop {
 			m.note(near.next(v.query, w.terms))
 		}
@@ -140,7 +144,7 @@ func (v *vocabulary) read(text []byte, r *reading) {
 	var near window
 	for spelling, at := range scan(text) {
 		if at.isVariable {
-			r.note(near.next(v.query, v.termsOfVariable(spelling)))
+			r.note(near.next(v.query, v.termsOfVariable(spelling, text, at)))
 			r.hasQuantity = r.hasQuantity || (isDigit(spelling[0]) && !isLineNumber(text, at))
 			switch {
 			case len(spelling) == len("500"):
@@ -159,6 +163,16 @@ func (v *vocabulary) read(text []byte, r *reading) {
 		}
 	}
 	r.terms = v.query.withPhrases(r.terms, text)
+}
+
+// isFragment recognises a short number inside a longer one, such as the 17 of 935.17 or of 10:17:00.
+func isFragment(text []byte, at run) bool {
+	const longest = 3
+	joins := func(joint, digit int) bool {
+		return digit >= 0 && digit < len(text) && isDigit(text[digit]) && strings.IndexByte(".:-", text[joint]) >= 0
+	}
+	isWhole := bytes.HasPrefix(text[at.end:], []byte(".00"))
+	return at.end-at.start <= longest && (joins(at.start-1, at.start-2) || (joins(at.end, at.end+1) && !isWhole))
 }
 
 // isLineNumber recognises the 12 of "main.go:12:".
