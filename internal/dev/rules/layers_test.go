@@ -43,7 +43,7 @@ func layerOf(path string) int {
 }
 
 func TestImportsRunOneWay(t *testing.T) {
-	for _, p := range packages(t, func(listing) bool { return true }) {
+	for _, p := range packages(t, everyPackage) {
 		from := p.path()
 		if layerOf(from) < 0 {
 			t.Errorf("%s is in no group: move it into one of those in layers_test.go", from)

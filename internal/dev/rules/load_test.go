@@ -27,7 +27,15 @@ const (
 // A listing is what go list says of a package.
 type listing struct {
 	ImportPath, Name, Dir, Doc, Export string
-	GoFiles, XTestGoFiles, Imports     []string
+	Imports                            []string
+
+	GoFiles, TestGoFiles, XTestGoFiles []string
+	IgnoredGoFiles                     []string // for other systems
+}
+
+// allFiles names the package's Go files, with its tests and those for other systems.
+func (p listing) allFiles() []string {
+	return slices.Concat(p.GoFiles, p.TestGoFiles, p.XTestGoFiles, p.IgnoredGoFiles)
 }
 
 // path is the package's folder within the module.
@@ -77,6 +85,8 @@ func packages(t *testing.T, keep func(listing) bool) []listing {
 	}
 	return kept
 }
+
+func everyPackage(listing) bool { return true }
 
 func isExample(p listing) bool { return strings.HasPrefix(p.path(), "examples/") }
 
