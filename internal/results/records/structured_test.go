@@ -103,8 +103,9 @@ func TestYAMLAliasesAreBounded(t *testing.T) {
 	for i := range 30 {
 		text = fmt.Appendf(text, "a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
 	}
-	if got := Split(text).JSON(); len(got) > 1<<20 || !json.Valid(got) {
-		t.Errorf("got %d bytes, want valid JSON under 1 MiB", len(got))
+	doc := Split(text)
+	if got := doc.JSON(); doc.Format != "YAML" || len(got) > 1<<20 || !json.Valid(got) {
+		t.Errorf("got %d bytes from %s, want valid JSON under 1 MiB from YAML", len(got), doc.Format)
 	}
 }
 

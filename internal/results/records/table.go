@@ -34,12 +34,14 @@ type table struct {
 	header []byte // the line of names, if any, which pagers repeat
 	top    int    // where the header starts, or else the first row
 
-	isDelimited bool
-	isSpaced    bool // only spaces part its cells, so that any line may seem to fit
-	isBoxed     bool // rules stand between or below its rows too
-	columns     []tableColumn
-	rows        int
+	delimiter delimiter // or 0 if cells are parted in another way
+	isSpaced  bool      // only spaces part its cells, so that any line may seem to fit
+	isBoxed   bool      // rules stand between or below its rows too
+	columns   []tableColumn
+	rows      int
 }
+
+func (t *table) isDelimited() bool { return t.delimiter != 0 }
 
 // A tableSniffer returns the table whose first line starts at data[top], if there is one.
 type tableSniffer func(data []byte, top int) *table
@@ -166,7 +168,7 @@ func (s *tableScan) records(yield func(*Record) bool) {
 			}
 		}
 		for row := range s.rowsOf(b) {
-			r.Fields = current.appendFields(r.Fields[:0], row)
+			r.Fields = current.fieldsOf(row, r.Fields)
 			r.Start, r.End, r.Line = row.start, row.end, lines.at(row.start)
 			r.Row++
 			if !yield(&r) {
@@ -176,14 +178,16 @@ func (s *tableScan) records(yield func(*Record) bool) {
 	}
 }
 
-func (t *table) appendFields(fields []Field, r tableRow) []Field {
+// fieldsOf names the cells of a row, in the room of fields.
+func (t *table) fieldsOf(r tableRow, fields []Field) []Field {
+	fields = slices.Grow(fields[:0], len(r.cells))[:len(r.cells)]
 	names := t.namesFor(r)
 	for i, cell := range r.cells {
-		f := Field{Name: columnName(names, i), Value: cell}
-		if names == nil || t.columns[i].isText() {
-			f.Kind = String
+		f := &fields[i]
+		f.Name, f.Value, f.Kind = columnName(names, i), cell, String
+		if names != nil && !t.columns[i].isText() {
+			f.Kind = Untyped
 		}
-		fields = append(fields, f)
 	}
 	return fields
 }

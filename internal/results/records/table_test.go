@@ -100,6 +100,19 @@ func TestWhatIsNoRowGetsNoNames(t *testing.T) {
 	}
 }
 
+func TestALongTableIsJudgedToItsEnd(t *testing.T) {
+	rows := "name,code,n\n" + numbered(3*sampledRows, "a,%d,7\n")
+	for tail, want := range map[string]string{
+		"b,007,1\nc,1,1\nd,1,1\n":           `[{"name":"a","code":"1","n":7},`,
+		"b,1,1\nTotal,9,9\n":                `{"name":"b","code":1,"n":1}]`,
+		"b,1,1\nname,city,size\nc,Rome,3\n": `"n":1}],[{"name":"c","city":"Rome","size":3}]]`,
+	} {
+		if got := string(Split([]byte(rows + tail)).JSON()); !strings.Contains(got, want) {
+			t.Errorf("after %q: no %s in %.60s … %s", tail, want, got, got[len(got)-90:])
+		}
+	}
+}
+
 func TestAFieldToALine(t *testing.T) {
 	const want = `[{"id":1,"note":"a\nb: c"},{"id":2,"note":"d"}]`
 	wantJSON(t, "-[ RECORD 1 ]\nid   | 1\nnote | a   +\n     | b: c\n-[ RECORD 2 ]\nid   | 2\nnote | d\n\nTime: 1 ms\n", "table", want)

@@ -11,6 +11,9 @@ type delimiter byte
 func (d delimiter) read(data []byte, start int, cells [][]byte) (row [][]byte, end, next int) {
 	line, next := lineAt(data, start)
 	end = start + len(line)
+	if len(line) < maxTableColumns && bytes.IndexByte(line, '"') < 0 {
+		return d.cut(line, cells), end, next
+	}
 	for i := start; ; i++ {
 		cell, stop, isQuoted := d.quoted(data, i)
 		switch {
@@ -31,6 +34,17 @@ func (d delimiter) read(data []byte, start int, cells [][]byte) (row [][]byte, e
 			return cells, end, next
 		}
 	}
+}
+
+// cut appends the cells of a line that has no quotes.
+func (d delimiter) cut(line []byte, cells [][]byte) [][]byte {
+	from := 0
+	for i, c := range line {
+		if c == byte(d) {
+			cells, from = append(cells, trimSpace(line[from:i])), i+1
+		}
+	}
+	return append(cells, trimSpace(line[from:]))
 }
 
 // quoted reads the cell at data[i] if it is properly quoted. A stray quote is
@@ -76,7 +90,7 @@ func sniffDelimited(data []byte, top int) (best *table) {
 			continue
 		}
 		t := newTable(try.format, try.read, data, top)
-		t.isDelimited = true
+		t.delimiter = try.delimiter
 		if !try.fit(t, data) {
 			continue
 		}
@@ -147,7 +161,7 @@ func (d delimiter) opensTable(data []byte, first tableRow) bool {
 }
 
 // isForeign reports whether a line has the delimiter for another reason: as
-// indentation, in source code, or in the time of a log entry.
+// indentation, between brackets, or in the time of a log entry.
 func (d delimiter) isForeign(line []byte, cells [][]byte) bool {
 	first, last := cells[0], line[len(line)-1]
 	switch {
@@ -155,7 +169,7 @@ func (d delimiter) isForeign(line []byte, cells [][]byte) bool {
 		return true
 	case line[0] == '\t', line[0] == ' ' && last == byte(d), line[0] == '|' && last != '|':
 		return true
-	case line[0] != '"' && bytes.Count(first, []byte("(")) > bytes.Count(first, []byte(")")):
+	case line[0] != '"' && bytes.LastIndexAny(first, "([") > bytes.LastIndexAny(first, ")]"):
 		return true
 	}
 	return d == ',' && len(cells) > 1 && hasTime(first) && leadingDigits(cells[1]) == 3 && bytes.IndexByte(cells[1], ' ') > 0

@@ -62,7 +62,7 @@ func (s *tableScan) json() []byte {
 		}
 		for r := range s.rowsOf(b) {
 			out = append(appendComma(out), '{')
-			fields = current.appendFields(fields[:0], r)
+			fields = current.fieldsOf(r, fields)
 			for i, f := range fields {
 				out = appendKey(out, f.Name)
 				if f.Kind == String {

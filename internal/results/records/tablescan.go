@@ -66,6 +66,9 @@ func scanTables(data []byte, start int, first table) *tableScan {
 				s.tables = append(s.tables, t)
 			}
 			t.observe(r)
+			if t.isDelimited() && t.rows > sampledRows {
+				r.end, r.next = t.skipRoutineRows(data, r)
+			}
 			s.add(r, t, extends)
 			since = gap{}
 		default:
@@ -75,6 +78,47 @@ func scanTables(data []byte, start int, first table) *tableScan {
 		extends = true
 	}
 	return s
+}
+
+// skipRoutineRows passes over the rows after r that tell nothing new, as nearly
+// all of a long file's do. It leaves the last of them, which may be a total.
+func (t *table) skipRoutineRows(data []byte, r tableRow) (end, next int) {
+	columns := t.columns
+	for len(columns) > 1 && columns[len(columns)-1].notations == 0 {
+		columns = columns[:len(columns)-1]
+	}
+	end, next = r.end, r.next
+	for {
+		line, after := lineAt(data, r.next)
+		if !t.isRoutine(line, columns) {
+			return end, next
+		}
+		end, next = r.end, r.next
+		r.end, r.next = r.next+len(line), after
+	}
+}
+
+// isRoutine reports whether a line has a plain cell for each column, and numbers
+// written as those above it are. A digit shows that it is no header.
+func (t *table) isRoutine(line []byte, leading []tableColumn) (hasFigure bool) {
+	mark := []byte{byte(t.delimiter)}
+	if bytes.Count(line, mark) != len(t.names)-1 || bytes.IndexByte(line, '"') >= 0 || bytes.Equal(line, t.header) {
+		return false
+	}
+	for _, c := range leading {
+		n := 0
+		for n < len(line) && line[n] != mark[0] {
+			n++
+		}
+		cell := line[:n]
+		mayBeNumber := c.notations != 0 && n > 0
+		if mayBeNumber && (!c.hasValues || c.notations&^notationsOf(cell) != 0) {
+			return false
+		}
+		hasFigure = hasFigure || startsWithDigit(cell)
+		line = line[min(n+1, len(line)):]
+	}
+	return hasFigure
 }
 
 func (s *tableScan) add(r tableRow, t *table, extends bool) {
@@ -104,7 +148,7 @@ func (s *tableScan) isMostlyRows() bool {
 	if rowBytes == 0 {
 		return false
 	}
-	isPage := headings > 1 && !s.tables[0].isDelimited // One heading is a title.
+	isPage := headings > 1 && !s.tables[0].isDelimited() // One heading is a title.
 	return !isPage && rowBytes > 2*(textBytes-footerBytes*len(s.tables))
 }
 
@@ -166,15 +210,15 @@ func (t *table) isTotal(data []byte, r tableRow) bool {
 // successor returns the table that a line is the header of, if it ends this one.
 func (t *table) successor(data []byte, r tableRow, since gap) *table {
 	data = data[:min(len(data), r.next+maxSniffed)]
-	isOdd := since.isWide() || len(r.cells) != len(t.names) || (!t.isDelimited && !t.fits(r))
+	isOdd := since.isWide() || len(r.cells) != len(t.names) || (!t.isDelimited() && !t.fits(r))
 	switch {
 	case bytes.Equal(data[r.start:r.end], t.header) && !since.hasText:
 		return nil
-	case t.isDelimited && t.yieldsTo(data, r, since):
+	case t.isDelimited() && t.yieldsTo(data, r, since):
 		next := newTable(t.format, t.read, data, r.start)
-		next.isDelimited = true
+		next.delimiter = t.delimiter
 		return next
-	case !isOdd && (t.isDelimited || t.isBoxed):
+	case !isOdd && (t.isDelimited() || t.isBoxed):
 		return nil
 	}
 	next := sniffVertical(data, r.start)
