@@ -55,7 +55,7 @@ type Store struct {
 }
 
 // Selector picks a part of an artifact. The zero value shows its beginning.
-// At most one of Lines, Grep, Search and JQ may be set.
+// At most one of Lines, Grep, Search, JQ, SQL and Part may be set.
 type Selector struct {
 	// Lines is "120", "120-180" or "120-": from 1, inclusive.
 	Lines string
@@ -70,6 +70,12 @@ type Selector struct {
 	// executable. That process never reaches main, but initializers of other
 	// packages may run in it, with an empty environment.
 	JQ string
+	// SQL is a query in SQLite's dialect, whose result comes as CSV. The main table
+	// is t, and another artifact joins by its handle, as a quoted table name. It
+	// can only read, and runs as a filter does.
+	SQL string
+	// Part names a function, a file, a section or a test, to be shown whole.
+	Part string
 	// Offset is the byte to start from. Beside another selector it is where
 	// that resumes, as given in the [Page.Note] of a page that was cut.
 	Offset int64
@@ -120,12 +126,16 @@ func (s *Store) Put(ctx context.Context, data []byte) (handle string, err error)
 
 // View shows the part of an artifact that sel picks.
 func (s *Store) View(ctx context.Context, handle string, sel Selector) (Page, error) {
-	a, err := s.artifacts.Open(ctx, identity.DefaultTenant, handle)
+	a, err := s.open(ctx, handle)
 	if err != nil {
 		return Page{}, notFoundIfExpired(err)
 	}
-	page, err := view.Render(ctx, a, view.Selector(sel))
+	page, err := view.Render(ctx, a, view.Selector(sel), s.open)
 	return Page(page), notFoundIfExpired(err)
+}
+
+func (s *Store) open(ctx context.Context, handle string) (*artifactstore.Artifact, error) {
+	return s.artifacts.Open(ctx, identity.DefaultTenant, handle)
 }
 
 // notFoundIfExpired spares callers a second error to test for.

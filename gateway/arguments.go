@@ -37,14 +37,14 @@ func (r *request) dereference(
 	}
 	selector := view.Selector{Lines: ref.Lines, JQ: ref.JQ}
 	if payload, ok := call.batchResults[ref.Handle]; ok {
-		value, err := view.ExtractBytes(ctx, payload, selector, maxBytes)
+		value, err := view.ExtractBytes(ctx, payload, selector, r.openArtifact, maxBytes)
 		return value, viewFault(err)
 	}
 	stored, err := r.openArtifact(ctx, ref.Handle)
 	if err != nil {
 		return nil, err
 	}
-	value, err := view.Extract(ctx, stored, selector, maxBytes)
+	value, err := view.Extract(ctx, stored, selector, r.openArtifact, maxBytes)
 	return value, viewFault(err)
 }
 

@@ -47,6 +47,9 @@ const (
 		`"grep":{"type":"string","description":"A regular expression"},` +
 		`"search":{"type":"string","description":"A question, for the records that match best"},` +
 		`"jq":{"type":"string","description":"A jq filter; a table or JSON Lines is an array of objects"},` +
+		`"sql":{"type":"string","description":"A SQLite query to count, sum or rank. The rows are table t; ` +
+		`join another result as \"artifact:…\""},` +
+		`"part":{"type":"string","description":"A function, file, section or test by name, whole"},` +
 		`"offset":{"type":"integer","description":"Bytes from here on, or where a cut view resumes"},` +
 		`"max_tokens":{"type":"integer"}},"required":["handle"]}`
 )
@@ -151,6 +154,8 @@ func (r *request) callTool(ctx context.Context, name string, args json.RawMessag
 			{"grep", &part.Grep, optional},
 			{"search", &part.Search, optional},
 			{"jq", &part.JQ, optional},
+			{"sql", &part.SQL, optional},
+			{"part", &part.Part, optional},
 			{"offset", &part.Offset, optional},
 			{"max_tokens", &part.MaxTokens, optional},
 		}

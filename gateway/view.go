@@ -27,6 +27,11 @@ type View struct {
 	Search string
 	// JQ is a filter over JSON, or over a table as an array of objects.
 	JQ string
+	// SQL is a query in SQLite's dialect over the result's tables t, t2 and so on.
+	// Another result joins by its handle, as a quoted table name.
+	SQL string
+	// Part names a function, a file, a section or a test, to be shown whole.
+	Part string
 	// Offset is the byte to start from, or where another selector resumes.
 	Offset int64
 	// MaxTokens bounds the reply; 0 is the config's budget.
@@ -40,7 +45,7 @@ func (g *Gateway) View(ctx context.Context, part View) Result {
 }
 
 func (r *request) view(ctx context.Context, part View) postcall.Reply {
-	query := part.Lines + part.Grep + part.Search + part.JQ
+	query := part.Lines + part.Grep + part.Search + part.JQ + part.SQL + part.Part
 	return r.lookup(ctx, viewTool, query, func(event *audit.Event) (postcall.Reply, error) {
 		stored, err := r.openArtifact(ctx, part.Handle)
 		if err != nil {
@@ -54,9 +59,11 @@ func (r *request) view(ctx context.Context, part View) postcall.Reply {
 			Grep:      part.Grep,
 			Search:    part.Search,
 			JQ:        part.JQ,
+			SQL:       part.SQL,
+			Part:      part.Part,
 			Offset:    part.Offset,
 			MaxTokens: r.pipeline.Budget(part.MaxTokens),
-		})
+		}, r.openArtifact)
 		switch {
 		case err != nil:
 			return postcall.Reply{}, viewFault(err)
@@ -88,9 +95,10 @@ func (r *request) openArtifact(ctx context.Context, handle string) (*artifactsto
 // viewFault gives a failure to read an artifact its code.
 func viewFault(err error) error {
 	expired, isExpired := errors.AsType[*artifactstore.ExpiredError](err)
+	_, hasCode := errors.AsType[*fault.Error](err) // from opening a result that a query joins
 	switch {
-	case err == nil:
-		return nil
+	case err == nil, hasCode:
+		return err
 	case isExpired:
 		return fault.New(fault.ArtifactExpired,
 			"this result is no longer stored. To get it again, repeat the call: %s %s",

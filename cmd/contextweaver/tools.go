@@ -74,9 +74,11 @@ func (a *app) view() *cobra.Command {
 	cmd.Flags().StringVar(&view.Grep, "grep", "", "lines that match a regular `expression`")
 	cmd.Flags().StringVar(&view.Search, "search", "", "the records that best match a `question`")
 	cmd.Flags().StringVar(&view.JQ, "jq", "", "the results of a jq `filter`")
+	cmd.Flags().StringVar(&view.SQL, "sql", "", "the result of a SQLite `query` over the table t, as CSV")
+	cmd.Flags().StringVar(&view.Part, "part", "", "a function, file, section or test, whole, by its `name`")
 	cmd.Flags().Int64Var(&view.Offset, "offset", 0, "bytes from here on, or where a cut view resumes")
 	cmd.Flags().IntVar(&view.MaxTokens, "max-tokens", 0, "the most to show (default: firewall.budget_tokens)")
-	cmd.MarkFlagsMutuallyExclusive("lines", "grep", "search", "jq")
+	cmd.MarkFlagsMutuallyExclusive("lines", "grep", "search", "jq", "sql", "part")
 	return a.withJSON(cmd)
 }
 

@@ -46,7 +46,7 @@ func referenced(t *testing.T, p *Pipeline, handle string) string {
 	t.Helper()
 	a, err := p.services.Artifacts.Open(t.Context(), owner.Tenant, handle)
 	storetest.Must(t, err)
-	value, err := view.Extract(t.Context(), a, view.Selector{}, 1<<20)
+	value, err := view.Extract(t.Context(), a, view.Selector{}, nil, 1<<20)
 	storetest.Must(t, err)
 	return string(rawjson.Unquote(value))
 }

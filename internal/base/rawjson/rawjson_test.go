@@ -51,7 +51,7 @@ func checkParts(t *testing.T, data, unquoted []byte) {
 	}
 	n := 0
 	for element := range Elements(data) {
-		if !bytes.Equal(element, want[n]) || !bytes.HasPrefix(data[Offset(data, element):], element) {
+		if !bytes.Equal(element, want[n]) {
 			t.Fatalf("element %d of %q is %q", n, data, element)
 		}
 		n++

@@ -15,16 +15,16 @@ import (
 // the whole text or sel.Lines as a string, or the only result of sel.JQ. The
 // value is never cut or altered. One whose JSON takes more than maxBytes, or
 // whose text is not UTF-8, is an [ErrBadSelector].
-func Extract(ctx context.Context, a *artifactstore.Artifact, sel Selector, maxBytes int) (json.RawMessage, error) {
-	return extract(ctx, stored(a), sel, maxBytes)
+func Extract(ctx context.Context, a *artifactstore.Artifact, sel Selector, open Opener, maxBytes int) (json.RawMessage, error) {
+	return extract(ctx, stored(a), sel, open, maxBytes)
 }
 
 // ExtractBytes is [Extract] for a result that is not stored.
-func ExtractBytes(ctx context.Context, data []byte, sel Selector, maxBytes int) (json.RawMessage, error) {
-	return extract(ctx, inMemory(data), sel, maxBytes)
+func ExtractBytes(ctx context.Context, data []byte, sel Selector, open Opener, maxBytes int) (json.RawMessage, error) {
+	return extract(ctx, inMemory(data), sel, open, maxBytes)
 }
 
-func extract(ctx context.Context, t text, sel Selector, maxBytes int) (json.RawMessage, error) {
+func extract(ctx context.Context, t text, sel Selector, open Opener, maxBytes int) (json.RawMessage, error) {
 	forViewsOnly := sel.Grep != "" || sel.Search != "" || sel.Offset != 0
 	switch {
 	case forViewsOnly || sel.kinds() > 1:

@@ -37,7 +37,7 @@ func TestQueryFaults(t *testing.T) {
 		{Search: "ledger", Offset: 9}:         "past the",
 		{Search: strings.Repeat("a ", 1_000)}: "shorten it",
 	} {
-		_, err := Render(t.Context(), a, sel)
+		_, err := Render(t.Context(), a, sel, nil)
 		storetest.WantError(t, err, ErrBadSelector)
 		if !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -115,7 +115,7 @@ func TestExtract(t *testing.T) {
 				t.Errorf("%+v of %q: got %s, %v", test.sel, test.text, got, err)
 			}
 		}
-		check(Extract(t.Context(), store(t, test.text), test.sel, 30))
-		check(ExtractBytes(t.Context(), []byte(test.text), test.sel, 30))
+		check(Extract(t.Context(), store(t, test.text), test.sel, nil, 30))
+		check(ExtractBytes(t.Context(), []byte(test.text), test.sel, nil, 30))
 	}
 }

@@ -32,7 +32,7 @@ const (
 )
 
 // Selector picks a part of an artifact. The zero value shows its beginning.
-// At most one of Lines, Grep, Search and JQ may be set.
+// At most one of Lines, Grep, Search, JQ, SQL and Part may be set.
 type Selector struct {
 	// Lines is "120", "120-180" or "120-": from 1, inclusive.
 	Lines string `json:"lines,omitempty"`
@@ -43,9 +43,13 @@ type Selector struct {
 	Search string `json:"search,omitempty"`
 	// JQ is a filter for the artifact's JSON form, or else the array of its lines.
 	JQ string `json:"jq,omitempty"`
+	// SQL is a query in SQLite's dialect. The artifact's main table is t.
+	SQL string `json:"sql,omitempty"`
+	// Part is the name of a function, a file, a section or a test, to be shown whole.
+	Part string `json:"part,omitempty"`
 	// Offset is the byte to start from, counted from 0. Beside another selector
-	// it is where that resumes: a byte of the artifact for Lines and Grep, a byte
-	// of the output for JQ, and the number of records to skip for Search.
+	// it is where that resumes: a byte of the artifact for Lines, Grep and Part, a byte
+	// of the output for JQ and SQL, and the number of records to skip for Search.
 	Offset int64 `json:"offset,omitempty"`
 	// MaxTokens bounds Data and Note together. Zero means 700.
 	MaxTokens int `json:"max_tokens,omitempty"`
@@ -53,7 +57,7 @@ type Selector struct {
 
 // kinds counts the selectors given, of those that exclude each other.
 func (s Selector) kinds() (n int) {
-	for _, given := range []string{s.Lines, s.Grep, s.Search, s.JQ} {
+	for _, given := range []string{s.Lines, s.Grep, s.Search, s.JQ, s.SQL, s.Part} {
 		if given != "" {
 			n++
 		}
@@ -70,14 +74,18 @@ type Page struct {
 	Note string
 }
 
+// An Opener opens another artifact that a query names, under the caller's checks of access.
+// Its errors are returned as they are.
+type Opener func(ctx context.Context, handle string) (*artifactstore.Artifact, error)
+
 // Render shows the part of a that sel picks.
-func Render(ctx context.Context, a *artifactstore.Artifact, sel Selector) (Page, error) {
-	v := viewer{a: a, sel: sel, budget: min(cmp.Or(sel.MaxTokens, defaultTokens), tokenLimit)}
+func Render(ctx context.Context, a *artifactstore.Artifact, sel Selector, open Opener) (Page, error) {
+	v := viewer{a: a, sel: sel, open: open, budget: min(cmp.Or(sel.MaxTokens, defaultTokens), tokenLimit)}
 	switch {
 	case sel.MaxTokens < 0:
 		return Page{}, badSelector("max_tokens is %d; give a positive number or leave it out", sel.MaxTokens)
 	case sel.kinds() > 1:
-		return Page{}, badSelector("give only one of lines, grep, search and jq")
+		return Page{}, badSelector("give only one of lines, grep, search, jq, sql and part")
 	case sel.Offset < 0:
 		return Page{}, badSelector("offset is %d; give 0 or more", sel.Offset)
 	case sel.JQ != "":
@@ -100,6 +108,7 @@ func badSelector(format string, args ...any) error {
 
 // viewer renders one page.
 type viewer struct {
+	open   Opener
 	a      *artifactstore.Artifact
 	sel    Selector
 	budget int // tokens
