@@ -22,10 +22,29 @@ func (r *request) expandReferences(ctx context.Context, call *invocation) error 
 		call.finalArgs = args // each call of the batch expands its own
 		return nil
 	}
+	if err := r.refuseBareHandles(ctx, call); err != nil {
+		return err
+	}
 	call.finalArgs, err = reference.Expand(args, func(ref reference.Ref, maxBytes int) (json.RawMessage, error) {
 		return r.dereference(ctx, call, ref, maxBytes)
 	})
 	return err
+}
+
+// refuseBareHandles stops a handle from being written to the user's file as if it were the data.
+// Built-in tools may take a handle, and a server may have its own words that start like one.
+func (r *request) refuseBareHandles(ctx context.Context, call *invocation) error {
+	if call.server == nil {
+		return nil
+	}
+	for _, handle := range reference.BareHandles(call.Args) {
+		_, err := r.openArtifact(ctx, handle)
+		if err == nil || fault.Is(err, fault.ArtifactExpired) {
+			return fault.New(fault.ArgsInvalid, `%s would get the handle %q, not its data. `+
+				`To pass the data, give tool_execute {"$artifact": %[2]q} as the value. The tool did not run.`, call.ToolID, handle)
+		}
+	}
+	return nil
 }
 
 // dereference returns the part of an artifact, or of an earlier result in the batch, that ref selects.
@@ -35,7 +54,7 @@ func (r *request) dereference(
 	if call.readOnly {
 		return nil, fault.New(fault.NotReadOnly, "a reference moves stored data out of the gateway. Use tool_execute.")
 	}
-	selector := view.Selector{Lines: ref.Lines, JQ: ref.JQ}
+	selector := view.Selector{Lines: ref.Lines, Grep: ref.Grep, JQ: ref.JQ, SQL: ref.SQL, Part: ref.Part}
 	if payload, ok := call.batchResults[ref.Handle]; ok {
 		value, err := view.ExtractBytes(ctx, payload, selector, r.openArtifact, maxBytes)
 		return value, viewFault(err)

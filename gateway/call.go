@@ -22,7 +22,7 @@ type Call struct {
 	// ToolID is "server.tool".
 	ToolID string
 	// Args is a JSON object, a JSON string of one, or empty. A value in it may be
-	// {"$artifact": handle}, with "jq" or "lines" to select a part.
+	// {"$artifact": handle}, with "lines", "grep", "jq", "sql" or "part" to select a part.
 	Args json.RawMessage
 	// Intent says what is wanted from the result, and steers its summary.
 	Intent string

@@ -59,6 +59,23 @@ func TestStepsSeeEveryResultBeforeItIsKeptOrPassedOn(t *testing.T) {
 	}
 }
 
+func TestAHandleNeverReachesAServerInPlaceOfItsData(t *testing.T) {
+	f := newFixture(t, "")
+	handle := f.call("shop.log", "{}").Handle
+	wantFault(t, f.call("shop.order", `{"notes": ["`+handle+`"]}`), "ARGS_INVALID", `{"$artifact": "`+handle+`"}`)
+	if f.orders.Load() != 0 {
+		t.Error("the tool ran")
+	}
+	for args, want := range map[string]string{
+		`{"note": "{\"$artifact\": \"` + handle + `\", \"grep\": \"ERROR\"}"}`: "BAD LOGIN",
+		`{"note": "artifact:the-server-s-own"}`:                                "ARTIFACT:THE-SERVER-S-OWN",
+	} {
+		if got := f.call("shop.order", args).Text(); !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q", args, got, want)
+		}
+	}
+}
+
 func TestAPanicFailsOneCallAlone(t *testing.T) {
 	f := newFixture(t, "{}")
 	f.addStep(func(_ context.Context, call *postcall.Call, result json.RawMessage) (json.RawMessage, error) {

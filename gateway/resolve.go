@@ -24,7 +24,7 @@ func (r *request) resolve(ctx context.Context, call *invocation) error {
 	if call.ToolID == codeExecution {
 		call.Event.Decision = audit.Unsupported
 		return fault.New(fault.Unsupported, "this gateway runs no code. "+
-			"Use weaver.batch_execute to chain calls, and tool_view's jq to compute on a result.")
+			"Use weaver.batch_execute to chain calls, and tool_view's sql or jq to compute on a result.")
 	}
 	tool, server, err := r.findTool(ctx, call.ToolID, call.Method)
 	if err != nil {

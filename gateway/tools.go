@@ -35,7 +35,7 @@ const (
 	executeSchema = `{"type":"object","properties":{` +
 		`"tool_id":{"type":"string","description":"From a card: server.tool"},` +
 		`"args":{"type":"object","description":"The tool's arguments. ` +
-		`In tool_execute, {\"$artifact\":handle} (optionally with jq or lines) passes stored data as a value",` +
+		`In tool_execute, {\"$artifact\":handle} (optionally with lines, grep, jq, sql or part) passes stored data as a value",` +
 		`"additionalProperties":true},` +
 		`"intent":{"type":"string","description":"What you need from the result; a summary puts that first"},` +
 		`"max_tokens":{"type":"integer","description":"A result up to this size comes whole"},` +

@@ -20,7 +20,7 @@ import (
 type Call struct {
 	ID     string          `json:"id" min:"1" max:"64"`
 	ToolID string          `json:"tool_id"`
-	Args   json.RawMessage `json:"args,omitempty" help:"A value {\"$artifact\": \"@ID\"}, optionally with jq or lines, is the result of that call"`
+	Args   json.RawMessage `json:"args,omitempty" help:"A value {\"$artifact\": \"@ID\"}, optionally with lines, grep, jq, sql or part, is the result of that call"`
 	Intent string          `json:"intent,omitempty"`
 }
 

@@ -6,12 +6,17 @@ package reference
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
+	"strings"
 
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/rawjson"
 )
 
-const key = "$artifact"
+const (
+	key          = "$artifact"
+	handlePrefix = "artifact:"
+)
 
 // Limits on one call's arguments.
 const (
@@ -20,9 +25,10 @@ const (
 	maxDepth = 128
 )
 
-// A Ref names a stored result, or the part of it that Lines or JQ selects.
+// A Ref names a stored result, or the part of it that one of the selectors picks.
 type Ref struct {
-	Handle, Lines, JQ string
+	Handle                     string
+	Lines, Grep, JQ, SQL, Part string
 }
 
 // A Resolver returns the JSON value that a reference stands for, in at most maxBytes.
@@ -34,79 +40,123 @@ func Expand(args json.RawMessage, resolve Resolver) (json.RawMessage, error) {
 	if !bytes.Contains(args, []byte(key)) {
 		return args, nil
 	}
-	e := expansion{args: args, resolve: resolve}
-	if err := e.walk(args, 0, 0); err != nil {
+	var out []byte
+	copied, refs := 0, 0 // how much of args out accounts for
+	err := walk(args, 0, 0, func(value []byte, start int) error {
+		object := referenceIn(value)
+		if object == nil {
+			return nil
+		}
+		refs++
+		if refs > maxRefs {
+			return fault.New(fault.ArgsInvalid, "args has more than %d references. The tool did not run.", maxRefs)
+		}
+		ref, err := parse(object)
+		if err != nil {
+			return err
+		}
+		resolved, err := resolve(ref, max(1, maxBytes-len(out)))
+		out = append(append(out, args[copied:start]...), resolved...)
+		copied = start + len(value)
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
-	return append(e.out, args[e.copied:]...), nil
+	return append(out, args[copied:]...), nil
 }
 
-type expansion struct {
-	args    []byte
-	resolve Resolver
-	out     []byte
-	copied  int // how much of args out accounts for
-	refs    int
+// BareHandles returns the distinct values in args that are nothing but a handle.
+// Their sender most likely meant a reference.
+func BareHandles(args json.RawMessage) (handles []string) {
+	const longest = 100
+	if !bytes.Contains(args, []byte(handlePrefix)) {
+		return nil
+	}
+	// Arguments that are nested too deep are passed on as they are.
+	_ = walk(args, 0, 0, func(value []byte, _ int) error {
+		if rawjson.Kind(value) != '"' || len(value) > longest {
+			return nil
+		}
+		text := strings.TrimSpace(string(rawjson.Unquote(value)))
+		if strings.HasPrefix(text, handlePrefix) && len(handles) < maxRefs && !slices.Contains(handles, text) {
+			handles = append(handles, text)
+		}
+		return nil
+	})
+	return handles
 }
 
-// walk replaces the references in value, which is at args[start:].
-func (e *expansion) walk(value []byte, start, depth int) error {
+// walk visits each scalar and each reference in value, which starts at an offset of the arguments.
+func walk(value []byte, start, depth int, visit func(value []byte, start int) error) error {
 	if depth > maxDepth {
 		return fault.New(fault.ArgsInvalid, "args is nested more than %d deep. The tool did not run.", maxDepth)
-	}
-	if rawjson.Get(value, key) != nil {
-		return e.replace(value, start)
 	}
 	cursor := rawjson.NewCursor(value)
 	walkChild := func() error {
 		childStart := start + cursor.Offset()
-		return e.walk(cursor.Value(), childStart, depth+1)
+		return walk(cursor.Value(), childStart, depth+1, visit)
 	}
-	switch cursor.Kind() {
-	case '{':
+	switch {
+	case cursor.Kind() == '{' && rawjson.Get(value, key) == nil:
 		for range cursor.Members() {
 			if err := walkChild(); err != nil {
 				return err
 			}
 		}
-	case '[':
+	case cursor.Kind() == '[':
 		for range cursor.Elements() {
 			if err := walkChild(); err != nil {
 				return err
 			}
 		}
+	default:
+		return visit(value, start)
 	}
 	return nil
 }
 
-func (e *expansion) replace(object []byte, start int) error {
-	e.refs++
-	if e.refs > maxRefs {
-		return fault.New(fault.ArgsInvalid, "args has more than %d references. The tool did not run.", maxRefs)
+// referenceIn returns the reference that a value is, or nil. Where a schema asks
+// for a string, models send a reference as the JSON text of one. A string whose
+// "$artifact" is no handle, and no "@id" of a batch, is the user's own JSON.
+func referenceIn(value []byte) []byte {
+	switch rawjson.Kind(value) {
+	case '{':
+		return value
+	case '"':
+		if !bytes.Contains(value, []byte(key)) {
+			return nil
+		}
+		text := bytes.TrimSpace(rawjson.Unquote(value))
+		handle := rawjson.GetString(text, key)
+		if (strings.HasPrefix(handle, handlePrefix) || strings.HasPrefix(handle, "@")) && rawjson.Valid(text) {
+			return text
+		}
 	}
-	ref, ok := parse(object)
-	if !ok {
-		return fault.New(fault.ArgsInvalid, `a reference is {"$artifact": "artifact:…"}, with at most one more string, "jq" or "lines". The tool did not run.`)
-	}
-	value, err := e.resolve(ref, max(1, maxBytes-len(e.out)))
-	if err != nil {
-		return err
-	}
-	e.out = append(e.out, e.args[e.copied:start]...)
-	e.out = append(e.out, value...)
-	e.copied = start + len(object)
 	return nil
 }
 
-func parse(object []byte) (ref Ref, ok bool) {
-	fields := map[string]*string{key: &ref.Handle, "lines": &ref.Lines, "jq": &ref.JQ}
+func parse(object []byte) (ref Ref, _ error) {
+	fields := map[string]*string{
+		key: &ref.Handle, "lines": &ref.Lines, "grep": &ref.Grep, "jq": &ref.JQ, "sql": &ref.SQL, "part": &ref.Part,
+	}
+	selectors := 0
 	for name, value := range rawjson.Members(object) {
 		field := fields[string(name)]
 		if field == nil || rawjson.Kind(value) != '"' {
-			return ref, false
+			return ref, errMalformed
 		}
 		*field = string(rawjson.Unquote(value))
 		delete(fields, string(name))
+		if string(name) != key && *field != "" {
+			selectors++
+		}
 	}
-	return ref, ref.Lines == "" || ref.JQ == ""
+	if selectors > 1 {
+		return ref, errMalformed
+	}
+	return ref, nil
 }
+
+var errMalformed = fault.New(fault.ArgsInvalid, `a reference is {"$artifact": "artifact:…"}, with at most one more string: `+
+	`"lines", "grep", "jq", "sql" or "part". The tool did not run.`)

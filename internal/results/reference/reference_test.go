@@ -1,7 +1,9 @@
 package reference
 
 import (
+	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,7 +14,7 @@ func describe(ref Ref, _ int) (json.RawMessage, error) {
 	if ref.Handle == "nested" {
 		return json.RawMessage(`{"$artifact":"inner"}`), nil
 	}
-	return rawjson.Quote(ref.Handle + ref.Lines + ref.JQ), nil
+	return rawjson.Quote(ref.Handle + ref.Lines + ref.Grep + ref.JQ + ref.SQL + ref.Part), nil
 }
 
 func TestOnlyReferencesChange(t *testing.T) {
@@ -25,9 +27,33 @@ func TestOnlyReferencesChange(t *testing.T) {
 	}
 }
 
+func TestAReferenceMayComeAsText(t *testing.T) {
+	for value, want := range map[string]string{
+		` {"$artifact": "artifact:h", "sql": "select"}` + "\n": "artifact:hselect",
+		`{"$artifact": "@first", "part": "main"}`:              "@firstmain",
+		// These are the user's own text.
+		`{"$artifact": "app.jar"}`:              "",
+		`Send {"$artifact": "artifact:h"} next`: "",
+		`{"$artifact": "artifact:h"} and more`:  "",
+	} {
+		got, err := Expand(rawjson.Array(rawjson.Quote(value)), describe)
+		if want := rawjson.Array(rawjson.Quote(cmp.Or(want, value))); string(got) != string(want) || err != nil {
+			t.Errorf("%s became %s, %v; want %s", value, got, err, want)
+		}
+	}
+}
+
+func TestBareHandlesAreWholeValuesOutsideReferences(t *testing.T) {
+	const args = `{"a": "artifact:a", "b": [" artifact:b\n", "artifact:a"], "c": {"$artifact": "artifact:c"}, "d": "see artifact:d"}`
+	if got := BareHandles([]byte(args)); !slices.Equal(got, []string{"artifact:a", "artifact:b"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestMalformedReferencesAreRefused(t *testing.T) {
 	for _, value := range []string{
-		`{"$artifact": 1}`, `{"$artifact": "h", "grep": "x"}`, `{"$artifact": "h", "jq": ".", "lines": "1"}`, `{"$artifact": "h", "$artifact": "i"}`,
+		`{"$artifact": 1}`, `{"$artifact": "h", "search": "x"}`, `"{\"$artifact\": \"artifact:h\", \"sqll\": \"x\"}"`,
+		`{"$artifact": "h", "jq": ".", "lines": "1"}`, `{"$artifact": "h", "$artifact": "i"}`,
 		`[` + strings.Repeat(`{"$artifact": "h"},`, maxRefs+1) + `0]`,
 		strings.Repeat("[", 200) + `{"$artifact": "h"}` + strings.Repeat("]", 200),
 	} {

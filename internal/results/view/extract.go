@@ -9,10 +9,11 @@ import (
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/results/artifactstore"
 	"contextweaver/internal/results/jq"
+	"contextweaver/internal/results/records"
 )
 
 // Extract returns a part of a as one JSON value, to stand in a call's arguments:
-// the whole text or sel.Lines as a string, or the only result of sel.JQ. The
+// the only result of sel.JQ, or else text as a string. The
 // value is never cut or altered. One whose JSON takes more than maxBytes, or
 // whose text is not UTF-8, is an [ErrBadSelector].
 func Extract(ctx context.Context, a *artifactstore.Artifact, sel Selector, open Opener, maxBytes int) (json.RawMessage, error) {
@@ -25,10 +26,12 @@ func ExtractBytes(ctx context.Context, data []byte, sel Selector, open Opener, m
 }
 
 func extract(ctx context.Context, t text, sel Selector, open Opener, maxBytes int) (json.RawMessage, error) {
-	forViewsOnly := sel.Grep != "" || sel.Search != "" || sel.Offset != 0
+	forViewsOnly := sel.Search != "" || sel.Offset != 0
 	switch {
 	case forViewsOnly || sel.kinds() > 1:
-		return nil, badSelector("a reference takes lines, jq or neither")
+		return nil, badSelector("a reference takes at most one of lines, grep, jq, sql and part")
+	case sel.Grep != "":
+		return extractMatches(ctx, t, sel.Grep, maxBytes)
 	case sel.JQ != "":
 		return extractValue(ctx, t, sel.JQ, maxBytes)
 	}
@@ -49,6 +52,40 @@ func extractText(ctx context.Context, t text, lines string, maxBytes int) (_ jso
 	if err != nil {
 		return nil, err
 	}
+	return asString(data, maxBytes)
+}
+
+// extractMatches returns the lines that a grep view would count, whole and as they are stored.
+func extractMatches(ctx context.Context, t text, expr string, maxBytes int) (json.RawMessage, error) {
+	pattern, _, err := compile(expr)
+	if err != nil {
+		return nil, err
+	}
+	data, err := t.read(ctx, 0, t.size)
+	if err != nil {
+		return nil, err
+	}
+	var matches []byte
+	for line := range bytes.Lines(data) {
+		shown := bytes.TrimRight(line, "\r\n")
+		if hasControls(shown) {
+			shown = records.AppendDisplayed(nil, shown)
+		}
+		if pattern.Match(shown) {
+			matches = append(matches, line...)
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+	}
+	if matches == nil { // An empty value would pass for success, and may overwrite a file.
+		return nil, badSelector("no line matches the reference's grep; try it with tool_view first")
+	}
+	return asString(matches, maxBytes)
+}
+
+// asString returns text as a JSON string.
+func asString(data []byte, maxBytes int) (json.RawMessage, error) {
 	if !utf8.Valid(data) {
 		return nil, notUTF8()
 	}
@@ -82,10 +119,10 @@ func hasReplacement(value []byte) bool {
 }
 
 func tooLarge(maxBytes int) error {
-	return badSelector("the value is over the limit of %d bytes; pick a part of it with lines or jq", maxBytes)
+	return badSelector("the value is over the limit of %d bytes; pick a part of it with a selector", maxBytes)
 }
 
 func notUTF8() error {
 	return badSelector("the text is not valid UTF-8, so JSON cannot carry it unchanged; " +
-		"pick a part that is, with lines or jq")
+		"pick a part that is, with a selector")
 }
