@@ -3,8 +3,6 @@ package records
 import (
 	"cmp"
 	"strings"
-
-	"contextweaver/internal/base/rawjson"
 )
 
 // parallelArrays returns how many of the first children are the columns of one
@@ -20,8 +18,7 @@ func parallelArrays(children []child) int {
 		if length == 0 || c.shape.parent != first.shape.parent || scalarCount(c) != length {
 			break
 		}
-		i, _ := nextItem(c.data, c.start)
-		hasNumbers = hasNumbers || c.data[i] != '"'
+		hasNumbers = hasNumbers || c.firstKind() != '"'
 		n++
 	}
 	if !hasNumbers {
@@ -32,14 +29,13 @@ func parallelArrays(children []child) int {
 
 // scalarCount returns the length of an array of scalars that may be a column, and 0 for other values.
 func scalarCount(c child) (count int) {
-	if c.data[c.start] != '[' || c.text != nil || c.shape.owesRows() {
+	if c.kind() != '[' || opens(c.firstKind()) || c.text != nil || c.shape.owesRows() {
 		return 0
 	}
-	for i, ok := nextItem(c.data, c.start); ok; i, ok = nextItem(c.data, i) {
-		if opens(c.data[i]) {
+	for element := range c.elements() {
+		if opens(element[0]) {
 			return 0
 		}
-		i, _ = rawjson.Skip(c.data, i)
 		count++
 	}
 	return count

@@ -23,9 +23,9 @@ func splitCutJSON(src source) (Document, bool) {
 	if cut-start < minSoundBytes || cut*2 < len(src.data) {
 		return Document{}, false
 	}
-	_, closers := openBrackets(src.data[:cut], start)
-	slices.Reverse(closers)
-	sound := source{data: slices.Concat(src.data[:cut], closers), depth: src.depth}
+	_, missing := openBrackets(src.data[:cut], start)
+	slices.Reverse(missing)
+	sound := source{data: slices.Concat(src.data[:cut], missing), depth: src.depth}
 	return Document{Format: "incomplete JSON", Records: func(yield func(*Record) bool) {
 		w := newJSONWalker(sound, func(r *Record) bool {
 			kept := *r
@@ -41,21 +41,19 @@ func splitCutJSON(src source) (Document, bool) {
 
 // openBrackets reads JSON that is valid as far as it goes. It returns where the
 // last comma is, and what would close each open bracket, the outermost first.
-func openBrackets(data []byte, start int) (lastComma int, closers []byte) {
+func openBrackets(data []byte, start int) (lastComma int, missing []byte) {
 	for i := start; i < len(data); i++ {
 		switch data[i] {
 		case '"':
 			end, _ := rawjson.SkipString(data, i)
 			i = max(i, end-1)
-		case '{':
-			closers = append(closers, '}')
-		case '[':
-			closers = append(closers, ']')
+		case '{', '[':
+			missing = append(missing, closers[data[i]])
 		case '}', ']':
-			closers = closers[:len(closers)-1]
+			missing = missing[:len(missing)-1]
 		case ',':
 			lastComma = i
 		}
 	}
-	return lastComma, closers
+	return lastComma, missing
 }

@@ -18,13 +18,12 @@ const (
 // flatten adds a value to the current record under w.name, and returns its end.
 // The value's shape is that under key in s, which most values need not look up.
 func (w *jsonWalker) flatten(n node, s *shape, key []byte) int {
-	first := n.data[n.start]
+	first := n.kind()
 	switch {
 	case first == '"':
 		return w.flattenString(n, s, key)
 	case string(key) == "execution_count" && w.cellType() != nil: // It says nothing of the cell's work.
-		_, end := scalarAt(n)
-		return end
+		return n.end()
 	case !opens(first):
 		return w.addScalar(n)
 	case s.depth >= maxJSONLevels:
@@ -44,14 +43,13 @@ func (w *jsonWalker) addScalar(n node) int {
 }
 
 func scalarAt(n node) (f Field, end int) {
-	if n.data[n.start] == '"' {
+	if n.kind() == '"' {
 		f.Value, end = stringAt(n.data, n.start)
 		f.Kind = String
 		return f, end
 	}
-	end, _ = rawjson.Skip(n.data, n.start)
-	f.Value = n.data[n.start:end]
-	return f, end
+	end = n.end()
+	return Field{Value: n.data[n.start:end]}, end
 }
 
 // flattenObject reads an object as fields, unless it turns out to be a map from
@@ -110,11 +108,11 @@ func (w *jsonWalker) nameColumns(children []child, object *shape, own, inner [][
 // flattenArray keeps a short list of scalars as one field, and reads a row that
 // is itself such a list as cells. Other arrays are collections.
 func (w *jsonWalker) flattenArray(n node, s *shape) int {
-	_, hasItems := nextItem(n.data, n.start)
+	hasItems := n.firstKind() != ']'
 	if hasItems && s.owesRows() {
 		return w.addCollection(n, s)
 	}
-	if isTextLines(n) || (isOneString(n) && w.cellType() != nil) {
+	if isTextLines(n, w.cellType() != nil) {
 		return w.flattenLines(n, s)
 	}
 	isRow, limit := len(w.name) == 0, maxListBytes
@@ -179,16 +177,14 @@ func namesColumns(key []byte) bool {
 // columnsAt reads an array of names, or of objects that have one. It returns
 // nil for any other array.
 func columnsAt(n node) (names [][]byte) {
-	for i, ok := nextItem(n.data, n.start); ok; i, ok = nextItem(n.data, i) {
-		end, _ := rawjson.Skip(n.data, i)
-		name := n.data[i:end]
+	for name := range n.elements() {
 		if name[0] == '{' {
 			name = rawjson.Get(name, "name")
 		}
 		if len(name) < len(`"x"`) || name[0] != '"' || len(names) == maxFields {
 			return nil
 		}
-		names, i = append(names, FirstPiece(rawjson.Unquote(name), maxNameBytes)), end
+		names = append(names, FirstPiece(rawjson.Unquote(name), maxNameBytes))
 	}
 	return names
 }
@@ -212,7 +208,7 @@ func (w *jsonWalker) addField(value []byte, kind Kind) {
 	case len(w.name) == 0:
 		f.Name = "value"
 	case f.Name != string(w.name): // Mostly, the row before had the same field here.
-		f.Name = w.intern(w.name)
+		f.Name = string(w.name)
 	}
 }
 

@@ -83,11 +83,10 @@ func (w *jsonWalker) member(s *shape, key []byte) *shape {
 	if key == nil {
 		return s
 	}
-	w.scratch = append(append(w.scratch[:0], '.'), key...)
-	if known := s.below[string(w.scratch)]; known != nil {
+	if known := s.below["."+string(key)]; known != nil {
 		return known
 	}
-	return w.addShape(s, string(w.scratch), keyStep(key))
+	return w.addShape(s, "."+string(key), keyStep(key))
 }
 
 // step returns the shape that a step other than a key leads to.

@@ -74,31 +74,26 @@ func decodeBase64(text []byte) []byte {
 }
 
 // isTextLines recognises an array of strings that are the lines of one text:
-// each ends with a line break, which the last may lack.
-func isTextLines(n node) bool {
+// each ends with a line break, which the last may lack. In a notebook one is enough.
+func isTextLines(n node, inNotebook bool) bool {
+	if n.firstKind() != '"' {
+		return false
+	}
 	lines, isOpen := 0, false
-	for i, ok := nextItem(n.data, n.start); ok; i, ok = nextItem(n.data, i) {
-		if n.data[i] != '"' || isOpen {
+	for line := range n.elements() {
+		if line[0] != '"' || isOpen {
 			return false
 		}
-		start := i
-		i, _ = rawjson.SkipString(n.data, i)
-		isOpen = !endsAny(n.data[start:i], `\n"`)
-		if !isOpen {
-			lines++
-		}
+		lines, isOpen = lines+1, !endsAny(line, `\n"`)
 	}
-	return lines > 0
+	return lines > 1 || !isOpen || inNotebook
 }
 
 func (w *jsonWalker) flattenLines(n node, s *shape) int {
 	s.wasInlined = true
 	var text []byte
-	i, ok := nextItem(n.data, n.start)
-	for ; ok; i, ok = nextItem(n.data, i) {
-		start := i
-		i, _ = rawjson.SkipString(n.data, i)
-		text = rawjson.AppendUnquoted(text, n.data[start:i])
+	for line := range n.elements() {
+		text = rawjson.AppendUnquoted(text, line)
 	}
 	switch {
 	case strings.HasPrefix(s.step, `["image/`):
@@ -108,13 +103,12 @@ func (w *jsonWalker) flattenLines(n node, s *shape) int {
 	default:
 		w.addField(text, Untyped)
 	}
-	return i
+	return n.end()
 }
 
 // text splits a long string, such as a file or a log, as a payload of its own.
 func (w *jsonWalker) text(c child, context []byte) bool {
-	end, _ := rawjson.Skip(c.data, c.start)
-	span, src := c.span(end), source{data: c.text, depth: w.unwraps + 1}
+	span, src := c.span(c.end()), source{data: c.text, depth: w.unwraps + 1}
 	name, toJSON := c.shape.set, ""
 	if c.shape.hasPath() {
 		name = cmp.Or(w.locate(c.shape), ".") + c.decode
@@ -208,15 +202,4 @@ func (w *jsonWalker) headings(at place) bool {
 		}
 	}
 	return true
-}
-
-// isOneString recognises an array that is, in a notebook, a text of one line.
-func isOneString(n node) bool {
-	first := rawjson.SkipSpace(n.data, n.start+1)
-	end, isString := rawjson.SkipString(n.data, first)
-	if !isString {
-		return false
-	}
-	_, hasMore := nextItem(n.data, end)
-	return !hasMore
 }

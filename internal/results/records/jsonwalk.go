@@ -3,6 +3,7 @@ package records
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"strings"
 
 	"contextweaver/internal/base/rawjson"
@@ -11,7 +12,6 @@ import (
 const (
 	maxJSONLevels = 48 // steps of a path; what lies deeper stays one value
 	maxUnwraps    = 3  // strings within strings
-	maxNames      = 4096
 
 	maxContextBytes = 320
 	maxLabelBytes   = 80 // of one row in a context
@@ -38,6 +38,20 @@ func (n node) at(i int) node {
 	n.start = i
 	return n
 }
+
+func (n node) kind() byte { return n.data[n.start] }
+
+// end returns the position after the value.
+func (n node) end() int {
+	end, _ := rawjson.Skip(n.data, n.start)
+	return end
+}
+
+// elements yields those of an array.
+func (n node) elements() iter.Seq[[]byte] { return rawjson.Elements(n.data[n.start:]) }
+
+// firstKind returns the first byte within an array or an object.
+func (n node) firstKind() byte { return rawjson.Kind(n.data[n.start+1:]) }
 
 // span returns the range in the payload of the value, which ends at data[end].
 func (n node) span(end int) extent {
@@ -70,9 +84,7 @@ type jsonWalker struct {
 	columns  [][]byte // those that the object just read has named, but has no rows for
 	children []child  // a stack: what the open records hold besides fields
 	trail    []place  // a stack: the open rows
-	names    map[string]string
 	shapes   int
-	scratch  []byte
 	brackets bracketIndex
 }
 
@@ -86,7 +98,7 @@ type child struct {
 }
 
 func newJSONWalker(src source, yield func(*Record) bool) *jsonWalker {
-	return &jsonWalker{yield: yield, lines: lineCounter{data: src.data}, unwraps: src.depth, names: map[string]string{}}
+	return &jsonWalker{yield: yield, lines: lineCounter{data: src.data}, unwraps: src.depth}
 }
 
 // root yields a document's envelope, if it has one, and all that it holds.
@@ -96,7 +108,7 @@ func (w *jsonWalker) root(n node, filter string) bool {
 	if filter != "" {
 		s = w.step(s, filter)
 	}
-	if n.data[n.start] == '[' && !isTextLines(n) {
+	if n.kind() == '[' && !isTextLines(n, false) {
 		return w.collection(child{node: n, shape: s}, nil)
 	}
 	_, more := w.record(n, place{shape: s, role: Lead})
@@ -151,24 +163,22 @@ func (w *jsonWalker) record(n node, at place) (end int, more bool) {
 	return end, true
 }
 
+var closers = map[byte]byte{'"': '"', '[': ']', '{': '}'}
+
 // outlineOf stands for a value whose contents, if it has any, are records of their own.
 func outlineOf(n node) []byte {
-	if n.data[n.start] == '"' {
-		return []byte(`"…"`)
+	closer := closers[n.kind()]
+	if opens(n.kind()) && n.firstKind() == closer {
+		return []byte{n.kind(), closer}
 	}
-	opener := n.data[n.start]
-	closer := opener + '}' - '{' // ']' is as far from '['.
-	if _, hasItems := nextItem(n.data, n.start); hasItems {
-		return fmt.Appendf(nil, "%c…%c", opener, closer)
-	}
-	return []byte{opener, closer}
+	return fmt.Appendf(nil, "%c…%c", n.kind(), closer)
 }
 
 // collection yields the elements of an array or the entries of a map.
 func (w *jsonWalker) collection(c child, context []byte) bool {
 	at := place{shape: w.rowsOf(c.shape), context: context, columns: c.columns}
 	for i, ok := nextItem(c.data, c.start); ok; i, ok = nextItem(c.data, i) {
-		if c.data[c.start] == '{' {
+		if c.kind() == '{' {
 			at.key, i = memberKey(c.data, i)
 		}
 		at.row++
@@ -177,18 +187,6 @@ func (w *jsonWalker) collection(c child, context []byte) bool {
 		}
 	}
 	return true
-}
-
-// intern returns name as a string, allocating only the first time.
-func (w *jsonWalker) intern(name []byte) string {
-	if s, ok := w.names[string(name)]; ok {
-		return s
-	}
-	s := string(name)
-	if len(w.names) < maxNames {
-		w.names[s] = s
-	}
-	return s
 }
 
 // nextItem moves from an opening bracket, or from the end of an item, to the
@@ -211,6 +209,7 @@ func memberKey(data []byte, i int) (key []byte, value int) {
 }
 
 // stringAt returns the text of the valid string at data[i], and its end.
+// Most are short and plain, and need not be validated again.
 func stringAt(data []byte, i int) (text []byte, end int) {
 	for end = i + 1; data[end] != '"'; end++ {
 		if data[end] == '\\' {

@@ -57,6 +57,12 @@ func structuredSamples() []struct{ text, format, record string } {
 		},
 		{"id,name\r1,a\r2,b\r3,c\r", "CSV", "1 .[] | id=2 name=b"},
 		{"city, people\nRome, 3\nOslo, 1\nBern, 2\n", "CSV", "3 .[] | city=Oslo people=1"},
+		{"{\"tags\": [\n  \"a\",\n  \"b\"\n]}", "JSON", `1  | tags=["a","b"]`},
+		{`{"logo": "data:image/png;base64,` + strings.Repeat("AAAA", 50) + `"}`, "JSON", "1  | logo=(150 bytes in base64)"},
+		{`{"image/svg+xml": ["<svg>\n", "</svg>"]}`, "JSON", "1  | image/svg+xml=(an image)"},
+		{`{"log": [` + numbered(300, `"step %d\n",`) + `""]}`, "JSON", "1 .log | add |step 7"},
+		{"a:\n  # Why it is low.\n  b: 1\nc: 2\n", "YAML", "2  |  # Why it is low.\n  b: 1"},
+		{"<r>\n<!-- 3 failed --><d>See <em>this</em> too</d></r>", "XML", "1  | r.#comment=3 failed r.d.em=this r.d.#text=See this too"},
 		{"[(1, 'a'),\n (2, None)]", "Python data", "2 .[] | [0]=2 [1]=null"},
 		{
 			"- table [ref=e1]:\n  - row:\n    - columnheader \"Id\"\n    - columnheader \"Do\"\n  - row [ref=e2]:\n    - cell \"7\"\n    - cell:\n      - button \"Pay\" [ref=e3]\n",
@@ -78,6 +84,10 @@ func TestTranslationsAsJSON(t *testing.T) {
 		"Python data", `[{"a":1.50,"2":[true],"b":"it's`+"\u00a0"+`\n","c":"2024-01-02T03:04:00","d":"Point(x=1, y=')')"}]`)
 	wantJSON(t, "base: &b\n  id: 9007199254740993\n  code: 007\nmine:\n  <<: *b\n  code: '12'\n  none:\n  ok: True\n", "YAML",
 		`{"base":{"id":9007199254740993,"code":"007"},"mine":{"code":"12","none":null,"ok":true,"id":9007199254740993}}`)
+	wantJSON(t, `[UUID('12-ab'), datetime.datetime(2024, 1, 2, 3, 4, 5, 60, tzinfo=datetime.timezone.utc)]`,
+		"Python data", `["12-ab","2024-01-02T03:04:05.000060Z"]`)
+	wantJSON(t, "a: &a\n  x: 1\nb: &b\n  x: 2\n  y: 2\nc:\n  <<: [*a, *b]\nd: *a\n", "YAML",
+		`{"a":{"x":1},"b":{"x":2,"y":2},"c":{"x":1,"y":2},"d":{"x":1}}`)
 	wantJSON(t, "a:\n  b: 1.50\n---\na:\n  b: 2\n", "YAML", `[{"a":{"b":1.50}},{"a":{"b":2}}]`)
 	wantJSON(t, `<r n="007"><i><t>1</t><t>2</t></i><i><t>12e3</t></i></r>`, "XML", `{"r":{"n":"007","i":[{"t":[1,2]},{"t":["12e3"]}]}}`)
 }
@@ -95,6 +105,24 @@ func TestWhatIsPartlyParsedKeepsItsEndButHasNoJSON(t *testing.T) {
 		if doc.Format != format || doc.JSON != nil || !hasEnd {
 			t.Errorf("%s: got %s, JSON form %v, end kept %v", format, doc.Format, doc.JSON != nil, hasEnd)
 		}
+	}
+}
+
+func TestAFailedCaseOfAReportIsAnAlert(t *testing.T) {
+	const report = `<suite>
+<testcase name="a" error="false"/>
+<testcase name="b"><failure message="no"/></testcase>
+<testcase name="c" result="Failed"/>
+<testcase name="d" result="Passed"/>
+</suite>`
+	var lines []int
+	for r := range Split([]byte(report)).Records {
+		if r.Role == Alert {
+			lines = append(lines, r.Line)
+		}
+	}
+	if want := []int{3, 4}; !slices.Equal(lines, want) {
+		t.Errorf("got alerts at lines %v, want %v", lines, want)
 	}
 }
 
@@ -120,6 +148,7 @@ func TestLookalikesAreNotClaimed(t *testing.T) {
 		{"table", "| Groups |\n+---+----+\n| a | b  |\n+---+----+\n" + numbered(9, "|| Rule ||\n|+---+--+|\n|| n | %d||\n|| m | 2||\n|+---+--+|\n")},
 		{"table", "| Caller |\n+---+----+\n" + numbered(9, "| a%d | b |\n") + "+---+----+\n"},
 		{"YAML", numbered(9, "app/a.py:%d:1: E302 expected 2 blank lines\n")},
+		{"CSV (pipes)", numbered(9, "17000%d|INFO|saved\n")},
 		{"YAML", numbered(9, "info: step %d\n")},
 		{"Markdown table", "# Tool\n\nIt works.\n\n## Flags\n\n" + table},
 		{"Markdown table", "# Tool\n\n" + table + "\n## Licence\n\nMIT\n"},

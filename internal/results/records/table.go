@@ -76,12 +76,12 @@ func splitTable(src source) (Document, bool) {
 }
 
 // splitTableOfCRLines reads what spreadsheets save as "CSV (Macintosh)".
-func splitTableOfCRLines(src source) (doc Document, isTable bool) {
-	doc = splitDisplayed(src, func(lines source) Document {
-		doc, isTable = splitTable(lines)
-		return doc
+func splitTableOfCRLines(src source) (Document, bool) {
+	doc := splitDisplayed(src, func(lines source) Document {
+		table, _ := splitTable(lines)
+		return table
 	})
-	return doc, isTable
+	return doc, doc.Format != ""
 }
 
 func firstTable(data []byte, start int, sniff tableSniffer) *table {

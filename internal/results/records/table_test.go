@@ -24,6 +24,8 @@ func TestTablesAsJSON(t *testing.T) {
 			"exact values", "id,code,n,note\n9007199254740993,007,1.50,\"a \"\"b\"\",\nc\"\n2,12,,\n3,13,4,5\" disk\n", "CSV",
 			`[{"id":9007199254740993,"code":"007","n":1.50,"note":"a \"b\",\nc"},{"id":2,"code":"12","n":null,"note":""},{"id":3,"code":"13","n":4,"note":"5\" disk"}]`,
 		},
+		{"grouped digits", "a;b;c\n1,234.5;1.234.567;1,234\n2;3;4\n", "CSV (semicolons)", `[{"a":1234.5,"b":1234567,"c":"1,234"},{"a":2,"b":3,"c":"4"}]`},
+		{"escaped bar", "| id | cmd |\n|--|--|\n| 1 | a \\| b |\n", "Markdown table", `[{"id":1,"cmd":"a | b"}]`},
 		{
 			"ragged", "a,b,c\n1,2,3\n4,5\n6,7,8,9\n1,2,3\n1,2,3\n", "CSV",
 			`[{"a":1,"b":2,"c":3},{"a":4,"b":5},{"column1":"6","column2":"7","column3":"8","column4":"9"},{"a":1,"b":2,"c":3},{"a":1,"b":2,"c":3}]`,

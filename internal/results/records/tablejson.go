@@ -165,9 +165,6 @@ func isGroupedNumber(text []byte, group, point byte) bool {
 func onlyDigits(text []byte) bool { return len(text) > 0 && leadingDigits(text) == len(text) }
 
 func leadingDigits(text []byte) int {
-	n := 0
-	for n < len(text) && isDigit(text[n]) {
-		n++
-	}
-	return n
+	digits, _ := cutWhile(text, isDigit)
+	return len(digits)
 }

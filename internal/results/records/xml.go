@@ -147,8 +147,8 @@ func (t *translation) takeXML(open *[]*xmlElement, token xml.Token, end int) boo
 		parent.text = append(parent.text, token...)
 		return depth > 0
 	case xml.Comment:
-		if depth > 0 {
-			parent.comment(bytes.TrimSpace(token), t.rest)
+		if depth > 0 { // Reports put totals there.
+			parent.add("#comment", t.rest, true).text = bytes.Clone(token)
 		}
 	}
 	return true
@@ -169,16 +169,6 @@ func (e *xmlElement) add(name string, start int, isAttribute bool) *xmlElement {
 	child := &xmlElement{kind: kind, start: start, end: start + 1}
 	e.children = append(e.children, child)
 	return child
-}
-
-// comment keeps a run of comments as one child, since reports put totals there.
-func (e *xmlElement) comment(text []byte, start int) {
-	if n := len(e.children); n > 0 && e.children[n-1].kind.name == "#comment" {
-		last := e.children[n-1]
-		last.text = append(append(last.text, '\n'), text...)
-		return
-	}
-	e.add("#comment", start, true).text = bytes.Clone(text)
 }
 
 func (t *translation) writeXML(e *xmlElement) {
