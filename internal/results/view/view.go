@@ -90,6 +90,8 @@ func Render(ctx context.Context, a *artifactstore.Artifact, sel Selector, open O
 		return Page{}, badSelector("offset is %d; give 0 or more", sel.Offset)
 	case sel.JQ != "":
 		return v.jq(ctx)
+	case sel.SQL != "":
+		return v.sql(ctx)
 	case sel.Search != "":
 		return v.search(ctx)
 	case sel.Offset > a.Size:

@@ -1,0 +1,223 @@
+package sql
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/base/safetext"
+)
+
+const (
+	// numbersPerStray is what "nearly all" means: a numeric column has this many
+	// numbers for each cell that is neither one nor a mark of a missing value.
+	numbersPerStray = 19
+	maxExactDigits  = 15 // of an integer that a float holds
+	maxExampleBytes = 40
+	maxUnits        = 4
+)
+
+// A columnType is how a column is stored, in the word that describes it to a reader.
+type columnType string
+
+const (
+	textColumn    columnType = "text"
+	integerColumn columnType = "integer"
+	realColumn    columnType = "real"
+	booleanColumn columnType = "boolean"
+	jsonColumn    columnType = "json"
+)
+
+// A column is what the cells of one name have in common.
+type column struct {
+	key       string // its name in the payload
+	name      string // its name in SQL
+	index     int
+	duplicate *column // takes a row's second cell of this key
+	lastRow   int     // the table's cursor at its latest cell
+	isRead    bool    // by the query
+
+	cells, filled    int
+	booleans, nested int
+	member           string // a key of one of its objects
+	missing          tally  // marks such as NA
+	words            tally  // what is a number in no notation
+	codes            tally  // digits that a number would not keep, as in 007
+	ambiguous        tally  // numbers that the notations read differently
+	readings         [len(decimalMarks)]reading
+	units            []rune
+
+	// These are set by settle.
+	kind     columnType
+	notation notation
+
+	scratch [len(decimalMarks)][]byte
+}
+
+// A reading is what the cells of a column are in one notation.
+type reading struct {
+	numbers                     int
+	misfits                     tally // numbers in the other notation only
+	hasFraction, hasLongInteger bool
+}
+
+// A tally counts cells, and keeps the first as an example.
+type tally struct {
+	count   int
+	example string
+}
+
+func (t *tally) add(value []byte) {
+	if t.count == 0 {
+		t.example = safetext.Clip(string(value), maxExampleBytes)
+	}
+	t.count++
+}
+
+func (c *column) observe(cell cell) {
+	c.cells++
+	if len(cell.value) == 0 {
+		return
+	}
+	c.filled++
+	switch cell.kind {
+	case numberCell, looseCell:
+		c.observeNumber(cell)
+		return
+	case booleanCell:
+		c.booleans++
+	case jsonCell:
+		c.nested++
+		if c.member == "" {
+			c.member = firstKey(cell.value)
+		}
+	case textCell:
+	}
+	c.words.add(cell.value)
+}
+
+func firstKey(object []byte) string {
+	for key := range rawjson.Members(object) {
+		return string(key)
+	}
+	return ""
+}
+
+func (c *column) observeNumber(cell cell) {
+	point, isPoint := c.number(cell, pointNotation)
+	comma, isComma := point, isPoint
+	if cell.kind == looseCell && bytes.ContainsAny(cell.value, ".,") {
+		comma, isComma = c.number(cell, commaNotation)
+	}
+	switch {
+	case isPoint && point.isCode():
+		c.codes.add(cell.value)
+	case !isPoint && !isComma && isMissingMark(cell.value):
+		c.missing.add(cell.value)
+	case !isPoint && !isComma:
+		c.words.add(cell.value)
+	default:
+		c.readings[pointNotation].add(point, isPoint, cell.value)
+		c.readings[commaNotation].add(comma, isComma, cell.value)
+		c.addUnit(max(point.unit, comma.unit))
+		if isPoint && isComma && !bytes.Equal(point.plain, comma.plain) {
+			c.ambiguous.add(cell.value)
+		}
+	}
+}
+
+func (r *reading) add(n number, isNumber bool, spelling []byte) {
+	if !isNumber {
+		r.misfits.add(spelling)
+		return
+	}
+	r.numbers++
+	r.hasFraction = r.hasFraction || !n.isInteger
+	r.hasLongInteger = r.hasLongInteger || (n.isInteger && len(n.plain) > maxExactDigits)
+}
+
+func (c *column) addUnit(unit rune) {
+	if unit != 0 && len(c.units) < maxUnits && !slices.Contains(c.units, unit) {
+		c.units = append(c.units, unit)
+	}
+}
+
+// number reads a cell. The result lasts until the next call with that notation.
+func (c *column) number(cell cell, in notation) (n number, ok bool) {
+	switch cell.kind {
+	case numberCell:
+		return number{plain: cell.value, isInteger: !bytes.ContainsAny(cell.value, ".eE")}, true
+	case looseCell:
+		if c.scratch[in] == nil {
+			c.scratch[in] = make([]byte, 0, maxNumberBytes)
+		}
+		return parseNumber(c.scratch[in], cell.value, in)
+	default:
+		return number{}, false
+	}
+}
+
+// settle chooses the type, once every cell has been observed.
+func (c *column) settle() {
+	if c.readings[commaNotation].numbers > c.readings[pointNotation].numbers {
+		c.notation = commaNotation
+	}
+	r := c.readings[c.notation]
+	isNearlyAllNumbers := r.numbers > 0 && r.numbers >= numbersPerStray*(c.words.count+r.misfits.count)
+	switch {
+	case c.filled == 0:
+		c.kind = textColumn
+	case c.booleans == c.filled:
+		c.kind = booleanColumn
+	case c.nested == c.filled:
+		c.kind = jsonColumn
+	case !isNearlyAllNumbers || c.codes.count > 0:
+		c.kind = textColumn
+	case r.hasFraction:
+		c.kind = realColumn
+	default:
+		c.kind = integerColumn
+	}
+}
+
+func (c *column) isNumeric() bool { return c.kind == integerColumn || c.kind == realColumn }
+
+// affinity returns the type to declare, by which SQLite converts what it stores and compares.
+func (c *column) affinity() string {
+	switch {
+	case c.kind == realColumn && c.readings[c.notation].hasLongInteger:
+		return "numeric" // A real column would round the integers.
+	case c.kind == booleanColumn:
+		return "integer"
+	case c.kind == jsonColumn:
+		return "text"
+	}
+	return string(c.kind)
+}
+
+// bind sets a parameter, which is NULL, to the value that a cell has in this column.
+func (c *column) bind(insert *sqlite3.Stmt, parameter int, cell cell) error {
+	switch {
+	case len(cell.value) == 0 && cell.kind != textCell:
+		return nil
+	case c.kind == booleanColumn:
+		return insert.BindBool(parameter, cell.value[0] == 't')
+	case !c.isNumeric() && cell.kind == jsonCell:
+		return insert.BindRawText(parameter, rawjson.Compact(cell.value))
+	case !c.isNumeric():
+		return insert.BindText(parameter, string(cell.value))
+	}
+	n, ok := c.number(cell, c.notation)
+	switch {
+	case !ok:
+		return nil
+	case n.isInteger:
+		value, _ := strconv.ParseInt(string(n.plain), 10, 64) // One that is too long made the column text.
+		return insert.BindInt64(parameter, value)
+	}
+	value, _ := strconv.ParseFloat(string(n.plain), 64) // One that is too large is infinite.
+	return insert.BindFloat(parameter, value)
+}

@@ -1,0 +1,200 @@
+package sql
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ncruces/go-sqlite3"
+)
+
+// memoryBytes is what SQLite and the input may take together. The rest of the
+// sandbox's limit is for Go's heap, which grows in steps of 64 MB.
+const memoryBytes = 290 << 20
+
+var (
+	errMemory = errors.New("the query was stopped at the memory limit of 512 MB; " +
+		"name fewer columns, filter before joining, or add a limit")
+	errNotSelect = errors.New("a query can only read; send one select statement")
+)
+
+// A database holds the tables that one query names.
+type database struct {
+	conn      *sqlite3.Conn
+	tables    []*table
+	isLoading bool // the statements are ours, not the query
+}
+
+func openDatabase(inputBytes int) (*database, error) {
+	ctx := sqlite3.WithMaxMemory(context.Background(), int64(memoryBytes-inputBytes))
+	conn, err := sqlite3.OpenContext(ctx, ":memory:")
+	if err != nil {
+		return nil, err
+	}
+	conn.Limit(sqlite3.LIMIT_ATTACHED, 0)
+	db := &database{conn: conn}
+	return db, errors.Join(
+		conn.Exec("pragma temp_store = memory; pragma journal_mode = off"),
+		conn.CreateWindowFunction("sum", 1, sqlite3.DETERMINISTIC|sqlite3.INNOCUOUS, newSum),
+		conn.SetAuthorizer(db.authorize),
+	)
+}
+
+// prepare makes a query ready to run. It is compiled against empty tables, which
+// tells what it reads, and only that is loaded.
+func (db *database) prepare(text string, tables []*table) (*sqlite3.Stmt, error) {
+	query := mentions(strings.ToLower(text))
+	for _, t := range tables {
+		if query.hasWord(t.name) {
+			t.survey(query.has)
+			db.tables = append(db.tables, t)
+		}
+	}
+	if err := db.forEachTable(db.create); err != nil {
+		return nil, err
+	}
+	statement, err := db.compile(text)
+	if err != nil {
+		return nil, err
+	}
+	// The authorizer is not told of the columns that these joins compare.
+	isNatural, hasUsing := query.hasWord("natural"), query.hasWord("using")
+	for _, t := range db.tables {
+		for _, c := range t.columns {
+			mayBeCompared := isNatural || (hasUsing && query.has(strings.ReplaceAll(c.name, `"`, `""`)))
+			c.isRead = c.isRead || mayBeCompared
+		}
+	}
+	if err := db.forEachTable(db.load); err != nil {
+		return nil, errors.Join(err, statement.Close())
+	}
+	return statement, nil
+}
+
+// compile accepts one statement that only reads.
+func (db *database) compile(text string) (*sqlite3.Stmt, error) {
+	if strings.ContainsRune(text, 0) {
+		return nil, errors.New("the query holds a NUL character, at which SQLite would stop reading; write char(0)")
+	}
+	statement, rest, err := db.conn.Prepare(text)
+	switch {
+	case errors.Is(err, sqlite3.AUTH):
+		return nil, errNotSelect
+	case err != nil:
+		return nil, err
+	case statement == nil:
+		return nil, errNotSelect
+	}
+	// VACUUM asks the authorizer nothing until it runs.
+	isSelect := statement.ReadOnly() && statement.ColumnCount() > 0
+	second, _, err := db.conn.Prepare(rest)
+	isAlone := second == nil && err == nil
+	if !isSelect || !isAlone {
+		return nil, errors.Join(errNotSelect, statement.Close(), second.Close())
+	}
+	return statement, nil
+}
+
+// authorize lets a query do nothing but read, and notes the columns that it
+// reads. This build of SQLite has no function that reaches a file.
+func (db *database) authorize(action sqlite3.AuthorizerActionCode, table, column, _, _ string) sqlite3.AuthorizerReturnCode {
+	if db.isLoading {
+		return sqlite3.AUTH_OK
+	}
+	switch action {
+	case sqlite3.AUTH_READ:
+		db.markRead(table, column)
+		return sqlite3.AUTH_OK
+	case sqlite3.AUTH_SELECT, sqlite3.AUTH_FUNCTION, sqlite3.AUTH_RECURSIVE:
+		return sqlite3.AUTH_OK
+	default:
+		return sqlite3.AUTH_DENY
+	}
+}
+
+func (db *database) markRead(table, column string) {
+	for _, t := range db.tables {
+		c := t.byFoldedName[strings.ToLower(column)]
+		if t.name == table && c != nil {
+			c.isRead = true
+		}
+	}
+}
+
+// forEachTable runs our own statements, which may write.
+func (db *database) forEachTable(do func(*table) error) error {
+	db.isLoading = true
+	defer func() { db.isLoading = false }()
+	for _, t := range db.tables {
+		if err := do(t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (db *database) create(t *table) error {
+	var columns []string
+	for _, c := range t.columns {
+		columns = append(columns, sqlite3.QuoteIdentifier(c.name)+" "+c.affinity())
+	}
+	return db.conn.Exec(fmt.Sprintf("create table %s (%s)", sqlite3.QuoteIdentifier(t.name), strings.Join(columns, ",")))
+}
+
+// load fills the columns of a table that the query reads. Rows keep their order,
+// so that a rowid is a position.
+func (db *database) load(t *table) error {
+	names := []string{}
+	parameters := make([]int, len(t.columns)) // from 1, or 0 for a column that is left out
+	for i, c := range t.columns {
+		if c.isRead {
+			names = append(names, sqlite3.QuoteIdentifier(c.name))
+			parameters[i] = len(names)
+		}
+	}
+	values := "default values"
+	if len(names) > 0 {
+		marks := slices.Repeat([]string{"?"}, len(names))
+		values = fmt.Sprintf("(%s) values (%s)", strings.Join(names, ","), strings.Join(marks, ","))
+	}
+	insert, _, err := db.conn.Prepare("insert into " + sqlite3.QuoteIdentifier(t.name) + " " + values)
+	if err != nil {
+		return err
+	}
+	defer insert.Close()
+
+	if err := db.conn.Exec("begin"); err != nil {
+		return err
+	}
+	for row := range t.rows(t.wantsPath) {
+		t.cursor++
+		for position, cell := range row {
+			c := t.columnFor(position, cell.name)
+			if c == nil || !c.isRead {
+				continue
+			}
+			if err := c.bind(insert, parameters[c.index], cell); err != nil {
+				return err
+			}
+		}
+		if err := errors.Join(insert.Exec(), insert.ClearBindings()); err != nil {
+			return err
+		}
+	}
+	return db.conn.Exec("commit")
+}
+
+// mentions is the text of a query in lower case. It tells cheaply what the query
+// cannot be using.
+type mentions string
+
+func (m mentions) has(name string) bool {
+	return strings.Contains(string(m), strings.ToLower(name))
+}
+
+func (m mentions) hasWord(word string) bool {
+	return regexp.MustCompile(`\b` + regexp.QuoteMeta(word) + `\b`).MatchString(string(m))
+}

@@ -1,0 +1,271 @@
+package sql
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/results/records"
+)
+
+const (
+	maxTables  = 128  // of one result
+	maxColumns = 2000 // of one table, as in SQLite
+)
+
+// A cell is a named value of a row.
+type cell struct {
+	name  string
+	value []byte
+	kind  cellKind
+}
+
+type cellKind uint8
+
+const (
+	looseCell   cellKind = iota // text that may spell a number, and is NULL if it is empty
+	textCell                    // text, whatever it looks like
+	numberCell                  // a number as JSON writes it
+	booleanCell                 // true or false
+	jsonCell                    // an object or an array
+)
+
+// A rowSource yields rows, in a slice that it reuses. A member of a nested object
+// is a cell too, named as in user.login, if wantsPath reports true for that name.
+type rowSource func(wantsPath func(string) bool) iter.Seq[[]cell]
+
+// A table is a set of rows, and what a survey has learnt of their columns.
+type table struct {
+	name    string
+	origin  string // where in the result the rows are, if that is worth saying
+	parent  *table // whose rows hold these
+	isLines bool
+	caveats []string
+	rows    rowSource
+
+	wantsPath    func(string) bool
+	rowCount     int
+	columns      []*column
+	byKey        map[string]*column // by their names in the payload
+	byFoldedName map[string]*column
+	isTooWide    bool
+
+	cursor int       // counts the rows of all passes
+	recent []*column // of the row before, by position
+}
+
+// A set is the records of a document that make one table.
+type set struct {
+	name, path string
+	bytes      int
+}
+
+// tablesOf returns the tables of a result: its sets of rows from the largest
+// down, as a summary lists them, and then its lines.
+func tablesOf(data []byte, handle string) (tables []*table) {
+	doc := records.Split(data)
+	sets, strays := setsOf(doc)
+	json := jsonOf(doc)
+	byPath := map[string]*table{}
+	for _, s := range sets {
+		t := &table{name: tableName(handle, "t"+ordinalSuffix(len(tables)+1)), rows: fieldRows(doc, s.name)}
+		t.origin = cmp.Or(s.path, s.name)
+		steps, isPlain := parsePath(s.path)
+		switch isNested := strings.Count(s.name, "[]") > 1; {
+		case json != nil && isPlain && !hasArrayRows(json, steps):
+			t.rows = jsonRows(json, steps)
+			t.parent = byPath[parentOf(steps)]
+			byPath[fmt.Sprint(steps)] = t
+		case json != nil && isNested && s.path == "":
+			continue // It lacks the lists that were short. All of them are in its parent, as JSON.
+		}
+		tables = append(tables, t)
+	}
+
+	lines := &table{name: tableName(handle, "lines"), rows: lineRows(data), isLines: true}
+	if len(tables) == 0 {
+		return []*table{{name: tableName(handle, "t"), rows: lines.rows}, lines}
+	}
+	main := tables[0]
+	if strays > 0 {
+		main.caveats = append(main.caveats, fmt.Sprintf("The result also has text that is in no row of %s; "+
+			"%s(line, text) has every line.", quoted(main.name), quoted(lines.name)))
+	}
+	return append(tables, lines)
+}
+
+// setsOf returns the sets of rows, the largest first, and counts the pieces of
+// the document that are text among them.
+func setsOf(doc records.Document) (sets []*set, strays int) {
+	byName := map[string]*set{}
+	for r := range doc.Records {
+		if !isRow(r) {
+			isText := r.Role != records.Heading && r.InnerLine == 0 && len(r.Text) > 0
+			if isText && r.Path == "" {
+				strays++
+			}
+			continue
+		}
+		s := byName[r.Set]
+		if s == nil && len(sets) == maxTables {
+			strays++
+			continue
+		}
+		if s == nil {
+			s = &set{name: r.Set, path: r.Path}
+			byName[r.Set] = s
+			sets = append(sets, s)
+		}
+		s.bytes += r.End - r.Start
+	}
+	slices.SortStableFunc(sets, func(a, b *set) int { return cmp.Compare(b.bytes, a.bytes) })
+	return sets, strays
+}
+
+func isRow(r *records.Record) bool {
+	return len(r.Fields) > 0 && r.Role != records.Lead && r.Role != records.Heading
+}
+
+// tableName names a table of the result that is asked, or of one that is joined.
+func tableName(handle, name string) string {
+	switch {
+	case handle == "":
+		return name
+	case name == "t":
+		return handle
+	}
+	return handle + "." + name
+}
+
+func ordinalSuffix(n int) string {
+	if n == 1 {
+		return ""
+	}
+	return strconv.Itoa(n)
+}
+
+// fieldRows yields the records of a set as they were split.
+func fieldRows(doc records.Document, set string) rowSource {
+	isJSON := isJSONLike(doc)
+	rows := func(yield func([]cell) bool) {
+		var row []cell
+		for r := range doc.Records {
+			if r.Set != set || !isRow(r) {
+				continue
+			}
+			row = row[:0]
+			for _, f := range r.Fields {
+				row = append(row, fieldCell(f, isJSON))
+			}
+			if !yield(row) {
+				return
+			}
+		}
+	}
+	return func(func(string) bool) iter.Seq[[]cell] { return rows }
+}
+
+func fieldCell(f records.Field, isJSON bool) cell {
+	switch {
+	case !isJSON:
+		return cell{name: f.Name, value: bytes.TrimSpace(f.Value)}
+	case f.Kind != records.String && rawjson.Valid(f.Value):
+		return valueCell(f.Name, f.Value)
+	}
+	return cell{name: f.Name, value: f.Value}
+}
+
+// lineRows yields each line as a terminal shows it.
+func lineRows(data []byte) rowSource {
+	rows := func(yield func([]cell) bool) {
+		row := []cell{{name: "line", kind: numberCell}, {name: "text", kind: textCell}}
+		number, text := &row[0], &row[1]
+		var n int64
+		for line := range bytes.Lines(bytes.TrimPrefix(data, []byte("\ufeff"))) {
+			n++
+			number.value = strconv.AppendInt(number.value[:0], n, 10)
+			text.value = records.AppendDisplayed(text.value[:0], bytes.TrimRight(line, "\r\n"))
+			if !yield(row) {
+				return
+			}
+		}
+	}
+	return func(func(string) bool) iter.Seq[[]cell] { return rows }
+}
+
+// survey finds the columns of a table and their types.
+func (t *table) survey(wantsPath func(string) bool) {
+	t.wantsPath = wantsPath
+	t.rowCount, t.columns, t.recent = 0, nil, nil
+	t.byKey, t.byFoldedName = map[string]*column{}, map[string]*column{}
+	for row := range t.rows(wantsPath) {
+		t.cursor++
+		t.rowCount++
+		for position, cell := range row {
+			if c := t.columnFor(position, cell.name); c != nil {
+				c.observe(cell)
+			}
+		}
+	}
+	switch {
+	case t.rowCount == 0: // Only an empty text has none.
+		t.addColumn("line")
+		t.addColumn("text")
+	case len(t.columns) == 0: // SQLite wants one.
+		t.addColumn("value")
+	}
+	for _, c := range t.columns {
+		c.settle()
+	}
+}
+
+// columnFor returns the column for the next cell of the current row, adding it
+// if it is new. It returns nil if the table has no room for it.
+func (t *table) columnFor(position int, key string) *column {
+	if position == len(t.recent) {
+		t.recent = append(t.recent, nil)
+	}
+	c := t.recent[position]
+	if c == nil || c.key != key {
+		c = t.byKey[key]
+	}
+	if c == nil {
+		c = t.addColumn(key)
+		if c == nil {
+			return nil
+		}
+		t.byKey[key] = c
+	}
+	t.recent[position] = c
+	for c != nil && c.lastRow == t.cursor { // The row has had a cell of this name.
+		if c.duplicate == nil {
+			c.duplicate = t.addColumn(key)
+		}
+		c = c.duplicate
+	}
+	if c != nil {
+		c.lastRow = t.cursor
+	}
+	return c
+}
+
+// addColumn names a column so that SQLite, which ignores case, tells it from the others.
+func (t *table) addColumn(key string) *column {
+	if len(t.columns) == maxColumns {
+		t.isTooWide = true
+		return nil
+	}
+	base := strings.ReplaceAll(strings.ToValidUTF8(key, "\uFFFD"), "\x00", "\uFFFD")
+	c := &column{key: key, name: base, index: len(t.columns)}
+	for n := 2; t.byFoldedName[strings.ToLower(c.name)] != nil; n++ {
+		c.name = base + "_" + strconv.Itoa(n)
+	}
+	t.byFoldedName[strings.ToLower(c.name)] = c
+	t.columns = append(t.columns, c)
+	return c
+}
