@@ -61,7 +61,7 @@ func (t *table) describe(maxBytes int) string {
 		}
 	}
 	text := fmt.Sprintf("%s(%s), %s", quoted(t.name), &list, plural(t.rowCount, "row"))
-	if t.origin != "" {
+	if t.origin != "" && t.origin != ".[]" {
 		text += " of " + safetext.Clip(t.origin, maxNameBytes)
 	}
 	if t.parent != nil {

@@ -74,7 +74,7 @@ func tablesOf(data []byte, handle string) (tables []*table) {
 	byPath := map[string]*table{}
 	for _, s := range sets {
 		t := &table{name: tableName(handle, "t"+ordinalSuffix(len(tables)+1)), rows: fieldRows(doc, s.name)}
-		t.origin = cmp.Or(s.path, s.name)
+		t.origin = s.name
 		steps, isPlain := parsePath(s.path)
 		switch isNested := strings.Count(s.name, "[]") > 1; {
 		case json != nil && isPlain && !hasArrayRows(json, steps):
@@ -92,6 +92,9 @@ func tablesOf(data []byte, handle string) (tables []*table) {
 		return []*table{{name: tableName(handle, "t"), rows: lines.rows}, lines}
 	}
 	main := tables[0]
+	if isJSONLike(doc) && doc.JSON == nil {
+		main.caveats = append(main.caveats, "The result is cut short or malformed, so rows and nested values may be missing.")
+	}
 	if strays > 0 {
 		main.caveats = append(main.caveats, fmt.Sprintf("The result also has text that is in no row of %s; "+
 			"%s(line, text) has every line.", quoted(main.name), quoted(lines.name)))

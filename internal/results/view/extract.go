@@ -32,6 +32,8 @@ func extract(ctx context.Context, t text, sel Selector, open Opener, maxBytes in
 		return nil, badSelector("a reference takes at most one of lines, grep, jq, sql and part")
 	case sel.Grep != "":
 		return extractMatches(ctx, t, sel.Grep, maxBytes)
+	case sel.SQL != "":
+		return extractSQL(ctx, t, sel.SQL, open, maxBytes)
 	case sel.JQ != "":
 		return extractValue(ctx, t, sel.JQ, maxBytes)
 	}
