@@ -33,12 +33,13 @@ const (
 
 // A column is what the cells of one name have in common.
 type column struct {
-	key       string // its name in the payload
-	name      string // its name in SQL
-	index     int
+	key       string  // its name in the payload
+	name      string  // its name in SQL
 	duplicate *column // takes a row's second cell of this key
 	lastRow   int     // the table's cursor at its latest cell
+	isInScope bool    // so its cells are observed
 	isRead    bool    // by the query
+	parameter int     // its place, from 1, in a row of an insert
 
 	cells, filled    int
 	booleans, nested int
@@ -77,15 +78,15 @@ func (t *tally) add(value []byte) {
 	t.count++
 }
 
-func (c *column) observe(cell cell) {
+func (c *column) observe(cell *cell) {
 	c.cells++
-	if len(cell.value) == 0 {
+	if !c.isInScope || len(cell.value) == 0 {
 		return
 	}
 	c.filled++
 	switch cell.kind {
 	case numberCell, looseCell:
-		c.observeNumber(cell)
+		c.observeNumber(*cell)
 		return
 	case booleanCell:
 		c.booleans++
@@ -109,7 +110,8 @@ func firstKey(object []byte) string {
 func (c *column) observeNumber(cell cell) {
 	point, isPoint := c.number(cell, pointNotation)
 	comma, isComma := point, isPoint
-	if cell.kind == looseCell && bytes.ContainsAny(cell.value, ".,") {
+	hasMark := bytes.IndexByte(cell.value, '.') >= 0 || bytes.IndexByte(cell.value, ',') >= 0
+	if cell.kind == looseCell && hasMark {
 		comma, isComma = c.number(cell, commaNotation)
 	}
 	switch {
@@ -149,7 +151,8 @@ func (c *column) addUnit(unit rune) {
 func (c *column) number(cell cell, in notation) (n number, ok bool) {
 	switch cell.kind {
 	case numberCell:
-		return number{plain: cell.value, isInteger: !bytes.ContainsAny(cell.value, ".eE")}, true
+		isInteger := leadingDigits(cell.value[1:]) == len(cell.value)-1 // The first byte is a digit or a sign.
+		return number{plain: cell.value, isInteger: isInteger}, true
 	case looseCell:
 		if c.scratch[in] == nil {
 			c.scratch[in] = make([]byte, 0, maxNumberBytes)

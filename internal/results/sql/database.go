@@ -3,9 +3,6 @@ package sql
 import (
 	"context"
 	"errors"
-	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
@@ -46,10 +43,10 @@ func openDatabase(inputBytes int) (*database, error) {
 // prepare makes a query ready to run. It is compiled against empty tables, which
 // tells what it reads, and only that is loaded.
 func (db *database) prepare(text string, tables []*table) (*sqlite3.Stmt, error) {
-	query := mentions(strings.ToLower(text))
+	query := scopeOf(text)
 	for _, t := range tables {
 		if query.hasWord(t.name) {
-			t.survey(query.has)
+			t.survey(query)
 			db.tables = append(db.tables, t)
 		}
 	}
@@ -64,7 +61,7 @@ func (db *database) prepare(text string, tables []*table) (*sqlite3.Stmt, error)
 	isNatural, hasUsing := query.hasWord("natural"), query.hasWord("using")
 	for _, t := range db.tables {
 		for _, c := range t.columns {
-			mayBeCompared := isNatural || (hasUsing && query.has(strings.ReplaceAll(c.name, `"`, `""`)))
+			mayBeCompared := isNatural || (hasUsing && query.mayName(c.name))
 			c.isRead = c.isRead || mayBeCompared
 		}
 	}
@@ -134,67 +131,4 @@ func (db *database) forEachTable(do func(*table) error) error {
 		}
 	}
 	return nil
-}
-
-func (db *database) create(t *table) error {
-	var columns []string
-	for _, c := range t.columns {
-		columns = append(columns, sqlite3.QuoteIdentifier(c.name)+" "+c.affinity())
-	}
-	return db.conn.Exec(fmt.Sprintf("create table %s (%s)", sqlite3.QuoteIdentifier(t.name), strings.Join(columns, ",")))
-}
-
-// load fills the columns of a table that the query reads. Rows keep their order,
-// so that a rowid is a position.
-func (db *database) load(t *table) error {
-	names := []string{}
-	parameters := make([]int, len(t.columns)) // from 1, or 0 for a column that is left out
-	for i, c := range t.columns {
-		if c.isRead {
-			names = append(names, sqlite3.QuoteIdentifier(c.name))
-			parameters[i] = len(names)
-		}
-	}
-	values := "default values"
-	if len(names) > 0 {
-		marks := slices.Repeat([]string{"?"}, len(names))
-		values = fmt.Sprintf("(%s) values (%s)", strings.Join(names, ","), strings.Join(marks, ","))
-	}
-	insert, _, err := db.conn.Prepare("insert into " + sqlite3.QuoteIdentifier(t.name) + " " + values)
-	if err != nil {
-		return err
-	}
-	defer insert.Close()
-
-	if err := db.conn.Exec("begin"); err != nil {
-		return err
-	}
-	for row := range t.rows(t.wantsPath) {
-		t.cursor++
-		for position, cell := range row {
-			c := t.columnFor(position, cell.name)
-			if c == nil || !c.isRead {
-				continue
-			}
-			if err := c.bind(insert, parameters[c.index], cell); err != nil {
-				return err
-			}
-		}
-		if err := errors.Join(insert.Exec(), insert.ClearBindings()); err != nil {
-			return err
-		}
-	}
-	return db.conn.Exec("commit")
-}
-
-// mentions is the text of a query in lower case. It tells cheaply what the query
-// cannot be using.
-type mentions string
-
-func (m mentions) has(name string) bool {
-	return strings.Contains(string(m), strings.ToLower(name))
-}
-
-func (m mentions) hasWord(word string) bool {
-	return regexp.MustCompile(`\b` + regexp.QuoteMeta(word) + `\b`).MatchString(string(m))
 }

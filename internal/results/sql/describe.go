@@ -41,9 +41,7 @@ func describe(tables []*table) string {
 }
 
 func (t *table) describe(maxBytes int) string {
-	if t.columns == nil {
-		t.survey(func(string) bool { return false })
-	}
+	t.survey(everyColumn)
 	var list strings.Builder
 	hasObjects := false
 	for i, c := range t.columns {

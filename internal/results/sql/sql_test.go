@@ -168,15 +168,15 @@ func TestRun(t *testing.T) {
 		return Source{}, errMissing
 	}
 	for query, want := range map[string]string{
-		`select v from t join "artifact:shop" using (id)`:                    "v\nb\nc\n",
-		`select count(*) n from t natural join [artifact:shop]`:              "n\n2\n",
-		`select sum(n) n from "artifact:shop.t2"`:                            "n\n8\n",
-		`select '"artifact:gone"' = v n from t -- "artifact:gone"`:           "n\n0\n0\n0\n",
-		`select * from "artifact:gone"`:                                      errMissing.Error(),
-		`select * from "artifact:huge"`:                                      "the limit is",
-		`select nothing_here from "artifact:shop"`:                           `"artifact:shop"(id integer`,
-		"select length(group_concat(randomblob(1e7))) from t, t a, t b, t c": "memory limit",
-		"select " + strings.Repeat("1", maxQueryBytes):                       "shorten it",
+		`select v from t join "artifact:shop" using (id)`:          "v\nb\nc\n",
+		`select count(*) n from t natural join [artifact:shop]`:    "n\n2\n",
+		`select sum(n) n from "artifact:shop.t2"`:                  "n\n8\n",
+		`select '"artifact:gone"' = v n from t -- "artifact:gone"`: "n\n0\n0\n0\n",
+		`select * from "artifact:gone"`:                            errMissing.Error(),
+		`select * from "artifact:huge"`:                            "the limit is",
+		`select nothing_here from "artifact:shop"`:                 `"artifact:shop"(id integer`,
+		"select length(randomblob(4e8))":                           "memory limit",
+		"select " + strings.Repeat("1", maxQueryBytes):             "shorten it",
 
 		`select [artifact:a], [artifact:b], [artifact:c], [artifact:d], [artifact:e]`: "join at most 4",
 	} {

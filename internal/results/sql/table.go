@@ -48,7 +48,7 @@ type table struct {
 	caveats []string
 	rows    rowSource
 
-	wantsPath    func(string) bool
+	scope        scope // of the survey
 	rowCount     int
 	columns      []*column
 	byKey        map[string]*column // by their names in the payload
@@ -199,76 +199,4 @@ func lineRows(data []byte) rowSource {
 		}
 	}
 	return func(func(string) bool) iter.Seq[[]cell] { return rows }
-}
-
-// survey finds the columns of a table and their types.
-func (t *table) survey(wantsPath func(string) bool) {
-	t.wantsPath = wantsPath
-	t.rowCount, t.columns, t.recent = 0, nil, nil
-	t.byKey, t.byFoldedName = map[string]*column{}, map[string]*column{}
-	for row := range t.rows(wantsPath) {
-		t.cursor++
-		t.rowCount++
-		for position, cell := range row {
-			if c := t.columnFor(position, cell.name); c != nil {
-				c.observe(cell)
-			}
-		}
-	}
-	switch {
-	case t.rowCount == 0: // Only an empty text has none.
-		t.addColumn("line")
-		t.addColumn("text")
-	case len(t.columns) == 0: // SQLite wants one.
-		t.addColumn("value")
-	}
-	for _, c := range t.columns {
-		c.settle()
-	}
-}
-
-// columnFor returns the column for the next cell of the current row, adding it
-// if it is new. It returns nil if the table has no room for it.
-func (t *table) columnFor(position int, key string) *column {
-	if position == len(t.recent) {
-		t.recent = append(t.recent, nil)
-	}
-	c := t.recent[position]
-	if c == nil || c.key != key {
-		c = t.byKey[key]
-	}
-	if c == nil {
-		c = t.addColumn(key)
-		if c == nil {
-			return nil
-		}
-		t.byKey[key] = c
-	}
-	t.recent[position] = c
-	for c != nil && c.lastRow == t.cursor { // The row has had a cell of this name.
-		if c.duplicate == nil {
-			c.duplicate = t.addColumn(key)
-		}
-		c = c.duplicate
-	}
-	if c != nil {
-		c.lastRow = t.cursor
-	}
-	return c
-}
-
-// addColumn names a column so that SQLite, which ignores case, tells it from the others.
-func (t *table) addColumn(key string) *column {
-	if len(t.columns) == maxColumns {
-		t.isTooWide = true
-		return nil
-	}
-	base := strings.ReplaceAll(strings.ToValidUTF8(key, "\uFFFD"), "\x00", "\uFFFD")
-	c := &column{key: key, name: base, index: len(t.columns)}
-	for n := 2; t.byFoldedName[strings.ToLower(c.name)] != nil; n++ {
-		c.name = base + "_" + strconv.Itoa(n)
-	}
-	t.byFoldedName[strings.ToLower(c.name)] = c
-	t.columns = append(t.columns, c)
-	return c
 }
