@@ -6,11 +6,18 @@ import (
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
+	"github.com/ncruces/go-sqlite3/vfs"
 )
 
-// memoryBytes is what SQLite and the input may take together. The rest of the
-// sandbox's limit is for Go's heap, which grows in steps of 64 MB.
-const memoryBytes = 290 << 20
+const (
+	// SQLite reserves its memory at the start: spareBytes and as much as the input
+	// takes, but with the input no more than sharedBytes. The rest of the
+	// sandbox's limit is for temporary files in Go's heap.
+	spareBytes  = 96 << 20
+	sharedBytes = 260 << 20
+
+	fileSystem = "contextweaver-temp"
+)
 
 var (
 	errMemory = errors.New("the query was stopped at the memory limit of 512 MB; " +
@@ -26,15 +33,17 @@ type database struct {
 }
 
 func openDatabase(inputBytes int) (*database, error) {
-	ctx := sqlite3.WithMaxMemory(context.Background(), int64(memoryBytes-inputBytes))
-	conn, err := sqlite3.OpenContext(ctx, ":memory:")
+	vfs.Register(fileSystem, tempFS{})
+	reserved := min(spareBytes+inputBytes, sharedBytes-inputBytes)
+	ctx := sqlite3.WithMaxMemory(context.Background(), int64(reserved))
+	conn, err := sqlite3.OpenContext(ctx, "file::memory:?vfs="+fileSystem)
 	if err != nil {
 		return nil, err
 	}
 	conn.Limit(sqlite3.LIMIT_ATTACHED, 0)
 	db := &database{conn: conn}
 	return db, errors.Join(
-		conn.Exec("pragma temp_store = memory; pragma journal_mode = off"),
+		conn.Exec("pragma temp_store = file; pragma journal_mode = off"),
 		conn.CreateWindowFunction("sum", 1, sqlite3.DETERMINISTIC|sqlite3.INNOCUOUS, newSum),
 		conn.SetAuthorizer(db.authorize),
 	)

@@ -125,6 +125,14 @@ func TestColumnTypes(t *testing.T) {
 	wantAnswer(t, columnOf("0.1", "0.2", "0.4"), "select sum(v) over (rows 1 preceding) from t", "0.1\n0.3\n0.6\n", "")
 }
 
+// Each of these outgrows SQLite's cache, and so goes through a temporary file.
+func TestLargeSorts(t *testing.T) {
+	const numbers = "with recursive n(i) as (select 1 union all select i + 1 from n limit 20000), " +
+		"wide(i, s) as materialized (select i, printf('%0300d', i * 7919 % 20000) from n) "
+	wantAnswer(t, "", numbers+"select count(distinct s) from wide", "20000\n", "")
+	wantAnswer(t, "", numbers+"select sum(s + 1 = place) from (select s, row_number() over (order by s) place from wide)", "20000\n", "")
+}
+
 func TestFailures(t *testing.T) {
 	outside := filepath.Join(t.TempDir(), "outside.db")
 	for query, want := range map[string]string{
