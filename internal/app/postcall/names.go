@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"contextweaver/internal/results/part"
 )
 
 // maxNamingBytes is how much of an intent is searched for names.
@@ -16,12 +18,6 @@ var (
 	namePattern = lazyPattern(`\w+(?:[./-]\w+)*`)
 	// codeSpelling matches in a name what no word of a sentence has.
 	codeSpelling = lazyPattern(`_|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|[a-z]{2}\d|\w\w[./][A-Za-z]`)
-	// declaration captures the name of a function, a type, a constant in capitals or a changed file.
-	declaration = lazyPattern(`(?m)` +
-		`\b(?:func|function|def|fn|class|type|struct|interface|enum|trait) (?:\([^)\n]*\) )?(\w+)` +
-		`(?:[(<:\[]| [{=]| struct| interface| extends| implements)` +
-		`|\b([A-Z]{2,}) =` +
-		`|^\+\+\+ (?:\S*/)?(\w+)`)
 )
 
 func lazyPattern(expr string) func() *regexp.Regexp {
@@ -37,10 +33,7 @@ func namesPartOf(intent string, code []byte) bool {
 	}
 	intent = intent[:min(len(intent), maxNamingBytes)]
 	source := string(code)
-	declared := map[string]bool{}
-	for _, match := range declaration().FindAllStringSubmatch(source, -1) {
-		declared[strings.Join(match[1:], "")] = true
-	}
+	declared := part.Declared(code)
 	return slices.ContainsFunc(namePattern().FindAllString(intent, -1), func(name string) bool {
 		isMarked := strings.Contains(intent, "`"+name+"`") || strings.Contains(intent, name+"(")
 		isCode := isMarked || codeSpelling().MatchString(name)

@@ -1,21 +1,44 @@
 package records
 
-import "bytes"
+import (
+	"bytes"
+	"sync"
+
+	"contextweaver/internal/results/syntax"
+)
 
 const (
 	leastBlockBytes = 160 // a shorter block of a function goes on past a blank line
 	mostBlockBytes  = 900
 )
 
+// Declarations returns those of source code, whose lines may be numbered.
+func Declarations(data []byte) []syntax.Declaration {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	isNumbered := hasLineNumbers(data)
+	return syntax.Declarations(func(yield func([]byte) bool) {
+		for _, line := range textLines(data, 0) {
+			if isNumbered {
+				_, line = cutLineNumber(line)
+			}
+			if !yield(line) {
+				return
+			}
+		}
+	})
+}
+
 // splitCode splits source code into declarations with their comments, and long
 // ones into blocks. A declaration opens a scope.
 func splitCode(src source) (Document, bool) {
+	declarations := sync.OnceValue(func() []syntax.Declaration { return Declarations(src.data) })
 	return walkedText(src, "source code", "blocks", func(text *textWalker) {
-		w := codeWalker{textWalker: text, reader: codeReader{numbered: hasLineNumbers(src.head())}}
+		w := codeWalker{textWalker: text, ahead: declarations(), reader: codeReader{numbered: hasLineNumbers(src.head())}}
 		for at, line := range textLines(w.data, w.start) {
 			if w.stopped {
 				return
 			}
+			w.line++
 			w.take(at, line)
 		}
 		w.flush()
@@ -25,6 +48,8 @@ func splitCode(src source) (Document, bool) {
 type codeWalker struct {
 	*textWalker
 	reader codeReader
+	line   int                  // the current one
+	ahead  []syntax.Declaration // those that are still to come
 
 	block      Record // being gathered
 	hasCode    bool   // the block is more than comments and decorators
@@ -46,10 +71,7 @@ func (w *codeWalker) take(at int, line []byte) {
 		return
 	}
 	isPreface := isComment || startsAny(text, "@", "#[")
-	var declared scope
-	if !isPreface {
-		declared = declarationOf(text, indent)
-	}
+	declared := w.declared()
 	open := len(w.scopes)
 	isLabel := endsAny(text, ":") && !holdsAny(text, " ")
 	goesOn := isLabel || oneOf(text[0], "{)#") || string(text) == "where"
@@ -58,7 +80,7 @@ func (w *codeWalker) take(at int, line []byte) {
 		w.leave(indent)
 	}
 	isOutside := len(w.scopes) < open && !oneOf(text[0], "}]") && string(text) != "end"
-	if isOutside || w.endsBlock(indent, isPreface, declared.title != nil) {
+	if isOutside || w.endsBlock(indent, isPreface, declared != nil) {
 		w.flush()
 	}
 	if w.block.End == 0 {
@@ -72,12 +94,34 @@ func (w *codeWalker) take(at int, line []byte) {
 		w.hasCode = true
 		w.statements++
 	}
-	if declared.title != nil {
-		if len(w.scopes) < 2 && !w.scope().isFunction {
-			w.emit(Record{Role: Heading, Level: len(w.scopes), Start: at, End: w.block.End, Text: declared.title})
-		}
-		w.scopes = append(w.scopes, declared)
+	if declared != nil {
+		w.open(declared, at, indent)
 	}
+}
+
+// declared returns the function or type that the current line names, if any.
+func (w *codeWalker) declared() *syntax.Declaration {
+	for len(w.ahead) > 0 && w.ahead[0].Line < w.line {
+		w.ahead = w.ahead[1:]
+	}
+	if len(w.ahead) == 0 || w.ahead[0].Line > w.line || w.ahead[0].Kind == syntax.Value {
+		return nil
+	}
+	return &w.ahead[0]
+}
+
+// open starts the scope of a declaration. Its heading starts with its comment.
+func (w *codeWalker) open(d *syntax.Declaration, at, indent int) {
+	title := asContext(d.Title)
+	if len(w.scopes) < 2 && !w.scope().isFunction {
+		r := Record{Role: Heading, Level: len(w.scopes), End: w.block.End, Text: title}
+		r.Start = max(w.start, (&lineSeeker{data: w.data, line: d.Line, offset: at}).seek(d.First))
+		if !d.IsDoubtful {
+			r.LastLine = d.Last
+		}
+		w.emit(r)
+	}
+	w.scopes = append(w.scopes, scope{depth: indent, title: title, isFunction: d.Kind == syntax.Function})
 }
 
 func (w *codeWalker) endsBlock(indent int, isPreface, declares bool) bool {
@@ -109,46 +153,4 @@ func (w *codeWalker) flush() {
 func isDescription(text []byte) bool {
 	return bytes.Count(text, []byte{' '}) > 2 && len(text) <= maxEntryBytes && !holdsAny(bytes.ToLower(text),
 		"copyright", "license", "licence", "warranty", "go:build", "+build", "-*-", "eslint-")
-}
-
-// declarationOf returns the function or type that a line opens, if any. Its
-// title is the line up to the parameters.
-func declarationOf(text []byte, indent int) scope {
-	word, rest := cutWhile(text, inIdentifier)
-	for keywordOf(word) == modifying && startsAny(rest, " ", "(crate) ") {
-		word, rest = cutWhile(rest[bytes.IndexByte(rest, ' ')+1:], inIdentifier)
-	}
-	kind, isFunction := keywordOf(word), true
-	switch {
-	case len(word) == 0 || kind == controlling || kind == importing || endsAny(text, ";"):
-		return scope{}
-	case kind == declaring && startsAny(rest, " ", "<") && !startsAny(rest, " =", " :"):
-		isFunction = startsAny(word, "f", "sub") || string(word) == "def"
-	case !isSignature(text, indent):
-		return scope{}
-	}
-	from := len(text) - len(rest)
-	if startsAny(rest, " (") && kind == declaring { // A receiver comes before the name.
-		from += len(" (")
-	}
-	if i := bytes.IndexAny(text[from:], "({="); i >= 0 {
-		text = text[:from+i]
-	}
-	return scope{depth: indent, title: asContext(bytes.TrimRight(text, ": ")), isFunction: isFunction}
-}
-
-// isSignature recognises a function that no keyword announces, as in C or Java.
-func isSignature(text []byte, indent int) bool {
-	before, after, found := bytes.Cut(text, []byte{'('})
-	switch {
-	case !found || bytes.ContainsAny(after, "\"'`"):
-		return false
-	case endsAny(text, "=> {"):
-		return indent == 0
-	case bytes.ContainsAny(before, "=.\"") || holdsAny(before, ": ") || holdsAny(after, "func(", "function"):
-		return false
-	}
-	isTyped := holdsAny(bytes.TrimSpace(before), " ") && !endsAny(before, " ")
-	isMember := startsAny(text, "public ", "private ", "protected ")
-	return endsAny(text, "{") || isMember || (isTyped && indent == 0)
 }

@@ -60,7 +60,7 @@ func TestCodeIsSplitAtDeclarations(t *testing.T) {
 	got := dump("import os\n\nclass Cart:\n    n = 0\n\n    # Adds up.\n    def total(self):\n        return 1\n")
 	want := []string{
 		"source code", "1  |import os", "3  |class Cart", "3  |class Cart:\n    n = 0",
-		"7  |def total", "6  class Cart|    # Adds up.\n    def total(self):\n        return 1",
+		"6  |def total", "6  class Cart|    # Adds up.\n    def total(self):\n        return 1",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

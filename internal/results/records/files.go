@@ -17,12 +17,9 @@ type filePart struct {
 
 // splitFiles claims several files in one read, and splits each by its own format.
 func splitFiles(src source) (Document, bool) {
-	parts := fileParts(src, "\n==> ", len("\n"), bannerName)
-	if parts[len(parts)-1].name == nil {
-		parts = fileParts(src, "\n---\n", len("\n---\n"), labelName)
-		if len(parts) < 2 || parts[0].name == nil {
-			return Document{}, false
-		}
+	parts := filesIn(src)
+	if parts == nil {
+		return Document{}, false
 	}
 	docs := make([]Document, min(len(parts), maxSniffedFiles))
 	for i := range docs {
@@ -42,6 +39,37 @@ func splitFiles(src source) (Document, bool) {
 		doc.Format, doc.JSON = docs[0].Format, docs[0].JSON
 	}
 	return doc, true
+}
+
+// A File is the name and the byte range of one file's content in a read of several.
+type File struct {
+	Name       string
+	Start, End int
+}
+
+// Files returns the files that could be read, or nil if data is no read of several files.
+func Files(data []byte) (files []File) {
+	for _, part := range filesIn(source{data: data}) {
+		if part.name != nil && !part.isUnread {
+			files = append(files, File{Name: string(part.name), Start: part.body, End: part.end})
+		}
+	}
+	return files
+}
+
+func filesIn(src source) []filePart {
+	parts := fileParts(src, "\n==> ", len("\n"), bannerName)
+	if parts[len(parts)-1].name != nil {
+		return parts
+	}
+	parts = fileParts(src, "\n---\n", len("\n---\n"), labelName)
+	if len(parts) < 2 || parts[0].name == nil {
+		return nil
+	}
+	for i, part := range parts { // The server adds a line break to each.
+		parts[i].end = part.body + len(bytes.TrimSuffix(src.data[part.body:part.end], []byte("\n")))
+	}
+	return parts
 }
 
 // bannerName reads "==> name <==", as head and tail print it.
@@ -90,7 +118,12 @@ func fileParts(src source, mark string, skip int, nameOf func([]byte) ([]byte, b
 func (w *outliner) file(part filePart, doc Document) {
 	label, _ := lineAt(w.data, part.start)
 	name := w.shortPath(part.name)
-	w.emit(Record{Role: Heading, Start: part.start, End: part.start + len(label), Text: name})
+	heading := Record{Role: Heading, Start: part.start, End: part.start + len(label), Text: name}
+	if part.body < part.end { // Its lines are those of the content.
+		heading.Start, heading.End, heading.LastLine = part.body, part.body+1, w.lastLine(part.end)
+	}
+	w.emit(heading)
+	linesAbove := w.emitter.lines.at(part.body) - 1
 	if part.isUnread {
 		w.emit(Record{Role: Alert, Start: part.start, End: part.start + len(label), Text: label})
 	}
@@ -110,6 +143,9 @@ func (w *outliner) file(part filePart, doc Document) {
 			r.Unit = "parts"
 		}
 		r.Start, r.End = r.Start+part.body, r.End+part.body
+		if r.LastLine > 0 {
+			r.LastLine += linesAbove
+		}
 		switch {
 		case startsAny(r.Text, "head: ", "tail: ") && isComplaint(r.Text): // It is about another file.
 			r.Role, r.Context = Alert, nil

@@ -20,6 +20,7 @@ func splitHTML(src source) (Document, bool) {
 	return walkedText(src, "HTML", "passages", func(text *textWalker) {
 		w := htmlWalker{outliner: outliner{textWalker: text}, at: src.start}
 		w.walk(html.NewTokenizer(bytes.NewReader(w.data[src.start:])))
+		w.endSections(0, len(w.data))
 		// A page that scripts fill in has nothing to read but its source.
 		if w.shown < leastShownBytes && len(w.data) > passageBytes {
 			w.span(Passage, nil, src.start, len(w.data))
@@ -67,13 +68,14 @@ type htmlWalker struct {
 	outliner
 	at, after int // where the current token starts and ends
 
-	text       []byte // of the block being gathered
-	start, end int
-	shown      int       // bytes of text so far
-	level      int       // of the heading being gathered
-	hidden     atom.Atom // the element whose content is being skipped
-	inPre      bool
-	inMenu     bool // its many links are one block
+	text         []byte // of the block being gathered
+	start, end   int
+	shown        int       // bytes of text so far
+	level        int       // of the heading being gathered
+	headingStart int       // where its tag starts
+	hidden       atom.Atom // the element whose content is being skipped
+	inPre        bool
+	inMenu       bool // its many links are one block
 
 	cells            [][]byte
 	rowStart         int
@@ -120,6 +122,7 @@ func (w *htmlWalker) tag(tag atom.Atom, opens bool) {
 		w.inCell = false // A cell with a heading is layout, and no value.
 		w.endRow()
 		if opens {
+			w.headingStart = w.at
 			w.level = max(strings.IndexByte("0123456", tag.String()[1]), 1)
 		}
 	case atom.Main, atom.Article: // They end a menu that was left open.
@@ -189,7 +192,7 @@ func (w *htmlWalker) flush() {
 	case w.inCell && len(w.cells) < maxPageColumns:
 		w.cells = append(w.cells, text)
 	case w.level > 0 && len(text) > 0:
-		w.section(w.level, bytes.TrimRight(text, "¶§ "), w.start, w.end)
+		w.section(w.level, bytes.TrimRight(text, "¶§ "), w.headingStart, w.end)
 	case w.inMenu:
 		w.emit(Record{Role: Passage, Start: w.start, End: w.end, Text: text})
 	default:

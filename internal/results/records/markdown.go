@@ -21,6 +21,7 @@ func proseDocument(src source, format string) Document {
 		for at := w.frontMatter(); at < len(w.data) && !w.stopped; {
 			at = w.block(at)
 		}
+		w.endSections(0, len(w.data))
 	})
 }
 
@@ -66,7 +67,7 @@ func (w *proseWalker) block(at int) int {
 	case w.isPlain && at == w.start && len(text) < titleBytes && (len(below) == 0 || !isSentence(text)):
 		w.section(1, text, at, at+len(line))
 	case w.isPlain && isPlainHeading(text, indent, below):
-		w.section(2, text, at, at+len(line))
+		w.section(plainLevel(text), text, at, at+len(line))
 	case indent == 0 && isFailure(text):
 		w.stray(at, line)
 	default:
@@ -96,6 +97,15 @@ func isPlainHeading(text []byte, indent int, below []byte) bool {
 		return isAlone || (indent == 0 && bytes.ContainsFunc(below, unicode.IsLower))
 	}
 	return isAlone && indent == 0 && !endsAny(text, ".", "\"", "”", "」", ")", "!", "?")
+}
+
+// plainLevel puts "3.1. Terms" below "3. Rules", and a line that only stands alone below both.
+func plainLevel(title []byte) int {
+	number, _ := cutWhile(title, func(c byte) bool { return isDigit(c) || c == '.' })
+	if len(number) == 0 && bytes.ContainsFunc(title, unicode.IsLower) {
+		return headingDepth - 1
+	}
+	return min(2+bytes.Count(bytes.TrimRight(number, "."), []byte(".")), headingDepth-1)
 }
 
 // paragraph emits a paragraph, together with an example or a short list that it introduces.

@@ -12,6 +12,7 @@ const maxPageColumns = 256 // of a table
 type outliner struct {
 	*textWalker
 	headings             int
+	sections             []Record // the headings of those that are open, the outermost first
 	hasTitle, hasOpening bool
 
 	columns      []string // of the current table
@@ -20,17 +21,20 @@ type outliner struct {
 	tables, rows int
 }
 
-// section emits a heading. The first of the top level is the page's title.
+// section opens a section. The first heading of the top level is the page's title.
 func (w *outliner) section(level int, title []byte, start, end int) {
 	if len(title) > passageBytes { // A heading that was never closed.
 		w.passage(title, 0, start, end)
 		return
 	}
 	r := Record{Role: Heading, Level: level, Start: start, End: end, Text: title}
+	w.endSections(level, start)
 	if !w.hasTitle && level == 1 {
 		r.Role, w.hasTitle = Lead, true
+		w.emit(r)
+	} else {
+		w.sections = append(w.sections, r)
 	}
-	w.emit(r)
 	w.headings++
 	parent := w.leave(level)
 	opened := scope{depth: level, title: asContext(title), context: asContext(title)}
@@ -38,6 +42,16 @@ func (w *outliner) section(level int, title []byte, start, end int) {
 		opened.context = w.join(parent.title, []byte(" > "), title)
 	}
 	w.scopes = append(w.scopes, opened)
+}
+
+// endSections emits the headings at a level and below it, now that their sections end at an offset.
+func (w *outliner) endSections(level, end int) {
+	end = len(bytes.TrimRight(w.data[:end], " \t\r\n"))
+	for n := len(w.sections); n > 0 && w.sections[n-1].Level >= level; n-- {
+		r := w.sections[n-1]
+		r.LastLine, w.sections = w.lastLine(end), w.sections[:n-1]
+		w.emit(r)
+	}
 }
 
 // passage emits text in pieces, which have their own places if it is a slice of

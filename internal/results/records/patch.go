@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+
+	"contextweaver/internal/results/syntax"
 )
 
 // splitPatch splits a unified diff into files, changes, and the unchanged lines around them.
@@ -53,6 +55,7 @@ type patchWalker struct {
 	header         Record // of the current file, whose name is its Text
 	fate           []byte // of that file, such as "deleted"
 	added, removed int
+	end            int // of its last line so far
 }
 
 func (w *patchWalker) walk(at, end int) {
@@ -61,14 +64,26 @@ func (w *patchWalker) walk(at, end int) {
 		switch {
 		case startsAny(line, "@@ -", "@@@ -"):
 			next = w.hunk(line, next, end)
+			w.end = next
 		case startsAny(line, "--- ") && startsAny(w.data[next:], "+++ "), isFileHeader(line):
 			w.readHeader(at, line)
+		case startsAny(line, "GIT binary patch"):
+			next = w.binary(next, end)
 		case !isBlank(line):
 			w.stray(at, line)
 		}
 		at = next
 	}
 	w.endFile()
+}
+
+// binary passes over the encoded content of a file, and returns the offset after it.
+func (w *patchWalker) binary(at, end int) int {
+	for at < end && !startsAny(w.data[at:], "diff --git ", "-- \n") {
+		_, at = lineAt(w.data, at)
+	}
+	w.end = at
+	return at
 }
 
 // readHeader takes what a line says of a file's name and fate.
@@ -80,6 +95,7 @@ func (w *patchWalker) readHeader(at int, line []byte) {
 	if w.header.End == 0 {
 		w.header = Record{Start: at, End: at + len(line)}
 	}
+	w.end = at + len(line)
 	switch {
 	case isAlone:
 		w.header.Text = line
@@ -114,13 +130,14 @@ func (w *patchWalker) endFile() {
 	if w.added+w.removed > 0 {
 		r.Text = fmt.Appendf(r.Text, " +%d -%d", w.added, w.removed)
 	}
+	r.LastLine = w.lastLine(w.end)
 	if w.outlines {
 		r.Role = Heading
 	}
 	w.emit(r)
 	mayBeGone := startsAny(w.fate, " deleted") || startsAny(r.Text, "Only in ")
 	if w.outlines && mayBeGone {
-		r.Role = Alert
+		r.Role, r.LastLine = Alert, 0
 		w.emit(r)
 	}
 	w.header, w.fate, w.added, w.removed = Record{}, nil, 0, 0
@@ -184,11 +201,11 @@ func hunkLength(ranges []byte, sign string) int {
 }
 
 func (w *patchWalker) contextIn(function []byte) []byte {
-	name := declarationOf(FirstPiece(function, pieceBytes), 0).title
-	if name == nil {
+	d, found := syntax.Declared(function)
+	if !found || d.Kind == syntax.Value {
 		return w.header.Text
 	}
-	return w.join(w.header.Text, []byte(", "), name)
+	return w.join(w.header.Text, []byte(", "), asContext(d.Title))
 }
 
 func (w *patchWalker) emitRun(run Record) {

@@ -43,6 +43,8 @@ type Record struct {
 	// the line of Start, from 1. A record unwrapped from a string has the
 	// place of that string.
 	Start, End, Line int
+	// LastLine is the last line of the unit that a Heading opens, or 0 if unknown.
+	LastLine int
 	// InnerLine is the line, from 1, within the string that the record was
 	// unwrapped from, which Set then names. It is 0 for any other record.
 	InnerLine int

@@ -60,6 +60,9 @@ func (w *textWalker) scope() scope {
 	return w.scopes[len(w.scopes)-1]
 }
 
+// lastLine returns the line of the byte before an offset.
+func (w *textWalker) lastLine(end int) int { return w.emitter.lines.at(max(end-1, 0)) }
+
 // stray emits a line that is outside the format's structure. The first and the
 // last line of a text tend to speak for the whole, as totals do.
 func (w *textWalker) stray(at int, line []byte) {

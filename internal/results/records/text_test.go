@@ -19,10 +19,10 @@ var textSamples = map[string][]string{
 		"git log", "1  | commit=12ab345 subject=Add a", "2  | commit=98fe765 subject=Fix b", "3  | commit=c0ffee1 subject=Drop c",
 	},
 	"# Guide\n\n## Use\n\n```\n# not a title\n```\n\n| k | v |\n|---|---|\n| a | 1 |\n\nSee **more**.\n": {
-		"Markdown", "1  |Guide", "3  |Use", "5  Use|```\n# not a title\n```", "11 table 1 Use| k=a v=1", "13  Use|See **more**.",
+		"Markdown", "1  |Guide", "5  Use|```\n# not a title\n```", "11 table 1 Use| k=a v=1", "13  Use|See **more**.", "3  |Use",
 	},
 	"<html><script>x()</script><h2>Fees</h2>\n<table><tr><th>k<th>v<tr><td>a &amp; b<td>1</table>\n<p>cut he": {
-		"HTML", "1  |Fees", "2 table 1 Fees| k=a & b v=1", "3  Fees|cut he",
+		"HTML", "2 table 1 Fees| k=a & b v=1", "3  Fees|cut he", "1  |Fees",
 	},
 	"概要\n\n東京は日本の首都であり、多くの人が住んでいます。\n": {"prose", "1  |概要", "3  |東京は日本の首都であり、多くの人が住んでいます。"},
 }

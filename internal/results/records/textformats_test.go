@@ -56,10 +56,10 @@ var scopedSamples = []struct {
 	}},
 	{"ripgrep", "Makefile\n1-a\n2:b\n\nmy notes\n7:b\n9:b\n", []string{"grep output", "2 passage Makefile|1-a\n2:b", "6 passage my notes|7:b"}},
 	{"read_multiple_files", "/a.go:\n" + goFile + "\n---\n/b.go: Error - ENOENT\n---\n/c.md:\n" + guide + "---\nSee **it**.\n", []string{
-		"several files", "1 heading |/a.go", "7 passage /a.go|// h helps.\nfunc h() {\n\tg()\n}", "13 alert |/b.go: Error - ENOENT", "23 passage /c.md, Use|See **it**.",
+		"several files", "2 heading |/a.go", "7 passage /a.go|// h helps.\nfunc h() {\n\tg()\n}", "13 alert |/b.go: Error - ENOENT", "23 passage /c.md, Use|See **it**.",
 	}},
 	{"head", "==> a.log <==\nup\nhead: cannot open 'b': No such file\n\n==> notes://c <==\n[{\"k\": 1}, {\"k\": 2}]\n", []string{
-		"several files", "2 entry a.log|up", "3 alert |head: cannot open 'b': No such file", "5 heading |notes://c", "6 item notes://c| k=2",
+		"several files", "2 entry a.log|up", "3 alert |head: cannot open 'b': No such file", "6 heading |notes://c", "6 item notes://c| k=2",
 	}},
 	{"fates of files", "Only in a: x\ndiff --git a/o b/n m\nrename from o\nrename to n m\n" +
 		"diff --git a/p.png b/p.png\nnew file mode 100644\nBinary files /dev/null and b/p.png differ\n" +

@@ -34,6 +34,8 @@ func extract(ctx context.Context, t text, sel Selector, open Opener, maxBytes in
 		return extractMatches(ctx, t, sel.Grep, maxBytes)
 	case sel.SQL != "":
 		return extractSQL(ctx, t, sel.SQL, open, maxBytes)
+	case sel.Part != "":
+		return extractPart(ctx, t, sel.Part, maxBytes)
 	case sel.JQ != "":
 		return extractValue(ctx, t, sel.JQ, maxBytes)
 	}

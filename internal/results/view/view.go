@@ -98,6 +98,8 @@ func Render(ctx context.Context, a *artifactstore.Artifact, sel Selector, open O
 		return Page{}, badSelector("offset %d is outside the artifact; give one from 0 to %d", sel.Offset, a.Size)
 	case sel.Grep != "":
 		return v.grep(ctx)
+	case sel.Part != "":
+		return v.part(ctx)
 	case sel.Lines != "":
 		return v.lines(ctx)
 	}
