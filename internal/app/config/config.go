@@ -84,6 +84,15 @@ type Firewall struct {
 	MaxTokens      int      // the most that an agent may ask for
 	MaxResultBytes int64    // a larger result is refused
 	Exempt         []string // globs over the ids of tools that are never summarized
+
+	Tools []ToolLimits // exceptions to the above, in the file's order; see [Firewall.For]
+}
+
+// ToolLimits are the firewall's limits for the tools that a glob matches.
+type ToolLimits struct {
+	Glob           string
+	ThresholdBytes *int // nil: not set
+	BudgetTokens   int  // 0: not set
 }
 
 // Store says where artifacts are kept, and for how long.

@@ -143,6 +143,8 @@ func TestMistakes(t *testing.T) {
 		{"yaml", "builtins: [contxt]", 1, `"context"`},
 		{"yaml", "firewall: {budget_tokens: -1}", 1, "from 50"},
 		{"yaml", "firewall: {budget_tokens: 900, max_tokens: 800}", 1, "above its max_tokens"},
+		{"yaml", "firewall:\n  tools:\n    a.b: {budget_tokens: 900}\n  max_tokens: 800", 3, "above firewall.max_tokens"},
+		{"yaml", "firewall:\n  tools:\n    a.b: {budget_token: 900}", 3, `did you mean "budget_tokens"`},
 		{"yaml", "store: {max_bytes: 99999999999999999999}", 1, "whole number"},
 		{"yaml", "store: {url: 'mysql://u:hunter2@h'}", 1, "postgres://"},
 		{"yaml", "store: {url:postgres://u:hunter2@h}", 1, `"url"`},

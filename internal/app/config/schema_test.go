@@ -41,8 +41,9 @@ func TestSchemaKnowsTheLoadersKeys(t *testing.T) {
 		"":                              Default().keys().names(),
 		"$defs server":                  (&Server{}).keys().names(),
 		"$defs server properties oauth": keysOfOAuth(t),
-		"properties policies items":     keysOfSection(t, "policies: [%s]"),
-		"properties principals items":   keysOfSection(t, "principals: [%s]"),
+		"properties firewall properties tools additionalProperties":          keysOfSection(t, "firewall: {tools: {a: %s}}"),
+		"properties policies items":                                          keysOfSection(t, "policies: [%s]"),
+		"properties principals items":                                        keysOfSection(t, "principals: [%s]"),
 		"properties embeddings properties alternatives additionalProperties": keysOfSection(t, "embeddings: {alternatives: {a: %s}}"),
 	}
 	for _, name := range []string{"firewall", "store", "oidc", "tls", "embeddings"} {
@@ -77,6 +78,7 @@ func TestSchemaAndLoaderAgree(t *testing.T) {
 		`mcpServers: {a: {command: x, args: [-p, 80], env: {A: 1}, call_timeout: 1m30s, prefix: "", disabled: false}}`,
 		`mcpServers: {a: {url: "https://example.com", transport: sse, oauth: {client_id: a, client_secret: b, scopes: [c]}}}`,
 		`firewall: {budget_tokens: "${NUMBER}", threshold_bytes: 0, exempt: ["a.*"]}`,
+		`firewall: {tools: {"a.*": {threshold_bytes: 0, budget_tokens: "${NUMBER}"}, a.b: null}}`,
 		`store: {url: "postgres://localhost/db", retention: 7d, max_bytes: 1}`,
 		`policies: [{name: a, decision: block, when: "args.n > 1", risk: high, type: compliance, enabled: false}]`,
 		`principals: [{name: a, token: abcdefgh, tools: [], permissions: ["admin:read"], calls_per_minute: 5}]`,
@@ -90,6 +92,7 @@ func TestSchemaAndLoaderAgree(t *testing.T) {
 		`mcpServers: {a: {command: x, call_timeout: 60}}`, `mcpServers: {a: {command: x, prefix: a.b}}`,
 		`mcpServers: {a: {command: x, per_principal: maybe}}`, `mcpServers: {a: {command: x, protocol_version: v1}}`,
 		`firewall: {budget_tokens: 49}`, `firewall: {treshold_bytes: 1}`, `firewall: {max_tokens: many}`,
+		`firewall: {tools: [a.b]}`, `firewall: {tools: {a.b: 100}}`, `firewall: {tools: {a.b: {budget_tokens: 49}}}`,
 		`store: {url: "mysql://x"}`, `store: {retention: week}`, `tls: {cert_file: a}`, `oidc: {issuer: "https://example.com"}`,
 		`policies: [{name: a}]`, `policies: [{name: a, decision: deny}]`, `policies: [{name: a, decision: pass, tools: []}]`,
 		`principals: [{name: a}]`, `principals: [{name: local, token: abcd}]`, `principals: [{name: a, token_sha256: abc}]`,

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"contextweaver/firewall"
+	"contextweaver/internal/app/config"
 	"contextweaver/internal/app/services"
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/glob"
@@ -65,7 +66,7 @@ func (p *Pipeline) firewall(ctx context.Context, call *Call, result json.RawMess
 }
 
 func (p *Pipeline) threshold(call *Call) int {
-	return cmp.Or(call.ThresholdBytes, p.limits.ThresholdBytes)
+	return cmp.Or(call.ThresholdBytes, p.limits.For(call.ToolID).ThresholdBytes)
 }
 
 func (p *Pipeline) passesWhole(call *Call, payload []byte) bool {
@@ -73,7 +74,7 @@ func (p *Pipeline) passesWhole(call *Call, payload []byte) bool {
 		return true
 	}
 	// An agent that reads code is about to edit or review it, and needs all of it, unless it asks for a part.
-	isCode := !call.InBatch && len(payload) <= p.limits.CodeBytes && records.IsCode(payload)
+	isCode := !call.InBatch && len(payload) <= p.limits.For(call.ToolID).CodeBytes && records.IsCode(payload)
 	if isCode && !namesPartOf(call.Intent, payload) {
 		return true
 	}
@@ -82,7 +83,7 @@ func (p *Pipeline) passesWhole(call *Call, payload []byte) bool {
 
 // isAskedFor reports whether the call's max_tokens has room for all of text.
 func (p *Pipeline) isAskedFor(call *Call, text []byte) bool {
-	return call.MaxTokens > 0 && fits(text, p.Budget(call.MaxTokens))
+	return call.MaxTokens > 0 && fits(text, p.budgetOf(call))
 }
 
 // fits reports whether text has at most budget tokens. Counting them is slow,
@@ -99,10 +100,19 @@ func fits(text []byte, budget int) bool {
 
 // Budget returns the tokens to spend on a reply, given an agent's max_tokens or 0.
 func (p *Pipeline) Budget(maxTokens int) int {
+	return budget(p.limits, maxTokens)
+}
+
+// budgetOf is Budget under the limits of the call's tool.
+func (p *Pipeline) budgetOf(call *Call) int {
+	return budget(p.limits.For(call.ToolID), call.MaxTokens)
+}
+
+func budget(limits config.Firewall, maxTokens int) int {
 	if maxTokens <= 0 {
-		return p.limits.BudgetTokens
+		return limits.BudgetTokens
 	}
-	return min(maxTokens, p.limits.MaxTokens)
+	return min(maxTokens, limits.MaxTokens)
 }
 
 func (c *Call) origin() artifactstore.Origin {
@@ -127,13 +137,21 @@ func (p *Pipeline) storeAndSummarize(ctx context.Context, call *Call, whole cont
 	tokens.Preload()
 	payload := whole.Payload
 	handle := artifactstore.Handle(call.origin(), payload)
+	fingerprint := call.fingerprint(whole)
+	last := p.recall(ctx, call, fingerprint, handle, payload) // before storing, which may evict it
 	stored := make(chan error, 1)
-	go func() { stored <- p.store(ctx, call, handle, payload) }()
+	go func() {
+		err := p.store(ctx, call, handle, payload)
+		if err == nil {
+			p.remember(ctx, call, fingerprint, handle)
+		}
+		stored <- err
+	}()
 
 	opts := firewall.Options{
 		Intent: call.Intent,
 		Hint:   hint(call.Args),
-		Budget: max(p.Budget(call.MaxTokens), minBudget),
+		Budget: max(p.budgetOf(call), minBudget),
 		Handle: handle,
 	}
 	title := ""
@@ -141,7 +159,7 @@ func (p *Pipeline) storeAndSummarize(ctx context.Context, call *Call, whole cont
 		title = "Document: " + safetext.Clip(uri, maxURIBytes) + "\n"
 		opts.Budget = max(opts.Budget-tokens.Count(title), minBudget/2)
 	}
-	summary := firewall.Summarize(payload, opts)
+	summary := p.summarize(payload, opts, last)
 	if err := <-stored; err != nil {
 		p.log.Warn("a result could not be stored", "tool", call.ToolID, "error", err)
 		summary, handle = p.summarizeUnstored(payload, opts, err), ""

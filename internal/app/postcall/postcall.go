@@ -3,6 +3,7 @@
 //
 //  1. The [Step]s may change or refuse the result.
 //  2. The firewall passes a small result, and stores and summarizes a large one.
+//     If the call is a repeat, the summary says what has changed.
 //  3. The call is recorded in the audit trail.
 //
 // It needs a store, but no server and no catalog, so a result that was obtained
@@ -35,9 +36,9 @@ type Call struct {
 	// Intent says what is wanted from the result, and steers its summary.
 	Intent string
 	// MaxTokens lets a result of that size pass whole, and is otherwise the
-	// budget of its summary; 0 is the config's.
+	// budget of its summary; 0 is the config's for the tool.
 	MaxTokens int
-	// ThresholdBytes is the size of the largest result that always passes whole; 0 is the config's.
+	// ThresholdBytes is the size of the largest result that always passes whole; 0 is the config's for the tool.
 	ThresholdBytes int
 	// Episode, if set, is the episode that the agent named. A stored result is then kept longer.
 	Episode string

@@ -11,8 +11,8 @@ import (
 	"contextweaver/internal/govern/policy"
 )
 
-// checkGlobs finds the pinned entries and the policies' globs that match no
-// tool, and could match none of a server that is down.
+// checkGlobs finds the pinned entries, and the globs of policies and of
+// firewall.tools, that match no tool, and could match none of a server that is down.
 func (c *checker) checkGlobs(down []string) (findings []Finding) {
 	var ids []string
 	for _, tool := range c.gateway.Catalog().Tools() {
@@ -32,6 +32,9 @@ func (c *checker) checkGlobs(down []string) (findings []Finding) {
 	}
 	for _, pattern := range c.config.Pinned {
 		check("pinned", pattern, pattern)
+	}
+	for _, limits := range c.config.Firewall.Tools {
+		check("firewall.tools", limits.Glob, limits.Glob)
 	}
 	for _, p := range c.policiesInForce() {
 		for _, pattern := range p.Tools {

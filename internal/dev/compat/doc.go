@@ -4,5 +4,5 @@
 // It has a state directory (state.zip), its export (export.jsonl), and the commands
 // that read it back, with their answers (questions.json). Add one with
 //
-//	go test ./internal/dev/compat -run TestWriteFixture -write 002
+//	go test ./internal/dev/compat -run TestWriteFixture -write 003
 package compat

@@ -12,6 +12,8 @@
 // total size that the quota limits. A body that no head points to is "loose":
 // still being written, abandoned or expired. Loose bodies are listed in a table,
 // from which [Store.Sweep] deletes them.
+//
+// Another table says which artifact each call gave last: see [Store.Latest].
 package artifactstore
 
 import (
@@ -64,11 +66,12 @@ type Options struct {
 
 // Store holds artifacts. It is safe for concurrent use.
 type Store struct {
-	kv    store.KV
-	opts  Options
-	heads *store.Table[head]
-	loose *store.Table[looseBody]
-	total *store.Table[int64]
+	kv     store.KV
+	opts   Options
+	heads  *store.Table[head]
+	loose  *store.Table[looseBody]
+	total  *store.Table[int64]
+	latest *store.Table[latest]
 
 	turn    chan struct{} // held during a change, to spare this process conflicts with itself
 	evicted atomic.Int64  // bytes, since the last sweep
@@ -89,10 +92,11 @@ func New(kv store.KV, opts Options) *Store {
 		heads: store.NewTable(kv, store.TableOptions[head]{
 			Name: "artifacts", Format: format, Indexes: map[string]func(head) []string{queueIndex: head.queueTerms},
 		}),
-		loose: store.NewTable(kv, store.TableOptions[looseBody]{Name: "loose artifact bodies", Format: format}),
-		total: store.NewTable(kv, store.TableOptions[int64]{Name: "artifact totals", Format: format}),
-		turn:  make(chan struct{}, 1),
-		wake:  make(chan struct{}, 1),
+		loose:  store.NewTable(kv, store.TableOptions[looseBody]{Name: "loose artifact bodies", Format: format}),
+		total:  store.NewTable(kv, store.TableOptions[int64]{Name: "artifact totals", Format: format}),
+		latest: newLatestTable(kv),
+		turn:   make(chan struct{}, 1),
+		wake:   make(chan struct{}, 1),
 	}
 }
 

@@ -55,7 +55,7 @@ func (s *Store) countEvicted(bytes int64) {
 // retention and the quota without it.
 func (s *Store) Sweep(ctx context.Context) error {
 	for _, plan := range []func(*change, context.Context) error{
-		(*change).releaseKept, (*change).endExpired, (*change).meetQuota, (*change).forgetEnded,
+		(*change).releaseKept, (*change).endExpired, (*change).meetQuota, (*change).forgetEnded, (*change).forgetLatest,
 	} {
 		err := s.change(ctx, func(c *change) error {
 			c.batch.Upkeep = true
