@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
@@ -145,11 +146,19 @@ func (c *column) remarks(name string) (remarks []string) {
 	return remarks
 }
 
+// reservedWords are the keywords that SQLite does not take for a column's name.
+const reservedWords = `add all alter and as autoincrement between case cast check collate commit constraint create
+	current_date current_time current_timestamp default deferrable delete distinct drop else escape except exists
+	foreign from group having in index insert intersect into is isnull join limit not nothing notnull null on or
+	order primary raise references returning select set table then to transaction union unique update using values
+	when where`
+
 var plainName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
 // quoted writes a name as a query must.
 func quoted(name string) string {
-	if plainName.MatchString(name) && len(name) <= maxNameBytes {
+	isReserved := slices.Contains(strings.Fields(reservedWords), strings.ToLower(name))
+	if plainName.MatchString(name) && len(name) <= maxNameBytes && !isReserved {
 		return name
 	}
 	return sqlite3.QuoteIdentifier(safetext.Clip(name, maxNameBytes))

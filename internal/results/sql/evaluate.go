@@ -38,7 +38,7 @@ func evaluate(r request, input []byte) (reply, []byte) {
 		size := r.Offset - out.skip
 		return reply{Failure: failuref("offset %d is past the output of %d bytes; leave it out", r.Offset, size)}, nil
 	}
-	return reply{More: out.isFull, Remarks: remarks}, out.kept
+	return reply{More: out.isFull, StartsInQuotes: out.skippedQuotes%2 == 1, Remarks: remarks}, out.kept
 }
 
 // answer writes the output of a query, and returns the remarks that go with it.
@@ -125,10 +125,11 @@ func floatText(value float64, isComputed bool) string {
 
 // A window keeps the part of the output that a query asks for.
 type window struct {
-	skip   int64 // bytes still to pass over
-	room   int
-	kept   []byte
-	isFull bool // something did not fit
+	skip          int64 // bytes still to pass over
+	skippedQuotes int
+	room          int
+	kept          []byte
+	isFull        bool // something did not fit
 
 	line    bytes.Buffer
 	encoder *csv.Writer // to line
@@ -147,6 +148,7 @@ func (w *window) add(record []string) {
 
 	skipped := min(w.skip, int64(w.line.Len()))
 	w.skip -= skipped
+	w.skippedQuotes += bytes.Count(w.line.Bytes()[:skipped], []byte(`"`))
 	wanted := w.line.Bytes()[skipped:]
 	fitting := min(len(wanted), w.room-len(w.kept))
 	w.kept = append(w.kept, wanted[:fitting]...)

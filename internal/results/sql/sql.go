@@ -47,6 +47,8 @@ type Output struct {
 	CSV []byte
 	// More reports that the output goes on after CSV.
 	More bool
+	// StartsInQuotes reports that CSV starts within a quoted cell.
+	StartsInQuotes bool
 	// Remarks are sentences on how the data that the query used was read.
 	Remarks []string
 }
@@ -74,9 +76,10 @@ type request struct {
 // A reply comes from the child, whose output is the CSV. A failure is a part of
 // it, since a sandbox.Fault has no room for the tables.
 type reply struct {
-	More    bool
-	Remarks []string
-	Failure *QueryError
+	More           bool
+	StartsInQuotes bool
+	Remarks        []string
+	Failure        *QueryError
 }
 
 var runner = sandbox.Register(sandbox.Job[request, reply]{
@@ -135,7 +138,7 @@ func Run(ctx context.Context, q Query, asked Source, open func(handle string) (S
 	case answer.Failure != nil:
 		return Output{}, answer.Failure
 	}
-	return Output{CSV: csv, More: answer.More, Remarks: answer.Remarks}, nil
+	return Output{CSV: csv, More: answer.More, StartsInQuotes: answer.StartsInQuotes, Remarks: answer.Remarks}, nil
 }
 
 func failuref(format string, args ...any) *QueryError {

@@ -138,6 +138,7 @@ func TestFailures(t *testing.T) {
 	for query, want := range map[string]string{
 		`select "price" from t`:                   `t(id integer, paid boolean, user json with members such as "user.login"`,
 		"select * from orders":                    "3 rows of .orders[].items[], whose _parent is t.rowid",
+		"select sum(note) from t":                 "which is no number",
 		"delete from t":                           "can only read",
 		"pragma temp_store = file":                "can only read",
 		"attach '" + outside + "' as o":           "can only read",
@@ -157,6 +158,13 @@ func TestFailures(t *testing.T) {
 	}
 	if _, err := os.Stat(outside); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("a query made a file: %v", err)
+	}
+}
+
+func TestDescribedNamesCanBeQueried(t *testing.T) {
+	for _, name := range append(strings.Fields(reservedWords), "key", "Unit Price", `a"b`) {
+		data := fmt.Sprintf(`[{%q:7},{%[1]q:8}]`, name)
+		wantAnswer(t, data, "select "+quoted(name)+" from t", "7\n8\n", "")
 	}
 }
 

@@ -2,13 +2,17 @@ package sql
 
 import (
 	"errors"
+	"fmt"
 	"math"
+
+	"contextweaver/internal/base/safetext"
 
 	"github.com/ncruces/go-sqlite3"
 )
 
 // A sum stands in for SQLite's sum, which leaves 5.55e-17 of 0.1 + 0.2 - 0.3.
-// It adds numbers of up to six decimals as the decimals that they were written as.
+// It adds numbers of up to six decimals as the decimals that they were written as,
+// and refuses text such as "1.5G", of which SQLite would take the first digits.
 type sum struct {
 	values, floats int
 	whole          int64   // the integers, and the whole parts of decimals
@@ -22,7 +26,14 @@ const million = 1e6
 func newSum() sqlite3.AggregateFunction { return &sum{} }
 
 // Step adds a row.
-func (s *sum) Step(_ sqlite3.Context, arg ...sqlite3.Value) { s.add(arg[0], 1) }
+func (s *sum) Step(ctx sqlite3.Context, arg ...sqlite3.Value) {
+	if arg[0].NumericType() == sqlite3.TEXT && len(arg[0].RawText()) > 0 {
+		ctx.ResultError(fmt.Errorf("sum met the text %q, which is no number; leave such rows out, or use replace and cast",
+			safetext.Clip(arg[0].Text(), maxExampleBytes)))
+		return
+	}
+	s.add(arg[0], 1)
+}
 
 // Inverse takes away a row that has left a window.
 func (s *sum) Inverse(_ sqlite3.Context, arg ...sqlite3.Value) { s.add(arg[0], -1) }

@@ -24,9 +24,34 @@ func (v viewer) sql(ctx context.Context) (Page, error) {
 		csv = csv[:runeStart(csv, v.maxChars())]
 	}
 	w := window{raw: string(csv), start: v.sel.Offset, isLast: !out.More, remark: sentences(out.Remarks...)}
-	return v.show(w, func(_ string, next int64) (string, Selector) {
+	resume := func(_ string, next int64) (string, Selector) {
 		return fmt.Sprintf("Cut at byte %d of the output.", next), Selector{SQL: v.sel.SQL, Offset: next}
-	})
+	}
+	page, err := v.show(w, resume)
+	if err != nil {
+		return Page{}, err
+	}
+	// A page is cut at a line's end, which may be within a cell.
+	rows := wholeRows(page.Data, out.StartsInQuotes)
+	if rows == "" || rows == page.Data {
+		return page, nil
+	}
+	w.raw, w.isLast = firstRunes(w.raw, utf8.RuneCountInString(rows)), false
+	return v.show(w, resume)
+}
+
+// wholeRows returns CSV up to its last line break outside quotes.
+func wholeRows(csv string, inQuotes bool) string {
+	end := 0
+	for i, r := range csv {
+		switch {
+		case r == '"':
+			inQuotes = !inQuotes
+		case r == '\n' && !inQuotes:
+			end = i + 1
+		}
+	}
+	return csv[:end]
 }
 
 // extractSQL returns the whole output of a query as a JSON string.

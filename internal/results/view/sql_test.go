@@ -47,6 +47,17 @@ func TestSQLContinuesAtRowEnds(t *testing.T) {
 	storetest.WantError(t, err, ErrBadSelector)
 }
 
+func TestSQLKeepsCellsOfManyLinesWhole(t *testing.T) {
+	a := newStore(t)(t, "["+strings.Repeat(`{"body":"a\nb\nc\nd\ne\nf\ng"},`, 40)+`{"body":"h\ni"}]`)
+	for next := (&Selector{SQL: "select body from t", MaxTokens: 130}); next != nil; {
+		var page Page
+		page, next = render(t, a, *next)
+		if !strings.HasSuffix(page.Data, "\"\n") {
+			t.Fatalf("cut within a cell: %q", page.Data)
+		}
+	}
+}
+
 func TestSQLFaults(t *testing.T) {
 	a := newStore(t)(t, salesOf("JSON", 500))
 	for sel, want := range map[Selector]string{
