@@ -35,7 +35,7 @@ func (s *survey) appraise(lines []*line) {
 			l.worth += w.asked * s.query.weight(l.terms&s.query.intent) / intentWeight
 		}
 		// Where a thing began matters more than where it recurred.
-		if first := l.alike.first; l != first && l.index+first.index == 0 && !first.isPass && (l.entry.Timed || l.alike.count > maxRepeats) {
+		if first := l.alike.first; l != first && l.index+first.index == 0 && !first.isPass && l.entry.areTooMany(l.alike.count) {
 			first.worth, l.worth = max(first.worth, l.worth), l.worth*w.recurring
 		}
 	}
@@ -58,7 +58,9 @@ func heatOf(lines iter.Seq2[int, *line], n int, perLine float64) []float64 {
 			carried *= math.Pow(perLine, distance(last, l))
 		}
 		heat[i], last = carried, l
-		if strength := weights.severity[l.severity] * l.alike.rarity(); l.severity >= destructive && strength >= carried {
+		strength := weights.severity[l.severity] * l.alike.rarity()
+		headsTrouble := l.severity == trouble && l.index == 0 && !l.isLast
+		if (l.severity >= destructive || headsTrouble) && strength >= carried {
 			source, carried = l, strength
 		}
 	}

@@ -23,6 +23,7 @@ type column struct {
 	// By its name:
 	nameRank                     int
 	isMessage, isError, isStatus bool
+	isVersion                    bool // 1.22 comes after 1.9
 
 	filled  int // values that are not empty
 	kinds   [valueKinds]int
@@ -66,9 +67,10 @@ func newColumn(in *set, name string, named termSet) *column {
 	col := &column{name: name, set: in, named: named, nameRank: records.NameRank(name)}
 	name = strings.ToLower(name)
 	leaf := name[strings.LastIndexByte(name, '.')+1:]
-	col.isMessage = isAmong(leaf, "msg message log textpayload output text")
+	col.isMessage = isAmong(leaf, "msg message log textpayload output text stderr")
 	col.isError = isAmong(leaf, "error errors err exception failure failed error_message errormessage") || strings.HasPrefix(name, "error.")
 	col.isStatus = strings.Contains(leaf, "status")
+	col.isVersion = strings.Contains(leaf, "version")
 	in.hasMessages = in.hasMessages || col.isMessage
 	return col
 }
@@ -100,7 +102,7 @@ func (col *column) observe(c *cell, f *records.Field, words *vocabulary) {
 func (col *column) interpret(m *meaning, value []byte, words *vocabulary) {
 	m.kind, m.quantity = kindOf(value)
 	m.match, m.severity = words.match(value), harmless
-	if col.isError && !words.meansNone(value) && string(value) != "-" {
+	if col.isError && !words.meansNone(value) && string(value) != "-" && m.kind != missingValue {
 		m.severity = failure
 	}
 }
@@ -139,8 +141,9 @@ func (col *column) isMostly(kind valueKind) bool { return col.kinds[kind]*5 > co
 
 // isOrdered reports whether every value has a sure place between the column's two ends.
 func (col *column) isOrdered() bool {
-	isUniform := col.kinds[numberValue] == col.filled || col.kinds[timeValue] == col.filled
-	return isUniform && col.changes > 0 && col.series.dimensions.isOrdered()
+	given := col.filled - col.kinds[missingValue]
+	isUniform := given > 0 && (col.kinds[numberValue] == given || col.kinds[timeValue] == given)
+	return isUniform && col.changes > 0 && !col.isVersion && !col.series.hasZones && col.series.dimensions.isOrdered()
 }
 
 // order returns "ascending" or "descending" if the rows are sorted by the column, and otherwise "".

@@ -41,8 +41,9 @@ func (q *query) addDates(chunks []string) []string {
 			continue // It is more likely a verb or a name.
 		}
 		q.addDate(year, month, day)
+		chunks[i] = ""
 		if day > 0 {
-			chunks[i], chunks[dayAt] = "", ""
+			chunks[dayAt] = ""
 		}
 	}
 	return chunks
@@ -82,6 +83,6 @@ func (q *query) addDate(year int, month time.Month, day int) {
 		add("January 2006", "2006-01", "2006/01", "01/2006", "01.2006", "Jan/2006", "Jan 2006", "January 2006")
 	}
 	if day+year == 0 {
-		add("January", "-01-", "/Jan/", "Jan ")
+		add("January", "-01-", "/Jan/", "Jan ", "January")
 	}
 }

@@ -144,7 +144,11 @@ func (s *survey) describeValues(col *column) string {
 	for _, t := range tallies[:min(distinct, listedValues)] {
 		parts = append(parts, fmt.Sprintf("%s ×%d", s.value(t.field, nameBytes), t.count))
 	}
-	return " (" + list(parts, ", ", distinct, briefValueBytes) + ")"
+	text := list(parts, ", ", distinct, briefValueBytes)
+	if empty := col.set.rows - col.filled; empty > 0 {
+		text += fmt.Sprintf(", none in %d", empty)
+	}
+	return " (" + text + ")"
 }
 
 // writeCommonest shows one example of each of the commonest kinds of text.
@@ -195,7 +199,7 @@ func (p *page) writeOutline() {
 	p.addFitted(p.Budget/3, func(limit int) string {
 		const examples = 8 // of a list that is far too long to give
 		n := fitting(names, ", ", limit)
-		if n*4 < t.rows {
+		if n*3 < t.rows {
 			n = min(n, examples)
 		}
 		return fmt.Sprintf("Each %s %s: %s", p.name(label.name), shareOf(n, t.rows), strings.Join(names[:n], ", "))

@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -21,10 +22,13 @@ func (s *survey) rankedColumns() []*column {
 		return nil
 	}
 	var named, measures, times []*column
+	isMeant := false
 	for i, t := range s.sets[:min(len(s.sets), describedSets)] {
 		for _, col := range t.telling() {
 			switch {
 			case !col.isOrdered() || col.series.low.row == nil:
+				// The ends of another column would be taken for those of this one.
+				isMeant = isMeant || (col.isAsked && col.series.count*2 > col.filled)
 			case col.named&s.query.intent != 0:
 				named = append(named, col)
 			case i == 0 && col.isTime():
@@ -34,8 +38,10 @@ func (s *survey) rankedColumns() []*column {
 			}
 		}
 	}
-	if named != nil {
-		slices.SortStableFunc(named, func(a, b *column) int { return b.named.len() - a.named.len() })
+	if named != nil || isMeant {
+		slices.SortStableFunc(named, func(a, b *column) int {
+			return cmp.Or(b.named.len()-a.named.len(), len(a.order())-len(b.order())) // Ids are often in order.
+		})
 		return named
 	}
 	return append(measures, times...)
@@ -135,7 +141,7 @@ func (p *page) rankingColumn() *column {
 	}
 	for _, col := range columns {
 		isRanking := col.order() == "descending" && !col.isTime() && col.nameRank == 0
-		if col.filled == col.set.rows && (isRanking || (col.order() != "" && p.query.wants.count > 0)) {
+		if col.filled == col.set.rows && (isRanking || (col.order() != "" && col.isAsked && p.query.wants.count > 0)) {
 			return col
 		}
 	}

@@ -52,16 +52,18 @@ func (p *page) foot() string {
 		return strings.TrimSpace(sentences + " The full result was not stored.")
 	}
 	lead, selector := "More", p.selector()
-	words := p.query.spell(p.unlisted)
+	isComputed := p.query.wants.aggregate || p.query.wants.extreme
 	switch {
 	case p.unlisted != 0:
-		lead, selector = "All matches", `"search":`+quote(strings.Join(words, " "))
+		lead, selector = "All matches", `"search":`+quote(strings.Join(p.query.spell(p.unlisted), " "))
 	case p.failures < p.output.failures && p.isRoomy():
 		lead, selector = "All errors", `"search":"errors"`
+	case isComputed && p.table() != nil:
+		lead, selector = "To count, sum or rank", p.sqlView()
 	}
 	view := fmt.Sprintf(`%s: tool_view {"handle":%s,%s}`, lead, quote(p.Handle), selector)
 	if p.isRoomy() {
-		view += " (or " + strings.Join(p.otherViews(selector), ", ") + ")"
+		view += " (or " + strings.Join(p.otherViews(selector), ", ") + ")" + p.sqlTypes()
 	}
 	return strings.TrimSpace(sentences + " " + view)
 }
@@ -89,23 +91,20 @@ func (p *page) leftOut() string {
 	return "Left out: " + count(hidden, unit) + "."
 }
 
+// otherViews names the further selectors that suit the payload.
 func (p *page) otherViews(offered string) []string {
-	views := []string{`"search":"words"`, `"grep":"regexp"`}
-	if strings.HasPrefix(offered, `"search"`) {
-		views[0] = `"lines":"from-to"`
+	var views []string
+	if p.table() != nil {
+		views = append(views, p.sqlView())
 	}
-	if !p.hasJSON {
-		return views
-	}
-	filter := "keys"
+	views = append(views, `"search":"words"`, `"grep":"regexp"`)
 	if i := slices.IndexFunc(p.sets, func(t *set) bool { return t.path != "" }); i >= 0 {
-		filter = "limit(5; " + p.sets[i].path + ")"
+		views = append(views, `"jq":`+quote("limit(5; "+p.sets[i].path+")"))
+	} else if p.hasJSON {
+		views = append(views, `"jq":"keys"`)
 	}
-	view := `"jq":` + quote(filter)
-	if p.query.wants.aggregate || p.query.wants.extreme {
-		view += ", which can count, sum and sort"
-	}
-	return append(views, view)
+	name, _, _ := strings.Cut(offered, ":")
+	return slices.DeleteFunc(views, func(view string) bool { return strings.HasPrefix(view, name) })
 }
 
 // selector is the view that shows the first finding whole, with its neighbours.

@@ -31,7 +31,7 @@ const (
 
 	// plainWords are too common in questions for their absence to be news.
 	plainWords = "went file files change changes changed kind kinds after before version versions more less other same new old " +
-		"first last used using work works working value values name names default item items line lines part those long time"
+		"first last used using work works working value values name names default item items line lines part those long time take"
 
 	rankWords      = "most least top bottom max maximum min minimum peak worst highest lowest"
 	comparingWords = "than over under above below exceed exceeds exceeding least most"

@@ -20,6 +20,7 @@ type line struct {
 	source []byte // the program that a collector's prefix names
 	bare   []byte // without that prefix
 	indent int
+	isLast bool  // of its entry
 	parent *line // the line that it stands under, which must be shown with it
 	sequel *line // the line below, if this one is of no use without it
 	verdict
@@ -53,7 +54,7 @@ func (s *survey) outputLines() []*line {
 			position += e.ordinal - entries[i-1].ordinal - 1
 		}
 		// The first of a template speaks for a failure that keeps coming, and for the routine of a log.
-		isSpokenFor := e.repeat > 0 && (e.Timed || e.template.count > maxRepeats)
+		isSpokenFor := e.repeat > 0 && e.areTooMany(e.template.count)
 		if isSpokenFor || (len(lines) > maxJudgedLines && i < len(entries)-trailLength) {
 			position++
 			continue
@@ -126,8 +127,13 @@ func (s *survey) linesOf(e *entry, scope *line) []*line {
 		}
 		lines = append(lines, l)
 	}
+	if len(lines) > 0 {
+		lines[len(lines)-1].isLast = true
+	}
 	return lines
 }
+
+func (l *line) number() int { return cmp.Or(l.entry.InnerLine, l.entry.Line) + l.index }
 
 // needs reports whether the next line is what this one announces, or only says
 // where this one is from, as "--> src/main.rs:4:5" does.

@@ -1,7 +1,6 @@
 package summary
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
@@ -164,7 +163,11 @@ func (s *survey) groupOf(it *item) group {
 	if it.set.rows < minRows || it.set != s.sets[0] {
 		h.values = h.all // Outside the main rows, the name of a field tells records apart too.
 	}
-	for _, telling := range []termSet{q.telling, q.withSimilar(q.telling)} {
+	words := q.telling
+	if it.severity >= failure && q.failure != 0 {
+		words &^= q.whole // A failure is no better for happening to hold "test" or "host".
+	}
+	for _, telling := range []termSet{words, q.withSimilar(words)} {
 		if h.values&telling != 0 {
 			return group{words: h.all & telling, label: h.values & telling}
 		}
@@ -183,31 +186,4 @@ func (m *matches) count(test func(holding) bool) (total int) {
 		}
 	}
 	return total
-}
-
-// notFound returns the telling words of the intent that occur nowhere in the payload.
-func (s *survey) notFound() []string {
-	q := s.query
-	var missing termSet
-	for i := range (q.telling & q.intent &^ q.failure).all() {
-		t := &q.terms[i]
-		isHeld := t.inValues+t.inNames > 0
-		isFraming := isSuperlative(t.asked) || isAmong(t.asked, plainWords+" "+comparingWords+" "+aggregateWords)
-		isWhole := q.failure != 0 && q.whole>>i&1 != 0
-		// Pairs of characters are often no words, and short words are often the grammar of another language.
-		isFragment := t.stem != "" && (isUnspaced(t.stem) || (len(t.asked) < 4 && t.asked == strings.ToLower(t.asked) && !hasDigit(t.asked)))
-		if !isHeld && !isFraming && !isWhole && !isFragment && !s.holdsText(t.asked) {
-			missing |= 1 << i
-		}
-	}
-	return q.spell(missing)
-}
-
-// holdsText looks for a word in what no record has, such as markup, and inside longer words.
-func (s *survey) holdsText(word string) bool {
-	tail := word[1:] // whatever the case of its first letter
-	if len(tail) < 4 {
-		tail = word
-	}
-	return bytes.Contains(s.data, []byte(tail)) || bytes.Contains(s.data, []byte(strings.ToUpper(word)))
 }

@@ -161,7 +161,7 @@ func (p *page) discount(candidates []*candidate, shown *line) {
 func (c *candidate) value() float64 {
 	least := weights.leastNovel
 	switch {
-	case c.entry.Timed, c.alike.count > maxRepeats, c.alike.count > 2 && c.entry.severity < failure:
+	case c.entry.areTooMany(c.alike.count), c.alike.count > 2 && c.entry.severity < failure:
 		least = 0 // Each failing test is worth naming, but not each time that a service fails, nor each warning.
 	case c.isDetail():
 		least = weights.novelDetail // Its numbers are what it says.
@@ -178,9 +178,11 @@ type quotation struct {
 
 func (p *page) quote(picks []*line) (runs []quotation) {
 	var above *line
-	for _, l := range slices.SortedFunc(slices.Values(picks), func(a, b *line) int { return a.position - b.position }) {
+	sorted := slices.SortedFunc(slices.Values(picks), func(a, b *line) int { return a.position - b.position })
+	for i, l := range sorted {
 		isNext := above != nil && l.position == above.position+1 && bytes.Equal(l.source, above.source)
 		isNext = isNext && (l.parent != nil || bytes.Equal(l.entry.Context, above.entry.Context) || above.parent != nil)
+		isNext = isNext && (l.entry == above.entry || l.number() == above.number()+1)
 		isCounted := standsForOthers(l, picks)
 		switch {
 		case isNext && !isCounted:
@@ -197,6 +199,9 @@ func (p *page) quote(picks []*line) (runs []quotation) {
 				text = inline(string(l.entry.Context)) + ": " + text
 			}
 			runs = append(runs, quotation{entry: l.entry, place: place + ": ", text: text})
+		}
+		if !l.isLast && (i+1 == len(sorted) || sorted[i+1].entry != l.entry) {
+			runs[len(runs)-1].text += " " + gapMark
 		}
 		runs[len(runs)-1].worth = max(runs[len(runs)-1].worth, l.worth)
 		above = l

@@ -9,6 +9,7 @@ import (
 const (
 	maxKeptEntries = 4000 // past this, only new kinds of failure are kept, up to as many again
 	maxRepeats     = 30   // of one failure; if there are more, one stands for all
+	maxLogRepeats  = 8    // likewise, in a log
 	trailLength    = 64   // entries kept above an exit, and at the end
 	nearEntries    = 6    // kept on either side of a failure
 )
@@ -50,7 +51,7 @@ func (o *output) observe(it *item) {
 	}
 
 	isNew := it.template != nil && it.repeat == 0
-	isGrave := it.severity >= destructive && (isNew || (it.repeat < maxRepeats && !it.Timed))
+	isGrave := it.severity >= destructive && (isNew || !e.areTooMany(it.repeat+1))
 	hasRoom := len(o.kept) < maxKeptEntries
 	switch {
 	case isGrave && (hasRoom || (isNew && len(o.kept) < 2*maxKeptEntries)):
@@ -76,3 +77,11 @@ func (o *output) flush(n int) {
 
 // isLog reports whether the output is that of a service, whose routine says what it is.
 func (o *output) isLog() bool { return o.timed*2 > o.count }
+
+// areTooMany reports whether that many entries like this one are better counted than listed.
+func (e *entry) areTooMany(count int) bool {
+	if !e.Timed {
+		return count > maxRepeats
+	}
+	return e.severity < failure || count > maxLogRepeats
+}

@@ -258,7 +258,10 @@ func (p *page) addList(heading func(shown int) string, items []*item, least int)
 
 // titled returns a heading that stands once in its place, however many sections write there.
 func (p *page) titled(title string) func(int) string {
-	if slices.Contains(p.blocks, block{p.place, title + "\n"}) {
+	isTitle := func(b block) bool {
+		return b.place == p.place && strings.HasPrefix(b.text, strings.TrimSuffix(title, ":"))
+	}
+	if slices.ContainsFunc(p.blocks, isTitle) {
 		return nil
 	}
 	return func(int) string { return title }

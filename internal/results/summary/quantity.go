@@ -20,10 +20,20 @@ const (
 	euros
 	pounds
 	yen
+
+	// These only say how a plain number is spelled.
+	threeDecimals // 12.500, whose point may group thousands
+	otherDecimals
 )
 
 // isOrdered reports whether values of these dimensions can be compared without a guess.
 func (d dimension) isOrdered() bool {
+	if d == plain|threeDecimals {
+		return false // Only some have a point, and always with three digits after it.
+	}
+	if d&(threeDecimals|otherDecimals) != 0 {
+		d = d&^(threeDecimals|otherDecimals) | plain
+	}
 	return d&(d-1) == 0 || d&^(plain|scaled|size) == 0 || d&^(size|bareB) == 0
 }
 
@@ -57,7 +67,14 @@ func parseQuantity(value []byte) (q quantity, ok bool) {
 		return q, false
 	}
 	text, isNegative := bytes.CutPrefix(value, []byte("-"))
-	q.dimension = plain
+	switch point := bytes.IndexByte(text, '.'); {
+	case point < 0:
+		q.dimension = plain
+	case point <= 3 && len(text)-point == len(".500") && text[0] != '0':
+		q.dimension = threeDecimals
+	default:
+		q.dimension = otherDecimals
+	}
 	if q.value, ok = parseDecimal(text); !ok {
 		q, ok = parseWithUnit(text)
 	}

@@ -28,13 +28,15 @@ func TestParseQuantity(t *testing.T) {
 
 func TestOnlyLikeQuantitiesAreOrdered(t *testing.T) {
 	for values, want := range map[string]bool{
-		"512 4.0K 12M":  true,
-		"0B 512B 1.2GB": true,
-		"$300M $2.5B":   true,
-		"45s 3m 2d4h 0": true,
-		"300M 2.5B":     false, // bytes, or billions?
-		"250m 2":        false, // minutes, or thousandths?
-		"$5 €5":         false,
+		"512 4.0K 12M":   true,
+		"0B 512B 1.2GB":  true,
+		"$300M $2.5B":    true,
+		"45s 3m 2d4h 0":  true,
+		"300M 2.5B":      false, // bytes, or billions?
+		"250m 2":         false, // minutes, or thousandths?
+		"950 12.500":     false, // twelve, or twelve thousand?
+		"950 12.500 0.5": true,
+		"$5 €5":          false,
 	} {
 		var all dimension
 		for value := range strings.FieldsSeq(values) {

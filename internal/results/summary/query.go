@@ -59,6 +59,7 @@ type query struct {
 	intent  termSet // the terms that are not from the hint
 	telling termSet // the words and phrases that say what is wanted
 	failure termSet // the terms that ask what went wrong
+	negated termSet
 	whole   termSet // the terms that may only name the whole output
 
 	wants   wants
@@ -80,7 +81,8 @@ func newQuery(intent, hint string) *query {
 	if q.intent != 0 {
 		q.telling &= q.intent
 	}
-	q.failure, q.whole = q.termsAmong(failureWords), q.termsAmong(wholeWords)
+	q.failure = q.termsAmong(failureWords)
+	q.whole = q.withSimilar(q.whole) | q.termsAmong(wholeWords)
 	return q
 }
 
@@ -91,7 +93,7 @@ func (q *query) termsAmong(list string) (terms termSet) {
 	for _, stem := range lexical.Terms(list) {
 		terms |= q.byStem[stem]
 	}
-	return q.withSimilar(terms & q.intent)
+	return q.withSimilar(terms & q.intent &^ q.negated)
 }
 
 // addIntent adds the surest terms first, since a long intent has no room for all.
@@ -100,8 +102,11 @@ func (q *query) addIntent(intent string) {
 	q.wants, chunks = readForm(chunksOf(intent))
 	chunks = q.addDates(chunks)
 	var words []termSet
-	for _, chunk := range chunks {
+	for i, chunk := range chunks {
 		q.addChunk(chunk, 1)
+		if i > 0 {
+			q.readAfter(chunks[i-1], chunk)
+		}
 		for spelling := range lexical.Words(chunk) {
 			if word := q.byStem[lexical.Term(spelling)]; word != 0 {
 				words = append(words, word)
@@ -115,6 +120,20 @@ func (q *query) addIntent(intent string) {
 	q.addJoined(chunks)
 	for i := 1; i < len(words); i++ {
 		q.addPair(words[i-1], words[i])
+	}
+}
+
+// readAfter adjusts a word for the one before it.
+func (q *query) readAfter(previous, chunk string) {
+	word := q.byStem[lexical.Term(chunk)]
+	switch {
+	case word == 0:
+	case isAmong(previous, "not without except never") || strings.HasSuffix(previous, "n't"):
+		// Records that hold the word are the opposite of what is wanted, unless they negate it too.
+		q.telling &^= word
+		q.negated |= word | q.addPhrase(weights.exactTerm, word, previous+" "+chunk)
+	case isAmong(previous, "which many"):
+		q.whole |= word // It says what kind of thing is wanted, and not which.
 	}
 }
 

@@ -213,14 +213,21 @@ func (p *page) writeOddRows() {
 	var odd []*item
 	for _, f := range p.notable {
 		if f.score < weights.greatSurprise {
-			break
+			continue
 		}
 		odd = append(odd, f.item)
 		if f.severity >= failure && f.before != nil && f.before.template != nil && f.before.template.count == 1 {
 			odd = append(odd, f.before)
 		}
 	}
-	p.addList(p.titled("Notable:"), p.unshown(odd), passageTokens)
+	odd = p.unshown(odd)
+	heading := func(shown int) string {
+		if shown < len(odd) {
+			return "Notable (there are more):"
+		}
+		return "Notable:"
+	}
+	p.addList(heading, odd, max(rowTokens, p.room/4))
 }
 
 func (p *page) writeLesserRows() {

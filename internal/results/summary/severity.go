@@ -38,7 +38,7 @@ func hasSign(text []byte) bool {
 func (v *vocabulary) judge(line []byte) verdict {
 	text := bytes.TrimLeft(line, " \t")
 	switch {
-	case hasPrefixIn(text, passMarks), bytes.HasSuffix(text, []byte(" ok")):
+	case hasPrefixIn(text, passMarks), bytes.HasSuffix(text, []byte(".. ok")):
 		return verdict{isPass: true}
 	case hasPrefixIn(text, startMarks):
 		return verdict{}
@@ -46,14 +46,15 @@ func (v *vocabulary) judge(line []byte) verdict {
 		return verdict{severity: failure}
 	}
 	var found verdict
-	ceiling := fatal
+	ceiling, isDeclared := fatal, false
 	for spelling, at := range scan(line) {
 		level := statusAt(line, at)
 		if !at.isVariable {
 			u := usage{v, line, spelling, at}
 			s := v.lookUp(spelling).signal
 			level = u.severity(s)
-			if found.severity < failure || (s == passWord && at.end == len(line)) {
+			isDeclared = isDeclared || (level >= failure && u.isShouted())
+			if found.severity < failure || (s == passWord && !isDeclared && at.end == len(line)) {
 				ceiling = min(ceiling, u.ceiling(s))
 			}
 			found.isExit = found.isExit || (s == exitWord && level == failure)
@@ -111,7 +112,7 @@ func (u usage) severity(s signal) severity {
 func (u usage) ceiling(s signal) severity {
 	switch {
 	case u.isInName():
-	case s == passWord && u.isShouted():
+	case s == passWord && u.isShouted() && !bytes.HasSuffix(u.line[:u.end], []byte("200 OK")):
 		return harmless
 	case s == quietLevel && u.isShouted():
 		return trouble
@@ -121,8 +122,11 @@ func (u usage) ceiling(s signal) severity {
 	return fatal
 }
 
-func (u usage) before() []byte { return u.line[:u.start] }
-func (u usage) after() []byte  { return u.line[u.end:] }
+// reachBytes is how far from a word its setting is read, so that a long line takes linear time.
+const reachBytes = 48
+
+func (u usage) before() []byte { return u.line[max(u.start-reachBytes, 0):u.start] }
+func (u usage) after() []byte  { return u.line[u.end:min(u.end+reachBytes, len(u.line))] }
 
 func (u usage) isShouted() bool { return u.word[len(u.word)-1] <= 'Z' && len(u.word) == u.end-u.start }
 
@@ -157,7 +161,7 @@ func (u usage) isLabel() bool {
 // isNegated recognises "no errors" and "0 failed".
 func (u usage) isNegated() bool {
 	before := bytes.TrimRight(u.before(), " ")
-	return len(before) < u.start && u.meansNone(before[bytes.LastIndexAny(before, " \t,(")+1:])
+	return len(before) < len(u.before()) && u.meansNone(before[bytes.LastIndexAny(before, " \t,(")+1:])
 }
 
 // countsNone recognises "errors: 0" and "error=null".
@@ -180,7 +184,7 @@ func (u usage) isAnnounced() bool {
 	if count, isCounted := bytes.CutSuffix(before, []byte(" to")); isCounted { // as in "2 to destroy"
 		return len(count) > 0 && isDigit(count[len(count)-1]) && !bytes.HasSuffix(count, []byte(" 0"))
 	}
-	if containsAny(u.line, []string{"eprecat", " future "}) {
+	if containsAny(before, []string{"eprecat"}) || containsAny(u.after(), []string{"future", "version", "release"}) {
 		return false
 	}
 	leads := []string{" be", " will", "Would", " would", " forces"}

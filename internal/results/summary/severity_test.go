@@ -17,7 +17,8 @@ func TestWhatALineReports(t *testing.T) {
 		failure: {
 			"java.io.IOException: closed", "KeyError: 'id'", `"GET /a HTTP/1.1" 503 12`, "GET /a 500 3ms", "not ok 2 - sums", "a.ts(3,1): error TS2322: x",
 			"  3:1  error  Missing semicolon  semi", "npm ERR! code 1", "level=error msg=x", "E   assert 1 == 2", "  ✕ sums", "3 failing", "exit status 2",
-			"ERROR 0 workers left", "error: 0 is no port", "test_x ... FAILED", "thread 'main' panicked at a.rs:1", "error: warning treated as error",
+			"ERROR 0 workers left", "ERROR replica is not ok", "ERROR ended in FAILED, wanted SUCCESS",
+			"error: 0 is no port", "test_x ... FAILED", "thread 'main' panicked at a.rs:1", "error: warning treated as error",
 		},
 		fatal: {"FATAL 0 workers left", "panic: boom", "Segmentation fault"},
 	} {

@@ -51,29 +51,30 @@ func (l *shortlist) ranked() []finding {
 }
 
 // varied returns the first findings that score above least, best first. Each one
-// taken lowers the score of those that resemble it, so that one kind does not fill a page.
+// taken moves back those that resemble it, so that one kind does not fill a page.
 func varied(findings []finding, least float64, signatureOf func(*item) signature) []finding {
 	const most = 60
 	type candidate struct {
 		finding
 		signature signature
+		own       float64 // its score before any was taken
 	}
 	var rest []candidate
 	for _, f := range findings[:min(len(findings), 2*shortlistSize)] {
 		if f.score > least {
-			rest = append(rest, candidate{f, signatureOf(f.item)})
+			rest = append(rest, candidate{f, signatureOf(f.item), f.score})
 		}
 	}
 	var taken []finding
 	for len(taken) < most && len(rest) > 0 {
 		top := slices.MinFunc(rest, func(a, b candidate) int { return bestFirst(a.finding, b.finding) })
-		taken = append(taken, top.finding)
+		taken = append(taken, finding{top.item, top.own})
 		for i := range rest {
 			if similarity := top.signature.similarity(rest[i].signature); similarity > 0.5 {
 				rest[i].score *= 1 - weights.resemblance*similarity*similarity
 			}
 		}
-		rest = slices.DeleteFunc(rest, func(c candidate) bool { return c.item == top.item || c.score <= least })
+		rest = slices.DeleteFunc(rest, func(c candidate) bool { return c.item == top.item })
 	}
 	return taken
 }

@@ -37,7 +37,7 @@ var signals = sync.OnceValue(func() map[string]signal {
 		detailWord: "expected expecting actual got want wanted received assert assertion unknown undefined missing timeout",
 		warnWord:   "warn warning warnings deprecated vulnerabilities vulnerability insecure",
 		troubleWord: "cannot couldn unable denied refused rejected timed unavailable unreachable invalid unexpected forbidden " +
-			"unauthorized exceeded exhausted mismatch conflict expired illegal unresolved unmet unsupported incompatible " +
+			"unauthorized exceeded exhausted mismatch conflict unmerged expired illegal unresolved unmet unsupported incompatible " +
 			"offenses violation violations problem problems broken",
 		destroyWord: "destroy destroyed delete deleted replace replaced replacement drop dropped remove removed overwritten truncated",
 		errorNoun:   "error errors err exception failure failures fail fails failing",

@@ -174,11 +174,14 @@ func (s *survey) readFields(it *item) {
 	if it.set.isErrors {
 		it.severity = max(it.severity, failure)
 	}
+	if it.severity >= failure {
+		it.text.terms |= s.query.failure
+	}
 }
 
 func (s *survey) readMessage(it *item, message []byte) {
 	s.words.read(message, &it.text)
-	if it.text.mayAlarm && it.Role == records.Item {
+	if it.text.mayAlarm && it.Role != records.Passage {
 		it.severity = max(it.severity, s.words.judgeAll(message))
 	}
 }
@@ -186,6 +189,9 @@ func (s *survey) readMessage(it *item, message []byte) {
 func (s *survey) addToSeries(it *item, c *cell, spelling []byte) {
 	series := &c.column.series
 	series.dimensions |= c.dimension
+	if c.kind == timeValue && series.count > 0 && !bytes.Equal(zoneOf(spelling), zoneOf(series.last.spelling)) {
+		series.hasZones = true
+	}
 	isLow, isHigh := series.add(point{c.value, spelling})
 	if !s.query.wants.extreme || len(it.cells) > maxRankedFields {
 		return
@@ -200,7 +206,11 @@ func (s *survey) addToSeries(it *item, c *cell, spelling []byte) {
 
 // keepByRole holds on to an item for as long as its role may earn it a place.
 func (s *survey) keepByRole(it *item) {
-	switch it.Role {
+	role := it.Role
+	if role == records.Lead && it.severity >= failure {
+		role = records.Alert // such as an envelope with an error
+	}
+	switch role {
 	case records.Lead:
 		s.leads = keepFirst(s.leads, it, maxLeads)
 		return

@@ -13,7 +13,8 @@ const (
 	numberValue
 	timeValue
 	linkValue
-	nameValue // short, and without digits
+	missingValue // NA, which may also be a name
+	nameValue    // short, and without digits
 	valueKinds
 )
 
@@ -25,6 +26,8 @@ func kindOf(value []byte) (valueKind, quantity) {
 		return numberValue, q
 	}
 	switch {
+	case string(value) == "NA", string(value) == "N/A":
+		return missingValue, quantity{}
 	case isLink(value):
 		return linkValue, quantity{}
 	case len(value) <= maxTalliedBytes && !hasDigit(value):
@@ -38,9 +41,18 @@ func isTime(v []byte) bool {
 	return len(v) >= 10 && len(v) <= 40 && (v[4] == '-' || v[4] == '/') && v[7] == v[4] && isDigit(v[0]) && isDigit(v[5]) && isDigit(v[9])
 }
 
+// zoneOf returns the offset that ends a time, or nil for UTC or none.
+func zoneOf(time []byte) []byte {
+	i := bytes.LastIndexAny(time, "+-")
+	if i < len("2006-01-02T15") {
+		return nil
+	}
+	return time[i:]
+}
+
 func isEmpty(value []byte) bool {
 	switch string(value) {
-	case "", "null", "[]", "NULL", "NA", "N/A":
+	case "", "null", "[]", "NULL":
 		return true
 	}
 	return false
@@ -101,6 +113,7 @@ func (e *extreme) offer(p point, order int, isFurtherThanRunnerUp bool) bool {
 type series struct {
 	count          int
 	dimensions     dimension
+	hasZones       bool    // its times are not all in one, and so do not sort as text
 	mean, variance float64 // variance is not yet divided by count
 	low, high      extreme
 	last           point
