@@ -7,6 +7,7 @@
 package content
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -43,10 +44,11 @@ type Parts struct {
 	// Failed is what [IsError] would say.
 	Failed bool
 
-	isResource bool // it answers resources/read
-	blocks     []block
-	copyBytes  int            // of the blocks' base64, repeated in structuredContent
-	others     rawjson.Object // isError, _meta and fields that we do not know
+	isResource  bool   // it answers resources/read
+	resourceURI string // of the first of its contents
+	blocks      []block
+	copyBytes   int            // of the blocks' base64, repeated in structuredContent
+	others      rawjson.Object // isError, _meta and fields that we do not know
 }
 
 // Split takes a result apart.
@@ -87,6 +89,9 @@ func SplitResource(raw json.RawMessage) Parts {
 		} else {
 			parts.others = parts.others.Raw(string(key), c.Value())
 		}
+	}
+	if len(parts.blocks) > 0 {
+		parts.resourceURI = parts.blocks[0].uri
 	}
 	parts.Payload = join(parts.texts())
 	return parts
@@ -197,6 +202,7 @@ func (p Parts) Replace(text string) json.RawMessage {
 // note returns a block with a text of our own, which stands for what is at uri.
 func (p Parts) note(uri, text string) []byte {
 	if p.isResource {
+		uri = cmp.Or(uri, p.resourceURI) // MCP requires one
 		return rawjson.Object{}.String("uri", uri).String("mimeType", "text/plain").String("text", text).Bytes()
 	}
 	return textBlock(text)

@@ -46,7 +46,7 @@ func (p Parts) bulk() int {
 
 // Unpack returns the parts of a bulky result with the bulk gone, and nothing lost.
 // A binary blob is given to store, as base64, and a note with the handle takes
-// its place. If many links and notes are left, they join the payload as JSON Lines.
+// its place. If many links and notes are left, they become a list in JSON Lines.
 func (p Parts) Unpack(store func(data []byte) (handle string, err error)) Parts {
 	p.blocks = slices.Clone(p.blocks)
 	stored, leftBytes := 0, 0
@@ -64,7 +64,7 @@ func (p Parts) Unpack(store func(data []byte) (handle string, err error)) Parts 
 		}
 	}
 	if leftBytes > maxBulkBytes {
-		p.listBlocks()
+		p.listBlocks(store)
 	}
 	return p
 }
@@ -77,16 +77,28 @@ func (b block) describe(handle string) string {
 		cmp.Or(b.uri, "A blob"), cmp.Or(b.mimeType, "unknown type"), size, handle)
 }
 
-// listBlocks turns the blocks that are neither text nor media into one text, a line for each.
-func (p *Parts) listBlocks() {
+// listBlocks turns the blocks that are neither text nor media into a list, a line for each.
+// If the list is most of the result, it joins the payload. Otherwise it is stored apart,
+// so that the text stays exact for queries and references.
+func (p *Parts) listBlocks(store func(data []byte) (handle string, err error)) {
 	var lines []byte
+	count := 0
 	for _, b := range p.blocks {
 		if b.isListed() {
 			lines = append(lines, rawjson.Compact(b.raw)...)
 			lines = append(lines, '\n')
+			count++
 		}
 	}
 	p.blocks = slices.DeleteFunc(p.blocks, block.isListed)
+	if len(lines) <= len(p.Payload) {
+		if handle, err := store(lines); err == nil {
+			note := fmt.Sprintf(`The result also has %d links or other blocks, one to a line: tool_view {"handle":%q}`,
+				count, handle)
+			p.blocks = append(p.blocks, block{kind: other, raw: p.note("", note)})
+			return
+		}
+	}
 	p.blocks = append(p.blocks, block{kind: readable, text: text{plain: lines}})
 	p.Payload = join(p.texts())
 }
