@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"contextweaver/catalog"
+	"contextweaver/internal/app/services"
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/base/rawjson"
@@ -167,25 +168,19 @@ func scoped(who *identity.Principal, args json.RawMessage) (*identity.Principal,
 	return &moved, nil
 }
 
-// asFault gives an error its code. Only the store's own failures are STORE_UNAVAILABLE: an error
-// that nothing here expects is a bug of ours, which "try again" would hide.
+// asFault gives an error its code. Bad input and lost races are for the caller to mend;
+// any other error is the store's or ours.
 func asFault(err error) error {
 	if _, hasCode := errors.AsType[*fault.Error](err); hasCode {
 		return err
 	}
-	// The store returns the context's error when a caller gives up waiting for it.
-	gaveUp := errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled)
 	switch {
 	case errors.Is(err, store.ErrInvalid), errors.Is(err, audit.ErrBadCursor):
 		return fault.New(fault.ArgsInvalid, "%w. Nothing was changed.", err)
-	case errors.Is(err, store.ErrNewerFormat):
-		return fault.New(fault.StoreUnavailable, "%w.", err) // trying again would not help
 	case errors.Is(err, store.ErrConflict):
 		return fault.New(fault.Conflict, "others kept changing the same thing. Nothing was changed; try again.")
-	case errors.Is(err, store.ErrUnavailable), gaveUp:
-		return fault.New(fault.StoreUnavailable, "%w. Try again shortly.", err)
 	}
-	return fault.From(err)
+	return services.Fault(err)
 }
 
 // A list is the reply of every tool that lists.

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"contextweaver/internal/app/builtin"
+	"contextweaver/internal/app/services"
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/govern/approval"
@@ -135,7 +136,15 @@ func (d *dashboard) fail(w http.ResponseWriter, r request, err error) {
 		status = http.StatusConflict
 	case code == fault.Internal && !errors.Is(err, audit.ErrBadCursor):
 		d.Logger.Warn("a dashboard request failed", "path", r.URL.Path, "error", err)
-		status, text = http.StatusServiceUnavailable, "The store did not answer. The gateway's log has the cause; try again shortly."
+		status, text = describeFailure(err)
 	}
 	d.render(w, status, "problem", frame{Section: http.StatusText(status), Who: r.who, Data: text})
+}
+
+// describeFailure blames the store only for its own errors. Any other is a bug, which a retry would not mend.
+func describeFailure(err error) (status int, text string) {
+	if services.ErrorCode(err) == fault.StoreUnavailable {
+		return http.StatusServiceUnavailable, "The store did not answer. The gateway's log has the cause; try again shortly."
+	}
+	return http.StatusInternalServerError, "The gateway failed on this request. Its log has the cause."
 }

@@ -1,8 +1,11 @@
 package dashboard
 
 import (
+	"errors"
+	"log/slog"
 	"math"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +13,7 @@ import (
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/memory"
+	"contextweaver/internal/store"
 )
 
 func TestLossesHangBelowTheChartsZeroLine(t *testing.T) {
@@ -45,6 +49,22 @@ func TestTheCookieIsSecureBehindAChainOfProxies(t *testing.T) {
 	for proto, want := range map[string]bool{"": false, "http": false, "https": true, "https, http": true} {
 		if got := newCookie(&http.Request{Header: http.Header{"X-Forwarded-Proto": {proto}}}).Secure; got != want {
 			t.Errorf("with %q, Secure is %v", proto, got)
+		}
+	}
+}
+
+func TestOnlyTheStoresErrorsAreBlamedOnIt(t *testing.T) {
+	d := &dashboard{Options{Logger: slog.New(slog.DiscardHandler)}}
+	r := request{Request: httptest.NewRequestWithContext(t.Context(), http.MethodGet, Path, nil), who: identity.Local("")}
+	for cause, want := range map[error]int{
+		store.Unavailable(errors.New("no disk")): http.StatusServiceUnavailable,
+		errors.New("a bug"):                      http.StatusInternalServerError,
+	} {
+		page := httptest.NewRecorder()
+		d.fail(page, r, cause)
+		blamed := strings.Contains(page.Body.String(), "The store did not answer")
+		if page.Code != want || blamed != (want == http.StatusServiceUnavailable) {
+			t.Errorf("%v: status %d, want %d; the store is blamed: %v", cause, page.Code, want, blamed)
 		}
 	}
 }

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/base/wait"
 	"contextweaver/internal/store"
@@ -109,12 +109,7 @@ func (l *Log) Run(ctx context.Context) {
 // runUpkeep runs one round of background work, and logs its failure or its panic. Nothing is
 // lost by either, since the next round does the same work, so neither may end the process.
 func (l *Log) runUpkeep(ctx context.Context, failure string, work func() error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			l.opts.Logger.Error(failure, "panic", cause, "stack", string(debug.Stack()))
-		}
-	}()
-	if err := work(); err != nil && ctx.Err() == nil {
+	if err := fault.Recover(l.opts.Logger, work); err != nil && ctx.Err() == nil {
 		l.opts.Logger.Debug(failure, "error", err)
 	}
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"github.com/go-jose/go-jose/v4"
+
+	"contextweaver/internal/base/fault"
 )
 
 const (
@@ -109,7 +111,11 @@ func (i *issuer) lookUp(ctx context.Context, id string) (keys keySet, fetching <
 
 // refresh fetches the keys, and releases the callers that wait for them.
 func (i *issuer) refresh(ctx context.Context) {
-	keys, err := fetchKeys(ctx, i.Issuer)
+	var keys keySet
+	err := fault.Recover(i.log, func() (err error) { // it parses another server's documents, outside any request
+		keys, err = fetchKeys(ctx, i.Issuer)
+		return err
+	})
 	if err != nil {
 		i.log.Warn("cannot fetch the OIDC issuer's keys", "issuer", i.Issuer, "error", fmt.Sprintf("%.300s", err))
 	}

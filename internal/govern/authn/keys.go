@@ -37,14 +37,8 @@ func (s keySet) public() []crypto.PublicKey {
 	return keys
 }
 
-// fetchKeys finds an issuer's keys by OpenID Connect discovery. It parses another server's
-// documents on a goroutine of its own, so it returns a panic as an error.
-func fetchKeys(ctx context.Context, issuer string) (keys keySet, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			keys, err = nil, fmt.Errorf("panic: %v", cause)
-		}
-	}()
+// fetchKeys finds an issuer's keys by OpenID Connect discovery.
+func fetchKeys(ctx context.Context, issuer string) (keySet, error) {
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
 	var discovery struct {
@@ -61,6 +55,7 @@ func fetchKeys(ctx context.Context, issuer string) (keys keySet, err error) {
 	if err := fetchJSON(ctx, discovery.Keys, &published); err != nil {
 		return nil, err
 	}
+	var keys keySet
 	for _, raw := range published.Keys {
 		var key jose.JSONWebKey // one of an unknown kind must not spoil the others
 		if key.UnmarshalJSON(raw) == nil && key.IsPublic() && key.Use != "enc" {

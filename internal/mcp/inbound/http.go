@@ -15,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/inflight"
 	"contextweaver/internal/mcp/protocol"
 )
 
@@ -31,7 +32,7 @@ type HTTP struct {
 
 	standing    context.Context // ends when the standing streams should close
 	endStanding context.CancelFunc
-	running     inFlight // requests, not counting standing streams
+	running     inflight.Counter // requests, not counting standing streams
 
 	mu       sync.Mutex
 	sessions map[string]*httpSession
@@ -53,7 +54,7 @@ func (s *Server) NewHTTP(ctx context.Context) *HTTP {
 // Drain waits until no request is running or ctx ends, and then closes the standing
 // streams. They stay open until then because an answer may have to travel on one.
 func (h *HTTP) Drain(ctx context.Context) {
-	h.running.wait(ctx)
+	h.running.Wait(ctx)
 	h.endStanding()
 }
 

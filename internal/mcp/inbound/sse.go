@@ -27,9 +27,9 @@ func (h *HTTP) postSSE(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if answer := s.accept(context.WithoutCancel(r.Context()), body, s.standing); answer != nil {
-		h.running.add()
+		h.running.Start()
 		go func() {
-			defer h.running.done()
+			defer h.running.Done()
 			if response := answer(); response != nil {
 				_ = s.standing.send(response) // an agent that has gone needs no answer
 			}

@@ -61,8 +61,8 @@ func (h *HTTP) postInitialize(w http.ResponseWriter, r *http.Request, body []byt
 func (h *HTTP) postLegacy(w http.ResponseWriter, r *http.Request, id string, body []byte) {
 	if s := h.acquireSession(w, r, id); s != nil {
 		defer h.release(s)
-		h.running.add()
-		defer h.running.done()
+		h.running.Start()
+		defer h.running.Done()
 		w.Header().Set(protocol.HeaderSession, s.id)
 		h.respond(context.WithoutCancel(r.Context()), w, s.session, body, legacyStatus)
 	}
@@ -78,8 +78,8 @@ func (h *HTTP) postModern(w http.ResponseWriter, r *http.Request, m protocol.Mes
 	if m.Method == protocol.Listen {
 		life = h.standing
 	} else {
-		h.running.add()
-		defer h.running.done()
+		h.running.Start()
+		defer h.running.Done()
 	}
 	s := h.server.newSession(life, nil)
 	defer s.close()

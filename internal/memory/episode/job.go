@@ -3,8 +3,6 @@ package episode
 import (
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
 	"time"
 
 	"contextweaver/internal/base/fault"
@@ -103,7 +101,8 @@ func (s *Store) schedule(ctx context.Context, b *store.Batch, j job) error {
 
 // runJob performs a job and deletes it. One that fails comes due again when its lease ends.
 func (s *Store) runJob(ctx context.Context, j job) {
-	err := s.perform(ctx, j)
+	// The job is stored, so a panic would otherwise bring down every gateway that claimed it.
+	err := fault.Recover(s.opts.Logger, func() error { return s.perform(ctx, j) })
 	if err == nil {
 		err = s.deleteJob(context.WithoutCancel(ctx), j)
 	}
@@ -113,14 +112,7 @@ func (s *Store) runJob(ctx context.Context, j job) {
 	}
 }
 
-// perform does a job's work. It returns a panic as an error: the job is stored, so it would
-// otherwise bring down every gateway that claimed it.
-func (s *Store) perform(ctx context.Context, j job) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
+func (s *Store) perform(ctx context.Context, j job) error {
 	switch j.Kind {
 	case expire:
 		_, err := s.complete(ctx, &j.Who, j.Episode.ID, Unknown, j.Episode.Completed)
