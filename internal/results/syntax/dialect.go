@@ -21,11 +21,15 @@ const (
 func guessDialect(lines iter.Seq[[]byte]) dialect {
 	const mostVotes, mostLines, firstWeight = 60, 3000, 10
 	var votes [dialects]int
-	cast, seen := 0, 0
+	cast, seen, inComment := 0, 0, false
 	for line := range lines {
 		seen++
 		if cast == mostVotes || seen == mostLines {
 			break
+		}
+		if inComment || hasPrefix(line, "/*") {
+			inComment = !contains(line, "*/")
+			continue
 		}
 		d, isTelling := dialectOf(bytes.TrimSpace(line))
 		if !isTelling {

@@ -18,6 +18,7 @@ type header struct {
 	isGroup       bool   // of Go's, as in "const ("
 	hasUnknownEnd bool   // as a function of SQL, whose body is in any language
 	isAssigned    bool
+	isNameOnly    bool // it is a method if the next line has its parameters
 	mayBeArrow    bool // it is a function if an arrow follows its brackets
 }
 
@@ -96,6 +97,7 @@ func afterKeyword(word, after []byte, d dialect) (h header, isDecided bool) {
 			return header{kind: Value, isGroup: true}, true
 		}
 		h = named(Type, rest)
+		h.isAssigned = d == cFamily
 		return h, string(word) == "type" && h.kind != 0
 	case "typedef":
 		if tag, afterTag := cutWord(rest); string(tag) != "typedef" {

@@ -77,6 +77,8 @@ func (s *scanner) continues(o *statement, l *line) bool {
 		return l.indent > o.indent || (l.indent == o.indent && (isClause || string(l.code) == "{"))
 	case string(l.code) == "end" && l.indent == o.indent: // as in Lua
 		return !o.hasBody
+	case o.isNameOnly && o.last == s.found[o.index].Line:
+		return l.code[0] == '('
 	case o.isTypedef:
 		return last != ';'
 	case last == ';':
@@ -86,7 +88,8 @@ func (s *scanner) continues(o *statement, l *line) bool {
 	case o.hasBody && last == '}' && !o.isAssigned:
 		return false
 	}
-	return l.indent > o.indent || oneOf(l.code[0], "{|>") || string(word) == "where" || last == '='
+	isUnfinished := oneOf(last, "=<")
+	return isUnfinished || l.indent > o.indent || oneOf(l.code[0], "{|>") || string(word) == "where"
 }
 
 // begin opens the declaration that a line starts, if any.
@@ -149,6 +152,9 @@ func (s *scanner) headerOf(code []byte, l *line) header {
 	}
 	h := readHeader(code, s.dialect)
 	isMember := s.isMemberAt(l.depth)
+	if h.kind == 0 && isMember && s.dialect == cFamily && isBareType(code) {
+		return header{kind: Function, name: lastWord(code), needsBody: true, isNameOnly: true}
+	}
 	isLocal := h.kind == Value && !h.mayBeArrow
 	isCall := h.needsBody && code[len(code)-1] == ';'
 	if !isMember && (isLocal || isCall) {

@@ -54,10 +54,13 @@ func trimEnd(text []byte) []byte {
 func skipGroup(text []byte) (rest []byte, isClosed bool) {
 	opener := text[0]
 	closer := ")]>"[strings.IndexByte("([<", opener)]
-	depth := 0
+	depth, inString := 0, false
 	for i, c := range text {
 		isArrow := c == '>' && oneOf(text[i-1], "-=")
 		switch {
+		case c == '"' && text[i-1] != '\\':
+			inString = !inString
+		case inString:
 		case c == opener:
 			depth++
 		case c == closer && !isArrow:
