@@ -15,6 +15,9 @@ var (
 	// ErrUnavailable means that the store cannot be used now; the message has
 	// the cause. A commit that fails so may still have been applied, whole.
 	ErrUnavailable = errors.New("store unavailable")
+	// ErrDamaged means that stored data cannot be read, and that trying again will
+	// not help. It matches ErrUnavailable too.
+	ErrDamaged = fmt.Errorf("%w: it is damaged", ErrUnavailable)
 	// ErrNewerFormat means that a later version wrote the data, which was left alone.
 	ErrNewerFormat = errors.New("written by a newer version of contextweaver")
 	// ErrInvalid means that a key, value or batch is outside the limits.
@@ -28,6 +31,11 @@ func Unavailable(cause error) error {
 		return cause
 	}
 	return fmt.Errorf("%w: %w", ErrUnavailable, cause)
+}
+
+// Damaged marks cause as ErrDamaged, and adds the next step.
+func Damaged(cause error) error {
+	return fmt.Errorf("%w: %w; run `contextweaver doctor --repair`", ErrDamaged, cause)
 }
 
 // ContextError returns the error for a call whose context has ended, or nil if

@@ -28,9 +28,11 @@ const (
 // Every error from a KV is one of this package's, except that a cancelled call
 // returns [context.Canceled]. A call whose deadline passes is ErrUnavailable.
 type KV interface {
-	// Get returns the item under key, or ErrNotFound.
+	// Get returns the item under key, or ErrNotFound. A lost item is returned
+	// together with ErrDamaged.
 	Get(ctx context.Context, key string) (Item, error)
-	// Scan returns the items of a range as they were at one moment.
+	// Scan returns the items of a range as they were at one moment, lost ones
+	// included. If keys may be missing from it, the result is ErrDamaged.
 	Scan(ctx context.Context, r Range) ([]Item, error)
 	// Commit applies all of a batch or none of it, and keeps no reference to
 	// its values.
@@ -54,6 +56,9 @@ type Item struct {
 	Key     string
 	Value   []byte
 	Version Version
+	// Lost marks a key whose value cannot be read, so that Value is nil. The key
+	// can still be overwritten or deleted. A scan of keys only never sets it.
+	Lost bool
 }
 
 // Batch is a list of operations to commit together. Preconditions see the

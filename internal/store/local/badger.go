@@ -129,7 +129,7 @@ func (d *database) do(req request) (items []store.Item, err error) {
 		err = fmt.Errorf("its owner does not know operation %d; restart the older gateways", req.Verb)
 	}
 	if err != nil && !errors.Is(err, store.ErrConflict) {
-		return nil, store.Unavailable(err)
+		return items, store.Unavailable(err)
 	}
 	d.recordTraffic(req.Batch, items)
 	return items, err

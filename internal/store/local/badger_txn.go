@@ -30,8 +30,19 @@ func (d *database) get(key string) ([]store.Item, error) {
 	if stored == nil {
 		return nil, err
 	}
+	item := store.Item{Key: key, Version: store.Version(stored.Version())}
+	item.Value, err = readValue(stored)
+	item.Lost = err != nil
+	return []store.Item{item}, err
+}
+
+// readValue returns a copy of the value, or ErrDamaged.
+func readValue(stored *badger.Item) ([]byte, error) {
 	value, err := stored.ValueCopy(nil)
-	return []store.Item{{Key: key, Value: value, Version: store.Version(stored.Version())}}, err
+	if err != nil {
+		return nil, store.Damaged(err)
+	}
+	return value, nil
 }
 
 // lookUp returns nil for a key that is absent.
@@ -70,9 +81,8 @@ func (d *database) scan(r store.Range) (items []store.Item, err error) {
 		}
 		item := store.Item{Key: key[len(dataSpace):], Version: store.Version(stored.Version())}
 		if !r.KeysOnly {
-			if item.Value, err = stored.ValueCopy(nil); err != nil {
-				return nil, err
-			}
+			item.Value, err = readValue(stored)
+			item.Lost = err != nil
 		}
 		items = append(items, item)
 		if len(items) == r.Limit {

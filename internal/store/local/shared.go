@@ -86,13 +86,13 @@ type shared struct {
 
 func (s *shared) Get(ctx context.Context, key string) (store.Item, error) {
 	items, err := s.do(ctx, &request{Verb: opGet, Key: key})
-	if err != nil {
+	switch {
+	case len(items) > 0:
+		return items[0], err // A lost item comes with its error.
+	case err != nil:
 		return store.Item{}, err
 	}
-	if len(items) == 0 {
-		return store.Item{}, store.ErrNotFound
-	}
-	return items[0], nil
+	return store.Item{}, store.ErrNotFound
 }
 
 func (s *shared) Scan(ctx context.Context, r store.Range) ([]store.Item, error) {

@@ -52,6 +52,7 @@ type reply struct {
 	Items    []store.Item
 	Conflict bool
 	Failure  string // why the store is unavailable
+	Damaged  bool   // the failure is ErrDamaged
 }
 
 func newReply(items []store.Item, err error) reply {
@@ -62,18 +63,30 @@ func newReply(items []store.Item, err error) reply {
 		return reply{Conflict: true}
 	}
 	// The client puts the prefix back.
-	return reply{Failure: strings.TrimPrefix(err.Error(), store.ErrUnavailable.Error()+": ")}
+	return reply{
+		Items:   items,
+		Failure: strings.TrimPrefix(err.Error(), store.ErrUnavailable.Error()+": "),
+		Damaged: errors.Is(err, store.ErrDamaged),
+	}
 }
 
 func (r reply) result() ([]store.Item, error) {
 	switch {
 	case r.Conflict:
 		return nil, store.ErrConflict
+	case r.Damaged:
+		return r.Items, store.Unavailable(remoteDamage(r.Failure))
 	case r.Failure != "":
 		return nil, store.Unavailable(errors.New(r.Failure))
 	}
 	return r.Items, nil
 }
+
+// remoteDamage is an ErrDamaged in the owner's words.
+type remoteDamage string
+
+func (e remoteDamage) Error() string      { return string(e) }
+func (remoteDamage) Is(target error) bool { return target == store.ErrDamaged }
 
 // A connection carries one request at a time.
 type connection struct {
