@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"runtime/debug"
 	"slices"
+	"sync"
 
 	"contextweaver/internal/results/sandbox"
 )
@@ -92,7 +93,13 @@ var runner = sandbox.Register(sandbox.Job[request, reply]{
 	Work: func(r request, input []byte) (reply, []byte, error) {
 		// The heap is mostly the input. Letting garbage double it would leave SQLite no room.
 		debug.SetGCPercent(gcPercent(len(input)))
-		answer, csv := evaluate(r, input)
+		// A job runs in an initializer, whose goroutine is locked to its thread. The
+		// driver yields often, and there each yield would be a switch of threads.
+		var answer reply
+		var csv []byte
+		var worker sync.WaitGroup
+		worker.Go(func() { answer, csv = evaluate(r, input) })
+		worker.Wait()
 		return answer, csv, nil
 	},
 })
