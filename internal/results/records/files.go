@@ -2,7 +2,10 @@ package records
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
+
+	"contextweaver/internal/base/rawjson"
 )
 
 // maxSniffedFiles bounds the work on many tiny files. Further ones are split into lines.
@@ -37,8 +40,31 @@ func splitFiles(src source) (Document, bool) {
 	})
 	if len(parts) == 1 {
 		doc.Format, doc.JSON = docs[0].Format, docs[0].JSON
+	} else if len(docs) == len(parts) {
+		doc.JSON = arrayOf(docs, parts)
 	}
 	return doc, true
+}
+
+// arrayOf returns the JSON of several files that are all JSON, as if they stood
+// there without their names, or nil. Text above the first name is left out.
+func arrayOf(docs []Document, parts []filePart) func() []byte {
+	if parts[0].name == nil && docs[0].JSON == nil {
+		docs = docs[1:]
+	}
+	if slices.ContainsFunc(docs, func(doc Document) bool { return doc.Format != "JSON" }) {
+		return nil
+	}
+	return func() []byte {
+		values := make([][]byte, len(docs))
+		for i, doc := range docs {
+			values[i] = doc.JSON()
+		}
+		if len(values) == 1 {
+			return values[0]
+		}
+		return rawjson.Array(values...)
+	}
 }
 
 // A File is the name and the byte range of one file's content in a read of several.
@@ -62,8 +88,12 @@ func filesIn(src source) []filePart {
 	if parts[len(parts)-1].name != nil {
 		return parts
 	}
+	first, _ := lineAt(src.head(), 0)
+	if name, _ := labelName(first); name == nil {
+		return nil
+	}
 	parts = fileParts(src, "\n---\n", len("\n---\n"), labelName)
-	if len(parts) < 2 || parts[0].name == nil {
+	if len(parts) < 2 {
 		return nil
 	}
 	for i, part := range parts { // The server adds a line break to each.

@@ -90,3 +90,10 @@ func FuzzTextSplitters(f *testing.F) {
 		}
 	})
 }
+
+func TestSeveralJSONFilesAreOneArray(t *testing.T) {
+	doc := Split([]byte("Found two.\n==> a.json <==\n{\"n\": 1}\n==> b.json <==\n{\"n\": 2}\n"))
+	if doc.JSON == nil || string(doc.JSON()) != `[{"n": 1},{"n": 2}]` {
+		t.Errorf("%s has no JSON form, or a wrong one", doc.Format)
+	}
+}

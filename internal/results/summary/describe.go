@@ -207,6 +207,7 @@ func (p *page) writeOutline() {
 }
 
 // outline lists the headings that fit in limit bytes, leaving out the deepest first.
+// Each has the lines of what it heads.
 func (p *page) outline(limit int) string {
 	type heading struct {
 		*records.Record
@@ -214,7 +215,11 @@ func (p *page) outline(limit int) string {
 	}
 	var headings []heading
 	for _, it := range p.headings {
-		headings = append(headings, heading{&it.Record, inline(p.statement(it, briefValueBytes, nil))})
+		title := inline(p.statement(it, briefValueBytes, nil))
+		if it.LastLine > 0 && it.InnerLine == 0 {
+			title += fmt.Sprintf(" [%d-%d]", it.Line, it.LastLine)
+		}
+		headings = append(headings, heading{&it.Record, title})
 	}
 	slices.SortStableFunc(headings, func(a, b heading) int { return a.Level - b.Level })
 	titles := make([]string, len(headings))

@@ -97,6 +97,9 @@ func (p *page) otherViews(offered string) []string {
 	if p.table() != nil {
 		views = append(views, p.sqlView())
 	}
+	if slices.ContainsFunc(p.headings, func(it *item) bool { return it.LastLine > 0 && it.InnerLine == 0 }) {
+		views = append(views, `"part":"name"`)
+	}
 	views = append(views, `"search":"words"`, `"grep":"regexp"`)
 	if i := slices.IndexFunc(p.sets, func(t *set) bool { return t.path != "" }); i >= 0 {
 		views = append(views, `"jq":`+quote("limit(5; "+p.sets[i].path+")"))
