@@ -50,6 +50,7 @@ type column struct {
 	ambiguous        tally  // numbers that the notations read differently
 	readings         [len(decimalMarks)]reading
 	units            []rune
+	dates            dates
 
 	// These are set by settle.
 	kind     columnType
@@ -121,6 +122,7 @@ func (c *column) observeNumber(cell cell) {
 		c.missing.add(cell.value)
 	case !isPoint && !isComma:
 		c.words.add(cell.value)
+		c.dates.observe(cell.value)
 	default:
 		c.readings[pointNotation].add(point, isPoint, cell.value)
 		c.readings[commaNotation].add(comma, isComma, cell.value)
@@ -188,6 +190,8 @@ func (c *column) settle() {
 
 func (c *column) isNumeric() bool { return c.kind == integerColumn || c.kind == realColumn }
 
+func (c *column) dateOrder() dateOrder { return c.dates.order(c.filled - c.missing.count) }
+
 // affinity returns the type to declare, by which SQLite converts what it stores and compares.
 func (c *column) affinity() string {
 	switch {
@@ -197,6 +201,8 @@ func (c *column) affinity() string {
 		return "integer"
 	case c.kind == jsonColumn:
 		return "text"
+	case c.kind == textColumn && c.dateOrder() != "":
+		return "text collate " + string(c.dateOrder())
 	}
 	return string(c.kind)
 }

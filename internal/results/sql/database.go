@@ -45,6 +45,8 @@ func openDatabase(inputBytes int) (*database, error) {
 	return db, errors.Join(
 		conn.Exec("pragma temp_store = file; pragma journal_mode = off"),
 		conn.CreateWindowFunction("sum", 1, sqlite3.DETERMINISTIC|sqlite3.INNOCUOUS, newSum),
+		conn.CreateCollation(string(dayFirst), dayFirst.compare),
+		conn.CreateCollation(string(monthFirst), monthFirst.compare),
 		conn.SetAuthorizer(db.authorize),
 	)
 }

@@ -122,7 +122,7 @@ func (c *column) remarks(name string) (remarks []string) {
 	example := cmp.Or(c.words.example, r.misfits.example, c.missing.example)
 	if !c.isNumeric() {
 		if r.numbers*2 < c.filled || c.filled == 0 {
-			return nil
+			return c.dates.remarks(name, c.filled-c.missing.count)
 		}
 		return []string{fmt.Sprintf("%s is text, for cells such as %q, so it sorts and compares as text.",
 			name, cmp.Or(c.codes.example, example))}

@@ -26,7 +26,7 @@ func kindOf(value []byte) (valueKind, quantity) {
 		return numberValue, q
 	}
 	switch {
-	case string(value) == "NA", string(value) == "N/A":
+	case string(value) == "NA", string(value) == "N/A", string(value) == "n/a", string(value) == "#N/A":
 		return missingValue, quantity{}
 	case isLink(value):
 		return linkValue, quantity{}
