@@ -69,17 +69,22 @@ func extractMatches(ctx context.Context, t text, expr string, maxBytes int) (jso
 	if err != nil {
 		return nil, err
 	}
+	ctx, cancel := withGrepLimit(ctx, grepTime(t.size))
+	defer cancel()
 	var matches []byte
 	for line := range bytes.Lines(data) {
 		shown := bytes.TrimRight(line, "\r\n")
 		if hasControls(shown) {
 			shown = records.AppendDisplayed(nil, shown)
 		}
-		if pattern.Match(shown) {
+		if pattern.matches(ctx, shown) {
+			if len(matches)+len(line) > maxBytes {
+				return nil, tooLarge(maxBytes)
+			}
 			matches = append(matches, line...)
 		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
 		}
 	}
 	if matches == nil { // An empty value would pass for success, and may overwrite a file.

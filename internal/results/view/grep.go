@@ -2,16 +2,14 @@ package view
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"regexp"
-	"regexp/syntax"
 	"strings"
+	"time"
 )
 
 const (
-	maxPatternBytes = 1000
 	// A line longer than wholeLineBytes is shown as windows around its matches.
 	wholeLineBytes = 400
 	windowBytes    = 240
@@ -20,17 +18,27 @@ const (
 
 // grep shows the lines that match from the offset on, and counts them all.
 func (v viewer) grep(ctx context.Context) (Page, error) {
+	limit := grepTime(v.a.Size)
+	return v.grepWithin(ctx, limit, limit/4)
+}
+
+// grepWithin fails after limit. After countingLimit it stops counting the
+// matches within long lines, each of which may cost a scan of the whole line.
+func (v viewer) grepWithin(ctx context.Context, limit, countingLimit time.Duration) (Page, error) {
 	pattern, caveat, err := compile(v.sel.Grep)
 	if err != nil {
 		return Page{}, err
 	}
-	m, err := v.match(ctx, pattern, true)
+	ctx, cancel := withGrepLimit(ctx, limit)
+	defer cancel()
+	countUntil := time.Now().Add(countingLimit)
+	m, err := v.match(ctx, pattern, countUntil, true)
 	if err != nil {
 		return Page{}, err
 	}
 	if m.matches == 0 && m.hasCleaned {
 		// The pattern may be meant for a control sequence, or for text that was overwritten.
-		if m, err = v.match(ctx, pattern, false); err != nil {
+		if m, err = v.match(ctx, pattern, countUntil, false); err != nil {
 			return Page{}, err
 		}
 		if m.matches > 0 {
@@ -41,17 +49,24 @@ func (v viewer) grep(ctx context.Context) (Page, error) {
 }
 
 // match runs a pattern over the lines, as a terminal shows them or else as they are stored.
-func (v viewer) match(ctx context.Context, pattern *regexp.Regexp, cleans bool) (*matcher, error) {
-	m := &matcher{pattern: pattern, prefilter: newPrefilter(pattern), room: v.maxChars(), matchEnd: -1, shownEnd: -1}
+func (v viewer) match(ctx context.Context, pattern *pattern, countUntil time.Time, cleans bool) (*matcher, error) {
+	m := &matcher{
+		pattern:    pattern,
+		prefilter:  newPrefilter(pattern.Regexp),
+		countUntil: countUntil,
+		room:       v.maxChars(),
+		matchEnd:   -1,
+		shownEnd:   -1,
+	}
 	err := eachSegment(ctx, v.a, v.sel.Offset, func(p segment) {
 		endsLine := p.to == len(p.text)
 		if cleans && endsLine && hasControls(p.text) && !v.hasMacLineEnds(p) {
 			p = p.displayed()
 			m.hasCleaned = true
 		}
-		m.scan(p)
+		m.scan(ctx, p)
 	})
-	return m, err
+	return m, cmp.Or(context.Cause(ctx), err)
 }
 
 // hasMacLineEnds reports whether carriage returns are all that breaks the artifact
@@ -98,22 +113,6 @@ func (v viewer) grepPage(m *matcher, total string) (Page, error) {
 	})
 }
 
-// compile falls back on plain text, which is what "foo(" or "a[0" usually mean.
-func compile(expr string) (pattern *regexp.Regexp, caveat string, err error) {
-	if len(expr) > maxPatternBytes {
-		return nil, "", badSelector("grep has %d bytes; shorten it to %d", len(expr), maxPatternBytes)
-	}
-	pattern, err = regexp.Compile(expr)
-	if invalid, ok := errors.AsType[*syntax.Error](err); ok {
-		caveat = fmt.Sprintf("Searched as plain text, since it is not an RE2 regexp (%s).", invalid.Code)
-		pattern, err = regexp.Compile(regexp.QuoteMeta(expr))
-	}
-	if err != nil {
-		return nil, "", badSelector("grep is not UTF-8; write it as text")
-	}
-	return pattern, caveat, nil
-}
-
 // hit is one line of a grep's output.
 type hit struct {
 	text   string
@@ -122,44 +121,63 @@ type hit struct {
 
 // matcher counts every match, and keeps hits for a page and one more.
 type matcher struct {
-	pattern   *regexp.Regexp
-	prefilter *prefilter
-	room      int // bytes left on the page
+	pattern    *pattern
+	countUntil time.Time // see grepWithin
+	prefilter  *prefilter
+	room       int // bytes left on the page
 
 	hits           []hit
 	fromMatch      string // the first hit, from its match on
 	matches, lines int64
-	hasCleaned     bool // some line was matched without its terminal controls
+	hasCleaned     bool  // some line was matched without its terminal controls
+	uncountedLine  int64 // the last line whose matches were not all counted, or 0
 
 	line               int64 // of the last match
 	matchEnd, shownEnd int64 // offsets after the last match and the last hit
 }
 
 // scan counts the matches in a segment, and keeps those that the page may show.
-func (m *matcher) scan(p segment) {
-	if !m.prefilter.passes(p.text) {
+func (m *matcher) scan(ctx context.Context, p segment) {
+	if p.line == m.uncountedLine || !m.prefilter.passes(p.text) || ctx.Err() != nil {
 		return
 	}
-	for _, match := range m.pattern.FindAllIndex(p.text, -1) {
-		start, end := match[0], match[1]
-		alreadyCounted := p.offset+int64(end) <= m.matchEnd // in the margin of the segment before
-		if alreadyCounted || !p.owns(start, end) {
-			continue
+	if m.pattern.isQuick(p.text) {
+		for _, match := range m.pattern.FindAllIndex(p.text, -1) {
+			m.add(p, match[0], match[1])
 		}
-		m.matchEnd = p.offset + int64(end)
-		m.matches++
-		if p.line != m.line {
-			m.line = p.line
-			m.lines++
+		return
+	}
+	m.pattern.each(ctx, p.text, func(start, end int) bool {
+		m.add(p, start, end)
+		onlyCounting := m.line == p.line && !m.needsHits()
+		if onlyCounting && !time.Now().Before(m.countUntil) {
+			m.uncountedLine = p.line
+			return false
 		}
-		alreadyShown := m.matchEnd <= m.shownEnd
-		// A second hit is kept even without room, since the page continues from it.
-		needsMore := m.room >= 0 || len(m.hits) < 2
-		if needsMore && !alreadyShown {
-			m.keep(p, max(start, p.from))
-		}
+		return true
+	})
+}
+
+// add counts the match p.text[start:end], unless it belongs to another segment.
+func (m *matcher) add(p segment, start, end int) {
+	alreadyCounted := p.offset+int64(end) <= m.matchEnd // in the margin of the segment before
+	if alreadyCounted || !p.owns(start, end) {
+		return
+	}
+	m.matchEnd = p.offset + int64(end)
+	m.matches++
+	if p.line != m.line {
+		m.line = p.line
+		m.lines++
+	}
+	alreadyShown := m.matchEnd <= m.shownEnd
+	if m.needsHits() && !alreadyShown {
+		m.keep(p, max(start, p.from))
 	}
 }
+
+// needsHits asks for a second hit even without room, since the page continues from it.
+func (m *matcher) needsHits() bool { return m.room >= 0 || len(m.hits) < 2 }
 
 // keep adds the hit for a match that starts at p.text[at].
 func (m *matcher) keep(p segment, at int) {
@@ -194,7 +212,11 @@ func excerpt(p segment, lo, hi int) string {
 
 func (m *matcher) total(offset int64) string {
 	found := count(m.matches, "match", "matches")
-	if m.lines != m.matches {
+	isPartial := m.uncountedLine > 0
+	if isPartial {
+		found = "At least " + found
+	}
+	if isPartial || m.lines != m.matches {
 		found += " in " + count(m.lines, "line", "lines")
 	}
 	if offset > 0 {

@@ -90,6 +90,9 @@ func eachSegment(ctx context.Context, a *artifactstore.Artifact, offset int64, v
 	}
 	buffer := make([]byte, min(blockBytes, a.Size))
 	for offset < a.Size {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		base := max(0, offset-marginBytes)
 		block := buffer[:min(blockBytes, a.Size-base)]
 		if _, err := a.ReadAt(ctx, block, base); err != nil {
