@@ -1,5 +1,4 @@
-// Package jq runs jq filters that nobody has vetted, on exact numbers. Start at
-// [Run]; [Shape] describes an input to the author of a filter.
+// Package jq runs jq filters that nobody has vetted, on exact numbers. Start at [Run].
 //
 // Filters run on gojq, in a child process that package sandbox limits. Decoding
 // a large input whole would pass the memory limit, so a filter is split at its
@@ -33,6 +32,9 @@ type Output struct {
 	Text []byte
 	// More reports that the output goes on after Text.
 	More bool
+	// Hint tells the author of the filter what it was given. It is also set
+	// beside an error, if the data had been converted by then.
+	Hint string
 }
 
 var runner = sandbox.Register(sandbox.Job[Query, bool]{
@@ -42,20 +44,22 @@ var runner = sandbox.Register(sandbox.Job[Query, bool]{
 		Plural: "filters",
 		Advice: `narrow it, or go row by row as in ".[] | select(…)" and "map(…)"`,
 	},
+	Prepare: asJSON,
 	Work: func(q Query, input []byte) (more bool, text []byte, err error) {
 		out, err := evaluate(q, input)
 		return out.More, out.Text, err
 	},
 })
 
-// Run applies q to the JSON value that load returns. It calls load only when
-// the query's turn has come, so that callers who wait hold no memory. An error
-// is a [sandbox.Fault] unless it is that of load or ctx.
+// Run applies q to the JSON form of the data that load returns, or else to the
+// array of its lines. It calls load only when the query's turn has come, so that
+// callers who wait hold no memory. An error is a [sandbox.Fault] unless it is
+// that of load or ctx.
 func Run(ctx context.Context, q Query, load func() ([]byte, error)) (Output, error) {
 	if len(q.Filter) > maxFilterBytes {
 		fault := fmt.Sprintf("the filter has %d bytes; shorten it to %d", len(q.Filter), maxFilterBytes)
 		return Output{}, sandbox.Fault(fault)
 	}
-	more, text, err := runner.Run(ctx, q, load)
-	return Output{Text: text, More: more}, err
+	result, err := runner.RunWithNote(ctx, q, load)
+	return Output{Text: result.Output, More: result.Reply, Hint: result.Note}, err
 }

@@ -90,9 +90,25 @@ func TestRunawaysAreStopped(t *testing.T) {
 	}
 }
 
-func TestInputMustBeJSON(t *testing.T) {
-	_, err := run(t.Context(), Query{Filter: "."}, `{"cut":`)
-	if !errors.Is(err, sandbox.Fault("the data is not valid JSON; use grep or search")) {
+func TestCutJSONIsGivenAsLines(t *testing.T) {
+	out, err := run(t.Context(), Query{Filter: ".[0]", MaxBytes: 99}, `{"cut":`)
+	if err != nil || string(out.Text) != `{"cut":`+"\n" || out.Hint != LinesHint {
+		t.Errorf("got %+v, %v", out, err)
+	}
+}
+
+func TestAKilledFilterStillGetsItsHint(t *testing.T) {
+	out, err := run(t.Context(), Query{Filter: `"x" * 1e9 | length`}, `[{"id":1}]`)
+	if err == nil || out.Hint != `The top level is an array of 1, the first {"id"}.` {
+		t.Errorf("got %+v, %v", out, err)
+	}
+}
+
+func TestDataThatSwellsAsJSONIsAFault(t *testing.T) {
+	headings := "|" + strings.Repeat("a", 2500) + "|" + strings.Repeat("b", 2500) + "|\n|--|--|\n"
+	_, err := run(t.Context(), Query{Filter: "length"}, headings+strings.Repeat("|1|2|\n", 300_000))
+	fault, _ := errors.AsType[sandbox.Fault](err)
+	if !strings.HasPrefix(string(fault), "converting the data for the filter was stopped") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -7,15 +7,16 @@ import (
 	"io"
 	"os"
 	"runtime"
-	"runtime/debug"
-	"runtime/metrics"
 	"syscall"
 	"time"
 )
 
 // serveAndExit is the whole life of a child process.
 func serveAndExit[Request, Reply any](job Job[Request, Reply]) {
-	limitProcess(job.Wording)
+	runtime.GOMAXPROCS(2) // one for the work, one for the watchdogs
+	memory := newMemoryGuard()
+	// The parent kills us sooner, unless it is suspended.
+	clock := time.AfterFunc(2*job.firstTimeLimit(), func() { die(job.Wording.outOfTime().Error()) })
 
 	stdin := bufio.NewReader(os.Stdin)
 	request, input, err := readRequest[Request](stdin)
@@ -27,6 +28,13 @@ func serveAndExit[Request, Reply any](job Job[Request, Reply]) {
 		die("the parent is gone")
 	}()
 
+	if job.Prepare != nil {
+		memory.setLimit(prepareMemory(len(input)))
+		input = prepare(job.Prepare, input)
+		dropGarbage()
+		clock.Reset(2 * timeLimit)
+	}
+	memory.setLimit(memoryLimit)
 	reply, output, err := job.Work(request, input)
 	header := replyHeader[Reply]{Reply: reply}
 	if err != nil {
@@ -42,34 +50,6 @@ func serveAndExit[Request, Reply any](job Job[Request, Reply]) {
 func die(cause string) {
 	fmt.Fprintln(os.Stderr, cause)
 	syscall.Exit(1)
-}
-
-// limitProcess puts the limits of time and memory on this process.
-func limitProcess(wording Wording) {
-	runtime.GOMAXPROCS(2) // one for the work, one for the watchdogs
-	// Collect garbage hard before the limit is reached.
-	debug.SetMemoryLimit(memoryLimit * 7 / 8)
-	limitMemory()
-	go watchMemory()
-	// The parent kills us sooner, unless it is suspended.
-	time.AfterFunc(2*timeLimit, func() { die(wording.outOfTime().Error()) })
-}
-
-// watchMemory is the memory limit where the system has none. It polls, since the
-// runtime gives no notice of growth, and can be late by one large copy, which
-// the runtime does not interrupt.
-func watchMemory() {
-	samples := []metrics.Sample{
-		{Name: "/memory/classes/total:bytes"},
-		{Name: "/memory/classes/heap/released:bytes"},
-	}
-	for range time.Tick(2 * time.Millisecond) {
-		metrics.Read(samples)
-		mapped, released := samples[0].Value.Uint64(), samples[1].Value.Uint64()
-		if mapped-released > memoryLimit {
-			die(outOfMemory)
-		}
-	}
 }
 
 func readRequest[Request any](stdin *bufio.Reader) (request Request, input []byte, err error) {

@@ -15,7 +15,7 @@ func faultf(format string, args ...any) Fault {
 }
 
 func inputTooLarge(size int) Fault {
-	return faultf("the data is %d bytes of JSON and the limit is %d; %s", size, maxInputBytes, fallback)
+	return faultf("the input is %d bytes and the limit is %d; %s", size, maxInputBytes, fallback)
 }
 
 func (w Wording) busy() Fault {
@@ -28,6 +28,15 @@ func (w Wording) outOfTime() Fault {
 
 func (w Wording) outOfMemory() Fault {
 	return faultf("the %s was stopped at the memory limit of 512 MB; %s", w.Noun, w.Advice)
+}
+
+func (w Wording) cannotPrepare(isOutOfTime bool) Fault {
+	limit := "memory limit"
+	if isOutOfTime {
+		limit = "time limit of 15 s"
+	}
+	return faultf("converting the data for the %s was stopped at the %s, so no %s can read it; %s",
+		w.Noun, limit, w.Noun, fallback)
 }
 
 func (w Wording) cannotStart(cause error) Fault {

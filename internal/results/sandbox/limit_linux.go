@@ -8,15 +8,19 @@ import (
 	"syscall"
 )
 
-// limitMemory has the kernel refuse memory past the limit. It bounds the growth
-// of the address space, since a data limit lets one allocation of any size into
-// space that the runtime has reserved. If it fails, watchMemory is still there.
-func limitMemory() {
+// addressSpace returns the size of this process's address space, or 0.
+func addressSpace() int64 {
 	statm, _ := os.ReadFile("/proc/self/statm")
-	var pages uint64
-	if _, err := fmt.Sscan(string(statm), &pages); err != nil {
-		return
+	var pages int64
+	_, _ = fmt.Sscan(string(statm), &pages)
+	return pages * int64(os.Getpagesize())
+}
+
+// limitAddressSpace has the kernel refuse memory past the limit. A data limit
+// would let one allocation of any size into space that the runtime has reserved.
+// If this fails, the memoryGuard is still watching.
+func limitAddressSpace(bytes int64) {
+	if addressSpace() > 0 {
+		_ = syscall.Setrlimit(syscall.RLIMIT_AS, &syscall.Rlimit{Cur: uint64(bytes), Max: uint64(bytes)})
 	}
-	limit := pages*uint64(os.Getpagesize()) + memoryLimit
-	_ = syscall.Setrlimit(syscall.RLIMIT_AS, &syscall.Rlimit{Cur: limit, Max: limit})
 }

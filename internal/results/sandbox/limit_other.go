@@ -2,6 +2,8 @@
 
 package sandbox
 
-// limitMemory leaves the work to watchMemory. Other systems do not enforce such
-// a limit, and the race detector's shadow memory would use it up.
-func limitMemory() {}
+func addressSpace() int64 { return 0 }
+
+// limitAddressSpace leaves the work to the memoryGuard. Other systems do not
+// enforce such a limit, and the race detector's shadow memory would use it up.
+func limitAddressSpace(int64) {}

@@ -6,43 +6,77 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"runtime/debug"
 	"time"
 )
 
-// runChild starts a child, gives it the request and waits for its reply. The
-// end of ctx kills it.
-func (r *Runner[Request, Reply]) runChild(ctx context.Context, request Request, input []byte) (Reply, []byte, error) {
-	var none Reply
+// runLimited runs a child within the limits of time, and says why it failed if it does.
+func (r *Runner[Request, Reply]) runLimited(ctx context.Context, request Request, input []byte) (Result[Reply], error) {
+	limited, stop := context.WithCancel(ctx)
+	defer stop()
+	clock := time.AfterFunc(r.job.firstTimeLimit(), stop)
+	defer clock.Stop()
+	stdout := &childOutput{isPreparing: r.job.Prepare != nil, onPrepared: func() { clock.Reset(timeLimit) }}
+
+	err := r.runChild(limited, request, input, stdout)
+	result := Result[Reply]{Note: stdout.note}
+	wording := r.job.Wording
+	isOutOfTime := limited.Err() != nil
+	isAtLimit := isOutOfTime || errors.Is(err, wording.outOfMemory())
+	switch {
+	case err == nil:
+		result.Reply, result.Output, err = r.parseReply(stdout.written)
+	case ctx.Err() != nil:
+		err = context.Cause(ctx)
+	case isAtLimit && stdout.isPreparing:
+		err = wording.cannotPrepare(isOutOfTime)
+	case isOutOfTime:
+		err = wording.outOfTime()
+	}
+	return result, err
+}
+
+// firstTimeLimit is the limit of what a child does first.
+func (j Job[Request, Reply]) firstTimeLimit() time.Duration {
+	if j.Prepare != nil {
+		return prepareTime
+	}
+	return timeLimit
+}
+
+// runChild starts a child, gives it the request and waits for its end. The end
+// of ctx kills it.
+func (r *Runner[Request, Reply]) runChild(ctx context.Context, request Request, input []byte, stdout io.Writer) error {
 	wording := r.job.Wording
 	header, err := json.Marshal(requestHeader[Request]{Request: request, InputBytes: len(input)})
 	if err != nil {
-		return none, nil, fmt.Errorf("encode a request for the job %s: %w", r.job.Name, err)
+		return fmt.Errorf("encode a request for the job %s: %w", r.job.Name, err)
 	}
 	cmd, err := childCommand(ctx, r.job.Name)
 	if err != nil {
-		return none, nil, wording.cannotStart(err)
+		return wording.cannotStart(err)
 	}
-	var stdout, stderr bytes.Buffer
-	cmd.Stdout = &stdout
+	var stderr bytes.Buffer
+	cmd.Stdout = stdout
 	cmd.Stderr = &stderr
 	stdin, err := cmd.StdinPipe() // Wait closes it.
 	if err != nil {
-		return none, nil, wording.cannotStart(err)
+		return wording.cannotStart(err)
 	}
 	if err := cmd.Start(); err != nil {
-		return none, nil, wording.cannotStart(err)
+		return wording.cannotStart(err)
 	}
 
 	// A write fails only if the child has ended, and Wait tells why.
 	_, _ = stdin.Write(append(header, '\n'))
 	_, _ = stdin.Write(input)
 	if err := cmd.Wait(); err != nil {
-		return none, nil, wording.crashed(err, stderr.String())
+		return wording.crashed(err, stderr.String())
 	}
-	return r.parseReply(stdout.Bytes())
+	return nil
 }
 
 func (r *Runner[Request, Reply]) parseReply(stdout []byte) (Reply, []byte, error) {

@@ -5,6 +5,8 @@ const (
 	jobVariable = "CONTEXTWEAVER_SANDBOX_JOB"
 	// replyMark sets the reply apart from what other initializers may print.
 	replyMark = "\x00contextweaver-sandbox\x00"
+	// preparedMark starts the line that ends a job's Prepare. Its note follows, as JSON.
+	preparedMark = "\x00contextweaver-prepared\x00"
 	// outOfMemory is what the runtime, and our watchdog, write to stderr.
 	outOfMemory = "out of memory"
 )

@@ -52,6 +52,10 @@ type Job[Request, Reply any] struct {
 	Name string
 	// Wording is how faults speak of the job.
 	Wording Wording
+	// Prepare, if set, turns the input into that of Work. It runs in the child
+	// under wider limits of its own, so that the work has all of its time and
+	// memory. Its note reaches the caller even if the work is then killed.
+	Prepare func(input []byte) (prepared []byte, note string)
 	// Work runs in the child process, with an empty environment. Its error
 	// reaches the caller as a [Fault].
 	Work func(request Request, input []byte) (reply Reply, output []byte, err error)
@@ -92,27 +96,37 @@ func Register[Request, Reply any](job Job[Request, Reply]) *Runner[Request, Repl
 func (r *Runner[Request, Reply]) Run(
 	ctx context.Context, request Request, load func() ([]byte, error),
 ) (reply Reply, output []byte, err error) {
+	result, err := r.RunWithNote(ctx, request, load)
+	return result.Reply, result.Output, err
+}
+
+// A Result is all that a job returns.
+type Result[Reply any] struct {
+	Reply  Reply
+	Output []byte
+	// Note is that of the job's Prepare. It alone may be set beside an error.
+	Note string
+}
+
+// RunWithNote is [Runner.Run] for a job that has a Prepare.
+func (r *Runner[Request, Reply]) RunWithNote(
+	ctx context.Context, request Request, load func() ([]byte, error),
+) (Result[Reply], error) {
+	var none Result[Reply]
 	select {
 	case slots <- struct{}{}:
 		defer func() { <-slots }()
 	case <-time.After(maxWait):
-		return reply, nil, r.job.Wording.busy()
+		return none, r.job.Wording.busy()
 	case <-ctx.Done():
-		return reply, nil, ctx.Err()
+		return none, ctx.Err()
 	}
 	input, err := load()
 	if err != nil {
-		return reply, nil, err
+		return none, err
 	}
 	if len(input) > maxInputBytes {
-		return reply, nil, inputTooLarge(len(input))
+		return none, inputTooLarge(len(input))
 	}
-
-	limited, cancel := context.WithTimeoutCause(ctx, timeLimit, r.job.Wording.outOfTime())
-	defer cancel()
-	reply, output, err = r.runChild(limited, request, input)
-	if err != nil && limited.Err() != nil {
-		return reply, nil, context.Cause(limited)
-	}
-	return reply, output, err
+	return r.runLimited(ctx, request, input)
 }

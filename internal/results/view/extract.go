@@ -106,15 +106,14 @@ func asString(data []byte, maxBytes int) (json.RawMessage, error) {
 }
 
 func extractValue(ctx context.Context, t text, filter string, maxBytes int) (json.RawMessage, error) {
-	f := filterRun{text: t}
-	out, err := f.run(ctx, jq.Query{Filter: filter, Single: true, MaxBytes: maxBytes})
+	out, data, err := runJQ(ctx, jq.Query{Filter: filter, Single: true, MaxBytes: maxBytes}, t)
 	switch {
 	case err != nil:
 		return nil, err
 	case out.More:
 		return nil, tooLarge(maxBytes)
 	}
-	mayBeAltered := hasReplacement(out.Text) && !utf8.Valid(f.data)
+	mayBeAltered := hasReplacement(out.Text) && !utf8.Valid(data)
 	if mayBeAltered || !utf8.Valid(out.Text) {
 		return nil, notUTF8()
 	}
