@@ -20,6 +20,7 @@ import (
 	"contextweaver/internal/mcp/protocol"
 	"contextweaver/internal/memory/contextpack"
 	"contextweaver/internal/results/artifactstore"
+	"contextweaver/internal/results/membudget"
 	"contextweaver/internal/results/records"
 )
 
@@ -34,6 +35,8 @@ const (
 	maxURIBytes = 300
 	// maxBytesPerToken is more than almost any text has.
 	maxBytesPerToken = 32
+	// comparisonFactor is the memory that a comparison keeps for each byte of its two payloads.
+	comparisonFactor = 8
 )
 
 // firewall passes a small result as it is, and replaces a large one with a summary.
@@ -159,23 +162,63 @@ func (p *Pipeline) storeAndSummarize(ctx context.Context, call *Call, whole cont
 		title = "Document: " + safetext.Clip(uri, maxURIBytes) + "\n"
 		opts.Budget = max(opts.Budget-tokens.Count(title), minBudget/2)
 	}
-	summary := p.summarize(payload, opts, last)
-	if err := <-stored; err != nil {
+	summary, waitErr := p.summarizeInTurn(ctx, payload, opts, last)
+	err := <-stored
+	if waitErr != nil {
+		// The tool has run, so its result is kept although the call was cancelled.
+		summary = withoutSummary(handle, len(payload))
+		if err != nil {
+			err = p.store(context.WithoutCancel(ctx), call, handle, payload)
+		}
+	}
+	if err != nil {
 		p.log.Warn("a result could not be stored", "tool", call.ToolID, "error", err)
-		summary, handle = p.summarizeUnstored(payload, opts, err), ""
+		summary, handle = p.summarizeUnstored(ctx, payload, opts, err), ""
 	}
 	summary.Text = title + summary.Text
 	return summary, handle
 }
 
+// summarizeInTurn waits for the memory that a summary takes, and its comparison
+// with an earlier result if there is one. The only error is that of ctx.
+func (p *Pipeline) summarizeInTurn(
+	ctx context.Context, payload []byte, opts firewall.Options, last *earlier,
+) (firewall.Summary, error) {
+	weight := weigh(payload)
+	if last != nil && last.payload != nil {
+		size := int64(len(last.payload) + len(payload))
+		weight += weigh(last.payload) + weigh(payload) + comparisonFactor*size
+	}
+	release, err := membudget.Reserve(ctx, weight)
+	if err != nil {
+		return firewall.Summary{}, err
+	}
+	defer release()
+	return p.summarize(payload, opts, last), nil
+}
+
+func weigh(payload []byte) int64 { return membudget.Weigh(int64(len(payload)), payload) }
+
+// withoutSummary stands for the summary of a stored result whose turn did not come.
+func withoutSummary(handle string, size int) firewall.Summary {
+	overview := fmt.Sprintf("%d bytes, not summarized: the call was cancelled while other large results were being read.", size)
+	return firewall.Summary{
+		Overview: overview,
+		Text:     fmt.Sprintf("%s The tool ran, and its result is stored whole. Read it with tool_view %s", overview, handle),
+	}
+}
+
 // summarizeUnstored returns a summary that offers no handle, and ends by saying why.
-func (p *Pipeline) summarizeUnstored(payload []byte, opts firewall.Options, cause error) firewall.Summary {
+func (p *Pipeline) summarizeUnstored(
+	ctx context.Context, payload []byte, opts firewall.Options, cause error,
+) firewall.Summary {
 	note := fmt.Sprintf("\n%s: the tool ran, but there is no handle to view: %s. "+
 		"Repeat the call with max_tokens or a narrower request to see more.",
 		services.ErrorCode(cause), safetext.Clip(p.secrets.Hide(cause.Error()), 200))
 	opts.Handle = ""
 	opts.Budget = max(opts.Budget-tokens.Count(note), minBudget/2)
-	summary := firewall.Summarize(payload, opts)
+	// The summary is all that will be left of the result, so this wait cannot be cancelled or fail.
+	summary, _ := p.summarizeInTurn(context.WithoutCancel(ctx), payload, opts, nil)
 	summary.Text += note
 	return summary
 }

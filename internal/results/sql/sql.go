@@ -15,6 +15,7 @@ import (
 	"slices"
 	"sync"
 
+	"contextweaver/internal/results/membudget"
 	"contextweaver/internal/results/sandbox"
 )
 
@@ -135,6 +136,11 @@ func Run(ctx context.Context, q Query, asked Source, open func(handle string) (S
 	if size > maxInputBytes {
 		return Output{}, failuref("the data is %d bytes and the limit is %d; use grep or search", size, maxInputBytes)
 	}
+	release, err := membudget.Reserve(ctx, membudget.WeighSandboxed(size))
+	if err != nil {
+		return Output{}, err
+	}
+	defer release()
 
 	answer, csv, err := runner.Run(ctx, request{q, sources}, func() ([]byte, error) {
 		return readAll(ctx, sources, size)

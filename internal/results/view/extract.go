@@ -9,6 +9,7 @@ import (
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/results/artifactstore"
 	"contextweaver/internal/results/jq"
+	"contextweaver/internal/results/membudget"
 	"contextweaver/internal/results/records"
 )
 
@@ -52,6 +53,11 @@ func extractText(ctx context.Context, t text, lines string, maxBytes int) (_ jso
 	if r.end-r.start > int64(maxBytes) {
 		return nil, tooLarge(maxBytes)
 	}
+	release, err := membudget.Reserve(ctx, 2*(r.end-r.start)) // as text and as JSON
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	data, err := t.read(ctx, r.start, r.end)
 	if err != nil {
 		return nil, err
@@ -65,6 +71,11 @@ func extractMatches(ctx context.Context, t text, expr string, maxBytes int) (jso
 	if err != nil {
 		return nil, err
 	}
+	release, err := membudget.Reserve(ctx, t.size+min(t.size, int64(maxBytes))) // and the lines that match
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	data, err := t.read(ctx, 0, t.size)
 	if err != nil {
 		return nil, err

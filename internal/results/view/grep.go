@@ -19,7 +19,7 @@ const (
 // grep shows the lines that match from the offset on, and counts them all.
 func (v viewer) grep(ctx context.Context) (Page, error) {
 	limit := grepTime(v.a.Size)
-	return v.grepWithin(ctx, limit, limit/4)
+	return v.grepWithin(ctx, limit, limit/10)
 }
 
 // grepWithin fails after limit. After countingLimit it stops counting the
@@ -141,7 +141,8 @@ func (m *matcher) scan(ctx context.Context, p segment) {
 	if p.line == m.uncountedLine || !m.prefilter.passes(p.text) || ctx.Err() != nil {
 		return
 	}
-	if m.pattern.isQuick(p.text) {
+	mayGiveUp := len(p.text) > wholeLineBytes && m.isCountLate()
+	if m.pattern.isQuick(p.text) && !mayGiveUp {
 		for _, match := range m.pattern.FindAllIndex(p.text, -1) {
 			m.add(p, match[0], match[1])
 		}
@@ -150,13 +151,15 @@ func (m *matcher) scan(ctx context.Context, p segment) {
 	m.pattern.each(ctx, p.text, func(start, end int) bool {
 		m.add(p, start, end)
 		onlyCounting := m.line == p.line && !m.needsHits()
-		if onlyCounting && !time.Now().Before(m.countUntil) {
+		if onlyCounting && m.isCountLate() {
 			m.uncountedLine = p.line
 			return false
 		}
 		return true
 	})
 }
+
+func (m *matcher) isCountLate() bool { return !time.Now().Before(m.countUntil) }
 
 // add counts the match p.text[start:end], unless it belongs to another segment.
 func (m *matcher) add(p segment, start, end int) {

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"contextweaver/internal/results/jq"
+	"contextweaver/internal/results/membudget"
 	"contextweaver/internal/results/sandbox"
 )
 
@@ -51,6 +52,11 @@ func (v viewer) hintIfEmpty(out jq.Output) (Page, bool) {
 
 // runJQ runs a filter on a text, and also returns the text's bytes.
 func runJQ(ctx context.Context, q jq.Query, t text) (out jq.Output, data []byte, err error) {
+	release, err := membudget.Reserve(ctx, membudget.WeighSandboxed(t.size))
+	if err != nil {
+		return jq.Output{}, nil, err
+	}
+	defer release()
 	out, err = jq.Run(ctx, q, func() (_ []byte, err error) {
 		data, err = t.read(ctx, 0, t.size)
 		return data, err

@@ -11,7 +11,12 @@ import (
 
 // part shows a named unit, or what is left of it after the offset.
 func (v viewer) part(ctx context.Context) (Page, error) {
-	p, data, err := stored(v.a).find(ctx, v.sel.Part)
+	data, release, err := stored(v.a).readToSplit(ctx)
+	if err != nil {
+		return Page{}, err
+	}
+	defer release()
+	p, err := findPart(data, v.sel.Part)
 	if err != nil {
 		return Page{}, err
 	}
@@ -42,7 +47,12 @@ func (v viewer) part(ctx context.Context) (Page, error) {
 
 // extractPart returns the exact text of a named unit as a JSON string.
 func extractPart(ctx context.Context, t text, name string, maxBytes int) (json.RawMessage, error) {
-	p, data, err := t.find(ctx, name)
+	data, release, err := t.readToSplit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	p, err := findPart(data, name)
 	if err != nil {
 		return nil, err
 	}
@@ -52,15 +62,11 @@ func extractPart(ctx context.Context, t text, name string, maxBytes int) (json.R
 	return asString(data[p.Start:p.End], maxBytes)
 }
 
-// find returns the place of a named unit, and the whole text.
-func (t text) find(ctx context.Context, name string) (part.Part, []byte, error) {
-	data, err := t.read(ctx, 0, t.size)
-	if err != nil {
-		return part.Part{}, nil, err
-	}
+// findPart returns the place of a named unit.
+func findPart(data []byte, name string) (part.Part, error) {
 	p, err := part.Find(data, name)
 	if err != nil {
-		return p, nil, badSelector("%v", err)
+		return p, badSelector("%v", err)
 	}
-	return p, data, nil
+	return p, nil
 }

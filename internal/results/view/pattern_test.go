@@ -77,6 +77,16 @@ func TestASlowCountIsGivenUp(t *testing.T) {
 	}
 }
 
+func TestASlowCountIsGivenUpOnManyLinesOfMiddlingLength(t *testing.T) {
+	a := newStore(t)(t, strings.Repeat(costlyLine[:2000]+"\n", 100))
+	v := viewer{a: a, sel: Selector{Grep: costlyPatterns[0]}, budget: 200}
+	page, err := v.grepWithin(t.Context(), time.Hour, 0)
+	storetest.Must(t, err)
+	if !regexp.MustCompile(`^At least \d+ matches in 100 lines\.`).MatchString(page.Note) {
+		t.Errorf("got %+v", page)
+	}
+}
+
 func TestAHugePatternIsRefused(t *testing.T) {
 	_, _, err := compile(strings.Repeat(`.{1000}`, 60))
 	storetest.WantError(t, err, ErrBadSelector)

@@ -15,10 +15,11 @@ func (v viewer) search(ctx context.Context) (Page, error) {
 	if len(v.sel.Search) > maxPatternBytes {
 		return Page{}, badSelector("search has %d bytes; shorten it to %d", len(v.sel.Search), maxPatternBytes)
 	}
-	data, err := stored(v.a).read(ctx, 0, v.a.Size)
+	data, release, err := stored(v.a).readToSplit(ctx)
 	if err != nil {
 		return Page{}, err
 	}
+	defer release()
 	results := summary.Search(data, records.Split(data), v.sel.Search)
 	r := ranking{viewer: v, results: results, notFound: results.NotFound()}
 	switch found := int64(results.Len()); {
