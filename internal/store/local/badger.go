@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"math"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -21,7 +20,9 @@ import (
 // database is badger, in the one process that has it open.
 type database struct {
 	dir       string
+	folder    pin
 	freeBytes func(dir string) (uint64, error)
+	syncFile  func(path string) error // replaced by tests
 	log       *slog.Logger
 
 	writing sync.Mutex   // makes checking preconditions and writing one step
@@ -29,6 +30,12 @@ type database struct {
 	db      *badger.DB   // nil once closed, and while it cannot be reopened
 	closed  bool
 
+	checking  sync.Mutex // guards the next two beside other calls
+	inspector inspector
+	checkedAt time.Time
+	halted    atomic.Pointer[error] // why badger must not be touched again
+
+	unsynced  atomic.Bool  // a sync is scheduled
 	traffic   atomic.Int64 // bytes read and written since badger was opened
 	written   atomic.Int64 // the part of traffic that was written
 	idleTimer *time.Timer
@@ -38,11 +45,17 @@ func openDatabase(dir string, freeBytes func(string) (uint64, error), log *slog.
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	d := &database{dir: dir, freeBytes: freeBytes, log: log}
+	d := &database{dir: dir, freeBytes: freeBytes, syncFile: syncFile, log: log}
+	d.inspector = inspector{dir: dir, tables: map[uint64]checkedTable{}}
 	if err := d.requireSpace(upkeepReserve); err != nil {
 		return nil, err
 	}
+	var err error
+	if d.folder, err = newPin(dir); err != nil {
+		return nil, err
+	}
 	if err := d.start(); err != nil {
+		d.folder.release()
 		return nil, err
 	}
 	d.idleTimer = time.AfterFunc(math.MaxInt64, d.releaseMemory) // recordTraffic brings it forward.
@@ -51,7 +64,14 @@ func openDatabase(dir string, freeBytes func(string) (uint64, error), log *slog.
 
 // start opens badger. The caller must have d to itself.
 func (d *database) start() error {
-	if err := removeEmptyLogs(d.dir); err != nil {
+	if err := requireUnused(d.dir); err != nil {
+		return err
+	}
+	found, err := d.inspector.inspect()
+	if err != nil {
+		return err
+	}
+	if err := d.tidy(found); err != nil {
 		return err
 	}
 	db, err := badger.Open(lowMemoryOptions(d.dir).WithLogger(badgerLog{d.log}))
@@ -59,6 +79,7 @@ func (d *database) start() error {
 		return fmt.Errorf("open %s: %w", d.dir, err)
 	}
 	d.db = db
+	d.checkedAt = time.Now()
 	d.traffic.Store(0)
 	d.written.Store(0)
 	return nil
@@ -84,28 +105,10 @@ func lowMemoryOptions(dir string) badger.Options {
 		WithNumLevelZeroTables(3). // Each merge rewrites most of the next level.
 		WithNumLevelZeroTablesStall(5).
 		WithCompactL0OnClose(true).
+		WithVerifyValueChecksum(true).
+		WithChecksumVerificationMode(options.OnBlockRead).
 		WithDetectConflicts(false).
 		WithMetricsEnabled(false)
-}
-
-// removeEmptyLogs clears what a process leaves when it is killed while making
-// or deleting a log file. Badger refuses to open beside one.
-func removeEmptyLogs(dir string) error {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if ext := filepath.Ext(entry.Name()); ext != ".mem" && ext != ".vlog" {
-			continue
-		}
-		if info, err := entry.Info(); err == nil && info.Size() == 0 {
-			if err := os.Remove(filepath.Join(dir, entry.Name())); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // do runs a request. Every failure but a conflict is ErrUnavailable.
@@ -143,7 +146,7 @@ func (d *database) withSharedLock(work func() error) error {
 		return d.withExclusiveLock(work)
 	}
 	defer d.open.RUnlock()
-	return work()
+	return d.guarded(work)
 }
 
 // withExclusiveLock runs work alone, with badger open and disk space for upkeep.
@@ -154,6 +157,9 @@ func (d *database) withExclusiveLock(work func() error) error {
 	if d.closed {
 		return errOwnerGone
 	}
+	if err := d.checkFiles(0); err != nil { // Upkeep compacts the tables.
+		return err
+	}
 	if err := d.requireSpace(upkeepReserve); err != nil {
 		return err
 	}
@@ -162,17 +168,22 @@ func (d *database) withExclusiveLock(work func() error) error {
 			return err
 		}
 	}
-	return work()
+	return d.guarded(work)
 }
 
 func (d *database) close() error {
 	d.open.Lock()
 	defer d.open.Unlock()
+	if d.closed {
+		return nil
+	}
+	defer d.folder.release()
+	sound := d.checkFiles(0) == nil
 	db := d.db
 	d.db = nil
 	d.closed = true
 	d.idleTimer.Stop()
-	if db == nil {
+	if db == nil || !sound {
 		return nil
 	}
 	if d.requireSpace(upkeepReserve) != nil {
@@ -186,6 +197,9 @@ func (d *database) close() error {
 type badgerLog struct{ log *slog.Logger }
 
 func (l badgerLog) Errorf(format string, args ...any) {
+	if strings.HasPrefix(format, "Unable to read: Key") || strings.HasPrefix(format, "Key: ") {
+		return // These dump a key at each read of a lost value, which readValue reports.
+	}
 	l.log.Warn("badger: " + strings.TrimSpace(fmt.Sprintf(format, args...)))
 }
 func (l badgerLog) Warningf(format string, args ...any) { l.Errorf(format, args...) }

@@ -22,6 +22,8 @@ const (
 // receiptTTL is far longer than any client goes on retrying a batch.
 const receiptTTL = time.Hour
 
+var errValueLost = errors.New("a value is missing from its log or fails its checksum")
+
 // get returns one item or none.
 func (d *database) get(key string) ([]store.Item, error) {
 	txn := d.db.NewTransaction(false)
@@ -39,6 +41,9 @@ func (d *database) get(key string) ([]store.Item, error) {
 // readValue returns a copy of the value, or ErrDamaged.
 func readValue(stored *badger.Item) ([]byte, error) {
 	value, err := stored.ValueCopy(nil)
+	if err == nil && len(value) == 0 && stored.ValueSize() > 0 {
+		err = errValueLost // Badger only logs the failure, and returns no bytes.
+	}
 	if err != nil {
 		return nil, store.Damaged(err)
 	}
@@ -118,6 +123,7 @@ func (d *database) commit(b store.Batch, id string) error {
 	if err := stageWrites(txn, b); err != nil {
 		return err
 	}
+	defer d.scheduleSync()
 	return txn.Commit()
 }
 

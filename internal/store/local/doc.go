@@ -5,4 +5,7 @@
 // the owner (owner.go), and serves the others, its clients (client.go), over a
 // Unix socket (wire.go). When the owner ends, a client takes the lock and
 // repeats the requests that were in flight (shared.go).
+//
+// Badger trusts its files, so they are checked before it opens them (inspect.go,
+// tidy.go) and while it runs (watch.go). [Repair] reads them without it.
 package local

@@ -23,6 +23,13 @@ const (
 	dataFolder  = "data"
 	socketFile  = "socket"
 	addressFile = "address" // holds the socket's path when it is elsewhere
+	asideFolder = "set-aside"
+
+	// A repair fills the draft, renames it when it is complete, and moves the data
+	// folder to an old one to make room for it.
+	draftFolder     = "repair-draft"
+	repairedFolder  = "repair-complete"
+	oldFolderPrefix = "before-repair-"
 
 	maxSocketPath = 103 // bytes, on macOS; other systems allow a few more
 )
@@ -43,7 +50,7 @@ func (f folder) checkFormat() (marked bool, err error) {
 	}
 	found, err := strconv.Atoi(strings.TrimSpace(string(text)))
 	if err != nil {
-		return false, fmt.Errorf("%s holds no format number; move %s away to start afresh", f.path(formatFile), f)
+		return false, store.Damaged(fmt.Errorf("%s holds no format number", f.path(formatFile)))
 	}
 	return true, store.RefuseNewer(string(f), found, format)
 }
@@ -112,7 +119,7 @@ func (f folder) listenElsewhere(parent string) (net.Listener, error) {
 		return nil, errors.Join(err, os.Remove(dir))
 	}
 	if err := f.writeFile(addressFile, listener.Addr().String()); err != nil {
-		return nil, errors.Join(err, listener.Close(), os.Remove(dir))
+		return nil, errors.Join(err, listener.Close(), os.RemoveAll(dir))
 	}
 	return listener, nil
 }
@@ -123,10 +130,14 @@ func listenIn(dir string) (net.Listener, error) {
 		return nil, fmt.Errorf("the path %s is too long for a socket", path)
 	}
 	listener, err := net.Listen("unix", path)
-	if err == nil {
-		_ = os.Chmod(path, 0o600) // The directory is already closed to others.
+	if err != nil {
+		return nil, err
 	}
-	return listener, err
+	_ = os.Chmod(path, 0o600) // The directory is already closed to others.
+	if unix, ok := listener.(*net.UnixListener); ok {
+		unix.SetUnlinkOnClose(false) // By then the path may be another owner's.
+	}
+	return listener, nil
 }
 
 // clearSocket removes the socket that the last owner left, as far as it can. The

@@ -22,12 +22,13 @@ type owner struct {
 	db      *database
 	stop    context.CancelFunc
 	serving sync.WaitGroup
+	closing sync.Once
 }
 
 // own opens the database and starts to serve it. The caller has taken the lock,
 // which own releases if it fails.
 func own(f folder, lock *flock.Flock, opts Options) (*owner, error) {
-	if err := f.markFormat(); err != nil {
+	if err := errors.Join(f.markFormat(), f.finishRepair()); err != nil {
 		return nil, errors.Join(err, lock.Unlock())
 	}
 	f.clearSocket()
@@ -48,11 +49,27 @@ func own(f folder, lock *flock.Flock, opts Options) (*owner, error) {
 
 func (o *owner) do(_ context.Context, req *request) ([]store.Item, error) { return o.db.do(*req) }
 
-func (o *owner) close() error {
-	o.stop()
-	o.serving.Wait()
-	o.folder.clearSocket()
-	return errors.Join(o.db.close(), o.lock.Unlock())
+func (o *owner) close() (err error) {
+	o.closing.Do(func() {
+		o.stop()
+		o.serving.Wait()
+		if o.holdsFolder() {
+			o.folder.clearSocket()
+		}
+		err = errors.Join(o.db.close(), o.lock.Unlock())
+	})
+	return err
+}
+
+// holdsFolder is false once the lock's file is deleted: the path may then have
+// another owner.
+func (o *owner) holdsFolder() bool {
+	held, err := o.lock.Stat()
+	if err != nil {
+		return false
+	}
+	named, err := os.Stat(o.lock.Path())
+	return err == nil && os.SameFile(held, named)
 }
 
 func (o *owner) accept(ctx context.Context, listener net.Listener) {
@@ -92,7 +109,14 @@ func (o *owner) serve(ctx context.Context, w *connection) {
 // answer runs one request, with heartbeats for as long as it takes.
 func (o *owner) answer(w *connection, req request) error {
 	done := make(chan reply, 1)
-	o.serving.Go(func() { done <- newReply(o.db.do(req)) })
+	o.serving.Go(func() {
+		items, err := o.db.do(req)
+		if errors.Is(err, errFolderGone) {
+			_ = w.Close() // The client looks for the next owner.
+			go o.close()
+		}
+		done <- newReply(items, err)
+	})
 	for {
 		select {
 		case r := <-done:

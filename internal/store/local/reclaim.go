@@ -57,7 +57,7 @@ func (d *database) drop(prefixes []string) error {
 	// Each round rewrites one value log, and other calls run between rounds. One
 	// that ran during a round could follow a pointer into a deleted log.
 	for err == nil {
-		err = d.withExclusiveLock(func() error { return d.db.RunValueLogGC(garbageShare) })
+		err = d.withExclusiveLock(d.collectValueLog)
 	}
 	if !errors.Is(err, badger.ErrNoRewrite) {
 		return err

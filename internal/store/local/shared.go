@@ -157,7 +157,7 @@ func (s *shared) abandon(r role, outage error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.role == r {
-		_ = r.close() // Only a client loses its owner, and it closes at once.
+		_ = r.close() // A client, or an owner whose folder is gone, has nothing to write.
 		s.setState(nil, outage)
 	}
 }
