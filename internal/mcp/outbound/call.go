@@ -15,13 +15,8 @@ import (
 	"contextweaver/internal/mcp/protocol"
 )
 
-const (
-	// maxTimeouts is how many calls in a row may time out, with no word from the
-	// server in between, before it counts as hung.
-	maxTimeouts = 3
-	// maxBacklog is how many notifications may wait for an agent that is not reading.
-	maxBacklog = 10000
-)
+// maxBacklog is how many notifications may wait for an agent that is not reading.
+const maxBacklog = 10000
 
 // errEnded is the cause with which a call's context ends when the call returns normally.
 var errEnded = errors.New("the call has ended")
@@ -96,9 +91,6 @@ func (c *Conn) callOnce(
 		if call.asking.Load() > 0 {
 			return // the answer restarts the timer
 		}
-		if c.timeouts.Add(1) == maxTimeouts {
-			c.fail(c.transport.explain(errors.New("it stopped answering")))
-		}
 		cancel(fmt.Errorf("%w for %s", ErrTimeout, c.opts.CallTimeout))
 	})
 	defer silence.Stop()
@@ -111,6 +103,9 @@ func (c *Conn) callOnce(
 			caller.Notify(m.Method, m.Params)
 		}
 	})
+	if err != nil && errors.Is(context.Cause(ctx), ErrTimeout) {
+		c.noteTimeout()
+	}
 	if err == nil && rawjson.Kind(result) != '{' {
 		return nil, errors.New("its result is not a JSON object")
 	}

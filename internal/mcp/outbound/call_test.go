@@ -60,6 +60,7 @@ func TestProgressExtendsACallAndSilenceEndsTheConnection(t *testing.T) {
 		must(t, conn.Err())
 		startCall(t.Context(), conn, "silent")
 		p.expect("silent")
+		p.expectPing(protocol.Ping)
 		receive(t, conn.Done())
 		wantContains(t, conn.Err(), "stopped answering")
 	})
