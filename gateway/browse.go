@@ -163,7 +163,9 @@ func (r *request) unavailableServers() string {
 
 // Hydrate returns a tool's whole description, input schema and annotations, as JSON.
 func (g *Gateway) Hydrate(ctx context.Context, toolID string) Result {
-	return resultOf(g.newRequest(ctx).hydrate(ctx, toolID))
+	r := g.retainRequest(ctx)
+	defer r.release()
+	return resultOf(r.hydrate(ctx, toolID))
 }
 
 func (r *request) hydrate(ctx context.Context, toolID string) postcall.Reply {

@@ -75,7 +75,9 @@ func newInvocation(call Call) *invocation {
 // Execute runs a tool. A small result is returned as its server wrote it; a
 // large one is stored, and replaced by a summary and a handle.
 func (g *Gateway) Execute(ctx context.Context, call Call) Result {
-	return resultOf(g.newRequest(ctx).execute(ctx, call))
+	r := g.retainRequest(ctx)
+	defer r.release()
+	return resultOf(r.execute(ctx, call))
 }
 
 func (r *request) execute(ctx context.Context, call Call) postcall.Reply {
@@ -93,7 +95,6 @@ func (r *request) reject(ctx context.Context, call Call, reason error) postcall.
 func (r *request) invoke(ctx context.Context, call *invocation) postcall.Reply {
 	r.inFlight.Start()
 	defer r.inFlight.Done()
-	defer call.releaseServer()
 	ctx, span := r.startSpan(ctx)
 	call.Who = r.who
 	call.Private = r.isPrivate(call.ToolID)
@@ -155,13 +156,6 @@ func (r *request) admit(context.Context, *invocation) error {
 			r.who.Name, r.who.CallsPerMinute, wait.Truncate(time.Second)+time.Second)
 	}
 	return nil
-}
-
-// releaseServer lets a reload end the server that resolve retained.
-func (call *invocation) releaseServer() {
-	if call.server != nil {
-		call.server.Release()
-	}
 }
 
 func (r *request) startSpan(ctx context.Context) (context.Context, telemetry.Span) {

@@ -130,10 +130,14 @@ func (g *Gateway) embedTools(ctx context.Context, tools *catalog.Catalog) {
 func (g *Gateway) inboundOptions() inbound.Options {
 	return inbound.Options{
 		Handle: func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
-			return g.newRequest(ctx).handle(ctx, method, params)
+			r := g.retainRequest(ctx)
+			defer r.release()
+			return r.handle(ctx, method, params)
 		},
 		Subscribe: func(ctx context.Context, uri string, updated func(json.RawMessage)) (func(), error) {
-			return g.newRequest(ctx).subscribe(ctx, uri, updated)
+			r := g.retainRequest(ctx)
+			defer r.release()
+			return r.subscribe(ctx, uri, updated)
 		},
 		InputSchema: func(ctx context.Context, tool string) json.RawMessage {
 			return g.newRequest(ctx).directSchema(tool)

@@ -28,7 +28,7 @@ func (g *Gateway) Reload() error {
 		g.log.Warn("changes to store and embeddings need a restart")
 	}
 	g.activate(next)
-	g.background.Go(func() { old.fleet.Retire(g.serving, next.fleet) })
+	g.background.Go(func() { old.fleet.Retire(g.serving) })
 	g.log.Info("config reloaded", "servers", len(next.fleet.Servers))
 	return nil
 }

@@ -28,6 +28,21 @@ func (g *Gateway) newRequest(ctx context.Context) *request {
 	return &request{Gateway: g, setup: current, who: cmp.Or(identity.From(ctx), current.owner)}
 }
 
+// retainRequest is newRequest for a request that may use a server.
+// No reload ends the servers of its setup before release is called.
+func (g *Gateway) retainRequest(ctx context.Context) *request {
+	for {
+		r := g.newRequest(ctx)
+		r.fleet.Retain()
+		if r.setup == g.current.Load() {
+			return r
+		}
+		r.release() // a reload came in between, and may not have waited
+	}
+}
+
+func (r *request) release() { r.fleet.Release() }
+
 // principalKey tells the caller from all others, in any tenant.
 func (r *request) principalKey() string { return store.Key(r.who.Tenant, r.who.Name) }
 

@@ -35,9 +35,6 @@ func (r *request) resolve(ctx context.Context, call *invocation) error {
 	}
 	call.tool, call.server = tool, server
 	call.KnownTool = true
-	if server != nil {
-		server.Retain()
-	}
 	if call.readOnly && !call.tool.ReadOnly {
 		return fault.New(fault.NotReadOnly, "%s is not known to be read-only. Use tool_execute.", call.ToolID)
 	}

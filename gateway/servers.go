@@ -17,7 +17,8 @@ func (g *Gateway) Servers(ctx context.Context) iter.Seq2[catalog.Server, error] 
 	return func(yield func(catalog.Server, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		current := g.current.Load()
+		current := g.retainRequest(ctx)
+		defer current.release()
 		type outcome struct {
 			server *fleet.Server
 			err    error

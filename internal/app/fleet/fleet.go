@@ -3,19 +3,23 @@ package fleet
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
 	"contextweaver/catalog"
 	"contextweaver/internal/app/config"
 	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/inflight"
 	"contextweaver/internal/mcp/protocol"
 	"contextweaver/internal/mcp/supervisor"
 )
 
-// launchWait is how long after launch a listing waits for servers that are starting.
-const launchWait = 4 * time.Second
+const (
+	// launchWait is how long after launch a listing waits for servers that are starting.
+	launchWait = 4 * time.Second
+	// retireWithin bounds how long requests may keep a server that a reload removed.
+	retireWithin = 15 * time.Minute
+)
 
 // A Fleet is the servers of one config. It is safe for concurrent use.
 type Fleet struct {
@@ -27,6 +31,7 @@ type Fleet struct {
 	byID      map[string]*Server
 	snapshots []catalog.Server
 	launched  time.Time
+	requests  inflight.Counter
 
 	mu        sync.Mutex
 	directory *Directory
@@ -59,12 +64,21 @@ func (f *Fleet) Close() {
 	f.Each(func(_ int, s *Server) { s.pool.close() })
 }
 
-// Retire ends the servers that next has not taken over, each when its calls have finished or ctx has ended.
-func (f *Fleet) Retire(ctx context.Context, next *Fleet) {
+// Retain counts a request, for which [Fleet.Retire] waits until Release.
+func (f *Fleet) Retain() { f.requests.Start() }
+
+// Release undoes one Retain.
+func (f *Fleet) Release() { f.requests.Done() }
+
+// Retire waits until the fleet's requests have finished or ctx has ended, and then
+// ends the servers that no other fleet uses. Call it once, after another fleet has become active.
+func (f *Fleet) Retire(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, retireWithin)
+	defer cancel()
+	f.requests.Wait(ctx)
 	f.Each(func(_ int, s *Server) {
-		takenOver := slices.ContainsFunc(next.Servers, func(kept *Server) bool { return kept.pool == s.pool })
-		if !takenOver {
-			s.pool.retire(ctx)
+		if s.pool.fleets.Add(-1) == 0 {
+			s.pool.close()
 		}
 	})
 }

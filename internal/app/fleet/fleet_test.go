@@ -57,18 +57,39 @@ func TestRetireEndsOnlyTheServersThatWereReplaced(t *testing.T) {
 	m := newManager(t)
 	first := start(t, m, "{}")
 	same := start(t, m, "{}")
-	first.Retire(t.Context(), same)
+	first.Retire(t.Context())
 	storetest.Must(t, same.Server("shop").Err())
 
 	changed := start(t, m, "firewall: {max_result_bytes: 1000000}")
-	same.Server("shop").Retain() // a call that never ends does not outlast the context
+	same.Retain() // a request that never ends does not outlast the context
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	same.Retire(ended, changed)
+	same.Retire(ended)
 	if err := same.Server("shop").Wait(t.Context()); !fault.Is(err, fault.UpstreamUnavailable) {
 		t.Errorf("a replaced server: %v", err)
 	}
 	storetest.Must(t, changed.Server("shop").Err())
+}
+
+func TestAServerOutlivesTwoReloadsForARequestOnTheFirstConfig(t *testing.T) {
+	m := newManager(t)
+	first := start(t, m, "{}")
+	first.Retain()
+	same := start(t, m, "{}")
+	retired := make(chan struct{})
+	go func() {
+		defer close(retired)
+		first.Retire(t.Context())
+	}()
+	start(t, m, "firewall: {max_result_bytes: 1000000}")
+	same.Retire(t.Context())
+	storetest.Must(t, first.Server("shop").Wait(t.Context()))
+
+	first.Release()
+	<-retired
+	if err := first.Server("shop").Wait(t.Context()); !fault.Is(err, fault.UpstreamUnavailable) {
+		t.Errorf("after the last request: %v", err)
+	}
 }
 
 func TestAPrincipalHasItsOwnConnectionUntilItIsIdle(t *testing.T) {

@@ -86,6 +86,7 @@ func (m *Manager) Start(cfg *config.Config, snapshots []catalog.Server) *Fleet {
 		if s.pool == nil {
 			s.pool = m.startPool(cfg, s)
 		}
+		s.pool.fleets.Add(1)
 	}
 	for _, snapshot := range snapshots {
 		for _, err := range snapshot.Skipped {

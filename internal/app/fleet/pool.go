@@ -1,12 +1,10 @@
 package fleet
 
 import (
-	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"contextweaver/internal/base/inflight"
-	"contextweaver/internal/base/wait"
 	"contextweaver/internal/mcp/supervisor"
 )
 
@@ -15,10 +13,6 @@ const (
 	personalIdle = 10 * time.Minute
 	// maxPersonal is the most principals that have their own connection to one server.
 	maxPersonal = 256
-	// retireGrace is the time that a call which began just before a reload has to retain its server.
-	retireGrace = 250 * time.Millisecond
-	// retireWithin bounds how long calls may keep a server that a reload removed.
-	retireWithin = 15 * time.Minute
 )
 
 // A pool is the connections to one server. It outlives a reload that leaves the server unchanged.
@@ -26,7 +20,7 @@ type pool struct {
 	// shared lists the tools, and carries all calls unless the server is per_principal.
 	shared       *Connection
 	openPersonal func() *Connection
-	calls        inflight.Counter
+	fleets       atomic.Int32 // those that use it and have not retired
 
 	mu       sync.Mutex
 	personal map[string]*Connection // by principal; nil once the pool is closed
@@ -78,15 +72,6 @@ func (p *pool) closeIfIdle(principal string, c *Connection) {
 	if idle {
 		c.Close()
 	}
-}
-
-// retire closes the pool once its calls have finished, or ctx has ended.
-func (p *pool) retire(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, retireWithin)
-	defer cancel()
-	wait.For(ctx, retireGrace)
-	p.calls.Wait(ctx)
-	p.close()
 }
 
 func (p *pool) close() {

@@ -52,12 +52,6 @@ func (s *Server) Unavailable(reason error) error {
 		"server %s is not available: %w. The tool did not run; try again once that is mended.", s.ID, reason)
 }
 
-// Retain keeps a reload from ending the server, until Release. The server must be able to start.
-func (s *Server) Retain() { s.pool.calls.Start() }
-
-// Release undoes one Retain.
-func (s *Server) Release() { s.pool.calls.Done() }
-
 // Connect returns a connection to a server that can start. If the server is
 // per_principal and principal is not "", the connection is that principal's
 // own, and stays open at least until release is called.
