@@ -111,7 +111,7 @@ func (r *request) invoke(ctx context.Context, call *invocation) postcall.Reply {
 		}
 		for _, step := range beforeDispatch {
 			if err := step(ctx, call); err != nil {
-				return postcall.Reply{}, err
+				return postcall.Reply{}, call.unlessCancelled(ctx, err)
 			}
 		}
 		if call.DryRun {
@@ -119,7 +119,7 @@ func (r *request) invoke(ctx context.Context, call *invocation) postcall.Reply {
 		}
 		result, err := r.dispatch(ctx, call)
 		if err != nil {
-			return postcall.Reply{}, err
+			return postcall.Reply{}, call.unlessCancelled(ctx, err)
 		}
 		// The steps after dispatch, then the firewall.
 		return r.pipeline.Process(ctx, &call.Call, result)

@@ -19,6 +19,8 @@ import (
 	"contextweaver/internal/mcp/supervisor"
 )
 
+const mayHaveRun = "The tool may have run: check before you repeat it."
+
 // dispatch hands a call to its tool, once.
 func (r *request) dispatch(ctx context.Context, call *invocation) (json.RawMessage, error) {
 	if call.tool.Server == builtin.Server {
@@ -82,7 +84,6 @@ func (r *request) runBuiltin(ctx context.Context, call *invocation) (json.RawMes
 
 // upstreamFault says why a call has no result, and whether it may have run.
 func upstreamFault(s *fleet.Server, err error) error {
-	const mayHaveRun = "The tool may have run: check before you repeat it."
 	switch {
 	case errors.Is(err, supervisor.ErrUnavailable):
 		return s.Unavailable(err)
@@ -95,6 +96,19 @@ func upstreamFault(s *fleet.Server, err error) error {
 		return fault.New(fault.ResultTooLarge, "%w (firewall.max_result_bytes). The tool ran. Ask it for less.", err)
 	}
 	return fault.New(fault.UpstreamError, "server %s: %w. %s", s.ID, withRemoteDetails(err), mayHaveRun)
+}
+
+// unlessCancelled returns err, unless that blames a server for which the caller had stopped waiting.
+func (call *invocation) unlessCancelled(ctx context.Context, err error) error {
+	blamesServer := fault.Is(err, fault.UpstreamError) || fault.Is(err, fault.UpstreamUnavailable)
+	if ctx.Err() == nil || !blamesServer {
+		return err
+	}
+	outcome := "The tool did not run."
+	if call.Ran {
+		outcome = mayHaveRun
+	}
+	return fault.New(fault.Cancelled, "the caller gave up the call (%w). %s", ctx.Err(), outcome)
 }
 
 // withRemoteDetails adds its code and data to a JSON-RPC error.

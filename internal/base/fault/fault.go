@@ -33,6 +33,7 @@ const (
 	NotFound            Code = "NOT_FOUND"
 	Conflict            Code = "CONFLICT"
 	Unsupported         Code = "UNSUPPORTED"
+	Cancelled           Code = "CANCELLED"
 	Internal            Code = "INTERNAL_ERROR"
 )
 
