@@ -10,13 +10,18 @@ import (
 	"sync/atomic"
 	"time"
 
+	"contextweaver/internal/base/identity"
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/base/wait"
 	"contextweaver/internal/mcp/protocol"
 )
 
-// maxBacklog is how many notifications may wait for an agent that is not reading.
-const maxBacklog = 10000
+const (
+	// maxBacklog is how many notifications may wait for an agent that is not reading.
+	maxBacklog = 10000
+	// doubtFor is how long a doubtful answer waits for a certain one to replace it.
+	doubtFor = 500 * time.Millisecond
+)
 
 // errEnded is the cause with which a call's context ends when the call returns normally.
 var errEnded = errors.New("the call has ended")
@@ -28,6 +33,7 @@ type call struct {
 	number int64
 	id     json.RawMessage
 	caller *protocol.Caller // nil if no agent is behind it
+	limit  int64            // of its answer, in bytes
 	ended  <-chan struct{}
 	asking atomic.Int32 // questions to the agent that it may be waiting for
 	wake   chan struct{}
@@ -42,6 +48,8 @@ type call struct {
 type event struct {
 	protocol.Message
 	err error
+	// doubtful marks an answer that may be a debug print.
+	doubtful bool
 }
 
 // deliver queues an event. A nil call is one that has ended, and ignores it.
@@ -50,7 +58,8 @@ func (call *call) deliver(e event) {
 		return
 	}
 	call.mu.Lock()
-	if e.IsResponse() || len(call.events) < maxBacklog {
+	isFinal := e.IsResponse() && !e.doubtful
+	if isFinal || len(call.events) < maxBacklog {
 		call.events = append(call.events, e)
 	}
 	call.mu.Unlock()
@@ -69,6 +78,7 @@ func (call *call) take() []event {
 // describes this hop. Params must be an object without _meta. What the server
 // says and asks meanwhile goes to the context's [protocol.Caller].
 func (c *Conn) Call(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+	c.users.add(identity.From(ctx))
 	caller := protocol.CallerFrom(ctx)
 	if c.Modern() {
 		return c.callInRounds(ctx, caller, method, params)
@@ -86,6 +96,7 @@ func (c *Conn) callOnce(
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(errEnded)
 	call := c.begin(ctx, caller)
+	call.limit = c.opts.MaxResultBytes
 	defer c.end(call)
 	silence := time.AfterFunc(c.opts.CallTimeout, func() {
 		if call.asking.Load() > 0 {
@@ -96,10 +107,10 @@ func (c *Conn) callOnce(
 	defer silence.Stop()
 
 	result, err := c.await(ctx, call, method, c.withMeta(params, call), func(m protocol.Message) {
-		if m.Method == protocol.Progress || m.Method == answered {
+		if m.Method == protocol.Progress || m.Method == stillRunning {
 			silence.Reset(c.opts.CallTimeout)
 		}
-		if m.Method != answered && caller != nil {
+		if m.Method != stillRunning && caller != nil {
 			caller.Notify(m.Method, m.Params)
 		}
 	})
@@ -129,6 +140,7 @@ func (c *Conn) begin(ctx context.Context, caller *protocol.Caller) *call {
 		number: c.lastID,
 		id:     strconv.AppendInt(nil, c.lastID, 10),
 		caller: caller,
+		limit:  maxPageBytes,
 		ended:  ctx.Done(),
 		wake:   make(chan struct{}, 1),
 	}
@@ -150,13 +162,20 @@ func (c *Conn) await(
 	if err := c.transport.send(ctx, protocol.Message{ID: call.id, Method: method, Params: params}); err != nil {
 		return nil, err
 	}
-	for lost := false; !lost; {
+	var fallback *event // the best doubtful answer so far
+	var doubtOver <-chan time.Time
+	for lost, due := false, false; !lost && !due; {
 		select {
 		case <-call.wake:
+		case <-doubtOver:
+			due = true
 		case <-c.life.Done():
 			call.posting.Wait()
 			lost = true // but the response may have come just before
 		case <-ctx.Done():
+			if fallback != nil {
+				return call.outcome(*fallback)
+			}
 			if c.Server != nil { // MCP forbids cancelling the handshake
 				c.abandon(call)
 				c.sendAsync(protocol.Cancellation(call.id, context.Cause(ctx).Error()))
@@ -164,16 +183,39 @@ func (c *Conn) await(
 			return nil, context.Cause(ctx)
 		}
 		for _, e := range call.take() {
-			if e.err != nil {
-				return nil, e.err
+			switch {
+			case e.doubtful && fallback == nil:
+				fallback, doubtOver = &e, time.After(doubtFor)
+			case e.doubtful:
+				if e.err == nil {
+					fallback = &e
+				}
+			case e.err != nil || e.IsResponse():
+				return call.outcome(e)
+			default:
+				onMessage(e.Message)
 			}
-			if e.IsResponse() {
-				return e.Outcome()
-			}
-			onMessage(e.Message)
 		}
 	}
+	if fallback != nil {
+		return call.outcome(*fallback)
+	}
 	return nil, fmt.Errorf("%w: %w", ErrLost, c.Err())
+}
+
+// outcome returns the result or the error in the event that ends a call.
+func (call *call) outcome(e event) (json.RawMessage, error) {
+	size := len(e.Result)
+	if e.Error != nil {
+		size = len(e.Error.Message) + len(e.Error.Data)
+	}
+	switch {
+	case int64(size) > call.limit || errors.Is(e.err, ErrTooLarge):
+		return nil, fmt.Errorf("%w: over the limit of %d bytes", ErrTooLarge, call.limit)
+	case e.err != nil:
+		return nil, e.err
+	}
+	return e.Outcome()
 }
 
 // withMeta completes a request's parameters. It always asks for progress,

@@ -35,8 +35,15 @@ var (
 	ErrTooLarge = errors.New("the result is too large")
 )
 
-// maxPendingSends bounds the messages waiting for a server that asks without reading the replies.
-const maxPendingSends = 1024
+const (
+	// maxPendingSends bounds the messages waiting for a server that asks without reading the replies.
+	maxPendingSends = 1024
+	// envelopeBytes is room for what surrounds a result in its message.
+	envelopeBytes = 1 << 10
+	// idBase keeps the ids of calls apart from those of a server's own requests, which count from 0 or 1.
+	// A server that prints the replies that it gets would otherwise seem to answer a call.
+	idBase = 100_000
+)
 
 var (
 	errClosed   = errors.New("the connection was closed")
@@ -65,9 +72,9 @@ type Options struct {
 	WaitForDiscover bool
 	// CallTimeout is how long a call may go without an answer or progress.
 	CallTimeout time.Duration
-	// MaxMessageBytes bounds one message from the server.
-	MaxMessageBytes int64
-	Logger          *slog.Logger
+	// MaxResultBytes bounds the answer to a [Conn.Call]. Lists and the handshake have a limit of their own.
+	MaxResultBytes int64
+	Logger         *slog.Logger
 	// Standing receives the notifications and requests that belong to no call.
 	// Its Notify must not block for long.
 	Standing *protocol.Caller
@@ -101,6 +108,7 @@ type Conn struct {
 
 	logging sync.Once // asks a server of the older era for its logs
 	watch   watch
+	users   users
 
 	mu     sync.Mutex
 	lastID int64
@@ -114,6 +122,7 @@ type Conn struct {
 func Open(ctx context.Context, opts Options) (*Conn, error) {
 	c := &Conn{
 		opts:      opts,
+		lastID:    idBase,
 		calls:     map[int64]*call{},
 		abandoned: map[any]time.Time{},
 		asks:      map[string]context.CancelFunc{},
@@ -197,10 +206,6 @@ func (c *Conn) sendAsync(m protocol.Message) {
 
 // reject fails the call, if any, that an unreadable message was the answer to.
 func (c *Conn) reject(m protocol.Message, err error) {
-	if tooLarge, ok := errors.AsType[*protocol.TooLargeError](err); ok {
-		m = tooLarge.Message
-		err = fmt.Errorf("%w: over the limit of %d bytes", ErrTooLarge, tooLarge.Limit)
-	}
 	if m.IsRequest() {
 		c.sendAsync(protocol.Reply(m.ID, nil, err))
 	} else {
@@ -209,7 +214,18 @@ func (c *Conn) reject(m protocol.Message, err error) {
 }
 
 // unreadable keeps only the text of a parser's error, whose JSON-RPC code is ours and not the server's.
-func unreadable(err error) error { return fmt.Errorf("its answer cannot be read: %s", err.Error()) }
+func unreadable(err error) error {
+	if err == nil {
+		return nil
+	}
+	if _, tooLarge := errors.AsType[*protocol.TooLargeError](err); tooLarge {
+		return ErrTooLarge
+	}
+	return fmt.Errorf("its answer cannot be read: %s", err.Error())
+}
+
+// readLimit bounds any message. Which call's own limit applies is known only once it has been read.
+func (c *Conn) readLimit() int64 { return max(c.opts.MaxResultBytes, maxPageBytes) + envelopeBytes }
 
 // callWithID returns the call in flight with that id, or nil. Some servers send a number back as a string.
 func (c *Conn) callWithID(id json.RawMessage) *call {

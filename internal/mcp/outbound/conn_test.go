@@ -50,12 +50,12 @@ func TestRepliesDoNotPileUpForAServerThatDoesNotRead(t *testing.T) {
 	go func() {
 		lines := bufio.NewScanner(theirs)
 		lines.Scan() // initialize
-		fmt.Fprintln(theirs, `{"jsonrpc":"2.0","id":1,"result":{"protocolVersion":"2025-06-18","capabilities":{},"serverInfo":{"name":"deaf"}}}`)
+		fmt.Fprintf(theirs, `{"jsonrpc":"2.0","id":%d,"result":%s}`+"\n", idBase+1, legacyHandshake)
 		lines.Scan() // initialized
 	}()
 	conn, err := Open(t.Context(), Options{
 		Dial:            func(context.Context) (io.ReadWriteCloser, error) { return ours, nil },
-		ProtocolVersion: "2025-06-18", CallTimeout: time.Minute, MaxMessageBytes: 1 << 20, Logger: slog.New(slog.DiscardHandler),
+		ProtocolVersion: "2025-06-18", CallTimeout: time.Minute, MaxResultBytes: 1 << 20, Logger: slog.New(slog.DiscardHandler),
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -49,7 +49,7 @@ func testOptions(version string, standing *agent) Options {
 	return Options{
 		ProtocolVersion: version,
 		CallTimeout:     hangAfter,
-		MaxMessageBytes: maxTestMessage,
+		MaxResultBytes:  maxTestMessage,
 		Logger:          slog.New(slog.DiscardHandler),
 		Standing:        &standing.Caller,
 	}

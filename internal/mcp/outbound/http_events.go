@@ -71,15 +71,11 @@ func (r *httpTransport) readEvents(events *protocol.EventReader, take func(proto
 
 // dispatch hands the connection a message that came on the stream of the call with id on, or on a shared one.
 func (r *httpTransport) dispatch(m protocol.Message, err error, on json.RawMessage) {
-	switch tooLarge, ok := errors.AsType[*protocol.TooLargeError](err); {
-	case ok:
-		tooLarge.Message = m
-		r.conn.reject(m, tooLarge)
-	case err != nil:
+	if err != nil {
 		r.conn.reject(m, unreadable(err))
-	default:
-		r.conn.receive(m, on)
+		return
 	}
+	r.conn.receive(m, on)
 }
 
 func (r *httpTransport) takeShared(m protocol.Message, err error) { r.dispatch(m, err, nil) }
@@ -95,7 +91,7 @@ func (r *httpTransport) startStanding() {
 // It calls tried after each attempt to open it.
 func (r *httpTransport) keepStanding(tried func()) {
 	ctx := r.conn.life
-	events := protocol.NewEventReader(nil, r.conn.opts.MaxMessageBytes)
+	events := protocol.NewEventReader(nil, r.conn.readLimit())
 	for failures, first := 0, true; ctx.Err() == nil; failures, first = failures+1, false {
 		body, err := r.get(ctx, events.LastID)
 		tried()
@@ -148,7 +144,7 @@ func (r *httpTransport) openSSE(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	events := protocol.NewEventReader(body, r.conn.opts.MaxMessageBytes)
+	events := protocol.NewEventReader(body, r.conn.readLimit())
 	endpoint, err := r.readEndpoint(events)
 	if err != nil {
 		_ = body.Close()

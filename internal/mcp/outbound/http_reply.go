@@ -29,7 +29,7 @@ func (r *reply) read(ctx context.Context, response *http.Response) error {
 	if isEventStream(response) {
 		return r.readStream(ctx, response.Body)
 	}
-	body, err := readBody(response, r.conn.opts.MaxMessageBytes)
+	body, err := readBody(response, r.conn.readLimit())
 	if _, tooLarge := errors.AsType[*protocol.TooLargeError](err); tooLarge {
 		r.take(protocol.Message{}, err)
 		return nil
@@ -63,7 +63,7 @@ func readBody(response *http.Response, limit int64) (body []byte, err error) {
 
 // readStream follows the request's stream until the answer, resuming it where the server allows.
 func (r *reply) readStream(ctx context.Context, body io.Reader) error {
-	events := protocol.NewEventReader(body, r.conn.opts.MaxMessageBytes)
+	events := protocol.NewEventReader(body, r.conn.readLimit())
 	err := r.readEvents(events, r.take)
 	resumable := !protocol.IsModern(r.versionOf(r.request))
 	for failures := 0; !r.answered; {

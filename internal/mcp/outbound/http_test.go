@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -34,8 +35,11 @@ func openHTTP(t *testing.T, answer func(http.ResponseWriter, protocol.Message)) 
 	return open(t, opts)
 }
 
+// firstCallID is the id that follows the handshake's.
+var firstCallID = strconv.Itoa(idBase + 2)
+
 func TestAFailedPostSaysWhetherTheCallMayHaveRun(t *testing.T) {
-	huge := `{"jsonrpc":"2.0","id":2,"result":"` + strings.Repeat("x", 4*maxTestMessage) + `"}`
+	huge := `{"jsonrpc":"2.0","id":` + firstCallID + `,"result":"` + strings.Repeat("x", 4*maxTestMessage) + `"}`
 	for name, c := range map[string]struct {
 		status            int
 		contentType, body string
@@ -73,7 +77,7 @@ func TestAFailedPostSaysWhetherTheCallMayHaveRun(t *testing.T) {
 
 func TestABrokenStreamIsResumed(t *testing.T) {
 	for resumed, want := range map[string]string{
-		`{"jsonrpc":"2.0","id":2,"result":{"resumed":true}}`: `{"resumed":true}`,
+		`{"jsonrpc":"2.0","id":` + firstCallID + `,"result":{"resumed":true}}`: `{"resumed":true}`,
 		"": ErrLost.Error(),
 	} {
 		conn := openHTTP(t, func(w http.ResponseWriter, m protocol.Message) {

@@ -10,6 +10,9 @@ import (
 	"contextweaver/internal/base/rawjson"
 )
 
+// maxPageBytes bounds one page of a list, and the answer to any other request that the gateway makes for itself.
+const maxPageBytes = 64 << 20
+
 // Limits on one list from one server. What came before the limit is kept.
 const (
 	maxPages     = 2000

@@ -20,8 +20,8 @@ const (
 	maxAsks    = 64
 	// abandonedFor is how long a server is given to notice that a call was cancelled.
 	abandonedFor = 5 * time.Second
-	// answered is the event that tells a call that a question has been dealt with. It is no method of MCP.
-	answered = "answered"
+	// stillRunning is the event that restarts a call's timeout, and tells its agent nothing. It is no method of MCP.
+	stillRunning = "still running"
 )
 
 // receive routes a message from the server. On is the id of the call on whose
@@ -39,6 +39,9 @@ func (c *Conn) receive(m protocol.Message, on json.RawMessage) {
 		c.callWithID(rawjson.Get(m.Params, "progressToken")).deliver(event{Message: m})
 	case m.Method == protocol.Cancelled:
 		c.endAsk(rawjson.Get(m.Params, "requestId"))
+	case m.Method == protocol.Log && on == nil && c.users.several.Load():
+		// It names no call, and may quote one that another principal made at any time before.
+		c.opts.Standing.Notify(m.Method, m.Params)
 	case m.Method == protocol.Log || m.Method == protocol.ElicitationDone:
 		calls, certain := c.candidateCalls(on)
 		if len(calls) == 0 {
@@ -121,7 +124,7 @@ func (c *Conn) relayRequest(m protocol.Message, on json.RawMessage) {
 		result, err := agent.Ask(ctx, m.Method, m.Params)
 		for _, call := range calls {
 			call.asking.Add(-1)
-			call.deliver(event{Message: protocol.Message{Method: answered}})
+			call.deliver(event{Message: protocol.Message{Method: stillRunning}})
 		}
 		c.endAsk(m.ID) // first, since a server that has its reply may ask again at once
 		c.sendAsync(protocol.Reply(m.ID, result, err))

@@ -1,7 +1,6 @@
 package outbound
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/mcp/process"
 	"contextweaver/internal/mcp/protocol"
 )
@@ -52,38 +52,35 @@ func dialStream(ctx context.Context, c *Conn) error {
 }
 
 func (s *streamTransport) read(in io.Reader) {
-	lines := protocol.NewLineReader(in, s.conn.opts.MaxMessageBytes)
+	lines := protocol.NewLineReader(in, s.conn.readLimit())
 	for {
 		line, err := lines.Next()
-		if _, tooLarge := errors.AsType[*protocol.TooLargeError](err); tooLarge {
-			s.conn.reject(protocol.Message{}, err)
+		if tooLarge, ok := errors.AsType[*protocol.TooLargeError](err); ok {
+			s.take(protocol.OutputLine{Message: tooLarge.Message, Err: err})
 			continue
 		}
 		if err != nil {
 			s.conn.fail(s.explain(errors.New("it closed its output")))
 			return
 		}
-		s.readLine(line)
+		s.take(protocol.ParseOutput(line))
 	}
 }
 
-// readLine passes on a message, and skips the banners and logs that servers print among them.
-func (s *streamTransport) readLine(line []byte) {
-	marker := []byte(`"jsonrpc"`)
-	head := line[:min(len(line), 4096)]
-	tail := line[max(0, len(line)-256):]
-	if !bytes.Contains(head, marker) && !bytes.Contains(tail, marker) {
-		s.conn.opts.Logger.Debug("skipped a line that is not JSON-RPC", "bytes", len(line))
-		return
-	}
-	// A print without a line end runs into the message that follows it.
-	start := max(0, bytes.IndexByte(line, '{'))
-	m, err := protocol.Parse(line[start:])
+// take passes on a line that is a message and nothing else. Any other line may be a debug print.
+// So it asks and tells the agent nothing, and counts only where it names a call that is waiting.
+func (s *streamTransport) take(line protocol.OutputLine) {
+	m := line.Message
 	switch {
-	case err == nil:
+	case line.Certain:
 		s.conn.receive(m, nil)
-	case start == 0:
-		s.conn.reject(m, unreadable(err))
+	case m.IsResponse() && m.ID != nil:
+		s.conn.callWithID(m.ID).deliver(event{Message: m, err: unreadable(line.Err), doubtful: true})
+	case m.Method == protocol.Progress:
+		token := rawjson.Get(m.Params, "progressToken")
+		s.conn.callWithID(token).deliver(event{Message: protocol.Message{Method: stillRunning}})
+	default:
+		s.conn.opts.Logger.Debug("skipped a line that is not a JSON-RPC message")
 	}
 }
 

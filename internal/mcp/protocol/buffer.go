@@ -71,7 +71,9 @@ func (b *messageBuffer) finish() ([]byte, error) {
 	}
 	if b.size > b.limit {
 		edge := min(len(data), edgeBytes)
-		return nil, &TooLargeError{Limit: b.limit, Message: salvageID(data[:edge], data[len(data)-edge:])}
+		head, tail := data[:edge], data[len(data)-edge:]
+		head = head[max(0, bytes.IndexByte(head, '{')):] // a print may have run into the message
+		return nil, &TooLargeError{Limit: b.limit, Message: salvageID(head, tail)}
 	}
 	if b.size >= hugeBytes {
 		b.full = nil

@@ -32,18 +32,25 @@ func (m Message) IsResponse() bool { return m.Method == "" }
 // Parse reads one message, whose payloads are slices of data. On failure the
 // message still has its ID, if one can be made out.
 func Parse(data []byte) (Message, error) {
-	var m Message
+	m, _, err := parse(data)
+	return m, err
+}
+
+// parse is [Parse], and also reports whether it met the member jsonrpc.
+func parse(data []byte) (m Message, marked bool, err error) {
 	valid := rawjson.EachMember(data, func(key, value []byte) bool {
+		marked = marked || string(key) == "jsonrpc"
 		m.set(string(key), value)
 		return true
 	})
 	switch {
 	case !valid && !rawjson.Valid(data):
-		return salvageID(data, data), Errorf(jsonrpc.CodeParseError, "the message is not valid JSON")
+		return salvageID(data, data), marked, Errorf(jsonrpc.CodeParseError, "the message is not valid JSON")
 	case m.Method == "" && m.Result == nil && m.Error == nil:
-		return Message{ID: m.ID}, Errorf(jsonrpc.CodeInvalidRequest, "the message is not a JSON-RPC request or response")
+		return Message{ID: m.ID}, marked,
+			Errorf(jsonrpc.CodeInvalidRequest, "the message is not a JSON-RPC request or response")
 	}
-	return m, nil
+	return m, marked, nil
 }
 
 func (m *Message) set(key string, value []byte) {

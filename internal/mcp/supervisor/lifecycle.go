@@ -175,7 +175,7 @@ func (s *Server) connOptions() outbound.Options {
 		ProtocolVersion: version,
 		WaitForDiscover: version != "",
 		CallTimeout:     s.opts.CallTimeout,
-		MaxMessageBytes: s.opts.MaxResultBytes,
+		MaxResultBytes:  s.opts.MaxResultBytes,
 		Logger:          s.opts.Logger,
 		Standing:        s.standing,
 	}

@@ -69,7 +69,7 @@ type Options struct {
 	ProtocolVersion string
 	// CallTimeout is how long a call may go without an answer or progress; 0 is a minute.
 	CallTimeout time.Duration
-	// MaxResultBytes bounds one message from the server; 0 is 256 MiB.
+	// MaxResultBytes bounds the answer to a call, but no list; 0 is 256 MiB.
 	MaxResultBytes int64
 	// Logger gets the server's comings and goings; nil discards them.
 	Logger *slog.Logger
