@@ -153,7 +153,7 @@ func (r *request) unavailableServers() string {
 			continue
 		}
 		room := max(60, 300/(len(notes)+1)) // each reason gets less than the one before
-		notes = append(notes, s.ID+": "+safetext.Clip(r.secrets.Hide(err.Error()), room))
+		notes = append(notes, s.ID+": "+safetext.Clip(r.reason(err), room))
 	}
 	if notes == nil {
 		return ""

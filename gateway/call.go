@@ -127,7 +127,7 @@ func (r *request) invoke(ctx context.Context, call *invocation) postcall.Reply {
 
 	r.pipeline.Record(ctx, &call.Call, reply)
 	span.End(&call.Event)
-	return reply
+	return r.forCaller(reply)
 }
 
 // lookup is the shorter path of tool_browse, tool_hydrate and tool_view, which run no tool.
@@ -142,6 +142,14 @@ func (r *request) lookup(
 		return find(&event)
 	})
 	r.pipeline.RecordLookup(&event, query, reply)
+	return r.forCaller(reply)
+}
+
+// forCaller adds to a reply, once it is on record, what only the local owner may read.
+func (r *request) forCaller(reply postcall.Reply) postcall.Reply {
+	if r.isOwner() {
+		return r.pipeline.ForOwner(reply)
+	}
 	return reply
 }
 

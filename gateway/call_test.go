@@ -228,3 +228,16 @@ func TestUnknownNamesAreProtocolErrors(t *testing.T) {
 		t.Errorf("a subscription against the policy: %v", err)
 	}
 }
+
+func TestACancelledCallIsNotItsServersFault(t *testing.T) {
+	f := newFixture(t, "{}")
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		<-f.hanging
+		cancel()
+	}()
+	wantFault(t, f.Execute(ctx, Call{ToolID: "shop.hang"}), "CANCELLED", mayHaveRun)
+	if event := f.events()[0]; event.Status != audit.Cancelled || event.Code != "CANCELLED" {
+		t.Errorf("recorded as %s with the code %s", event.Status, event.Code)
+	}
+}

@@ -29,7 +29,7 @@ func (g *Gateway) health(ctx context.Context, who *identity.Principal) builtin.H
 		} else if err != nil {
 			health.Status = "degraded"
 			entry.State = "down"
-			entry.Reason = safetext.Clip(r.secrets.Hide(err.Error()), 600)
+			entry.Reason = safetext.Clip(r.reason(err), 600)
 		}
 		health.Servers = append(health.Servers, entry)
 	}

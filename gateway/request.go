@@ -11,6 +11,7 @@ import (
 	"contextweaver/internal/app/fleet"
 	"contextweaver/internal/base/glob"
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/mcp/process"
 	"contextweaver/internal/store"
 )
 
@@ -48,10 +49,21 @@ func (r *request) principalKey() string { return store.Key(r.who.Tenant, r.who.N
 
 // connectionKey picks the caller's connection to a per_principal server. The local owner uses the shared one.
 func (r *request) connectionKey() string {
-	if r.who == r.owner {
+	if r.isOwner() {
 		return ""
 	}
 	return r.principalKey()
+}
+
+func (r *request) isOwner() bool { return r.who == r.owner }
+
+// reason returns a server's failure as the caller may read it. Only the local
+// owner sees the server's standard error, which may quote the calls of others.
+func (r *request) reason(err error) string {
+	if r.isOwner() {
+		return r.secrets.Hide(err.Error())
+	}
+	return r.secrets.Hide(process.WithoutOutput(err))
 }
 
 // allows reports whether the caller may see and call a tool.

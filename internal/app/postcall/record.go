@@ -33,10 +33,6 @@ const (
 	recordTimeout = 3 * time.Second
 )
 
-// statusCancelled is the status of a call that its caller gave up. It says nothing
-// of the tool, so it is neither counted nor learnt from as a failure.
-const statusCancelled = "cancelled"
-
 // Begin starts a call's event. It must come before the other methods that take the call.
 func (p *Pipeline) Begin(call *Call) {
 	call.Event = p.newEvent(audit.ToolCall, call.Who, call.source())
@@ -186,7 +182,7 @@ func (p *Pipeline) describeReply(event *audit.Event, reply Reply) {
 		event.Code = string(fault.From(reply.Err).Code)
 	}
 	if fault.Is(reply.Err, fault.Cancelled) {
-		event.Status = statusCancelled
+		event.Status = audit.Cancelled
 	}
 	payload := reply.Whole.Payload
 	event.RawTokens = estimateTokens(payload)

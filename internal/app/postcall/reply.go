@@ -8,6 +8,7 @@ import (
 	"contextweaver/firewall"
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/mcp/content"
+	"contextweaver/internal/mcp/process"
 )
 
 // MaxErrorBytes bounds the text of a fault, which may quote an upstream.
@@ -44,6 +45,7 @@ func (r Reply) Text() string {
 }
 
 // Answer runs work, and turns an error or a panic into a reply that reports it.
+// The reply leaves out a server's standard error, which may quote the calls of others.
 func (p *Pipeline) Answer(work func() (Reply, error)) Reply {
 	var reply Reply
 	err := fault.Recover(p.log, func() (err error) {
@@ -55,13 +57,22 @@ func (p *Pipeline) Answer(work func() (Reply, error)) Reply {
 			"the gateway failed on this call, and its log has the details. The tool may have run.")
 	}
 	if err != nil {
-		return p.failure(err)
+		return p.failure(err, process.WithoutOutput(fault.From(err)))
 	}
 	return reply
 }
 
-func (p *Pipeline) failure(err error) Reply {
-	text := p.secrets.Hide(fault.From(err).Error())
+// ForOwner returns a reply with the standard error that [Pipeline.Answer] left out.
+// It is for the local owner alone, and must not be recorded.
+func (p *Pipeline) ForOwner(reply Reply) Reply {
+	if reply.Err == nil {
+		return reply
+	}
+	return p.failure(reply.Err, fault.From(reply.Err).Error())
+}
+
+func (p *Pipeline) failure(err error, text string) Reply {
+	text = p.secrets.Hide(text)
 	if len(text) > MaxErrorBytes {
 		// Cut the middle: the start has the code, and the end says what to do next.
 		start := text[:MaxErrorBytes/4]

@@ -33,10 +33,11 @@ const (
 
 // Statuses.
 const (
-	OK      = "ok"
-	Failed  = "error"   // the tool or the gateway failed; Code says which
-	Refused = "refused" // the tool did not run
-	Started = "started" // the decision is on record, and the outcome is not
+	OK        = "ok"
+	Failed    = "error"     // the tool or the gateway failed; Code says which
+	Refused   = "refused"   // the tool did not run
+	Cancelled = "cancelled" // the caller gave up, which says nothing of the tool
+	Started   = "started"   // the decision is on record, and the outcome is not
 )
 
 // Kinds of actor.

@@ -97,13 +97,14 @@ func (p *Process) start(cmd *exec.Cmd) (err error) {
 func (p *Process) Exited() <-chan struct{} { return p.exited }
 
 // Explain returns the program's exit status if it ends within a moment, and the
-// given error otherwise. It adds the last lines of standard error to either.
+// given error otherwise. It adds the last lines of standard error to either;
+// [WithoutOutput] takes them out again.
 func (p *Process) Explain(otherwise error) error {
 	if p.endsWithin(200 * time.Millisecond) {
 		otherwise = fmt.Errorf("the process ended (%w)", p.status)
 	}
 	if last := p.stderr.String(); last != "" {
-		return fmt.Errorf("%w; its last output: %s", otherwise, last)
+		return &outputError{cause: otherwise, output: "; its last output: " + last}
 	}
 	return otherwise
 }
