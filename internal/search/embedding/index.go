@@ -31,6 +31,7 @@ type Index struct {
 	mu      sync.Mutex
 	views   []view // the last used is last
 	filling bool
+	probing atomic.Bool
 }
 
 // view has an entry for each tool of a catalog. Tools with the same text share one.
@@ -79,9 +80,7 @@ func (x *Index) Similarity(ctx context.Context, tools *catalog.Catalog, query st
 	}
 	if failing, try := x.queries.state(); failing {
 		if try { // no browse waits to learn whether the endpoint is back
-			x.mu.Lock()
-			defer x.mu.Unlock()
-			x.background(func() { x.embedQuery(x.ctx, query) })
+			x.probe(query)
 		}
 		return nil
 	}
@@ -94,6 +93,25 @@ func (x *Index) Similarity(ctx context.Context, tools *catalog.Catalog, query st
 		cosines[i] = Dot(vector, e.vector())
 	}
 	return cosines
+}
+
+// probe learns in the background whether the endpoint answers in time again. Its
+// first request waits as long as it takes, since a server such as Ollama unloads an
+// idle model, and stops loading it when the caller hangs up.
+func (x *Index) probe(query string) {
+	if x.probing.Swap(true) {
+		return
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.background(func() {
+		defer x.probing.Store(false)
+		if _, err := x.client.fetch(x.ctx, []string{input(query, maxPassageBytes)}); err != nil {
+			x.queries.record(err)
+			return
+		}
+		x.embedQuery(x.ctx, query)
+	})
 }
 
 // embedQuery skips the cache, since the store could be slower than the model.

@@ -94,6 +94,31 @@ func TestSlowEndpointIsSkippedUntilItRecovers(t *testing.T) {
 	step(t.Context(), "recovered", 1)
 }
 
+func TestProbeWaitsForAModelToLoad(t *testing.T) {
+	var isLoaded atomic.Bool
+	x := indexOf(t, serve(t, func(_ http.ResponseWriter, r *http.Request, _ []string) bool {
+		if !isLoaded.Load() {
+			select {
+			case <-r.Context().Done():
+			case <-time.After(50 * time.Millisecond):
+				isLoaded.Store(true)
+			}
+		}
+		return !isLoaded.Load()
+	}))
+	x.queryTimeout = time.Nanosecond
+	x.Similarity(t.Context(), catalogOf(), "query")
+	x.queries.until = time.Time{}
+	x.Similarity(t.Context(), catalogOf(), "query")
+	x.work.Wait()
+	if !isLoaded.Load() {
+		t.Error("the probe hung up before the model was loaded")
+	}
+	if failing, _ := x.queries.state(); !failing {
+		t.Error("an endpoint that is too slow for a browse is used again")
+	}
+}
+
 func TestFillingResumesAfterAFailure(t *testing.T) {
 	var calls atomic.Int64
 	x := indexOf(t, serve(t, func(w http.ResponseWriter, _ *http.Request, _ []string) bool {
