@@ -35,6 +35,7 @@ type database struct {
 	checkedAt time.Time
 	halted    atomic.Pointer[error] // why badger must not be touched again
 
+	watermark watermark
 	unsynced  atomic.Bool  // a sync is scheduled
 	traffic   atomic.Int64 // bytes read and written since badger was opened
 	written   atomic.Int64 // the part of traffic that was written
@@ -54,8 +55,11 @@ func openDatabase(dir string, freeBytes func(string) (uint64, error), log *slog.
 	if d.folder, err = newPin(dir); err != nil {
 		return nil, err
 	}
-	if err := d.start(); err != nil {
-		d.folder.release()
+	if err = d.watermark.open(dir); err == nil {
+		err = d.start()
+	}
+	if err != nil {
+		d.releaseFiles()
 		return nil, err
 	}
 	d.idleTimer = time.AfterFunc(math.MaxInt64, d.releaseMemory) // recordTraffic brings it forward.
@@ -177,7 +181,7 @@ func (d *database) close() error {
 	if d.closed {
 		return nil
 	}
-	defer d.folder.release()
+	defer d.releaseFiles()
 	sound := d.checkFiles(0) == nil
 	db := d.db
 	d.db = nil
@@ -190,7 +194,16 @@ func (d *database) close() error {
 		go d.closeWhenSpaceReturns(db)
 		return nil
 	}
-	return db.Close()
+	if err := db.Close(); err != nil {
+		return err
+	}
+	d.watermark.raise(d.watermark.committed.Load())
+	return nil
+}
+
+func (d *database) releaseFiles() {
+	d.folder.release()
+	d.watermark.close()
 }
 
 // badgerLog logs badger's errors and warnings, and drops the rest.

@@ -2,6 +2,7 @@ package local
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"contextweaver/internal/store"
@@ -123,8 +124,15 @@ func (d *database) commit(b store.Batch, id string) error {
 	if err := stageWrites(txn, b); err != nil {
 		return err
 	}
-	defer d.scheduleSync()
-	return txn.Commit()
+	if err := txn.Commit(); err != nil {
+		return err
+	}
+	// A receipt does not count, since its version is gone when it expires.
+	if slices.ContainsFunc(b.Ops, func(op store.Op) bool { return op.Kind != store.OpRequire }) {
+		d.watermark.committed.Store(txn.ReadTs() + 1)
+		d.scheduleSync()
+	}
+	return nil
 }
 
 // checkReceipt reports whether the batch with this id was already applied. If it

@@ -43,6 +43,8 @@ func list(dir string) (listing, error) {
 	return files, err
 }
 
+func manifestPath(dir string) string { return filepath.Join(dir, badger.ManifestFilename) }
+
 func tablePath(dir string, id uint64) string { return table.NewFilename(id, dir) }
 
 func walPath(dir string, id uint64) string {
@@ -94,12 +96,12 @@ type findings struct {
 // inspect returns ErrDamaged if keys may be lost. It changes nothing.
 func (in *inspector) inspect() (findings, error) {
 	files, err := list(in.dir)
-	isNew := len(files) == 0 && !exists(in.manifestPath())
+	isNew := len(files) == 0 && !exists(manifestPath(in.dir)) && readWatermark(in.dir) == 0
 	if err != nil || isNew {
 		return findings{}, err
 	}
 	var manifest badgerfile.Manifest
-	err = readFile(in.manifestPath(), func(data []byte) (err error) {
+	err = readFile(manifestPath(in.dir), func(data []byte) (err error) {
 		manifest, err = badgerfile.ReadManifest(data)
 		return err
 	})
@@ -112,7 +114,7 @@ func (in *inspector) inspect() (findings, error) {
 	for _, id := range slices.Sorted(maps.Keys(manifest.Tables)) {
 		if !slices.Contains(files[tableExt], id) {
 			return findings{}, store.Damaged(fmt.Errorf("%s lists the table %s, which is missing",
-				in.manifestPath(), table.IDToFilename(id)))
+				manifestPath(in.dir), table.IDToFilename(id)))
 		}
 		summary, err := in.checkTable(id)
 		if err != nil {
@@ -137,6 +139,9 @@ func (in *inspector) inspect() (findings, error) {
 	for _, summary := range logged {
 		listed.Merge(summary)
 	}
+	if listed.Version < readWatermark(in.dir) {
+		return findings{}, store.Damaged(fmt.Errorf("%s: %w", in.dir, errWritesLost))
+	}
 	found.lastValue = listed.Pointer
 	for _, id := range files[valueLogExt] {
 		if err := readFile(valueLogPath(in.dir, id), badgerfile.CheckLogHeader); err != nil {
@@ -145,8 +150,6 @@ func (in *inspector) inspect() (findings, error) {
 	}
 	return found, nil
 }
-
-func (in *inspector) manifestPath() string { return filepath.Join(in.dir, badger.ManifestFilename) }
 
 // checkTable verifies a table, unless it has done so and the file is unchanged.
 func (in *inspector) checkTable(id uint64) (summary badgerfile.Summary, err error) {
@@ -199,7 +202,7 @@ func (in *inspector) checkLeftover(id uint64, listed badgerfile.Summary, logged 
 		hasSource = summary.Version <= listed.Version || slices.ContainsFunc(logged, wasFlushed)
 	}
 	if !hasSource {
-		return store.Damaged(fmt.Errorf("%s has lost its record of the table %s", in.manifestPath(), table.IDToFilename(id)))
+		return store.Damaged(fmt.Errorf("%s has lost its record of the table %s", manifestPath(in.dir), table.IDToFilename(id)))
 	}
 	return nil
 }

@@ -44,6 +44,10 @@ func openSalvage(dir string) (*salvage, error) {
 	// Leftovers can hold keys that were deleted since, so they count only where the
 	// manifest cannot be trusted to tell.
 	found, err := (&inspector{dir: dir, tables: map[uint64]checkedTable{}}).inspect()
+	if errors.Is(err, errWritesLost) {
+		s.note("The latest writes are missing: a log or table that held them is gone or has lost its end.")
+		s.keysLost = true
+	}
 	if errors.Is(err, store.ErrDamaged) {
 		s.checkManifest(files[tableExt])
 		err = nil
@@ -79,7 +83,7 @@ func (s *salvage) note(format string, args ...any) {
 // checkManifest notes where the manifest and the tables that are there disagree.
 func (s *salvage) checkManifest(present []uint64) {
 	var manifest badgerfile.Manifest
-	err := readFile((&inspector{dir: s.dir}).manifestPath(), func(data []byte) (err error) {
+	err := readFile(manifestPath(s.dir), func(data []byte) (err error) {
 		manifest, err = badgerfile.ReadManifest(data)
 		return err
 	})

@@ -20,7 +20,11 @@ func (d *database) scheduleSync() {
 
 func (d *database) syncInBackground() {
 	d.unsynced.Store(false)
-	if err := d.syncLogs(); err != nil && !errors.Is(err, errOwnerGone) {
+	version := d.watermark.committed.Load()
+	switch err := d.syncLogs(); {
+	case err == nil:
+		d.watermark.raise(version)
+	case !errors.Is(err, errOwnerGone):
 		d.log.Warn("the store could not sync to disk", "error", err)
 	}
 }

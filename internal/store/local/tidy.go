@@ -40,7 +40,7 @@ func (d *database) tidy(found findings) error {
 }
 
 func (d *database) trimManifest(end int) error {
-	path := d.inspector.manifestPath()
+	path := manifestPath(d.dir)
 	info, err := os.Stat(path)
 	if err != nil || info.Size() == int64(end) {
 		return err

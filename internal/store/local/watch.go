@@ -28,6 +28,10 @@ func (d *database) guarded(work func() error) error {
 	if err := d.checkFiles(recheckInterval); err != nil {
 		return err
 	}
+	return d.haltOnFault(work)
+}
+
+func (d *database) haltOnFault(work func() error) error {
 	err := badgerfile.Guard(work)
 	if _, ok := errors.AsType[*badgerfile.FaultError](err); ok {
 		return d.halt(store.Damaged(fmt.Errorf("%s: %w", d.dir, err)))
@@ -48,15 +52,20 @@ func (d *database) halt(cause error) error {
 // checkFiles makes sure that the folder is still the one that was opened, and that
 // its tables were sound at most maxAge ago. The caller holds d.open.
 func (d *database) checkFiles(maxAge time.Duration) error {
-	if cause := d.halted.Load(); cause != nil {
-		return *cause
-	}
 	if d.folder.replaced() {
 		return d.halt(errFolderGone)
+	}
+	if cause := d.halted.Load(); cause != nil {
+		return *cause
 	}
 	if d.db == nil {
 		return nil
 	}
+	return d.haltOnFault(func() error { return d.recheckTables(maxAge) })
+}
+
+// recheckTables can fault, since badger lists its tables from their mapped indexes.
+func (d *database) recheckTables(maxAge time.Duration) error {
 	d.checking.Lock()
 	defer d.checking.Unlock()
 	if time.Since(d.checkedAt) < maxAge {
