@@ -24,7 +24,8 @@ type Query struct {
 
 // Scan yields rows in the order of their keys, or of an index's terms and then
 // keys, once for each term that matches. It reads a page at a time, so the loop
-// may write to the table. An error is the last thing yielded.
+// may write to the table. It passes over lost rows: see [WatchLosses]. An error
+// is the last thing yielded.
 func (t *Table[T]) Scan(ctx context.Context, tenant string, q Query) iter.Seq2[Row[T], error] {
 	return func(yield func(Row[T], error) bool) {
 		if q.Index != "" {
@@ -40,15 +41,16 @@ func (t *Table[T]) Scan(ctx context.Context, tenant string, q Query) iter.Seq2[R
 				yield(Row[T]{}, err)
 				return
 			}
-			row, err := t.load(ctx, tenant, q.Index, item)
-			if errors.Is(err, ErrNotFound) {
+			cursor := item.Key[len(space):]
+			row, err := t.load(ctx, tenant, q.Index, cursor, item)
+			if errors.Is(err, ErrNotFound) || errors.Is(err, ErrDamaged) {
 				continue
 			}
 			if err != nil {
 				yield(Row[T]{}, err)
 				return
 			}
-			row.Cursor = item.Key[len(space):]
+			row.Cursor = cursor
 			rows++
 			if !yield(row, nil) || rows == q.Limit {
 				return
@@ -81,11 +83,16 @@ func (t *Table[T]) plan(tenant string, q Query) (space string, r Range) {
 
 // load returns the row for a scanned item, or ErrNotFound for an index entry
 // whose row has since gone or lost the term.
-func (t *Table[T]) load(ctx context.Context, tenant, index string, item Item) (Row[T], error) {
+func (t *Table[T]) load(ctx context.Context, tenant, index, cursor string, item Item) (Row[T], error) {
 	if index == "" {
-		return t.decode(tenant, item.Key[len(t.rowSpace(tenant)):], item)
+		if item.Lost {
+			NoteLoss(ctx, t.kv, item.Key)
+			return Row[T]{}, ErrDamaged
+		}
+		return t.decode(tenant, cursor, item)
 	}
-	row, err := t.Get(ctx, tenant, string(item.Value))
+	_, key := cutPart(cursor) // The entry's value says the same, but may be lost.
+	row, err := t.Get(ctx, tenant, key)
 	if err == nil && !slices.Contains(t.entryKeysIn(index, row), item.Key) {
 		return Row[T]{}, ErrNotFound
 	}

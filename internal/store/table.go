@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 )
 
@@ -17,6 +18,9 @@ type TableOptions[T any] struct {
 	// Indexes give, by name, the terms under which a value is found. A term
 	// must depend on the value alone; build one of several parts with [Key].
 	Indexes map[string]func(T) []string
+	// FailClosed is for rows that decide what may happen. A lost one is then an
+	// error until the store is repaired, where otherwise a change starts it afresh.
+	FailClosed bool
 }
 
 // Table keeps values as JSON under a tenant and a key. No operation reaches
@@ -47,9 +51,15 @@ func NewTable[T any](kv KV, opts TableOptions[T]) *Table[T] {
 	return &Table[T]{kv: kv, opts: opts}
 }
 
-// Get returns a row, or ErrNotFound.
+// Get returns a row, ErrNotFound, or ErrDamaged: see [IsLost].
 func (t *Table[T]) Get(ctx context.Context, tenant, key string) (Row[T], error) {
 	item, err := t.kv.Get(ctx, t.rowSpace(tenant)+key)
+	if errors.Is(err, ErrDamaged) {
+		NoteLoss(ctx, t.kv, t.rowSpace(tenant)+key)
+	}
+	if item.Lost { // Its index entries are unknown, so they outlive it, and readers pass over them.
+		return Row[T]{Key: key, tenant: tenant, stored: item}, lostRow{err}
+	}
 	if err != nil {
 		return Row[T]{}, err
 	}

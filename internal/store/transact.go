@@ -33,11 +33,11 @@ func Transact(ctx context.Context, kv KV, plan func(*Batch) error) error {
 // Update is a [Transact] in which change edits one row, or a zero value if there is none.
 func (t *Table[T]) Update(ctx context.Context, tenant, key string, change func(value *T, found bool) error) error {
 	return Transact(ctx, t.kv, func(b *Batch) error {
-		row, err := t.getOrNew(ctx, tenant, key)
+		row, err := t.GetOrNew(ctx, tenant, key)
 		if err != nil {
 			return err
 		}
-		found := row.stored.Version != Absent
+		found := row.stored.Value != nil
 		if err := change(&row.Value, found); err != nil {
 			return err
 		}
@@ -47,7 +47,7 @@ func (t *Table[T]) Update(ctx context.Context, tenant, key string, change func(v
 
 // Edit adds to b a change to a row, or to a zero value if there is none.
 func (t *Table[T]) Edit(ctx context.Context, b *Batch, tenant, key string, change func(*T)) error {
-	row, err := t.getOrNew(ctx, tenant, key)
+	row, err := t.GetOrNew(ctx, tenant, key)
 	if err != nil {
 		return err
 	}
@@ -55,10 +55,15 @@ func (t *Table[T]) Edit(ctx context.Context, b *Batch, tenant, key string, chang
 	return t.Replace(b, row, row.Value)
 }
 
-func (t *Table[T]) getOrNew(ctx context.Context, tenant, key string) (Row[T], error) {
+// GetOrNew returns a row to replace. Its value is zero if there is none, or if it
+// is lost and the table is not FailClosed.
+func (t *Table[T]) GetOrNew(ctx context.Context, tenant, key string) (Row[T], error) {
 	row, err := t.Get(ctx, tenant, key)
 	if errors.Is(err, ErrNotFound) {
 		return Row[T]{Key: key, tenant: tenant}, nil
+	}
+	if IsLost(err) && !t.opts.FailClosed {
+		return row, nil
 	}
 	return row, err
 }

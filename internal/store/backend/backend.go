@@ -2,6 +2,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -22,5 +23,5 @@ func Open(ctx context.Context, url, dir string, log *slog.Logger) (kv store.KV, 
 	if err != nil {
 		return nil, fmt.Errorf("opening the store: %w", err)
 	}
-	return kv, nil
+	return store.LogLosses(kv, cmp.Or(log, slog.New(slog.DiscardHandler))), nil
 }

@@ -2,6 +2,7 @@ package backup
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,46 +15,63 @@ import (
 	"contextweaver/internal/store"
 )
 
-// pageItems is small because any item may be megabytes long.
-const pageItems = 16
-
 // Export writes all of kv to w and returns the number of items. They are of one
-// moment only if nothing writes to kv meanwhile.
+// moment only if nothing writes to kv meanwhile. Of a damaged store it writes what
+// can be read, in a form that imports, and fails with [store.ErrDamaged].
 func Export(ctx context.Context, kv store.KV, w io.Writer) (int, error) {
 	out := bufio.NewWriterSize(w, 64<<10)
 	lines, written := json.NewEncoder(out), newDigest()
 	if err := lines.Encode(header{Kind: kind, Format: format}); err != nil {
 		return 0, err
 	}
-	for stored, err := range store.Pages(ctx, kv, store.Range{Limit: pageItems}) {
-		if err != nil {
-			return 0, err
-		}
+	damage := store.ReadAll(ctx, kv, func(stored store.Item) error {
 		if stored.Key == unfinishedKey {
-			continue
+			return nil
 		}
 		it := item{Key: []byte(stored.Key), Value: stored.Value}
 		written.add(it)
-		if err := lines.Encode(it); err != nil {
-			return 0, err
-		}
+		return lines.Encode(it)
+	})
+	if damage != nil && !errors.Is(damage, store.ErrDamaged) {
+		return 0, damage
+	}
+	if damage != nil && written.count == 0 {
+		return 0, fmt.Errorf("nothing could be exported: %w", damage)
 	}
 	if err := lines.Encode(written.trailer()); err != nil {
 		return 0, err
 	}
-	return written.count, out.Flush()
+	if err := out.Flush(); err != nil {
+		return 0, err
+	}
+	if damage != nil {
+		return written.count, fmt.Errorf("the export has only the %d items that could be read: %w", written.count, damage)
+	}
+	return written.count, nil
 }
 
-// ExportFile is [Export] to a file that only its owner can read.
+// ExportFile is [Export] to a file that only its owner can read. The export of a
+// damaged store never replaces an earlier one, which may have what is lost.
 func ExportFile(ctx context.Context, kv store.KV, path string) (count int, err error) {
 	if err := mayReplace(ctx, kv, path); err != nil {
 		return 0, fmt.Errorf("%s is left untouched: %w", path, err)
 	}
+	earlier, err := os.Lstat(path)
+	replaces := err == nil && earlier.Size() > 0
+	var damage error
 	err = atomicfile.Fill(path, atomicfile.OwnerOnly, func(w io.Writer) (err error) {
 		count, err = Export(ctx, kv, w)
-		return err
+		partial := errors.Is(err, store.ErrDamaged) && count > 0
+		if !partial {
+			return err
+		}
+		if replaces {
+			return fmt.Errorf("%s is left untouched, so name a new file: %w", path, errors.Unwrap(err))
+		}
+		damage = err
+		return nil
 	})
-	return count, err
+	return count, cmp.Or(err, damage)
 }
 
 // mayReplace lets only an earlier export be replaced, and not by that of an unused store:
