@@ -4,14 +4,11 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"sort"
 
 	"github.com/klauspost/compress/s2"
-
-	"contextweaver/internal/store"
 )
 
 // Artifact reads one stored result. It keeps the chunk last read, so each
@@ -93,8 +90,8 @@ func (a *Artifact) chunk(ctx context.Context, n int) ([]byte, error) {
 		return a.cached, nil
 	}
 	item, err := a.store.kv.Get(ctx, a.body.chunkKey(n))
-	if errors.Is(err, store.ErrNotFound) {
-		return nil, a.store.explainMissingBody(ctx, a.Handle, a.Origin)
+	if isUnreadable(err) {
+		return nil, a.store.discardBody(ctx, a.Handle, a.Origin, a.body)
 	}
 	if err != nil {
 		return nil, err
@@ -104,7 +101,7 @@ func (a *Artifact) chunk(ctx context.Context, n int) ([]byte, error) {
 	wantBytes := min(chunkBytes, a.Size-start)
 	if err != nil || int64(len(a.cached)) != wantBytes {
 		a.cached = nil
-		return nil, fmt.Errorf("%s is damaged at byte %d; repeat the call that made it", a.Handle, start)
+		return nil, a.store.discardBody(ctx, a.Handle, a.Origin, a.body)
 	}
 	a.cachedChunk = n
 	return a.cached, nil

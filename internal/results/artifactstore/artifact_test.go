@@ -148,14 +148,12 @@ func BenchmarkPut10MB(b *testing.B) {
 func TestDamageIsReportedAndNotServed(t *testing.T) {
 	ctx, kv := t.Context(), storetest.Open(t, t.TempDir())
 	s := New(kv, Options{})
-	a, err := s.Open(ctx, origin.Tenant, put(t, s, logOf(2*chunkBytes)))
-	must(t, err)
 	for _, chunk := range []string{"not compressed", string(s2.Encode(nil, []byte("too short")))} {
+		a, err := s.Open(ctx, origin.Tenant, put(t, s, logOf(2*chunkBytes)))
+		must(t, err)
 		must(t, storetest.Put(ctx, kv, a.body.chunkKey(1), chunk))
-		_, err := a.ReadAt(ctx, make([]byte, 1), chunkBytes)
-		if err == nil || !strings.Contains(err.Error(), "damaged at byte 65536") {
-			t.Errorf("got %v", err)
-		}
+		_, err = a.ReadAt(ctx, make([]byte, 1), chunkBytes)
+		storetest.WantError(t, err, store.ErrDamaged)
 	}
 }
 

@@ -18,13 +18,16 @@ import (
 // draftTimeout is how long a Put may take before a sweep treats it as abandoned.
 const draftTimeout = 10 * time.Minute
 
+// bodySpace is the first part of the keys of all bodies.
+const bodySpace = "artifact"
+
 // body names the place of an artifact's bytes. Names sort by age, so that the
 // bodies dropped together lie together, and are never used twice.
 type body string
 
 func newBody(now time.Time) body { return body(sortableTime(now) + rand.Text()[:12]) }
 
-func (b body) prefix() string   { return store.Key("artifact", string(b)) }
+func (b body) prefix() string   { return store.Key(bodySpace, string(b)) }
 func (b body) indexKey() string { return b.prefix() + "index" }
 
 func (b body) chunkKey(n int) string {

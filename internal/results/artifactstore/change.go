@@ -62,16 +62,19 @@ func (s *Store) tryChange(ctx context.Context, plan func(*change) error) (more b
 		return false, store.ContextError(ctx)
 	}
 	total, err := s.total.Get(ctx, allTenants, totalKey)
-	if errors.Is(err, store.ErrNotFound) {
+	c := &change{Store: s, now: s.opts.Now().UTC(), used: total.Value}
+	unknown := errors.Is(err, store.ErrNotFound) || store.IsLost(err)
+	if unknown {
 		total.Key = totalKey
-	} else if err != nil {
+		err = c.recount(ctx)
+	}
+	if err != nil {
 		return false, err
 	}
-	c := &change{Store: s, now: s.opts.Now().UTC(), used: total.Value}
 	if err := plan(c); err != nil || len(c.batch.Ops) == 0 {
 		return false, err
 	}
-	if c.used != total.Value {
+	if unknown || c.used != total.Value {
 		if err := s.total.Replace(&c.batch, total, c.used); err != nil {
 			return false, err
 		}
@@ -94,18 +97,18 @@ func (c *change) renew(ctx context.Context, key string) error {
 	return c.heads.Replace(&c.batch, row, row.Value)
 }
 
-// readHead returns a row to replace, which is empty if there is none.
+// readHead returns a row to replace, which is empty if there is none or it is lost.
 func (c *change) readHead(ctx context.Context, key string) (store.Row[head], error) {
-	row, err := c.heads.Get(ctx, allTenants, key)
-	if errors.Is(err, store.ErrNotFound) {
-		return store.Row[head]{Key: key}, nil
-	}
-	return row, err
+	return c.heads.GetOrNew(ctx, allTenants, key)
 }
 
 // publish gives a draft its head, after making room.
 func (c *change) publish(ctx context.Context, key string, d *draft) error {
-	row, err := c.readHead(ctx, key)
+	headCtx, losses := store.WatchLosses(ctx)
+	row, err := c.readHead(headCtx, key)
+	if losses.Count() > 0 && err == nil { // The total still has the size of the head that is lost.
+		err = c.recount(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -160,8 +163,9 @@ func (c *change) makeRoom(ctx context.Context, bytes int64) error {
 			return nil
 		}
 	}
-	// Nothing is left to evict, so the total has moved, and the commit will conflict.
-	return nil
+	// Nothing is left to evict. Either the total has moved, and the commit will
+	// conflict, or it has the sizes of heads that are lost.
+	return c.recount(ctx)
 }
 
 // forEachHead plans a step for the heads that q selects, and asks for more if there were any.
@@ -195,6 +199,6 @@ func (c *change) detachBody(row store.Row[head]) error {
 	c.used -= h.Size
 	h.Body = ""
 	h.Ended = c.now
-	h.Evicted = !h.expired(c.now, c.opts.Retention)
+	h.Evicted = !h.Damaged && !h.expired(c.now, c.opts.Retention)
 	return c.heads.Replace(&c.batch, row, h)
 }

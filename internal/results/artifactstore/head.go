@@ -23,6 +23,7 @@ type head struct {
 	Body      body      `json:"body,omitzero"`    // empty once Ended
 	Ended     time.Time `json:"ended,omitzero"`   // when the body was taken away
 	Evicted   bool      `json:"evicted,omitzero"` // it ended for the quota, not for its age
+	Damaged   bool      `json:"damaged,omitzero"` // it ended because its body could not be read
 }
 
 func (h head) expired(now time.Time, retention time.Duration) bool {

@@ -47,10 +47,8 @@ func (s *Store) Latest(ctx context.Context, tenant, call string) (*Artifact, err
 // is, so it should be a hash. Of two that are noted at once, either may stay.
 func (s *Store) SetLatest(ctx context.Context, tenant, call, handle string) error {
 	key := store.Key(tenant, call)
-	row, err := s.latest.Get(ctx, allTenants, key)
-	if errors.Is(err, store.ErrNotFound) {
-		row.Key = key
-	} else if err != nil {
+	row, err := s.latest.GetOrNew(ctx, allTenants, key)
+	if err != nil {
 		return err
 	}
 	var batch store.Batch

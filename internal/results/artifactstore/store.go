@@ -141,7 +141,8 @@ func (s *Store) Put(ctx context.Context, handle string, origin Origin, data []by
 	return s.change(ctx, func(c *change) error { return c.publish(ctx, key, d) })
 }
 
-// Open returns a tenant's artifact, an [*ExpiredError] or ErrNotFound.
+// Open returns a tenant's artifact, an [*ExpiredError] or ErrNotFound. If it or a
+// later read fails with [store.ErrDamaged], the next Put stores the artifact anew.
 func (s *Store) Open(ctx context.Context, tenant, handle string) (*Artifact, error) {
 	row, err := s.liveHead(ctx, tenant, handle)
 	if err != nil {
@@ -149,8 +150,10 @@ func (s *Store) Open(ctx context.Context, tenant, handle string) (*Artifact, err
 	}
 	h := row.Value
 	index, err := s.kv.Get(ctx, h.Body.indexKey())
-	if errors.Is(err, store.ErrNotFound) {
-		return nil, s.explainMissingBody(ctx, handle, h.Origin)
+	chunks := (h.Size + chunkBytes - 1) / chunkBytes
+	wrongLength := err == nil && int64(len(index.Value)) != chunks*indexEntryBytes
+	if isUnreadable(err) || wrongLength {
+		return nil, s.discardBody(ctx, handle, h.Origin, h.Body)
 	}
 	if err != nil {
 		return nil, err
@@ -192,6 +195,9 @@ func (s *Store) liveHead(ctx context.Context, tenant, handle string) (row store.
 	if errors.Is(err, store.ErrNotFound) {
 		return row, fmt.Errorf("%w: %s", ErrNotFound, handle)
 	}
+	if store.IsLost(err) || row.Value.Damaged {
+		return row, damaged(handle)
+	}
 	if err != nil {
 		return row, err
 	}
@@ -199,14 +205,4 @@ func (s *Store) liveHead(ctx context.Context, tenant, handle string) (row store.
 		return row, &ExpiredError{Handle: handle, Origin: h.Origin, Stored: h.Stored, Evicted: h.Evicted}
 	}
 	return row, nil
-}
-
-// explainMissingBody returns the error for a body that was dropped after its head was read.
-func (s *Store) explainMissingBody(ctx context.Context, handle string, origin Origin) error {
-	row, err := s.liveHead(ctx, origin.Tenant, handle)
-	if err != nil {
-		return err
-	}
-	// It has since been stored again, in another body.
-	return &ExpiredError{Handle: handle, Origin: origin, Stored: row.Value.Stored}
 }

@@ -155,7 +155,7 @@ func (c *change) forgetLoose(ctx context.Context, names []string) error {
 		if errors.Is(err, store.ErrNotFound) {
 			continue // Another sweep came first.
 		}
-		if err != nil {
+		if err != nil && !store.IsLost(err) {
 			return err
 		}
 		if err := c.loose.Delete(&c.batch, row); err != nil {
