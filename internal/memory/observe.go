@@ -48,7 +48,7 @@ func (s *Store) Observe(
 		for _, m := range allowed[:min(len(allowed), maxObserved)] {
 			// An artifact is nearly always new, so look for stored copies only after a conflict.
 			if retry {
-				if _, err := s.rows.Get(ctx, who.Tenant, m.ID); err == nil {
+				if _, err := s.rows.Get(ctx, who.Tenant, m.ID); err == nil || store.IsLost(err) {
 					continue
 				}
 			}

@@ -111,12 +111,18 @@ func (s *Store) holder(ctx context.Context, tenant string, m Memory) (*store.Row
 		return nil, nil, nil
 	}
 	holder, err := s.holders.Get(ctx, tenant, holderKey(m))
-	if errors.Is(err, store.ErrNotFound) {
+	switch {
+	case errors.Is(err, store.ErrNotFound):
 		return nil, nil, nil
-	} else if err != nil {
+	case store.IsLost(err):
+		return &holder, nil, nil
+	case err != nil:
 		return nil, nil, err
 	}
 	current, err := s.rows.Get(ctx, tenant, holder.Value)
+	if store.IsLost(err) || errors.Is(err, store.ErrNotFound) { // The key is free for a new value.
+		return &holder, nil, nil
+	}
 	if err != nil || current.Value.Status != Active {
 		return &holder, nil, err
 	}

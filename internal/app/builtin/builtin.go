@@ -122,6 +122,7 @@ func (s *Set) Run(
 	if who, err = scoped(who, args); err != nil {
 		return "", false, err
 	}
+	ctx, losses := store.WatchLosses(ctx)
 	value, err := s.byName[name].run(ctx, who, args)
 	if err != nil {
 		return "", false, asFault(err)
@@ -133,7 +134,15 @@ func (s *Set) Run(
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	err = encoder.Encode(value)
-	return string(bytes.TrimSpace(encoded.Bytes())), false, err
+	return string(withWarning(bytes.TrimSpace(encoded.Bytes()), losses.Warning())), false, err
+}
+
+// withWarning adds a warning, if there is one, to a reply that is an object.
+func withWarning(reply []byte, warning string) []byte {
+	if warning == "" || rawjson.Kind(reply) != '{' {
+		return reply
+	}
+	return rawjson.Set(reply, "warning", rawjson.Quote(warning))
 }
 
 // orgScope and scope are embedded in the arguments of tools that accept them. [scoped] acts on them.

@@ -100,7 +100,8 @@ func New(opts Options) http.Handler {
 // page shows what load returns, in the named template, under a section of the menu.
 func (d *dashboard) page(name, section string, load func(request) (any, error)) http.HandlerFunc {
 	return d.admit(identity.AdminRead, func(w http.ResponseWriter, r request) {
-		data, err := load(r)
+		ctx, losses := store.WatchLosses(r.Context())
+		data, err := load(request{r.WithContext(ctx), r.who})
 		if err != nil {
 			d.fail(w, r, err)
 			return
@@ -111,6 +112,7 @@ func (d *dashboard) page(name, section string, load func(request) (any, error)) 
 			Who:     r.who,
 			Waiting: len(waiting),
 			Notice:  notice(r.FormValue("done")),
+			Warning: losses.Warning(),
 			Data:    data,
 		})
 	})
@@ -143,6 +145,9 @@ func (d *dashboard) fail(w http.ResponseWriter, r request, err error) {
 
 // describeFailure blames the store only for its own errors. Any other is a bug, which a retry would not mend.
 func describeFailure(err error) (status int, text string) {
+	if errors.Is(err, store.ErrDamaged) {
+		return http.StatusServiceUnavailable, "The store is damaged. Run `contextweaver doctor`."
+	}
 	if services.ErrorCode(err) == fault.StoreUnavailable {
 		return http.StatusServiceUnavailable, "The store did not answer. The gateway's log has the cause; try again shortly."
 	}

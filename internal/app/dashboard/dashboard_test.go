@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"math"
@@ -11,9 +12,11 @@ import (
 	"time"
 
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/govern/approval"
 	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/memory"
 	"contextweaver/internal/store"
+	"contextweaver/internal/store/storetest"
 )
 
 func TestLossesHangBelowTheChartsZeroLine(t *testing.T) {
@@ -66,5 +69,30 @@ func TestOnlyTheStoresErrorsAreBlamedOnIt(t *testing.T) {
 		if page.Code != want || blamed != (want == http.StatusServiceUnavailable) {
 			t.Errorf("%v: status %d, want %d; the store is blamed: %v", cause, page.Code, want, blamed)
 		}
+	}
+}
+
+func TestAPageSaysThatRowsAreLost(t *testing.T) {
+	kv := storetest.OpenLossy(t)
+	events := audit.NewLog(kv, audit.Options{})
+	handler := New(Options{
+		Events:    events,
+		Approvals: approval.New(kv, events),
+		Identify:  func(context.Context, string) (*identity.Principal, error) { return identity.Local(""), nil },
+	})
+	warns := func() bool {
+		r := httptest.NewRequestWithContext(t.Context(), http.MethodGet, Path+"audit", nil)
+		r.Header.Set("Authorization", "Bearer any")
+		page := httptest.NewRecorder()
+		handler.ServeHTTP(page, r)
+		return strings.Contains(page.Body.String(), "This may be incomplete")
+	}
+	storetest.Must(t, events.Commit(t.Context(), &audit.Event{Type: audit.ExecutionBlocked, Reason: "freeze"}))
+	if warns() {
+		t.Error("a whole page has a warning")
+	}
+	kv.Lose(t, store.Key("row", "events"), "freeze")
+	if !warns() {
+		t.Error("a page that lacks a row has no warning")
 	}
 }

@@ -37,6 +37,7 @@ type frame struct {
 	Local   bool
 	Waiting int // calls that wait for approval
 	Notice  string
+	Warning string // that the page lacks rows
 	Data    any
 }
 

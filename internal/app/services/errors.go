@@ -33,7 +33,8 @@ func ErrorCode(err error) fault.Code {
 // Fault gives such an error its code, and advises a retry only where one may help.
 func Fault(err error) error {
 	code := ErrorCode(err)
-	if code == fault.Internal || errors.Is(err, store.ErrNewerFormat) {
+	isLasting := errors.Is(err, store.ErrNewerFormat) || errors.Is(err, store.ErrDamaged)
+	if code == fault.Internal || isLasting {
 		return fault.New(code, "%w.", err)
 	}
 	return fault.New(code, "%w. Try again shortly.", err)

@@ -84,7 +84,7 @@ func New(kv store.KV, events *audit.Log) *Store {
 		kv:     kv,
 		events: events,
 		now:    time.Now,
-		queues: store.NewTable(kv, store.TableOptions[queue]{Name: "approvals", Format: 1}),
+		queues: store.NewTable(kv, store.TableOptions[queue]{Name: "approvals", Format: 1, FailClosed: true}),
 	}
 }
 

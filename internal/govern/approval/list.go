@@ -2,12 +2,14 @@ package approval
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"contextweaver/internal/store"
 )
 
 // List returns a tenant's approvals that are neither used nor expired, oldest first.
+// It passes over the queues that are lost: see [store.WatchLosses].
 func (s *Store) List(ctx context.Context, tenant string) ([]Approval, error) {
 	approvals := []Approval{}
 	for row, err := range s.queues.Scan(ctx, tenant, store.Query{}) {
@@ -53,26 +55,31 @@ func (s *Store) All(ctx context.Context) ([]Approval, error) {
 
 // Get returns one of a tenant's approvals, or [ErrNotFound].
 func (s *Store) Get(ctx context.Context, tenant, id string) (Approval, error) {
+	ctx, losses := store.WatchLosses(ctx)
 	approvals, err := s.List(ctx, tenant)
 	if err != nil {
 		return Approval{}, err
 	}
-	return withID(approvals, id)
+	return withID(approvals, id, losses)
 }
 
 // Find is Get in any tenant. It is for whoever owns the store.
 func (s *Store) Find(ctx context.Context, id string) (Approval, error) {
+	ctx, losses := store.WatchLosses(ctx)
 	approvals, err := s.All(ctx)
 	if err != nil {
 		return Approval{}, err
 	}
-	return withID(approvals, id)
+	return withID(approvals, id, losses)
 }
 
-func withID(approvals []Approval, id string) (Approval, error) {
+func withID(approvals []Approval, id string, losses *store.Losses) (Approval, error) {
 	i := slices.IndexFunc(approvals, func(a Approval) bool { return a.ID == id })
-	if i < 0 {
-		return Approval{}, ErrNotFound
+	switch {
+	case i >= 0:
+		return approvals[i], nil
+	case losses.Count() > 0:
+		return Approval{}, store.Damaged(errors.New("some approvals are lost, and this may be one"))
 	}
-	return approvals[i], nil
+	return Approval{}, ErrNotFound
 }

@@ -121,6 +121,10 @@ func (l *Log) compactBatch(ctx context.Context, tenant string) (more bool, err e
 	b.Put(totalsSpace(tenant)+guard, []byte{rollupFormat})
 	added := map[string]rollup{}
 	for _, item := range items {
+		if l.isLost(ctx, item) {
+			b.Delete(item.Key)
+			continue
+		}
 		start := rollupStart(tenant, item.Key)
 		hourKey := rollupKey(tenant, hourly, start)
 		dayKey := rollupKey(tenant, daily, start.Truncate(day))
@@ -147,11 +151,14 @@ func (l *Log) compactBatch(ctx context.Context, tenant string) (more bool, err e
 	return more || len(items) == most, l.kv.Commit(ctx, b)
 }
 
-// addTo stages in b the sum of the rollup stored under key and added.
+// addTo stages in b the sum of the rollup stored under key and added. A lost rollup starts again from zero.
 func (l *Log) addTo(ctx context.Context, b *store.Batch, key string, added rollup) error {
 	sum := rollup{ofAll: new(tally)}
 	item, err := l.kv.Get(ctx, key)
-	if err == nil {
+	exists := err == nil || item.Lost
+	if exists && l.isLost(ctx, item) {
+		err = nil
+	} else if exists {
 		err = sum.addEncoded(item.Value, nil)
 	}
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
@@ -168,5 +175,17 @@ func (l *Log) guardVersion(ctx context.Context, tenant string) (store.Version, e
 	if errors.Is(err, store.ErrNotFound) {
 		return store.Absent, nil
 	}
+	if item.Lost { // Only its version matters.
+		return item.Version, nil
+	}
 	return item.Version, err
+}
+
+// isLost reports whether a stored rollup cannot be read, and notes the loss if so.
+func (l *Log) isLost(ctx context.Context, item store.Item) bool {
+	lost := errors.Is(rollup{}.addEncoded(item.Value, nil), errDamaged)
+	if lost {
+		store.NoteLoss(ctx, l.kv, item.Key)
+	}
+	return lost
 }

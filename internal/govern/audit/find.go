@@ -62,7 +62,8 @@ func (l *Log) Get(ctx context.Context, who *identity.Principal, id string) (Even
 }
 
 // Find returns a page of the events that who may see, among them all that this
-// log has recorded. next is empty on the last page.
+// log has recorded. next is empty on the last page. It passes over lost events:
+// see [store.WatchLosses].
 func (l *Log) Find(ctx context.Context, who *identity.Principal, q Query) (events []Event, next string, err error) {
 	if q.Cursor != "" && !validID(q.Cursor) {
 		return nil, "", ErrBadCursor
@@ -144,12 +145,13 @@ func (l *Log) candidates(ctx context.Context, tenant string, q Query) iter.Seq2[
 			return
 		}
 		for id, err := range l.merge(ctx, prefixes, s) {
-			var row store.Row[Event]
-			if err == nil {
-				row, err = l.rows.Get(ctx, tenant, id)
+			if err != nil {
+				yield(store.Row[Event]{}, err)
+				return
 			}
-			if errors.Is(err, store.ErrNotFound) {
-				continue // the event has expired, and its posting has not
+			row, err := l.rows.Get(ctx, tenant, id)
+			if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDamaged) {
+				continue // the event has expired or is lost, and its posting is left
 			}
 			if !yield(row, err) {
 				return

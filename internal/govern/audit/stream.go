@@ -56,6 +56,10 @@ func (s *stream) fill(ctx context.Context, kv store.KV) error {
 			return err
 		}
 		for _, item := range items {
+			if item.Lost {
+				store.NoteLoss(ctx, kv, item.Key)
+				item.Value = []byte(item.Key[len(s.unread.Prefix):]) // The key has the first of the ids.
+			}
 			for ids := string(item.Value); len(ids) >= idDigits; ids = ids[idDigits:] {
 				if id := ids[:idDigits]; s.start <= id && id < s.end {
 					s.ids = append(s.ids, id)

@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -106,6 +107,10 @@ func (l *Log) Totals(ctx context.Context, who *identity.Principal, q TotalsQuery
 	ranges := rollupRanges(who.Tenant, totals.Since, totals.Until, period)
 	items, err := l.readRollups(ctx, who.Tenant, ranges)
 	if err == nil {
+		err = totals.addUp(who.Tenant, items, period)
+	}
+	if errors.Is(err, errDamaged) { // Damage is rare, so the rollups are checked one by one only now.
+		items = slices.DeleteFunc(items, func(item store.Item) bool { return l.isLost(ctx, item) })
 		err = totals.addUp(who.Tenant, items, period)
 	}
 	if err != nil {

@@ -81,10 +81,14 @@ func (l *Log) stage(ctx context.Context, b *batch, e *entry) error {
 		if err == nil {
 			return l.stageOutcome(b, stored, &e.Event)
 		}
-		if !errors.Is(err, store.ErrNotFound) {
+		switch {
+		case store.IsLost(err): // What is known now takes the place of what was stored.
+			add = func(b *store.Batch, _, _ string, e Event) error { return l.rows.Replace(b, stored, e) }
+		case errors.Is(err, store.ErrNotFound):
+			add = l.rows.Insert
+		default:
 			return err
 		}
-		add = l.rows.Insert
 	}
 	if err := add(&b.Batch, e.Tenant, e.ID, e.Event); err != nil {
 		return err

@@ -38,7 +38,7 @@ type collector struct {
 
 	items   []prompt.Item
 	origins map[int]origin // by an item's index
-	unread  []string       // the sources that could not be read
+	unread  []string       // the sources that could not be read, or not whole
 }
 
 // An origin is what a fact or a memory was drawn from.
@@ -53,7 +53,20 @@ func (b *Builder) newCollector(who *identity.Principal, req Request) *collector 
 
 // noteFailure lists a source as unread if err is not nil.
 func (g *collector) noteFailure(source string, err error) {
-	if err != nil && !slices.Contains(g.unread, source) {
+	if err != nil {
+		g.noteUnread(source)
+	}
+}
+
+// noteLosses lists a source as unread if a query of it passed over lost rows.
+func (g *collector) noteLosses(source string, losses *store.Losses) {
+	if losses.Count() > 0 {
+		g.noteUnread(source)
+	}
+}
+
+func (g *collector) noteUnread(source string) {
+	if !slices.Contains(g.unread, source) {
 		g.unread = append(g.unread, source)
 	}
 }
@@ -65,8 +78,10 @@ func (g *collector) events(ctx context.Context, query audit.Query) []audit.Event
 	if g.Episode == "" {
 		query.Workspace = g.who.Workspace
 	}
+	ctx, losses := store.WatchLosses(ctx)
 	events, _, err := g.Events.Find(ctx, g.who, query)
 	g.noteFailure("events", err)
+	g.noteLosses("events", losses)
 	slices.Reverse(events)
 	return slices.DeleteFunc(events, func(e audit.Event) bool { return !g.who.MaySee(e.Source) })
 }
@@ -144,8 +159,10 @@ func (g *collector) memories(ctx context.Context) {
 // findMemories returns active ones, the best last.
 func (g *collector) findMemories(ctx context.Context, query memory.Query) []memory.Match {
 	query.Statuses = []string{memory.Active}
+	ctx, losses := store.WatchLosses(ctx)
 	found, _, err := g.Memories.Find(ctx, g.who, query)
 	g.noteFailure("memory", err)
+	g.noteLosses("memory", losses)
 	slices.Reverse(found)
 	return found
 }

@@ -77,7 +77,8 @@ func (b *Builder) KeepArtifacts(ctx context.Context, who *identity.Principal, ep
 	steps, _, err := b.Events.Find(ctx, who, audit.Query{Episode: episodeID, Summarized: true, Limit: handoffSteps})
 	for _, e := range steps {
 		err := b.Artifacts.Keep(ctx, who.Tenant, e.Handle, time.Now().Add(EpisodeHold))
-		if errors.Is(err, store.ErrUnavailable) { // an artifact that has already expired is no failure
+		// An artifact that has already expired, or is damaged, is no failure.
+		if errors.Is(err, store.ErrUnavailable) && !errors.Is(err, store.ErrDamaged) {
 			return err
 		}
 	}

@@ -20,7 +20,7 @@ func (s *Store) Counts(ctx context.Context, who *identity.Principal) (Counts, er
 			return nil, err
 		}
 		for outcome, n := range row.Value {
-			sum[outcome] += n
+			sum[outcome] += max(n, 0) // A shard that was lost starts from zero, and so can fall below it.
 		}
 	}
 	return sum, nil

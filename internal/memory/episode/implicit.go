@@ -139,7 +139,7 @@ func (s *Store) write(ctx context.Context, ses session) error {
 		deleted := missing && ses.written
 		completed := err == nil && row.Value.Outcome != ""
 		switch {
-		case deleted, completed: // by another gateway
+		case deleted, completed, store.IsLost(err): // It can take no more steps, so the next call starts another.
 			s.dropSession(ses.who.Tenant, e)
 			return nil
 		case missing:

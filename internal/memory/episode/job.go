@@ -116,6 +116,9 @@ func (s *Store) perform(ctx context.Context, j job) error {
 	switch j.Kind {
 	case expire:
 		_, err := s.complete(ctx, &j.Who, j.Episode.ID, Unknown, j.Episode.Completed)
+		if store.IsLost(err) || fault.Is(err, fault.NotFound) { // There is nothing left to complete.
+			return nil
+		}
 		return err
 	case learn:
 		return s.learn(ctx, &j.Who, j.Episode)
@@ -163,6 +166,7 @@ func (s *Store) deleteJob(ctx context.Context, j job) error {
 		switch {
 		case errors.Is(err, store.ErrNotFound):
 			return nil
+		case store.IsLost(err): // Nobody can run it, whatever its kind.
 		case err != nil:
 			return err
 		case row.Value.Kind != j.Kind:

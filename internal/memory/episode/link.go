@@ -149,7 +149,8 @@ func (s *Store) refuseCycle(ctx context.Context, b *store.Batch, who *identity.P
 	}
 	key := store.Key("episode_graph", "1", who.Tenant)
 	guard, err := s.kv.Get(ctx, key)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
+	versionKnown := err == nil || guard.Lost || errors.Is(err, store.ErrNotFound)
+	if !versionKnown {
 		return err
 	}
 	b.Require(key, guard.Version)
@@ -208,12 +209,14 @@ func (s *Store) Links(ctx context.Context, who *identity.Principal, id string) (
 	}
 	var links []Link
 	for row, err := range s.links.Scan(ctx, who.Tenant, linksAt(id)) {
-		if err == nil {
-			_, err = s.row(ctx, who, row.Value.Other(id))
+		if err != nil {
+			return nil, err
 		}
-		if err == nil {
+		switch _, err := s.row(ctx, who, row.Value.Other(id)); {
+		case err == nil:
 			links = append(links, row.Value)
-		} else if !fault.Is(err, fault.NotFound) {
+		case fault.Is(err, fault.NotFound), errors.Is(err, store.ErrDamaged):
+		default:
 			return nil, err
 		}
 	}

@@ -121,6 +121,7 @@ func (s *Store) GetAll(
 			found = append(found, e)
 		case fault.Is(err, fault.NotFound):
 			missing = append(missing, id)
+		case store.IsLost(err): // It exists, so it is not missing. The caller learns of it from [store.WatchLosses].
 		default:
 			return nil, nil, err
 		}

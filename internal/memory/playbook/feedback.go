@@ -45,10 +45,7 @@ func tallyKey(who *identity.Principal, id string) string {
 }
 
 func (s *Store) tally(ctx context.Context, who *identity.Principal, id string) (Tally, error) {
-	row, err := s.tallies.Get(ctx, who.Tenant, tallyKey(who, id))
-	if errors.Is(err, store.ErrNotFound) {
-		return Tally{}, nil
-	}
+	row, err := s.tallies.GetOrNew(ctx, who.Tenant, tallyKey(who, id))
 	return row.Value, err
 }
 

@@ -68,7 +68,7 @@ func (s *Store) Forget(ctx context.Context, who *identity.Principal, e episode.E
 		row, err := s.digests.Get(ctx, who.Tenant, store.Key(e.Workspace, e.ID))
 		if errors.Is(err, store.ErrNotFound) {
 			return nil
-		} else if err != nil {
+		} else if err != nil && !store.IsLost(err) {
 			return err
 		}
 		return s.digests.Delete(b, row)

@@ -188,11 +188,11 @@ func (s *searcher[T]) postings(ctx context.Context, prefix string, before postin
 	return list, err
 }
 
-// load reads rows, and returns nil in place of those that are gone or unwanted.
+// load reads rows, and returns nil in place of those that are gone, lost or unwanted.
 func (s *searcher[T]) load(ctx context.Context, list []posting) ([]*Hit[T], error) {
 	hits, err := inParallel(list, func(p posting) (*Hit[T], error) {
 		row, err := s.table.Get(ctx, s.tenant, p.key())
-		if errors.Is(err, store.ErrNotFound) {
+		if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDamaged) {
 			return nil, nil
 		}
 		return &Hit[T]{Row: row}, err
