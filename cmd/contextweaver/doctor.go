@@ -16,16 +16,22 @@ import (
 )
 
 func (a *app) doctor() *cobra.Command {
-	var timeout time.Duration
+	var (
+		timeout time.Duration
+		repair  bool
+	)
 	cmd := &cobra.Command{
 		Use:     "doctor",
 		Short:   "Check the config, the servers and the store",
-		Long:    "Doctor starts every server, writes to the store, and looks for pinned tools and policies that match no tool.\nIt gives the cause and the fix of each problem, and exits with 1 if there is one.",
-		Example: "  contextweaver doctor\n  contextweaver doctor --config team.yaml --json",
+		Long:    "Doctor starts every server, writes to the store and reads all of it, and looks for pinned tools and policies that match no tool.\nIt gives the cause and the fix of each problem, and exits with 1 if there is one.",
+		Example: "  contextweaver doctor\n  contextweaver doctor --config team.yaml --json\n  contextweaver doctor --repair",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if timeout <= 0 {
 				return usagef("--timeout must be above zero, such as 30s")
+			}
+			if repair {
+				return a.repairStore(cmd.Context())
 			}
 			findings := a.diagnose(cmd.Context(), timeout)
 			if cmd.Context().Err() != nil {
@@ -39,7 +45,29 @@ func (a *app) doctor() *cobra.Command {
 		},
 	}
 	cmd.Flags().DurationVar(&timeout, "timeout", 30*time.Second, "how long to wait for the servers and the store")
+	cmd.Flags().BoolVar(&repair, "repair", false, "copy all that is readable of a damaged local store into a fresh one")
 	return a.withJSON(cmd)
+}
+
+func (a *app) repairStore(ctx context.Context) error {
+	report, err := doctor.Repair(ctx, gateway.Options{ConfigFile: a.configFile, StateDir: a.stateDir, Logger: a.log})
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return printJSON(map[string]any{
+			"kept":       report.Kept,
+			"lost":       report.Lost,
+			"notes":      append([]string{}, report.Notes...),
+			"old_folder": report.OldFolder,
+		})
+	}
+	lines := []string{fmt.Sprintf("Kept %d items. Known to be lost: %d.", report.Kept, report.Lost)}
+	lines = append(lines, report.Notes...)
+	if report.OldFolder != "" {
+		lines = append(lines, "The old files are in "+report.OldFolder+". Delete them when you no longer need them.")
+	}
+	return show(os.Stdout, strings.Join(lines, "\n"))
 }
 
 func (a *app) diagnose(ctx context.Context, timeout time.Duration) []doctor.Finding {

@@ -16,6 +16,7 @@ import (
 	"contextweaver/internal/app/config"
 	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/base/secret"
+	"contextweaver/internal/store"
 )
 
 // A Finding is the outcome of one check.
@@ -49,7 +50,7 @@ type checker struct {
 	secrets *secret.Secrets
 }
 
-// Run checks that the gateway opens, that the store can be written, that
+// Run checks that the gateway opens, that the store can be written and read, that
 // each server starts, and that pinned tools and policies name tools that exist.
 func Run(ctx context.Context, opts Options) []Finding {
 	cfg, err := config.Load(opts.Gateway.ConfigFile)
@@ -70,6 +71,9 @@ func Run(ctx context.Context, opts Options) []Finding {
 
 // cannotOpen turns the gateway's error into findings: one for each mistake in the config, or else one for the store.
 func cannotOpen(err error) (findings []Finding) {
+	if errors.Is(err, store.ErrDamaged) {
+		return []Finding{{Check: "store", Detail: err.Error(), Fix: repairFix}}
+	}
 	configErr, ok := errors.AsType[*config.Error](err)
 	if !ok {
 		return []Finding{{Check: "store", Detail: err.Error(), Fix: "check --state-dir, or store.url in the config"}}

@@ -6,11 +6,16 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 
 	"contextweaver/internal/app/config"
 	"contextweaver/internal/store"
 	"contextweaver/internal/store/backend"
 )
+
+const repairFix = "stop the gateways and run `contextweaver doctor --repair`, which keeps all that can be read"
+
+var errUnfinished = errors.New("there was no time to read all of it")
 
 func (c *checker) checkStore(ctx context.Context) Finding {
 	dir, err := config.StateDir(c.Gateway.StateDir)
@@ -21,21 +26,42 @@ func (c *checker) checkStore(ctx context.Context) Finding {
 		fix = "check store.url, that the database is up, and that its user may write"
 	}
 	if err == nil {
-		err = c.probe(ctx, dir)
+		err = c.examine(ctx, dir)
 	}
-	if err != nil {
-		return Finding{Check: "store", Detail: err.Error(), Fix: fix}
+	switch {
+	case err == nil:
+		return Finding{Check: "store", OK: true, Detail: "wrote and read in " + place}
+	case errors.Is(err, store.ErrDamaged):
+		fix = repairFix
+	case errors.Is(err, errUnfinished):
+		fix = "allow more time with --timeout"
 	}
-	return Finding{Check: "store", OK: true, Detail: "wrote and read in " + place}
+	return Finding{Check: "store", Detail: err.Error(), Fix: fix}
 }
 
-// probe writes a value, reads it back and erases it.
-func (c *checker) probe(ctx context.Context, dir string) error {
+// examine probes the store, and reads all of a local one. PostgreSQL looks after its own files.
+func (c *checker) examine(ctx context.Context, dir string) error {
 	kv, err := backend.Open(ctx, c.config.Store.URL, dir, c.secrets.Logger(c.Gateway.Logger))
 	if err != nil {
 		return err
 	}
 	defer kv.Close()
+	if err := probe(ctx, kv); err != nil || c.config.Store.URL != "" {
+		return err
+	}
+	items := 0
+	err = store.ReadAll(ctx, kv, func(store.Item) error {
+		items++
+		return nil
+	})
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("%w, after %d items in %s", errUnfinished, items, c.Timeout)
+	}
+	return err
+}
+
+// probe writes a value, reads it back and erases it.
+func probe(ctx context.Context, kv store.KV) error {
 	key, value := store.Key("health", rand.Text()), []byte("probe")
 	var write, erase store.Batch
 	write.Put(key, value)
