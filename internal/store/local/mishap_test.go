@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"testing"
 	"time"
 
@@ -299,11 +300,19 @@ func BenchmarkInspect(b *testing.B) {
 				check(b, db.commit(batch, ""))
 			}
 			check(b, db.close())
+			start := cpuTime(b)
 			for b.Loop() {
 				db.inspector.tables = map[uint64]checkedTable{}
 				found, err := db.inspector.inspect()
 				check(b, errors.Join(err, db.tidy(found)))
 			}
+			b.ReportMetric((cpuTime(b)-start).Seconds()*1000/float64(b.N), "cpu-ms/op")
 		})
 	}
+}
+
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
