@@ -158,9 +158,14 @@ func (s *Server) readOAuth(v value) {
 		v.secrets.Add(o.ClientSecret)
 	}
 	scope := func(v value) { o.Scopes = scopes(v) }
+	redirect := func(v value) { o.RedirectURI = v.word() }
+	metadata := func(v value) { o.MetadataURL = v.word() }
 	v.sharedSection(
-		keys{"client_id": id, "client_secret": clientSecret, "scopes": scope},
-		keys{"clientId": id, "CLIENT_ID": id, "clientSecret": clientSecret, "CLIENT_SECRET": clientSecret, "scope": scope},
+		keys{"client_id": id, "client_secret": clientSecret, "scopes": scope, "redirect_uri": redirect, "client_metadata_url": metadata},
+		keys{
+			"clientId": id, "CLIENT_ID": id, "clientSecret": clientSecret, "CLIENT_SECRET": clientSecret, "scope": scope,
+			"redirectUri": redirect,
+		},
 		nil)
 }
 

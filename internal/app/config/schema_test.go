@@ -113,7 +113,7 @@ func TestSchemaAndLoaderAgree(t *testing.T) {
 
 // keysOfOAuth proves its list, since the loader ignores unknown keys there: together they fill every field.
 func keysOfOAuth(t *testing.T) []string {
-	names := []string{"client_id", "client_secret", "scopes"}
+	names := []string{"client_id", "client_secret", "scopes", "redirect_uri", "client_metadata_url"}
 	c, err := Parse("mcpServers: {a: {command: x, oauth: {" + strings.Join(names, ": x, ") + ": x}}}")
 	if err != nil {
 		t.Fatal(err)

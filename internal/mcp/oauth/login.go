@@ -169,4 +169,10 @@ type Registration struct {
 	ClientID     string   // empty: register one when signing in
 	ClientSecret string   // empty for a public client
 	Scopes       []string // empty: those that the server asks for
+	// RedirectURI is where the browser comes back, such as http://localhost:8976/callback.
+	// Without a port, a free one is added. Empty: /callback on 127.0.0.1.
+	RedirectURI string
+	// MetadataURL is the address of a client ID metadata document. It stands in for
+	// ClientID with an authorization server that reads such documents.
+	MetadataURL string
 }
