@@ -43,7 +43,7 @@ func TestEachClientsFile(t *testing.T) {
 			"b off; a x [teal $V] ROOT/p 5s"},
 		{"home/.cursor/mcp.json", `{"mcpServers": {"a": {"url": "http://h/${workspaceFolderBasename}",
 			"auth": {"CLIENT_ID": "id", "CLIENT_SECRET": "${env:V}", "scopes": ["r"]}}, "b": {"disabled": true, "args": 1}}}`,
-			"a http://h/src {id teal [r]}"},
+			"a http://h/src {id teal [r]  }"},
 		{"p/.vscode/mcp.json", `{"inputs": [], "servers": {"a": {"command": "./x", "args": ["${userHome}${/}${V}"], "env": {"B": "new"},
 			"envFile": "${workspaceFolder}/.env"}, "b": {"url": "${input:u}"}, "c": {"url": "unix:///s"},
 			"d": {"command": "x", "envFile": "none"}, "e": {"command": "x", "sandboxEnabled": true}}}`,
@@ -65,9 +65,9 @@ func TestEachClientsFile(t *testing.T) {
 			"a http://h/teal/teal http [r] 500ms; d off"},
 		{"opencode.jsonc", `{"mode": {"build": {}}, "server": {}, "mcp": {"a": {"type": "local", "command": ["x", "{env:V}"], "environment": {"K": "{file:p/src/key}"}},
 			"b": {"type": "remote", "url": "http://h", "oauth": {"clientId": "id", "scope": "r w"}}, "c": {"url": "http://h", "oauth": false}}}`,
-			"a x [teal] map[K:from-file]; b http://h {id  [r w]}; c http://h"},
+			"a x [teal] map[K:from-file]; b http://h {id  [r w]  }; c http://h"},
 		{"ours.yaml", `mcpServers: {a: {url: "http://h/${env:V}/$V", transport: sse, call_timeout: 2s, timeout: 9000, oauth: {client_id: id}}}`,
-			"a http://h/teal/$V sse {id  []} 2s"},
+			"a http://h/teal/$V sse {id  []  } 2s"},
 	} {
 		config, err := Load(write(t, filepath.Join(root, c.path), strings.ReplaceAll(c.content, "ROOT", root)))
 		if err != nil {
