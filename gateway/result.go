@@ -25,7 +25,7 @@ type Result struct {
 }
 
 func resultOf(reply postcall.Reply) Result {
-	return Result{JSON: reply.JSON, Summary: reply.Summary, Handle: reply.Handle}
+	return Result{JSON: rawjson.ToValidUnicode(reply.JSON), Summary: reply.Summary, Handle: reply.Handle}
 }
 
 // Text returns what a model would read of the result.

@@ -105,7 +105,7 @@ func salvageID(head, tail []byte) Message {
 	return m
 }
 
-// Append appends m as JSON on one line, with no line end.
+// Append appends m as JSON on one line, with no line end, in valid Unicode.
 func (m Message) Append(dst []byte) []byte {
 	start := len(dst)
 	dst = slices.Grow(dst, len(m.Params)+len(m.Result)+128)
@@ -129,6 +129,7 @@ func (m Message) Append(dst []byte) []byte {
 		dst = append(append(dst, `,"result":`...), m.Result...)
 	}
 	replaceLineEnds(dst[start:])
+	dst = append(dst[:start], rawjson.ToValidUnicode(dst[start:])...) // moves nothing if it was valid
 	return append(dst, '}')
 }
 
