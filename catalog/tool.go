@@ -56,9 +56,10 @@ func ParseTool(server string, raw json.RawMessage) (*Tool, error) {
 }
 
 // Check validates a JSON object of arguments against the tool's schema, and
-// returns the arguments to send. Those are args itself, unless a string such as
-// "8" or "true" stands where the schema allows only a number or a boolean: then
-// they are a copy that lacks those quotes. Empty args mean {}.
+// returns the arguments to send. Those are args itself if they are valid, or else
+// a copy with their only valid reading: a string such as "8", "true" or "[1]"
+// loses its quotes, and a parameter that is null but may not be is left out.
+// A required parameter may be missing if it has a default. Empty args mean {}.
 //
 // Duplicate keys are refused, and so are keys that differ from the schema's only
 // by letter case. If [Tool.SchemaError] is not nil, nothing else is checked. The

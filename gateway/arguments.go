@@ -1,12 +1,15 @@
 package gateway
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 
 	"contextweaver/catalog"
 	"contextweaver/internal/app/postcall"
 	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/results/reference"
 	"contextweaver/internal/results/view"
 )
@@ -71,13 +74,35 @@ func (r *request) dereference(
 func (r *request) validate(_ context.Context, call *invocation) error {
 	checked, err := call.tool.Check(call.finalArgs)
 	if err != nil {
-		return invalidArgs(call.tool, err)
+		return invalidArgs(call.tool, call.withEmptyArgsAdvice(err))
+	}
+	if !bytes.Equal(checked, call.finalArgs) {
+		r.pipeline.Amend(&call.Call, withReferences(checked, call.Args))
 	}
 	call.finalArgs = checked
 	if err := call.tool.SchemaError(); err != nil {
 		r.log.Warn("calling a tool unvalidated, since its schema cannot be compiled", "tool", call.ToolID, "error", err)
 	}
 	return nil
+}
+
+// withReferences returns checked arguments for the record, where a handle says more than the data that it stood for.
+func withReferences(checked, sent json.RawMessage) json.RawMessage {
+	for key, value := range rawjson.Members(sent) {
+		if bytes.Contains(value, []byte(`"$artifact"`)) {
+			checked = rawjson.Set(checked, string(key), value)
+		}
+	}
+	return checked
+}
+
+// withEmptyArgsAdvice tells of the string form of args. Some providers let a model
+// write only the fields that a schema names, and that of args names none.
+func (call *invocation) withEmptyArgsAdvice(err error) error {
+	if call.direct || rawjson.Extend(call.Args) != nil {
+		return err
+	}
+	return fmt.Errorf(`%w (args came empty; if you filled it in, send it as a JSON string, such as "{\"key\":1}")`, err)
 }
 
 // invalidArgs returns the fault for bad arguments. It includes a short schema, which saves the agent a lookup.

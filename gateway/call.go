@@ -42,6 +42,8 @@ type invocation struct {
 	postcall.Call
 	// readOnly refuses a tool that is not known to be read-only.
 	readOnly bool
+	// direct is set if the agent called the tool by its listed name, and not through tool_execute.
+	direct bool
 	// send, if set, is used in place of sending Method, under that method's grants and policies.
 	send sendFunc
 	// rejection is a fault that was found before the call could begin. It is reported and recorded like any other.

@@ -85,7 +85,9 @@ func (r *request) callDirect(ctx context.Context, name string, args json.RawMess
 		return nil, protocol.Errorf(jsonrpc.CodeInvalidParams,
 			"unknown tool %q; use a name from tools/list", safetext.Clip(name, 100))
 	}
-	reply := r.execute(ctx, Call{ToolID: tool.ID, Args: args})
+	call := newInvocation(Call{ToolID: tool.ID, Args: withoutClientParam(tool, args)})
+	call.direct = true
+	reply := r.invoke(ctx, call)
 	if remote := r.remoteError(reply); remote != nil {
 		return nil, remote
 	}

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"contextweaver/catalog"
+	"contextweaver/internal/base/argschema"
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/base/safetext"
@@ -21,6 +23,18 @@ type param struct {
 }
 
 const required, optional = true, false
+
+// clientParam is an argument that Gemini CLI adds to every tool, acts on itself, and sends all the same.
+const clientParam = "wait_for_previous"
+
+// withoutClientParam returns the arguments of a listed tool, less clientParam unless the tool declares it.
+func withoutClientParam(tool *catalog.Tool, args json.RawMessage) json.RawMessage {
+	isClientParam := func(p argschema.Param) bool { return p.Name == clientParam }
+	if rawjson.Get(args, clientParam) == nil || slices.ContainsFunc(argschema.Params(tool.InputSchema), isClientParam) {
+		return args
+	}
+	return rawjson.Without(args, clientParam).Bytes()
+}
 
 // decodeParams reads arguments as models really send them: 8 for "8" and the
 // reverse, null for absent. An unknown name is refused, since it is most likely
@@ -39,6 +53,7 @@ func decodeParams(tool string, args json.RawMessage, params []param) error {
 		i := slices.IndexFunc(params, func(p param) bool { return p.name == string(key) })
 		switch {
 		case len(faults) >= maxFaults: // enough has been said
+		case string(key) == clientParam:
 		case i < 0:
 			faults = append(faults, fmt.Sprintf("%q is not one of its arguments", safetext.Clip(string(key), 60)))
 		case seen[i]:

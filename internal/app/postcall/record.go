@@ -39,6 +39,12 @@ func (p *Pipeline) Begin(call *Call) {
 	call.Event.Args = p.maskArgs(call)
 }
 
+// Amend replaces the arguments of a call that has begun, in its event too.
+func (p *Pipeline) Amend(call *Call, args json.RawMessage) {
+	call.Args = args
+	call.Event.Args = p.maskArgs(call)
+}
+
 // BeginLookup starts the event of a lookup: a use of tool_browse, tool_hydrate or tool_view.
 func (p *Pipeline) BeginLookup(who *identity.Principal, tool string) audit.Event {
 	event := p.newEvent(audit.Lookup, who, identity.Source{ToolID: tool})

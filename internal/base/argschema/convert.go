@@ -1,6 +1,7 @@
 package argschema
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 	"strings"
@@ -13,73 +14,109 @@ import (
 
 // Conversion follows the validator's complaints, so valid arguments never change.
 
-// A quotedValue is a string in the arguments that holds a number or a boolean.
-type quotedValue struct {
-	text       []byte
-	start, end int // in the arguments, quotes included
+// An edit is the one other reading of a part of the arguments: a string that
+// holds JSON loses its quotes, and a parameter that is null is left out.
+type edit struct {
+	start, end int    // in the arguments
+	text       []byte // that takes their place; nil removes a member
 }
 
-// isNumberOrBoolean reports whether text is exactly such a JSON value. "007" is not.
-func isNumberOrBoolean(text []byte) bool {
+// quotedJSON returns the value that the text of a string may stand for, or nil. "007" stands for none.
+// A list or an object is not checked yet, since it may be long and is seldom wanted.
+func quotedJSON(text []byte) []byte {
+	text = bytes.TrimSpace(text)
+	switch string(text) {
+	case "true", "false", "null":
+		return text
+	case "True", "False": // as Python prints them
+		return bytes.ToLower(text)
+	}
 	end, ok := rawjson.SkipNumber(text, 0)
 	isNumber := ok && end == len(text)
-	return isNumber || isBoolean(text)
+	if isNumber || rawjson.Kind(text) == '[' || rawjson.Kind(text) == '{' {
+		return text
+	}
+	return nil
 }
 
-func isBoolean(text []byte) bool {
-	return string(text) == "true" || string(text) == "false"
+func asksFor(s *jsonschema.Schema, typeName string) bool {
+	return s.Types != nil && slices.Contains(s.Types.ToStrings(), typeName)
 }
 
-func asksForString(s *jsonschema.Schema) bool {
-	return s.Types != nil && slices.Contains(s.Types.ToStrings(), "string")
+func asksForString(s *jsonschema.Schema) bool { return asksFor(s, "string") }
+
+func asksForNull(s *jsonschema.Schema) bool {
+	inEnum := s.Enum != nil && slices.Contains(s.Enum.Values, nil)
+	isConst := s.Const != nil && *s.Const == nil
+	return asksFor(s, "null") || inEnum || isConst
 }
 
 func pathKey(path []string) string {
 	return strings.Join(path, "\x00")
 }
 
-// wantedUnquoted returns those of the quoted values that failed for being strings.
-func wantedUnquoted(failure *jsonschema.ValidationError, quoted map[string]quotedValue) []quotedValue {
-	wanted := map[string]quotedValue{}
+// wantedEdits returns those of the possible edits that answer a complaint.
+func wantedEdits(failure *jsonschema.ValidationError, possible map[string]edit) []edit {
+	wanted := map[string]edit{}
 	var visit func(*jsonschema.ValidationError)
 	visit = func(failure *jsonschema.ValidationError) {
 		key := pathKey(failure.InstanceLocation)
-		if value, ok := quoted[key]; ok && wantsUnquoted(failure.ErrorKind, value.text) {
-			wanted[key] = value
+		e, ok := possible[key]
+		if ok && e.answers(failure.ErrorKind) {
+			wanted[key] = e
 		}
 		for _, cause := range failure.Causes {
 			visit(cause)
 		}
 	}
 	visit(failure)
+	maps.DeleteFunc(wanted, func(_ string, e edit) bool { return e.text != nil && !rawjson.Valid(e.text) })
 	return slices.Collect(maps.Values(wanted))
 }
 
-func wantsUnquoted(complaint jsonschema.ErrorKind, text []byte) bool {
-	isText := func(value any) bool { return literal(value) == string(text) }
+func (e edit) answers(complaint jsonschema.ErrorKind) bool {
+	isText := func(value any) bool { return literal(value) == string(e.text) }
+	removes := e.text == nil
 	switch complaint := complaint.(type) {
 	case *kind.Type:
-		if isBoolean(text) {
-			return slices.Contains(complaint.Want, "boolean")
-		}
-		return slices.Contains(complaint.Want, "number") || slices.Contains(complaint.Want, "integer")
+		return removes || slices.ContainsFunc(complaint.Want, e.hasType)
 	case *kind.Enum:
-		return slices.ContainsFunc(complaint.Want, isText)
+		return removes || slices.ContainsFunc(complaint.Want, isText)
 	case *kind.Const:
-		return isText(complaint.Want)
+		return removes || isText(complaint.Want)
 	}
 	return false
 }
 
-// unquote returns a copy of args in which the given values have lost their quotes.
-func unquote(args []byte, quoted []quotedValue) []byte {
-	slices.SortFunc(quoted, func(a, b quotedValue) int { return a.start - b.start })
-	converted := make([]byte, 0, len(args))
-	copied := 0
-	for _, value := range quoted {
-		converted = append(converted, args[copied:value.start]...)
-		converted = append(converted, value.text...)
-		copied = value.end
+func (e edit) hasType(name string) bool {
+	switch rawjson.Kind(e.text) {
+	case '{':
+		return name == "object"
+	case '[':
+		return name == "array"
+	case 't', 'f':
+		return name == "boolean"
+	case 'n':
+		return name == "null"
 	}
-	return append(converted, args[copied:]...)
+	return name == "number" || name == "integer"
+}
+
+// applyEdits returns a copy of args with the edits made, and every other byte as it was.
+func applyEdits(args []byte, edits []edit) []byte {
+	slices.SortFunc(edits, func(a, b edit) int { return a.start - b.start })
+	edited := make([]byte, 0, len(args))
+	copied := 0
+	for _, e := range edits {
+		edited = append(edited, args[copied:max(copied, e.start)]...)
+		edited = append(edited, e.text...)
+		copied = e.end
+		// A member goes with the comma before it. The first has none, and takes the one after it.
+		wasFirst := e.text == nil && edited[len(edited)-1] == '{'
+		next := rawjson.SkipSpace(args, copied)
+		if wasFirst && args[next] == ',' {
+			copied = next + 1
+		}
+	}
+	return append(edited, args[copied:]...)
 }

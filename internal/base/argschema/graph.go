@@ -22,6 +22,7 @@ type graph struct {
 	inPlace   map[*jsonschema.Schema]schemas // a schema, and all that it applies to the same value
 	size      int                            // the total length of inPlace
 	validates bool
+	defaults  bool // some part of the schema has one
 }
 
 func newGraph(root *jsonschema.Schema) (*graph, error) {
@@ -30,6 +31,7 @@ func newGraph(root *jsonschema.Schema) (*graph, error) {
 	for queue := (schemas{root}); len(queue) > 0; queue = queue[1:] {
 		s := queue[0]
 		simplify(s)
+		g.defaults = g.defaults || s.Default != nil
 		if err := g.expand(s); err != nil {
 			return nil, err
 		}

@@ -76,7 +76,7 @@ func normalize(value any) {
 		needless := value == nil || (!isObject && isAnnotation(keyword))
 		mistyped := keyword == "required" && !isList(value)
 		switch {
-		case keyword == "const": // data, which may be null
+		case keyword == "const" || keyword == "default": // data, which may be null
 		case needless || mistyped:
 			delete(schema, keyword)
 		case keyword == "enum": // data, not schemas

@@ -17,9 +17,11 @@ const (
 type Param struct {
 	Name        string
 	Description string
-	Required    bool
+	Required    bool     // it is listed as such, and has no default
 	Types       []string // JSON Schema's names, less "null"; an array of strings is "string[]"
 	Values      [][]byte // the raw JSON of its enum or constants, less null
+
+	hasDefault bool
 }
 
 // Params lists the parameters of a schema in its own order, without compiling
@@ -27,6 +29,9 @@ type Param struct {
 func Params(raw []byte) []Param {
 	l := paramLister{root: raw, room: maxParamBytes, positions: map[string]int{}}
 	l.object(raw, true, 0)
+	for i, p := range l.params {
+		l.params[i].Required = p.Required && !p.hasDefault
+	}
 	return l.params
 }
 
@@ -101,6 +106,8 @@ func (l *paramLister) describe(p *Param, raw []byte, depth int) {
 			for name := range rawjson.Elements(value) {
 				l.addType(p, name, raw, depth)
 			}
+		case "default":
+			p.hasDefault = true
 		case "const":
 			p.addValue(value)
 		case "enum":

@@ -28,8 +28,9 @@ type reader struct {
 	graph     *graph
 	cursor    *rawjson.Cursor // before the next value to read
 	path      []string
-	steps     int                    // that the validator may still take
-	quoted    map[string]quotedValue // strings that could be converted, by pathKey
+	steps     int                // that the validator may still take
+	edits     map[string]edit    // that could be made, by pathKey
+	objects   map[string]schemas // what applies to each object, by pathKey, if the schema has defaults
 	faults    []fault
 	abandoned bool // the arguments must not reach the validator
 }
@@ -55,8 +56,9 @@ func (r *reader) value(applied schemas) any {
 	case '"':
 		return r.text(applied)
 	case 't', 'f':
-		return r.cursor.Kind() == 't'
+		return r.cursor.Value()[0] == 't'
 	case 'n':
+		r.cursor.Value()
 		return nil
 	}
 	r.steps -= enumValues(applied)
@@ -68,16 +70,27 @@ func (r *reader) value(applied schemas) any {
 }
 
 func (r *reader) object(applied schemas) map[string]any {
+	r.noteObject(applied)
 	object := map[string]any{}
+	start := r.cursor.Offset() + len("{") // of the next member, with its comma
 	for rawKey := range r.cursor.Members() {
 		key := string(rawKey)
 		r.path = append(r.path, key)
-		if _, repeated := object[key]; repeated {
+		_, repeated := object[key]
+		if repeated {
 			r.fault("duplicate key; give it once")
 		} else if name := r.otherSpelling(key, applied); name != "" {
 			r.fault("wrong letter case; the key is " + quote(name))
 		}
-		object[key] = r.value(r.memberSchemas(applied, key))
+		member := r.memberSchemas(applied, key)
+		isNull := r.cursor.Kind() == 'n'
+		object[key] = r.value(member)
+		if repeated {
+			delete(r.edits, pathKey(r.path)) // leaving one out would hide the fault
+		} else if isNull && declares(applied, key) && !slices.ContainsFunc(member, asksForNull) {
+			r.allow(edit{start: start, end: r.cursor.Offset()})
+		}
+		start = r.cursor.Offset()
 		r.path = r.path[:len(r.path)-1]
 		if r.abandoned {
 			break
@@ -103,13 +116,34 @@ func (r *reader) text(applied schemas) string {
 	r.steps -= enumValues(applied) / cheapSteps
 	start := r.cursor.Offset()
 	text := rawjson.Unquote(r.cursor.Value())
-	if len(applied) > 0 && isNumberOrBoolean(text) && !slices.ContainsFunc(applied, asksForString) {
-		if r.quoted == nil {
-			r.quoted = map[string]quotedValue{}
-		}
-		r.quoted[pathKey(r.path)] = quotedValue{text: text, start: start, end: r.cursor.Offset()}
+	value := quotedJSON(text)
+	if value != nil && len(applied) > 0 && !slices.ContainsFunc(applied, asksForString) {
+		r.allow(edit{start: start, end: r.cursor.Offset(), text: value})
 	}
 	return string(text)
+}
+
+// allow notes an edit of the value just read, to be made if the validator complains of it.
+func (r *reader) allow(e edit) {
+	if r.edits == nil {
+		r.edits = map[string]edit{}
+	}
+	r.edits[pathKey(r.path)] = e
+}
+
+func (r *reader) noteObject(applied schemas) {
+	if !r.graph.defaults || len(applied) == 0 {
+		return
+	}
+	if r.objects == nil {
+		r.objects = map[string]schemas{}
+	}
+	r.objects[pathKey(r.path)] = applied
+}
+
+// declares reports whether key names a parameter. In a free-form map, null may well be data.
+func declares(object schemas, key string) bool {
+	return slices.ContainsFunc(object, func(s *jsonschema.Schema) bool { return s.Properties[key] != nil })
 }
 
 func enumValues(applied schemas) (n int) {

@@ -46,8 +46,10 @@ func (s *Schema) Err() error {
 }
 
 // Check validates an object of arguments, and returns the arguments to send:
-// args itself, or a copy in which strings such as "8" and "true" have lost
-// their quotes because the schema wants a number or a boolean there.
+// args itself if they are valid, or else a copy that has their only valid reading.
+// There, strings such as "8", "true" and "[1]" have lost their quotes, and
+// parameters that are null but may not be are left out. A required parameter
+// may be missing if it has a default.
 //
 // Duplicate keys, and keys that differ from the schema's only by letter case,
 // are refused even if the schema cannot be compiled.
@@ -63,9 +65,9 @@ func (s *Schema) Check(args []byte) (checked []byte, err error) {
 	return g.check(args)
 }
 
-// maxConversionRounds is above one because a converted value can satisfy an
-// "if" and so bring more of the schema into play.
-const maxConversionRounds = 3
+// maxConversionRounds is above one because a converted value can hold others
+// to convert, or satisfy an "if" and so bring more of the schema into play.
+const maxConversionRounds = 4
 
 func (g *graph) check(args []byte) ([]byte, error) {
 	for round := 0; ; round++ {
@@ -75,15 +77,15 @@ func (g *graph) check(args []byte) ([]byte, error) {
 			return r.verdict(args)
 		}
 		failure := g.validate(value)
-		if failure == nil {
+		if failure == nil || g.excuseDefaults(failure, r.objects) {
 			return r.verdict(args)
 		}
-		wanted := wantedUnquoted(failure, r.quoted)
+		wanted := wantedEdits(failure, r.edits)
 		if len(wanted) == 0 || round == maxConversionRounds {
 			r.faults = append(r.faults, explain(failure)...)
 			return r.verdict(args)
 		}
-		args = unquote(args, wanted)
+		args = applyEdits(args, wanted)
 	}
 }
 

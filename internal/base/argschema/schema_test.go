@@ -165,6 +165,7 @@ func TestAUnionIsExplainedByTheCaseThatWasMeant(t *testing.T) {
 // FuzzCheck holds that nothing panics, and that what passes is JSON which passes again unchanged.
 func FuzzCheck(f *testing.F) {
 	f.Add(booking, `{"city":"x","seats":"8","legs":[{"km":"1"}]}`)
+	f.Add(mail, `{"kind":null,"to":"[]","filter":"{\"size\":null}"}`)
 	f.Add(property(`{"nullable":true,"enum":[{},[]],"items":[{"$ref":"#"}],"required":true}`), `{"a":[{}]}`)
 	f.Fuzz(func(t *testing.T, schema, args string) {
 		Params([]byte(schema))
@@ -187,6 +188,26 @@ func BenchmarkCheck(b *testing.B) {
 	for b.Loop() {
 		if _, err := s.Check(args); err != nil {
 			b.Fatal(err)
+		}
+	}
+}
+
+func TestIsPortable(t *testing.T) {
+	for schema, want := range map[string]bool{
+		`{"type":"string","nullable":true,"pattern":"^(?:[a-z\\-]{2,}|\\p{L}\\.)$"}`: true,
+		`{"properties":{"id":{},"pattern":{},"nullable":{}}}`:                        true,
+
+		`{"$ref":"#/nowhere"}`:                false,
+		`{"type":"text"}`:                     false,
+		`{"required":true}`:                   false,
+		`{"nullable":true}`:                   false,
+		`{"id":"x"}`:                          false,
+		`{"pattern":"^a\\-b"}`:                false,
+		`{"pattern":"(?i)a"}`:                 false,
+		`{"patternProperties":{"{name}":{}}}`: false,
+	} {
+		if got := IsPortable([]byte(property(schema))); got != want {
+			t.Errorf("%s: got %v", schema, got)
 		}
 	}
 }
