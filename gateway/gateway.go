@@ -50,6 +50,9 @@ type Options struct {
 	Mode string
 	// Servers run in this process, by name, beside those of the config.
 	Servers map[string]*mcp.Server
+	// ExpectAgent says that [Gateway.Serve] is called next. Servers then wait, for 2 s at most,
+	// to be told what that agent can do. Otherwise they may be told what agents usually can.
+	ExpectAgent bool
 	// Logger gets the gateway's log, with configured secrets masked; nil discards it.
 	Logger *slog.Logger
 }
@@ -59,16 +62,17 @@ const closeWait = time.Second
 
 // A Gateway stands between agents and MCP servers. It is safe for concurrent use.
 type Gateway struct {
-	opts     Options
-	log      *slog.Logger
-	services *services.Services
-	fleets   *fleet.Manager
-	inbound  *inbound.Server
-	metrics  *telemetry.Metrics
-	tracer   *telemetry.Tracer
-	limiter  authn.Limiter
-	inFlight inflight.Counter
-	exposed  atomic.Bool // it serves beyond loopback
+	opts      Options
+	log       *slog.Logger
+	services  *services.Services
+	fleets    *fleet.Manager
+	inbound   *inbound.Server
+	metrics   *telemetry.Metrics
+	tracer    *telemetry.Tracer
+	limiter   authn.Limiter
+	inFlight  inflight.Counter
+	exposed   atomic.Bool // it serves beyond loopback
+	listening atomic.Bool // it has served HTTP
 
 	current    atomic.Pointer[setup]
 	reloading  sync.Mutex // held to replace current, and guards allSecrets
@@ -110,6 +114,7 @@ func Open(ctx context.Context, opts Options) (*Gateway, error) {
 		StateDir:      stateDir,
 		InProcess:     opts.Servers,
 		ReservedNames: []string{browseTool, hydrateTool, executeTool, executeReadOnlyTool, viewTool},
+		Shared:        g.isShared,
 		Agents:        g.inbound,
 		Logger:        g.log,
 	})
@@ -118,6 +123,11 @@ func Open(ctx context.Context, opts Options) (*Gateway, error) {
 		g.fleets.Follow(ctx, func(tools *catalog.Catalog) { g.embedTools(ctx, tools) })
 	})
 	return g, nil
+}
+
+// isShared reports whether principals can reach the gateway.
+func (g *Gateway) isShared() bool {
+	return g.listening.Load() && g.current.Load().auth.Enabled()
 }
 
 // embedTools has new tools embedded before the first search needs them.
@@ -142,7 +152,8 @@ func (g *Gateway) inboundOptions() inbound.Options {
 		InputSchema: func(ctx context.Context, tool string) json.RawMessage {
 			return g.newRequest(ctx).directSchema(tool)
 		},
-		Instructions: func(ctx context.Context) string { return g.newRequest(ctx).instructions() },
+		Instructions: func(ctx context.Context, _ int64) string { return g.newRequest(ctx).instructions() },
+		ExpectAgent:  g.opts.ExpectAgent,
 		Owner:        func(ctx context.Context) string { return g.newRequest(ctx).principalKey() },
 		RootsChanged: func() { g.current.Load().fleet.AnnounceRoots() },
 		Logger:       g.log,

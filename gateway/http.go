@@ -24,6 +24,7 @@ func (g *Gateway) ServeListener(ctx context.Context, listener net.Listener) erro
 	if err := g.expose(listener.Addr()); err != nil {
 		return err
 	}
+	g.listening.Store(true)
 	scheme := "http"
 	if g.current.Load().certificate != nil {
 		scheme = "https"

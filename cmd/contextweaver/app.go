@@ -26,7 +26,10 @@ type app struct {
 	json       bool
 
 	parsed bool // the command line was understood
-	log    *slog.Logger
+
+	// expectAgent is set by a command that serves one agent on standard input and output.
+	expectAgent bool
+	log         *slog.Logger
 }
 
 // prepare runs before every command. It checks the shared flags and makes the logger.
@@ -67,10 +70,11 @@ func (a *app) withJSON(cmd *cobra.Command) *cobra.Command {
 // withGateway opens the gateway, runs use on it, and closes it.
 func (a *app) withGateway(cmd *cobra.Command, use func(*gateway.Gateway) error) error {
 	g, err := gateway.Open(cmd.Context(), gateway.Options{
-		ConfigFile: a.configFile,
-		StateDir:   a.stateDir,
-		Mode:       a.mode,
-		Logger:     a.log,
+		ConfigFile:  a.configFile,
+		StateDir:    a.stateDir,
+		Mode:        a.mode,
+		ExpectAgent: a.expectAgent,
+		Logger:      a.log,
 	})
 	if err != nil {
 		return err

@@ -26,6 +26,7 @@ func (a *app) serve() *cobra.Command {
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 			hangups := make(chan os.Signal, 1)
 			signal.Notify(hangups, syscall.SIGHUP)
+			a.expectAgent = address == ""
 			return a.withGateway(cmd, func(g *gateway.Gateway) error {
 				go reloadOn(cmd.Context(), hangups, g)
 				if address == "" {

@@ -45,8 +45,10 @@ type Options struct {
 	InProcess map[string]*mcp.Server
 	// ReservedNames are never given to a tool in [DirectTools].
 	ReservedNames []string
-	Agents        Agents
-	Logger        *slog.Logger
+	// Shared reports whether principals can reach the gateway now; nil means never.
+	Shared func() bool
+	Agents Agents
+	Logger *slog.Logger
 }
 
 // A Manager starts fleets, and follows the changes of the active one.
@@ -113,28 +115,39 @@ func (m *Manager) reusablePool(cfg *config.Config, s *Server) *pool {
 	sameServer := old.Fingerprint == s.Fingerprint && old.Transport == s.Transport && old.PerPrincipal == s.PerPrincipal
 	sameLimits := old.CallTimeout == s.CallTimeout &&
 		active.config.Firewall.MaxResultBytes == cfg.Firewall.MaxResultBytes
-	if sameServer && sameLimits {
-		return old.pool
+	if !sameServer || !sameLimits || old.pool == nil {
+		return nil
 	}
-	return nil
+	// A server remembers roots, so one that has a client's must start afresh before principals share it.
+	gainsPrincipals := hasPrincipals(cfg) && !hasPrincipals(active.config)
+	if gainsPrincipals && !s.PerPrincipal && old.pool.shared.HasRoots() {
+		return nil
+	}
+	return old.pool
 }
+
+func hasPrincipals(cfg *config.Config) bool { return len(cfg.Principals) > 0 || cfg.OIDC.Issuer != "" }
 
 func (m *Manager) startPool(cfg *config.Config, s *Server) *pool {
 	opts := m.supervisorOptions(cfg, s)
-	p := &pool{shared: m.open(opts), personal: map[string]*Connection{}}
+	standing := m.opts.Agents.Standing()
+	if !s.PerPrincipal { // otherwise only the local owner makes calls over this connection
+		standing.Shared = m.opts.Shared
+	}
+	p := &pool{shared: m.open(&Connection{}, standing, opts), personal: map[string]*Connection{}}
 	p.openPersonal = func() *Connection {
 		// Only the shared connection feeds the catalog.
 		personal := opts
 		personal.Memory = p.shared.Memory()
 		personal.OnChange = nil
-		return m.open(personal)
+		user := newFirstUser()
+		return m.open(&Connection{firstUser: user}, user.standing(m.opts.Agents.Standing()), personal)
 	}
 	return p
 }
 
-func (m *Manager) open(opts supervisor.Options) *Connection {
-	c := &Connection{}
-	c.Server = supervisor.Start(protocol.WithCaller(m.lifetime, m.standingCaller(c)), opts)
+func (m *Manager) open(c *Connection, standing *protocol.Caller, opts supervisor.Options) *Connection {
+	c.Server = supervisor.Start(protocol.WithCaller(m.lifetime, m.standingCaller(c, standing)), opts)
 	return c
 }
 
@@ -168,8 +181,7 @@ func (m *Manager) supervisorOptions(cfg *config.Config, s *Server) supervisor.Op
 }
 
 // standingCaller routes the notifications that a server sends outside any call.
-func (m *Manager) standingCaller(c *Connection) *protocol.Caller {
-	caller := m.opts.Agents.Standing()
+func (m *Manager) standingCaller(c *Connection, caller *protocol.Caller) *protocol.Caller {
 	notifyAgent := caller.Notify
 	caller.Notify = func(method string, params json.RawMessage) {
 		switch method {

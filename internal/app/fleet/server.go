@@ -76,6 +76,7 @@ func (s *Server) List(ctx context.Context, principal, method, member string) ([]
 		return nil, err
 	}
 	defer release()
+	conn.firstUser.note(ctx)
 	if conn != s.pool.shared && s.Err() == nil {
 		_ = conn.Wait(ctx) // it may only now be starting; if it fails, it has nothing to list
 	}

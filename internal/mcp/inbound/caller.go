@@ -1,6 +1,7 @@
 package inbound
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -23,7 +24,7 @@ func (s *session) legacyCaller(meta json.RawMessage, out stream) *protocol.Calle
 		capabilities = protocol.Empty
 	}
 	return &protocol.Caller{
-		Client: s, Meta: meta, LogLevel: level,
+		Client: s, Conversation: s.conversation, Meta: meta, LogLevel: level,
 		Capabilities: func() json.RawMessage { return capabilities },
 		// Until it sets a level, such an agent gets whatever logs a server chooses to send.
 		Notify: func(method string, params json.RawMessage) { notify(out, meta, cmp.Or(level, "debug"), method, params) },
@@ -31,17 +32,58 @@ func (s *session) legacyCaller(meta json.RawMessage, out stream) *protocol.Calle
 			if !canAnswer(capabilities, method, params) {
 				return nil, cannotAnswer(method)
 			}
-			return s.ask(ctx, out, method, params)
+			if method == protocol.ListRoots {
+				return s.askRoots(ctx, out, params)
+			}
+			return s.ask(ctx, out, method, legacyQuestion(method, params))
 		},
 	}
 }
 
-// standingCaller returns the caller for messages that belong to no request, or nil before initialize.
+// standingCaller returns the caller for messages that belong to no request, or nil until the agent has spoken.
+// A modern agent can be sent none.
 func (s *session) standingCaller() *protocol.Caller {
-	if !s.initialized() {
+	if s.initialized() {
+		return s.legacyCaller(nil, s.standing)
+	}
+	declared := s.declared.Load()
+	if declared == nil {
 		return nil
 	}
-	return s.legacyCaller(nil, s.standing)
+	return &protocol.Caller{
+		Capabilities: func() json.RawMessage { return *declared },
+		Notify:       func(string, json.RawMessage) {},
+		Ask:          refuseToAsk,
+	}
+}
+
+// introduce notes what the agent on stdio says that it can do, for the servers that wait to hear it.
+func (s *session) introduce(capabilities json.RawMessage) {
+	if s.server.stdioSession.Load() != s {
+		return
+	}
+	if known := s.declared.Load(); known == nil || !bytes.Equal(*known, capabilities) {
+		s.declared.Store(new(json.RawMessage(bytes.Clone(capabilities))))
+	}
+	s.server.markIntroduced()
+}
+
+// askRoots asks for the agent's roots. Those of one that announces changes are kept until it does.
+func (s *session) askRoots(ctx context.Context, out stream, params json.RawMessage) (json.RawMessage, error) {
+	s.mu.Lock()
+	roots, changes := s.roots, s.rootsChanges
+	announces := rawjson.Kind(rawjson.Get(s.capabilities, "roots", "listChanged")) == 't'
+	s.mu.Unlock()
+	if roots != nil {
+		return roots, nil
+	}
+	roots, err := s.ask(ctx, out, protocol.ListRoots, params)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err == nil && announces && changes == s.rootsChanges {
+		s.roots = bytes.Clone(roots)
+	}
+	return roots, err
 }
 
 // ask sends the agent a request, and waits for its response.
@@ -115,4 +157,8 @@ func canAnswer(capabilities json.RawMessage, method string, params json.RawMessa
 
 func cannotAnswer(method string) error {
 	return protocol.Errorf(jsonrpc.CodeMethodNotFound, "the client does not answer %s", method)
+}
+
+func refuseToAsk(_ context.Context, method string, _ json.RawMessage) (json.RawMessage, error) {
+	return nil, cannotAnswer(method)
 }

@@ -51,7 +51,7 @@ func newFixture() *fixture {
 	f.Server = NewServer(Options{
 		Handle:       f.handle,
 		Subscribe:    f.subscribe,
-		Instructions: func(context.Context) string { return "be brief" },
+		Instructions: func(context.Context, int64) string { return "be brief" },
 		RootsChanged: func() {},
 		InputSchema:  func(context.Context, string) json.RawMessage { return nil },
 		Owner:        func(ctx context.Context) string { return fmt.Sprint(ctx.Value(ownerKey{})) },

@@ -46,7 +46,7 @@ type round struct {
 }
 
 func (r *round) notify(method string, params json.RawMessage) {
-	if r != nil {
+	if r != nil && method != protocol.ElicitationDone { // the modern era has no such notice
 		notify(r.out, r.meta, rawjson.GetString(r.meta, mcp.MetaKeyLogLevel), method, params)
 	}
 }
@@ -70,18 +70,17 @@ func (s *session) serveModern(
 		return s.server.resume(ctx, m.Method, state, continuation.Responses, now)
 	}
 	capabilities := rawjson.Get(meta, mcp.MetaKeyClientCapabilities)
-	mayAsk := m.Method == protocol.CallTool || m.Method == protocol.GetPrompt || m.Method == protocol.ReadResource
+	mayAsk := protocol.MayAsk(m.Method)
 	caller := &protocol.Caller{
 		Client:       s,
+		Conversation: s.conversation,
 		Meta:         meta,
 		LogLevel:     rawjson.GetString(meta, mcp.MetaKeyLogLevel),
 		Rounds:       mayAsk,
 		Continuation: continuation,
 		Capabilities: func() json.RawMessage { return capabilities },
 		Notify:       now.notify,
-		Ask: func(_ context.Context, method string, _ json.RawMessage) (json.RawMessage, error) {
-			return nil, cannotAnswer(method)
-		},
+		Ask:          refuseToAsk,
 	}
 	if !mayAsk || string(capabilities) == "{}" {
 		return s.server.opts.Handle(protocol.WithCaller(ctx, caller), m.Method, m.Params)
@@ -121,7 +120,7 @@ func (s *Server) startResumable(
 	}
 	go func() {
 		defer cancel()
-		result, err := s.handleSafely(protocol.WithCaller(ctx, caller), m)
+		result, err := s.handleWithVisits(protocol.WithCaller(ctx, caller), m)
 		call.outcome <- protocol.Reply(nil, result, err)
 	}()
 	return call
@@ -174,7 +173,7 @@ type parkedCalls struct {
 // park keeps a call, and returns the result that asks its open question.
 func (p *parkedCalls) park(call *resumableCall) json.RawMessage {
 	state := parkedPrefix + rand.Text()
-	request := rawjson.Object{}.String("method", call.open.method).Raw("params", rawjson.Extend(call.open.params).Bytes()).Bytes()
+	request := rawjson.Object{}.String("method", call.open.method).Raw("params", modernQuestion(call.open.params)).Bytes()
 	call.round.Store(nil)
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/mcp/protocol"
@@ -17,10 +18,13 @@ func (s *session) serve(ctx context.Context, m protocol.Message, out stream) (re
 	defer s.server.recoverPanic(m.Method, &err)
 	meta := rawjson.Get(m.Params, "_meta")
 	modern, wellFormed := eraOf(meta)
+	if modern && wellFormed {
+		s.introduce(rawjson.Get(meta, mcp.MetaKeyClientCapabilities))
+	}
 	switch {
 	case !wellFormed, m.Method == protocol.Discover, modern && isSessionMethod(m.Method):
 		// The SDK knows the right answer, or the right error, for each of these.
-		return protocol.Consult(ctx, s.server.sdk(ctx), m.Method, m.Params)
+		return protocol.Consult(ctx, s.server.sdk(ctx, s.conversation), m.Method, m.Params)
 	case !modern:
 		return s.serveLegacy(ctx, m, meta, out)
 	case m.Method == protocol.Listen:
@@ -29,7 +33,7 @@ func (s *session) serve(ctx context.Context, m protocol.Message, out stream) (re
 		result, err = s.serveModern(ctx, m, meta, out)
 	}
 	if err != nil {
-		return nil, err
+		return nil, modernError(m.Method, err)
 	}
 	return withModernFields(m.Method, result), nil
 }
@@ -73,17 +77,19 @@ func (s *session) serveLegacy(
 	case protocol.Subscribe, protocol.Unsubscribe:
 		return protocol.Empty, s.subscribe(ctx, rawjson.GetString(m.Params, "uri"), m.Method == protocol.Subscribe)
 	}
-	return s.server.opts.Handle(protocol.WithCaller(ctx, s.legacyCaller(meta, out)), m.Method, m.Params)
+	result, err := s.server.opts.Handle(protocol.WithCaller(ctx, s.legacyCaller(meta, out)), m.Method, m.Params)
+	return legacyResult(result), err
 }
 
 func (s *session) initialize(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
-	result, err := protocol.Consult(ctx, s.server.sdk(ctx), protocol.Initialize, params)
+	result, err := protocol.Consult(ctx, s.server.sdk(ctx, s.conversation), protocol.Initialize, params)
 	if err != nil {
 		return nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.capabilities = rawjson.Extend(rawjson.Get(params, "capabilities")).Bytes()
+	s.introduce(s.capabilities)
 	if s.listener == nil {
 		changes := []string{protocol.ToolsChanged, protocol.PromptsChanged, protocol.ResourcesChanged}
 		listener := s.server.newListener(nil, changes)

@@ -31,8 +31,10 @@ const MaxRequestBytes = 32 << 20
 type Options struct {
 	// Handle answers a request. Its context holds the request's [protocol.Caller].
 	Handle func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error)
-	// Instructions tells a connecting agent how to use the server.
-	Instructions func(ctx context.Context) string
+	// Instructions tells a connecting agent how to use the server. See [protocol.Caller] for the conversation.
+	Instructions func(ctx context.Context, conversation int64) string
+	// ExpectAgent says that [Server.ServeStream] is about to be called.
+	ExpectAgent bool
 	// Subscribe has updated called with each update of a resource, until stop is.
 	Subscribe func(ctx context.Context, uri string, updated func(params json.RawMessage)) (stop func(), err error)
 	// RootsChanged is called when the stdio agent's roots become known or change.
@@ -49,6 +51,10 @@ type Server struct {
 	opts         Options
 	parked       parkedCalls
 	stdioSession atomic.Pointer[session] // the agent on standard input and output, if there is one
+	// introduced is closed, by markIntroduced, once that agent's capabilities are known or none is expected.
+	introduced     chan struct{}
+	markIntroduced func()
+	conversations  atomic.Int64
 
 	mu        sync.Mutex
 	listeners map[*listener]bool
@@ -56,7 +62,12 @@ type Server struct {
 
 // NewServer returns a server that is not yet connected to anyone.
 func NewServer(opts Options) *Server {
-	return &Server{opts: opts, listeners: map[*listener]bool{}}
+	s := &Server{opts: opts, introduced: make(chan struct{}), listeners: map[*listener]bool{}}
+	s.markIntroduced = sync.OnceFunc(func() { close(s.introduced) })
+	if !opts.ExpectAgent {
+		s.markIntroduced()
+	}
+	return s
 }
 
 // Broadcast tells every agent that wants to know that a list has changed.
@@ -72,7 +83,7 @@ func (s *Server) Broadcast(method string) {
 }
 
 // Standing returns the caller for messages that belong to no call. It reaches only
-// an initialized agent on stdio, because with several agents there is no telling
+// the agent on stdio, because with several agents there is no telling
 // which one a server means.
 func (s *Server) Standing() *protocol.Caller {
 	agent := func() *protocol.Caller {
@@ -82,6 +93,7 @@ func (s *Server) Standing() *protocol.Caller {
 		return nil
 	}
 	return &protocol.Caller{
+		Expected: s.introduced,
 		Capabilities: func() json.RawMessage {
 			if a := agent(); a != nil {
 				return a.Capabilities()
@@ -104,9 +116,9 @@ func (s *Server) Standing() *protocol.Caller {
 
 // sdk returns an SDK server to answer one handshake. It declares every capability
 // that an upstream might have, because the handshake cannot wait for them to start.
-func (s *Server) sdk(ctx context.Context) *mcp.Server {
+func (s *Server) sdk(ctx context.Context, conversation int64) *mcp.Server {
 	return mcp.NewServer(&mcp.Implementation{Name: version.Name, Version: version.Number}, &mcp.ServerOptions{
-		Instructions: s.opts.Instructions(ctx),
+		Instructions: s.opts.Instructions(ctx, conversation),
 		Capabilities: &mcp.ServerCapabilities{
 			Tools:       &mcp.ToolCapabilities{ListChanged: true},
 			Prompts:     &mcp.PromptCapabilities{ListChanged: true},

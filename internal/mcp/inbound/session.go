@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -33,6 +34,10 @@ type session struct {
 	life     context.Context
 	// close ends the session's requests and subscriptions.
 	close context.CancelFunc
+	// conversation numbers the session, unless it lasts for only one request.
+	conversation int64
+	// declared holds the capabilities that the agent on stdio last stated, in either era.
+	declared atomic.Pointer[json.RawMessage]
 
 	mu           sync.Mutex
 	running      map[string]context.CancelCauseFunc // the agent's requests, by id
@@ -40,19 +45,26 @@ type session struct {
 	lastAsk      int
 	capabilities json.RawMessage // nil until initialize
 	logLevel     string
-	listener     *listener // nil until initialize
+	listener     *listener       // nil until initialize
+	roots        json.RawMessage // its last answer to roots/list, while that is known to hold
+	rootsChanges int
 }
 
 // newSession returns a session that lasts until it is closed or ctx ends.
 func (s *Server) newSession(ctx context.Context, standing stream) *session {
 	life, cancel := context.WithCancel(ctx)
+	var conversation int64
+	if standing != nil {
+		conversation = s.conversations.Add(1)
+	}
 	return &session{
-		server:   s,
-		standing: standing,
-		life:     life,
-		close:    cancel,
-		running:  map[string]context.CancelCauseFunc{},
-		asked:    map[string]chan<- protocol.Message{},
+		conversation: conversation,
+		server:       s,
+		standing:     standing,
+		life:         life,
+		close:        cancel,
+		running:      map[string]context.CancelCauseFunc{},
+		asked:        map[string]chan<- protocol.Message{},
 	}
 }
 
@@ -135,6 +147,8 @@ func (s *session) handleOneWay(m protocol.Message) {
 			cancel(errCancelled)
 		}
 	case protocol.Initialized, protocol.RootsChanged:
+		s.roots = nil
+		s.rootsChanges++
 		if s.server.stdioSession.Load() == s && rawjson.Get(s.capabilities, "roots") != nil {
 			s.server.spawn(m.Method, s.server.opts.RootsChanged)
 		}

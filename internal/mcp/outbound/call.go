@@ -86,6 +86,11 @@ func (c *Conn) Call(ctx context.Context, method string, params json.RawMessage) 
 	if caller != nil && caller.LogLevel != "" {
 		c.logging.Do(func() { c.askForLogs(ctx) })
 	}
+	if protocol.MayAsk(method) {
+		if err := c.syncRoots(ctx, caller); err != nil {
+			return nil, err
+		}
+	}
 	return c.callOnce(ctx, caller, method, params)
 }
 

@@ -109,6 +109,7 @@ type Conn struct {
 	logging sync.Once // asks a server of the older era for its logs
 	watch   watch
 	users   users
+	roots   rootsState
 
 	mu     sync.Mutex
 	lastID int64
@@ -132,6 +133,7 @@ func Open(ctx context.Context, opts Options) (*Conn, error) {
 		c.fail(err)
 		return nil, err
 	}
+	c.awaitAgent(ctx)
 	if err := c.handshake(ctx); err != nil {
 		c.Close()
 		return nil, err

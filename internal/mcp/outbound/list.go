@@ -1,8 +1,11 @@
 package outbound
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
+	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -26,8 +29,13 @@ func (c *Conn) List(ctx context.Context, method, key string) ([]json.RawMessage,
 	var items []json.RawMessage
 	var params json.RawMessage
 	seen, size := map[string]bool{}, 0
+	afterEmptyCursor := false
 	for {
 		page, err := c.request(ctx, method, params)
+		_, refused := errors.AsType[*jsonrpc.Error](err)
+		if afterEmptyCursor && (refused || startsOver(page, key, items)) {
+			return items, nil // the server meant it as the end, as servers of the older era do
+		}
 		if hasCode(err, jsonrpc.CodeMethodNotFound) {
 			return items, nil
 		}
@@ -38,7 +46,10 @@ func (c *Conn) List(ctx context.Context, method, key string) ([]json.RawMessage,
 			items = append(items, item)
 		}
 		cursor := rawjson.GetString(page, "nextCursor")
-		if cursor == "" && len(items) <= maxItems {
+		// In the modern era an empty string is a cursor like any other.
+		afterEmptyCursor = c.Modern() && !seen[""] && string(rawjson.Get(page, "nextCursor")) == `""`
+		isLast := cursor == "" && !afterEmptyCursor
+		if isLast && len(items) <= maxItems {
 			return items, nil
 		}
 		size += len(page)
@@ -51,6 +62,14 @@ func (c *Conn) List(ctx context.Context, method, key string) ([]json.RawMessage,
 		seen[cursor] = true
 		params = rawjson.Object{}.String("cursor", cursor).Bytes()
 	}
+}
+
+// startsOver reports whether a page begins with an item that came before.
+func startsOver(page json.RawMessage, key string, items []json.RawMessage) bool {
+	for first := range rawjson.Elements(rawjson.Get(page, key)) {
+		return slices.ContainsFunc(items, func(item json.RawMessage) bool { return bytes.Equal(item, first) })
+	}
+	return false
 }
 
 // Offers reports whether the server claims the capability behind a method.

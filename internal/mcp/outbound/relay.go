@@ -95,7 +95,13 @@ func (c *Conn) forgetAbandoned() {
 
 // relayRequest puts a server's request to the agent that caused it, and to no other.
 func (c *Conn) relayRequest(m protocol.Message, on json.RawMessage) {
+	if m.Method == protocol.ListRoots && c.answerRoots(m.ID) {
+		return
+	}
 	calls, certain := c.candidateCalls(on)
+	if m.Method == protocol.ListRoots && (len(calls) == 0 || !certain) {
+		c.roots.wanted.Store(true)
+	}
 	agent := c.opts.Standing
 	switch {
 	case len(calls) == 0:
@@ -121,7 +127,7 @@ func (c *Conn) relayRequest(m protocol.Message, on json.RawMessage) {
 		go c.abandonAsk(ctx, m.ID, calls)
 	}
 	c.spawn(func() {
-		result, err := agent.Ask(ctx, m.Method, m.Params)
+		result, err := c.ask(ctx, agent, m)
 		for _, call := range calls {
 			call.asking.Add(-1)
 			call.deliver(event{Message: protocol.Message{Method: stillRunning}})
@@ -129,6 +135,13 @@ func (c *Conn) relayRequest(m protocol.Message, on json.RawMessage) {
 		c.endAsk(m.ID) // first, since a server that has its reply may ask again at once
 		c.sendAsync(protocol.Reply(m.ID, result, err))
 	})
+}
+
+func (c *Conn) ask(ctx context.Context, agent *protocol.Caller, m protocol.Message) (json.RawMessage, error) {
+	if m.Method == protocol.ListRoots {
+		return c.askForRoots(ctx, agent, m.Params)
+	}
+	return agent.Ask(ctx, m.Method, m.Params)
 }
 
 func (c *Conn) beginAsk(id json.RawMessage) (context.Context, bool) {
@@ -161,23 +174,6 @@ func (c *Conn) abandonAsk(ctx context.Context, id json.RawMessage, calls []*call
 		}
 	}
 	c.endAsk(id)
-}
-
-// capabilities returns what a server may ask of an agent. With none known yet it
-// offers all: a request that the eventual agent cannot answer fails promptly.
-func (c *Conn) capabilities(agent *protocol.Caller) json.RawMessage {
-	if agent == nil {
-		return protocol.Empty
-	}
-	declared := agent.Capabilities()
-	if declared == nil {
-		return json.RawMessage(`{"elicitation":{},"sampling":{},"roots":{"listChanged":true}}`)
-	}
-	var relayed rawjson.Object
-	for _, name := range []string{"elicitation", "sampling", "roots"} {
-		relayed = relayed.Raw(name, rawjson.Get(declared, name))
-	}
-	return relayed.Bytes()
 }
 
 // askForLogs has the server send all its logs. Each agent's own level filters them.

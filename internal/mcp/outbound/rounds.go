@@ -40,6 +40,9 @@ func (c *Conn) callInRounds(
 			return nil, err
 		}
 		result, asks := stripHopFields(result)
+		if asks && c.isShared() && asksForRoots(result) {
+			return nil, fmt.Errorf("it asks for roots, but %s", errRootsWithheld.Message)
+		}
 		agentAnswersItself := caller != nil && caller.Rounds
 		if !asks || agentAnswersItself {
 			return result, nil

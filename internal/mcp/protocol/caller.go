@@ -3,6 +3,8 @@ package protocol
 import (
 	"context"
 	"encoding/json"
+
+	"contextweaver/internal/base/rawjson"
 )
 
 // A Caller reaches the agent whose request caused a call. The notifications and
@@ -25,7 +27,24 @@ type Caller struct {
 	// It then repeats its request, with Continuation for that server.
 	Rounds       bool
 	Continuation Continuation
+	// Conversation is the same for all requests of one session or stream, and 0 for a request that has neither.
+	Conversation int64
+
+	// The fields below are for a standing caller, which speaks for all who use a connection. Each may be nil.
+
+	// Expected is closed once Capabilities knows the agent that is about to connect.
+	Expected <-chan struct{}
+	// Shared reports whether several principals may use the connection. The server then gets nobody's roots.
+	Shared func() bool
 }
+
+// Has reports whether the agent declares the capability at path. A nil caller has none.
+func (c *Caller) Has(path ...string) bool {
+	return c != nil && rawjson.Kind(rawjson.Get(c.Capabilities(), path...)) == '{'
+}
+
+// ShowsApps reports whether the agent's client renders the pages of MCP Apps.
+func (c *Caller) ShowsApps() bool { return c.Has("extensions", AppsExtension) }
 
 // A Continuation is what a request adds when it follows an input_required result.
 type Continuation struct {
@@ -34,6 +53,11 @@ type Continuation struct {
 
 // InputRequired is the resultType of a result that asks the client something.
 const InputRequired = "input_required"
+
+// MayAsk reports whether a request may be answered with input_required.
+func MayAsk(method string) bool {
+	return method == CallTool || method == GetPrompt || method == ReadResource
+}
 
 type callerKey struct{}
 

@@ -61,6 +61,13 @@ const (
 	ElicitationDone  = "notifications/elicitation/complete"
 )
 
+// MCP Apps is the extension with which a tool has a page, which the client shows beside its result.
+const (
+	AppsExtension = "io.modelcontextprotocol/ui"
+	// PageScheme begins the URI of every such page.
+	PageScheme = "ui://"
+)
+
 // Empty is the empty JSON object, for use as a result or as parameters.
 var Empty = json.RawMessage("{}")
 

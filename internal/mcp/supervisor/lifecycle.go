@@ -35,13 +35,14 @@ const (
 
 // A state is what is known of a server at one time. It is never modified.
 type state struct {
-	conn        *outbound.Conn // nil unless it is up
-	err         error          // nil if it is up
-	failedAt    time.Time      // zero unless it is down because a start failed
-	version     string         // the protocol version to ask for, if negotiating the newest failed
-	description string
-	tools       []*catalog.Tool
-	replaced    chan struct{} // closed when a newer state exists
+	conn         *outbound.Conn // nil unless it is up
+	err          error          // nil if it is up
+	failedAt     time.Time      // zero unless it is down because a start failed
+	version      string         // the protocol version to ask for, if negotiating the newest failed
+	description  string
+	instructions string
+	tools        []*catalog.Tool
+	replaced     chan struct{} // closed when a newer state exists
 }
 
 func (st *state) usable() bool { return st.conn != nil && st.conn.Err() == nil }
@@ -135,6 +136,7 @@ func (s *Server) start(ctx context.Context) (*outbound.Conn, error) {
 	s.update(func(st *state) {
 		st.conn, st.err, st.failedAt = conn, nil, time.Time{}
 		st.version, st.description, st.tools = opts.ProtocolVersion, describe(conn.Server), tools
+		st.instructions = instructionsOf(conn.Server)
 	})
 	s.resubscribe(ctx, conn)
 	return conn, nil

@@ -18,6 +18,7 @@ func (s *Server) Memory() []byte {
 		definitions[i] = tool.Raw
 	}
 	return rawjson.Object{}.String("version", now.version).String("description", now.description).
+		String("instructions", now.instructions).
 		Raw("tools", rawjson.Array(definitions...)).Bytes()
 }
 
@@ -31,6 +32,8 @@ func (s *Server) initialState() *state {
 			start.version = string(rawjson.Unquote(memory.Value()))
 		case "description":
 			start.description = string(rawjson.Unquote(memory.Value()))
+		case "instructions":
+			start.instructions = string(rawjson.Unquote(memory.Value()))
 		case "tools":
 			for range memory.Elements() {
 				if tool, err := catalog.ParseTool(s.opts.Name, memory.Value()); err == nil {

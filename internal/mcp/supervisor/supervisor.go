@@ -122,6 +122,21 @@ func (s *Server) Catalog() catalog.Server {
 	return catalog.Server{Name: s.opts.Name, Description: now.description, Tools: now.tools}
 }
 
+// Instructions returns what the server last told its client about using it, also while it is down.
+func (s *Server) Instructions() string { return s.state.Load().instructions }
+
+// Offers reports whether the server is up, and claims the capability behind a method.
+func (s *Server) Offers(method string) bool {
+	now := s.state.Load()
+	return now.usable() && now.conn.Offers(method)
+}
+
+// HasRoots reports whether the running server holds an agent's roots.
+func (s *Server) HasRoots() bool {
+	now := s.state.Load()
+	return now.usable() && now.conn.HasRoots()
+}
+
 // Err is nil while the server is up, [ErrStarting], or the reason why it is down.
 func (s *Server) Err() error { return s.state.Load().err }
 

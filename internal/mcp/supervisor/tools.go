@@ -16,7 +16,11 @@ import (
 	"contextweaver/internal/mcp/protocol"
 )
 
-const listTimeout = time.Minute
+const (
+	listTimeout = time.Minute
+	// maxInstructionBytes is how much of a server's instructions is kept. It is more than an agent is shown.
+	maxInstructionBytes = 16 << 10
+)
 
 // listTools reads every page of the server's tools. A tool that cannot be read
 // is left out alone, and one that has not changed keeps its compiled schema.
@@ -61,6 +65,11 @@ func describe(server *mcp.InitializeResult) string {
 		return firstParagraph
 	}
 	return cmp.Or(server.ServerInfo.Description, firstParagraph, server.ServerInfo.Title)
+}
+
+func instructionsOf(server *mcp.InitializeResult) string {
+	text := strings.TrimSpace(server.Instructions)
+	return strings.ToValidUTF8(text[:min(len(text), maxInstructionBytes)], "")
 }
 
 func (s *Server) inputSchema(name string) json.RawMessage {
