@@ -22,7 +22,8 @@ func (a *app) login() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.signIn(cmd, args[0], opts) },
 	}
-	cmd.Flags().IntVar(&opts.Port, "port", 0, "port of the callback on 127.0.0.1 (default: any free one)")
+	cmd.Flags().IntVar(&opts.Port, "port", 0, "port of the callback (default: that of oauth.redirect_uri, or any free one)")
+	cmd.Flags().StringSliceVar(&opts.AddScopes, "scope", nil, "further `scopes` to ask for, now and in later sign-ins")
 	cmd.Flags().DurationVar(&opts.Timeout, "timeout", oauth.DefaultTimeout, "how long to wait for the browser")
 	return cmd
 }

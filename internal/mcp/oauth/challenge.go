@@ -9,15 +9,17 @@ import (
 	"net/http/httptrace"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"strings"
 )
 
 // A challenge is what a server says to a request without a token.
 type challenge struct {
-	resource *url.URL    // the server's URL without user, query and fragment, which may hold secrets
-	refused  bool        // it answered 401
-	header   http.Header // of that answer
-	intranet bool        // the server has a private address
+	resource *url.URL          // the server's URL without user, query and fragment, which may hold secrets
+	query    string            // of that URL
+	refused  bool              // it answered 401
+	params   map[string]string // of that answer's WWW-Authenticate
+	intranet bool              // the server is on this machine or in a private network
 }
 
 // fetchChallenge tries POST, then the GET of the older SSE transport. A server that refuses neither
@@ -27,12 +29,12 @@ func fetchChallenge(ctx context.Context, server Options) (*challenge, error) {
 	if err != nil {
 		return nil, errors.New("the server's url is not valid")
 	}
-	c := &challenge{resource: &url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}}
+	c := &challenge{resource: &url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}, query: u.RawQuery}
 	ctx, cancel := context.WithTimeout(ctx, tokenTimeout)
 	defer cancel()
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) {
 		peer, _ := netip.ParseAddrPort(info.Conn.RemoteAddr().String())
-		c.intranet = isPrivate(peer.Addr())
+		c.intranet = isPrivate(peer.Addr()) || isLoopback(u)
 	}})
 	client := plainClient(server.Headers)
 	defer client.CloseIdleConnections()
@@ -63,21 +65,21 @@ func (c *challenge) ask(ctx context.Context, client *http.Client, server Options
 		return errors.Unwrap(err) // without the URL
 	}
 	if resp.StatusCode == http.StatusUnauthorized {
-		c.refused, c.header = true, resp.Header
+		c.refused, c.params = true, authParams(resp.Header)
 	}
 	return resp.Body.Close()
 }
 
-// discoveryClient keeps the SDK's guard, which stops a public server from pointing discovery into
-// a private network, unless the user's server is in one. A transport with its own dialer lifts it.
-func (c *challenge) discoveryClient() *http.Client {
-	client := &http.Client{Timeout: tokenTimeout}
-	if c.intranet {
-		client.Transport = http.DefaultTransport
-	}
-	return client
-}
+// authParam matches name=value and name="value". It is laxer than RFC 9110,
+// since servers leave out commas, and the quotes around an address.
+var authParam = regexp.MustCompile(`([\w-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]+))`)
 
-func isPrivate(addr netip.Addr) bool {
-	return addr.IsPrivate() || netip.MustParsePrefix("100.64.0.0/10").Contains(addr) // the range of mesh VPNs
+// authParams returns the first value of each parameter of WWW-Authenticate, by its name in lower case.
+func authParams(header http.Header) map[string]string {
+	params := map[string]string{}
+	for _, match := range authParam.FindAllStringSubmatch(strings.Join(header.Values("WWW-Authenticate"), ", "), -1) {
+		name := strings.ToLower(match[1])
+		params[name] = cmp.Or(params[name], match[2], match[3])
+	}
+	return params
 }

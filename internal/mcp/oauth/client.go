@@ -43,9 +43,10 @@ func (o Options) HasAuthorization() bool {
 }
 
 // Client returns the HTTP client for one server. A request that the server refuses for want of a
-// token fails with an error that wraps [outbound.ErrNotSent] and names the command that signs in.
+// token or a scope fails with an error that wraps [outbound.ErrNotSent] and names the command that signs in.
 func Client(opts Options) *http.Client {
 	client := plainClient(opts.Headers)
+	client.Transport = scopeCheck{next: client.Transport, server: opts}
 	// A URL that cannot be parsed fails each request by itself.
 	if server, err := url.Parse(opts.URL); err == nil && !opts.HasAuthorization() {
 		client.Transport = &bearer{next: client.Transport, origin: outbound.Origin(server), refresher: newRefresher(opts)}
@@ -150,8 +151,13 @@ func rewind(req *http.Request) (io.ReadCloser, error) {
 // refusal is the error of a request that got 401.
 func (b *bearer) refusal(req *http.Request, cause error) error {
 	if errors.Is(cause, errSignedOut) {
-		cause = fmt.Errorf("%w; ask the user to run `contextweaver login %s`", cause, b.refresher.server)
+		cause = fmt.Errorf("%w; ask the user to run `contextweaver login %s`", cause, b.refresher.server.Server)
 	}
+	return turnedAway(req, cause)
+}
+
+// turnedAway marks the error of a request that the server refused to run.
+func turnedAway(req *http.Request, cause error) error {
 	for hop := req; hop.Response != nil; hop = hop.Response.Request {
 		if hop.Response.Request.Method != req.Method {
 			return cause // a POST that was answered with "see other" may have run

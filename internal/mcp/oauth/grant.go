@@ -41,6 +41,10 @@ type grant struct {
 	ClientID     string           `json:"client_id"`
 	ClientSecret string           `json:"client_secret,omitempty"`
 	AuthStyle    oauth2.AuthStyle `json:"auth_style"`
+	// OmitResource is set for a server without metadata, whose provider may refuse that parameter.
+	OmitResource bool `json:"omit_resource,omitempty"`
+	// AddedScopes are those of LoginOptions.AddScopes.
+	AddedScopes []string `json:"added_scopes,omitempty"`
 
 	AccessToken  string    `json:"access_token"`
 	RefreshToken string    `json:"refresh_token,omitempty"`

@@ -3,31 +3,30 @@ package oauth
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
-	"strconv"
-	"strings"
+	"slices"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/auth"
-	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
-
-	"contextweaver/internal/base/safetext"
-	"contextweaver/internal/base/version"
 )
 
 // DefaultTimeout is how long a person has to sign in.
 const DefaultTimeout = 5 * time.Minute
 
+// offlineAccess is the scope without which OpenID providers give no refresh token.
+const offlineAccess = "offline_access"
+
 // LoginOptions says how to sign in.
 type LoginOptions struct {
-	Client  Registration
-	Port    int           // of the callback on 127.0.0.1; 0: any free one
-	Timeout time.Duration // of the wait for the browser; 0: DefaultTimeout
+	Client Registration
+	// AddScopes are asked for beside the client's or the server's, now and in later sign-ins.
+	AddScopes []string
+	Port      int           // of the callback; 0: that of Client.RedirectURI, or any free one
+	Timeout   time.Duration // of the wait for the browser; 0: DefaultTimeout
 	// Visit sends the user to a page, whose address is always http or https. It must not wait for them.
 	Visit func(page string)
 }
@@ -36,19 +35,23 @@ type LoginOptions struct {
 // An earlier sign-in stays in force unless this one succeeds.
 func Login(ctx context.Context, server Options, opts LoginOptions) error {
 	file := fileOf(server)
-	if _, err := file.read(); errors.Is(err, errNewerFormat) {
+	earlier, err := file.read()
+	if errors.Is(err, errNewerFormat) {
 		return err
+	}
+	if earlier != nil {
+		opts.AddScopes = union(earlier.AddedScopes, opts.AddScopes)
 	}
 	challenge, err := fetchChallenge(ctx, server)
 	if err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(opts.Port)))
+	web := guardedClient(server, challenge)
+	provider, err := discover(ctx, web, challenge)
 	if err != nil {
-		return fmt.Errorf("%w; choose another --port", err)
+		return err
 	}
-	defer listener.Close()
-	g, err := (&flow{LoginOptions: opts, listener: listener}).run(ctx, challenge)
+	g, err := (&flow{LoginOptions: opts, challenge: challenge, provider: provider, web: web}).run(ctx)
 	if err != nil {
 		return err
 	}
@@ -67,112 +70,102 @@ func save(ctx context.Context, file grantFile, g *grant) error {
 	return file.write(g)
 }
 
-// A flow is one sign-in. The SDK does discovery, registration, PKCE and the exchange of the code.
+// A flow is one sign-in, from the point where the authorization server is known.
 type flow struct {
 	LoginOptions
-	listener net.Listener
-
-	page    *url.URL // where the user was sent; nil before that
-	gotCode bool
-	grant   *grant
+	challenge *challenge
+	provider  *provider
+	web       *http.Client
 }
 
-func (f *flow) run(ctx context.Context, c *challenge) (*grant, error) {
-	handler, err := auth.NewAuthorizationCodeHandler(f.settings(c.discoveryClient()))
-	if err != nil {
-		return nil, err
+// run also asks for offline access where that is on offer, but does not fail for want of it.
+func (f *flow) run(ctx context.Context) (*grant, error) {
+	scopes := f.Client.Scopes
+	if len(scopes) == 0 {
+		scopes = f.provider.scopes
 	}
-	request := &http.Request{URL: c.resource}
-	refusal := &http.Response{StatusCode: http.StatusUnauthorized, Header: c.header, Body: http.NoBody}
-	if err := handler.Authorize(ctx, request, refusal); err != nil {
-		return nil, f.explain(err, c)
-	}
-	return f.grant, nil
-}
-
-func (f *flow) settings(client *http.Client) *auth.AuthorizationCodeHandlerConfig {
-	redirect := "http://" + f.listener.Addr().String() + callbackPath
-	settings := &auth.AuthorizationCodeHandlerConfig{
-		RedirectURL: redirect, Client: client, RequestRefreshToken: true, AcceptUnadvertisedIss: true,
-		AuthorizationCodeFetcher: f.fetchCode, NewTokenSource: f.takeToken,
-	}
-	if len(f.Client.Scopes) > 0 {
-		settings.ScopeFilter = func([]string) []string { return f.Client.Scopes }
-	}
-	if f.Client.ClientID == "" {
-		metadata := &oauthex.ClientRegistrationMetadata{
-			ClientName:              version.Name,
-			RedirectURIs:            []string{redirect},
-			TokenEndpointAuthMethod: "none",
-			GrantTypes:              []string{"authorization_code", "refresh_token"},
-			ResponseTypes:           []string{"code"},
-			Scope:                   strings.Join(f.Client.Scopes, " "),
+	scopes = union(scopes, f.AddScopes)
+	// Alone, offline_access would take the place of the provider's default scopes.
+	if len(scopes) > 0 && !slices.Contains(scopes, offlineAccess) && slices.Contains(f.provider.Scopes, offlineAccess) {
+		g, err := f.attempt(ctx, union(scopes, []string{offlineAccess}))
+		if !mayBeAboutScopes(err) {
+			return g, err
 		}
-		settings.DynamicClientRegistrationConfig = &auth.DynamicClientRegistrationConfig{Metadata: metadata}
-		return settings
 	}
-	settings.PreregisteredClient = &oauthex.ClientCredentials{ClientID: f.Client.ClientID}
-	if f.Client.ClientSecret != "" {
-		settings.PreregisteredClient.ClientSecretAuth = &oauthex.ClientSecretAuth{ClientSecret: f.Client.ClientSecret}
+	if slices.Contains(scopes, offlineAccess) { // OpenID Connect grants it only after a prompt
+		return f.attempt(ctx, scopes, oauth2.SetAuthURLParam("prompt", "consent"))
 	}
-	return settings
+	return f.attempt(ctx, scopes)
 }
 
-func (f *flow) fetchCode(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
-	page, err := url.Parse(args.URL)
-	if err != nil || (page.Scheme != "http" && page.Scheme != "https") {
-		return nil, errors.New("the sign-in page has no http or https address")
-	}
-	f.page = page
-	f.Visit(page.String())
-	answer, err := awaitCallback(ctx, f.listener, page.Query().Get("state"), cmp.Or(f.Timeout, DefaultTimeout))
+func mayBeAboutScopes(err error) bool {
+	refused, ok := errors.AsType[*refusal](err)
+	return ok && (refused.Code == "invalid_scope" || refused.Code == "invalid_client_metadata")
+}
+
+// attempt registers a client if need be, sends the user to the sign-in page, and redeems the code.
+func (f *flow) attempt(ctx context.Context, scopes []string, pageParams ...oauth2.AuthCodeOption) (*grant, error) {
+	callback, err := listen(f.Client.RedirectURI, f.Port)
 	if err != nil {
 		return nil, err
 	}
-	f.gotCode = true
-	return &auth.AuthorizationResult{Code: answer.Get("code"), State: answer.Get("state"), Iss: answer.Get("iss")}, nil
+	defer callback.listener.Close()
+	client, err := f.identify(ctx, callback.uri, scopes)
+	if err != nil {
+		return nil, err
+	}
+	config := oauth2.Config{
+		ClientID: client.ID, ClientSecret: client.Secret, RedirectURL: callback.uri, Scopes: scopes,
+		Endpoint: oauth2.Endpoint{AuthURL: f.provider.AuthURL, TokenURL: f.provider.TokenURL},
+	}
+	state, verifier := rand.Text(), oauth2.GenerateVerifier()
+	var resource []oauth2.AuthCodeOption
+	if f.provider.resource != "" {
+		resource = append(resource, oauth2.SetAuthURLParam("resource", f.provider.resource))
+	}
+
+	f.Visit(config.AuthCodeURL(state, append(slices.Concat(resource, pageParams), oauth2.S256ChallengeOption(verifier))...))
+	answer, err := callback.await(ctx, state, cmp.Or(f.Timeout, DefaultTimeout))
+	if err != nil {
+		return nil, err
+	}
+	if err := f.provider.checkIssuer(answer.Get("iss")); err != nil {
+		return nil, err
+	}
+	return f.redeem(ctx, config, client.authStyles(f.provider.AuthMethods), answer, append(resource, oauth2.VerifierOption(verifier)))
 }
 
-func (f *flow) takeToken(_ context.Context, client *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
-	g := grant{
-		Resource: f.page.Query().Get("resource"), TokenURL: client.Endpoint.TokenURL,
-		ClientID: client.ClientID, ClientSecret: client.ClientSecret, AuthStyle: client.Endpoint.AuthStyle,
+// redeem exchanges the code in the browser's answer, and notes which way of presenting the client was accepted.
+func (f *flow) redeem(ctx context.Context, config oauth2.Config, styles []oauth2.AuthStyle, answer url.Values, params []oauth2.AuthCodeOption) (*grant, error) {
+	ctx = context.WithValue(ctx, oauth2.HTTPClient, f.web)
+	var failure error
+	for _, style := range styles {
+		config.Endpoint.AuthStyle = style
+		token, err := config.Exchange(ctx, answer.Get("code"), params...)
+		if err == nil {
+			return grant{
+				Resource: cmp.Or(f.provider.resource, f.challenge.resource.String()), OmitResource: f.provider.resource == "",
+				TokenURL: f.provider.TokenURL, ClientID: config.ClientID, ClientSecret: config.ClientSecret, AuthStyle: style,
+				AddedScopes: f.AddScopes,
+			}.with(token), nil
+		}
+		failure = cmp.Or(failure, err)
+		refused, ok := errors.AsType[*oauth2.RetrieveError](err)
+		if !ok || refused.ErrorCode == "invalid_grant" {
+			failure = err // the client was not the trouble
+			break
+		}
 	}
-	if g.ClientSecret == "" {
-		g.AuthStyle = oauth2.AuthStyleInParams // there is nothing to put in a header
-	}
-	f.grant = g.with(token)
-	return oauth2.StaticTokenSource(token), nil
+	return nil, fmt.Errorf("the code was not exchanged for a token: %s", tokenFailure(failure))
 }
 
-// explain adds the next step to an error of the SDK, and takes out the answers that it quotes.
-func (f *flow) explain(err error, c *challenge) error {
-	switch {
-	case f.gotCode && errors.Unwrap(err) != nil: // a wrong issuer is the one error here that wraps none
-		return errors.New("the code was not exchanged for a token: " + tokenFailure(err))
-	case f.page != nil:
-		return err
+// union returns the items of both lists, in order and each once.
+func union(a, b []string) []string {
+	var all []string
+	for _, item := range slices.Concat(a, b) {
+		if !slices.Contains(all, item) {
+			all = append(all, item)
+		}
 	}
-	text, _, _ := strings.Cut(err.Error(), "{") // a registration's answer may hold a secret
-	text = safetext.Clip(strings.TrimRight(text, " :("), maxQuoted)
-	switch {
-	case !c.refused:
-		text += "; the server did not ask for a sign-in, so check its url and whether it needs one"
-	case strings.Contains(text, "regist"):
-		text += "; register a client with the provider and put it under the server's oauth in the config"
-	}
-	return errors.New(text)
-}
-
-// A Registration is a client that was registered by hand with a server's authorization server.
-type Registration struct {
-	ClientID     string   // empty: register one when signing in
-	ClientSecret string   // empty for a public client
-	Scopes       []string // empty: those that the server asks for
-	// RedirectURI is where the browser comes back, such as http://localhost:8976/callback.
-	// Without a port, a free one is added. Empty: /callback on 127.0.0.1.
-	RedirectURI string
-	// MetadataURL is the address of a client ID metadata document. It stands in for
-	// ClientID with an authorization server that reads such documents.
-	MetadataURL string
+	return all
 }

@@ -10,8 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"contextweaver/internal/mcp/outbound"
-
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 )
@@ -23,7 +21,7 @@ const (
 
 // A refresher hands out one server's grant, and renews it once however many ask.
 type refresher struct {
-	server  string
+	server  Options
 	file    grantFile
 	unsaved atomic.Pointer[grant] // renewed, but the file could not be written
 
@@ -33,7 +31,7 @@ type refresher struct {
 }
 
 func newRefresher(opts Options) *refresher {
-	return &refresher{server: opts.Server, file: fileOf(opts)}
+	return &refresher{server: opts, file: fileOf(opts)}
 }
 
 // load reads the file each time, so that a login or another process's refresh counts at once.
@@ -109,20 +107,20 @@ func (r *refresher) renew(ctx context.Context, stale *grant) (*grant, error) {
 
 // refresh spends the grant's refresh token, and stores the outcome.
 func (r *refresher) refresh(ctx context.Context, g grant) (*grant, error) {
-	token, err := requestToken(ctx, g)
+	token, err := requestToken(ctx, r.server, g)
 	if err == nil {
 		fresh := g.with(token)
 		r.save(fresh)
 		return fresh, nil
 	}
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.ErrorCode == "invalid_grant" {
+	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refused.ErrorCode == "invalid_grant" {
 		g.RefreshToken = "" // so that no process offers it again
 		r.save(&g)
 		return nil, fmt.Errorf("%w (the sign-in has expired or was revoked)", errSignedOut)
 	}
 	r.failedAt = time.Now()
 	r.failure = fmt.Errorf("the token could not be renewed: %s; try again, and if it lasts ask the user to run `contextweaver login %s`",
-		tokenFailure(err), r.server)
+		tokenFailure(err), r.server.Server)
 	return nil, r.failure
 }
 
@@ -136,21 +134,17 @@ func (r *refresher) save(g *grant) {
 
 // requestToken uses clientcredentials because the refresh of package oauth2 cannot name the
 // resource, which MCP requires.
-func requestToken(ctx context.Context, g grant) (*oauth2.Token, error) {
+func requestToken(ctx context.Context, server Options, g grant) (*oauth2.Token, error) {
 	request := clientcredentials.Config{
 		ClientID: g.ClientID, ClientSecret: g.ClientSecret, TokenURL: g.TokenURL, AuthStyle: g.AuthStyle,
 		EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.RefreshToken}, "resource": {g.Resource}},
 	}
+	if g.OmitResource {
+		request.EndpointParams.Del("resource")
+	}
 	ctx, cancel := context.WithTimeout(ctx, tokenTimeout)
 	defer cancel()
-	return request.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{
-		CheckRedirect: func(req *http.Request, via []*http.Request) error {
-			if len(via) >= maxRedirects || !stayedAt(outbound.Origin(via[0].URL), req) {
-				return http.ErrUseLastResponse
-			}
-			return nil
-		},
-	}))
+	return request.Token(context.WithValue(ctx, oauth2.HTTPClient, providerClient(server, http.DefaultTransport)))
 }
 
 // tokenFailure says why a token endpoint gave no token, without quoting what it answered.
@@ -158,15 +152,15 @@ func tokenFailure(err error) string {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return "the authorization server cannot be reached: " + failed.Err.Error()
 	}
-	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
+	refused, ok := errors.AsType[*oauth2.RetrieveError](err)
 	if !ok {
 		return "the authorization server's answer holds no token"
 	}
-	text := fmt.Sprintf("the authorization server answered HTTP %d", refusal.Response.StatusCode)
-	switch refusal.ErrorCode {
+	text := fmt.Sprintf("the authorization server answered HTTP %d", refused.Response.StatusCode)
+	switch refused.ErrorCode {
 	case "invalid_request", "invalid_client", "invalid_grant", "invalid_scope", "invalid_target",
 		"unauthorized_client", "unsupported_grant_type":
-		text += " (" + refusal.ErrorCode + ")"
+		text += " (" + refused.ErrorCode + ")"
 	}
 	return text
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -27,6 +28,10 @@ type Options struct {
 	OneOrigin bool
 	// ClientSecret is what clients must present.
 	ClientSecret string
+	// Edit may change the answer of JSON that a path is about to give. It is called for metadata and registration.
+	Edit func(path string, answer map[string]any)
+	// Scopes, if any, are the only ones that the provider grants.
+	Scopes []string
 	// OnToken is called before a request for a token is looked at. If it returns true it has answered.
 	OnToken func(http.ResponseWriter, *http.Request) bool
 }
@@ -40,6 +45,8 @@ type Server struct {
 
 	mu              sync.Mutex
 	codes           map[string]url.Values
+	registered      []string // the scopes of the client that registered
+	resource        string   // as the metadata gave it; empty until that is read
 	access, refresh string
 	refreshes       int
 }
@@ -87,16 +94,32 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
+	edited := func(answer object) object {
+		if s.opts.Edit != nil {
+			s.opts.Edit(r.URL.Path, answer)
+		}
+		return answer
+	}
 	switch "http://" + r.Host + r.URL.Path {
 	case s.home + "/metadata", s.home + "/.well-known/oauth-protected-resource/mcp":
-		reply(w, http.StatusOK, object{"resource": s.URL, "authorization_servers": []string{s.issuer}, "scopes_supported": []string{"read"}})
-	case s.issuer + "/.well-known/oauth-authorization-server", s.issuer + "/.well-known/openid-configuration":
-		reply(w, http.StatusOK, object{
+		metadata := edited(object{"resource": s.URL, "authorization_servers": []string{s.issuer}, "scopes_supported": []string{"read"}})
+		s.mu.Lock()
+		s.resource, _ = metadata["resource"].(string)
+		s.mu.Unlock()
+		reply(w, http.StatusOK, metadata)
+	case s.issuer + "/.well-known/oauth-authorization-server", s.issuer + "/.well-known/openid-configuration",
+		s.issuer + "/tenant/.well-known/openid-configuration":
+		reply(w, http.StatusOK, edited(object{
 			"issuer": s.issuer, "authorization_endpoint": s.issuer + "/authorize", "token_endpoint": s.issuer + "/token",
 			"registration_endpoint": s.issuer + "/register", "code_challenge_methods_supported": []string{"S256"},
-		})
+		}))
 	case s.issuer + "/register":
-		reply(w, http.StatusCreated, object{"client_id": "registered", "token_endpoint_auth_method": "none"})
+		var client struct{ Scope string }
+		_ = json.NewDecoder(r.Body).Decode(&client) // then it has no scopes
+		s.mu.Lock()
+		s.registered = strings.Fields(client.Scope)
+		s.mu.Unlock()
+		reply(w, http.StatusCreated, edited(object{"client_id": "registered", "token_endpoint_auth_method": "none"}))
 	case s.issuer + "/authorize":
 		s.authorize(w, r)
 	case s.issuer + "/token":
@@ -129,6 +152,14 @@ func (s *Server) authorize(w http.ResponseWriter, r *http.Request) {
 	asked, code := r.URL.Query(), rand.Text()
 	s.codes[code] = asked
 	back := url.Values{"code": {code}, "state": {asked.Get("state")}, "iss": {s.issuer}}
+	for scope := range strings.FieldsSeq(asked.Get("scope")) {
+		unknown := s.opts.Scopes != nil && !slices.Contains(s.opts.Scopes, scope)
+		unregistered := asked.Get("client_id") == "registered" && !slices.Contains(s.registered, scope)
+		if unknown || unregistered {
+			back.Del("code")
+			back.Set("error", "invalid_scope")
+		}
+	}
 	http.Redirect(w, r, asked.Get("redirect_uri")+"?"+back.Encode(), http.StatusFound)
 }
 
@@ -152,7 +183,7 @@ func (s *Server) redeem(r *http.Request) string {
 	switch {
 	case secret != s.opts.ClientSecret:
 		return "invalid_client"
-	case r.FormValue("resource") != s.URL:
+	case r.FormValue("resource") != s.resource:
 		return "invalid_target"
 	case r.FormValue("grant_type") == "refresh_token":
 		s.refreshes++
@@ -165,7 +196,7 @@ func (s *Server) redeem(r *http.Request) string {
 	asked := s.codes[r.FormValue("code")]
 	delete(s.codes, r.FormValue("code"))
 	if asked.Get("code_challenge") != oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) ||
-		asked.Get("redirect_uri") != r.FormValue("redirect_uri") || asked.Get("resource") != s.URL {
+		asked.Get("redirect_uri") != r.FormValue("redirect_uri") || asked.Get("resource") != s.resource {
 		return "invalid_grant"
 	}
 	return ""
