@@ -12,6 +12,7 @@ import (
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/mcp/protocol"
+	"contextweaver/internal/mcp/task"
 )
 
 // maxInFlight bounds the calls that run at once.
@@ -44,6 +45,8 @@ type invocation struct {
 	readOnly bool
 	// direct is set if the agent called the tool by its listed name, and not through tool_execute.
 	direct bool
+	// taskOptions are set if a legacy agent asks for a task.
+	taskOptions json.RawMessage
 	// send, if set, is used in place of sending Method, under that method's grants and policies.
 	send sendFunc
 	// rejection is a fault that was found before the call could begin. It is reported and recorded like any other.
@@ -55,6 +58,8 @@ type invocation struct {
 	server *fleet.Server // nil for a built-in tool, and for a snapshot's
 	// finalArgs are Args as the tool will get them: with references expanded, and validated.
 	finalArgs json.RawMessage
+	// task is set if the server answered with one, which the agent will follow.
+	task *task.Task
 }
 
 // A sendFunc makes a request of a server, and returns its result.
@@ -123,11 +128,16 @@ func (r *request) invoke(ctx context.Context, call *invocation) postcall.Reply {
 		if err != nil {
 			return postcall.Reply{}, call.unlessCancelled(ctx, err)
 		}
+		if call.task != nil {
+			return r.handOver(ctx, call)
+		}
 		// The steps after dispatch, then the firewall.
 		return r.pipeline.Process(ctx, &call.Call, result)
 	})
 
-	r.pipeline.Record(ctx, &call.Call, reply)
+	if call.task == nil || reply.Err != nil { // a task is recorded when it ends
+		r.pipeline.Record(ctx, &call.Call, reply)
+	}
 	span.End(&call.Event)
 	return r.forCaller(reply)
 }

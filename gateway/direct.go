@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,7 @@ import (
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/mcp/protocol"
+	"contextweaver/internal/mcp/strict"
 	"contextweaver/internal/mcp/supervisor"
 )
 
@@ -28,16 +30,17 @@ func (r *request) listTools(ctx context.Context) json.RawMessage {
 		for _, name := range direct.Names {
 			tool := direct.ByName[name]
 			if r.allows(tool) {
-				definitions = append(definitions, r.directDefinition(name, tool))
+				definitions = append(definitions, r.directDefinition(name, tool, protocol.CallerFrom(ctx)))
 			}
 		}
 	}
 	return rawjson.Object{}.Raw("tools", rawjson.Array(definitions...)).Bytes()
 }
 
-// directDefinition returns a tool as its server defined it, except for what does not hold behind the gateway.
-func (r *request) directDefinition(name string, tool *catalog.Tool) []byte {
-	definition := rawjson.Object{}.String("name", name).Raw("inputSchema", objectSchema(tool.InputSchema))
+// directDefinition returns a tool as its server defined it, except for what does not
+// hold behind the gateway, and what would make the agent refuse the list.
+func (r *request) directDefinition(name string, tool *catalog.Tool, agent *protocol.Caller) []byte {
+	definition := rawjson.Object{}.String("name", name).Raw("inputSchema", tool.InputSchema)
 	if tool.Description != "" {
 		definition = definition.String("description", tool.Description)
 	}
@@ -53,28 +56,26 @@ func (r *request) directDefinition(name string, tool *catalog.Tool) []byte {
 	for key, value := range rawjson.Members(tool.Raw) {
 		switch string(key) {
 		case "name", "inputSchema", "description", "annotations": // written above
-		case "execution": // tasks are not relayed
+		case "execution": // no tool requires a task here, since the gateway can wait for one
+			if !agent.Modern() && r.takesLegacyTask(tool) {
+				definition = definition.Raw("execution", []byte(`{"taskSupport":"optional"}`))
+			}
 		case "outputSchema": // a summary could not satisfy it
-			if glob.Any(r.config.Firewall.Exempt, tool.ID) {
+			suitsEra := agent.Modern() || rawjson.GetString(value, "type") == "object"
+			if suitsEra && glob.Any(r.config.Firewall.Exempt, tool.ID) {
 				definition = definition.Raw("outputSchema", value)
 			}
 		default:
 			definition = definition.Raw(string(key), value)
 		}
 	}
-	return definition.Bytes()
+	return strict.Tool(definition.Bytes())
 }
 
-// objectSchema makes sure that a schema says "object". Clients refuse a whole list for one that does not.
-func objectSchema(schema json.RawMessage) json.RawMessage {
-	if rawjson.GetString(schema, "type") == "object" {
-		return schema
-	}
-	return rawjson.Set(schema, "type", []byte(`"object"`))
-}
-
-// callDirect runs a tool by its listed name.
-func (r *request) callDirect(ctx context.Context, name string, args json.RawMessage) (json.RawMessage, error) {
+// callDirect runs a tool by its listed name. With taskOptions, a legacy agent asks for a task.
+func (r *request) callDirect(
+	ctx context.Context, name string, args, taskOptions json.RawMessage,
+) (json.RawMessage, error) {
 	tool, down := r.findDirect(ctx, name)
 	switch {
 	case tool == nil && down != nil:
@@ -87,9 +88,15 @@ func (r *request) callDirect(ctx context.Context, name string, args json.RawMess
 	}
 	call := newInvocation(Call{ToolID: tool.ID, Args: withoutClientParam(tool, args)})
 	call.direct = true
+	if rawjson.Kind(taskOptions) == '{' && !protocol.CallerFrom(ctx).Modern() {
+		call.taskOptions = taskOptions
+	}
 	reply := r.invoke(ctx, call)
 	if remote := r.remoteError(reply); remote != nil {
 		return nil, remote
+	}
+	if call.taskOptions != nil && reply.Err != nil {
+		return nil, errors.New(reply.Text()) // the agent would not read a result in the place of its task
 	}
 	return reply.JSON, nil
 }

@@ -13,7 +13,6 @@ import (
 	"contextweaver/internal/app/builtin"
 	"contextweaver/internal/app/fleet"
 	"contextweaver/internal/base/fault"
-	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/mcp/content"
 	"contextweaver/internal/mcp/protocol"
 	"contextweaver/internal/mcp/supervisor"
@@ -68,8 +67,7 @@ func (call *invocation) sendTo(ctx context.Context, conn *fleet.Connection) (jso
 	case call.Method != "":
 		return conn.Call(ctx, call.Method, call.finalArgs)
 	}
-	params := rawjson.Object{}.String("name", call.tool.Name).Raw("arguments", call.finalArgs)
-	return conn.Call(ctx, protocol.CallTool, params.Bytes())
+	return call.runTool(ctx, conn)
 }
 
 func (r *request) runBuiltin(ctx context.Context, call *invocation) (json.RawMessage, error) {

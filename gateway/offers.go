@@ -15,6 +15,7 @@ import (
 	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/base/toolname"
 	"contextweaver/internal/mcp/protocol"
+	"contextweaver/internal/mcp/strict"
 )
 
 // listTimeout is how long a list of prompts or resources waits for one server.
@@ -92,7 +93,8 @@ func (r *request) listOffers(ctx context.Context, kind offerKind) json.RawMessag
 	for _, o := range r.offers(ctx, kind) {
 		if !seen[o.key] {
 			seen[o.key] = true
-			definitions = append(definitions, rawjson.Set(o.definition, kind.key, rawjson.Quote(o.key)))
+			definition := rawjson.Set(o.definition, kind.key, rawjson.Quote(o.key))
+			definitions = append(definitions, strict.Offer(definition, o.key))
 		}
 	}
 	return rawjson.Object{}.Raw(kind.member, rawjson.Array(definitions...)).Bytes()

@@ -85,7 +85,9 @@ func (r *request) handle(ctx context.Context, method string, params json.RawMess
 	case protocol.Complete:
 		return r.complete(ctx, params)
 	case protocol.CallTool:
-		return r.callTool(ctx, rawjson.GetString(params, "name"), rawjson.Get(params, "arguments"))
+		return r.callTool(ctx, params)
+	case protocol.GetTask, protocol.UpdateTask, protocol.CancelTask, protocol.TaskResult:
+		return r.handleTask(ctx, method, params)
 	}
 	return nil, protocol.Errorf(jsonrpc.CodeMethodNotFound, "method %q is not supported", safetext.Clip(method, 100))
 }
@@ -118,7 +120,8 @@ func definition(name, description, schema string, readOnly bool) []byte {
 }
 
 // callTool runs one of the five tools, or a tool that is listed beside them.
-func (r *request) callTool(ctx context.Context, name string, args json.RawMessage) (json.RawMessage, error) {
+func (r *request) callTool(ctx context.Context, request json.RawMessage) (json.RawMessage, error) {
+	name, args := rawjson.GetString(request, "name"), rawjson.Get(request, "arguments")
 	var params []param
 	var run func() postcall.Reply
 	switch name {
@@ -161,7 +164,7 @@ func (r *request) callTool(ctx context.Context, name string, args json.RawMessag
 		}
 		run = func() postcall.Reply { return r.view(ctx, part) }
 	default:
-		return r.callDirect(ctx, name, args)
+		return r.callDirect(ctx, name, args, rawjson.Get(request, "task"))
 	}
 
 	if err := decodeParams(name, args, params); err != nil {

@@ -113,3 +113,6 @@ func (s *Server) filter(listed catalog.Server) catalog.Server {
 	listed.Tools = tools
 	return listed
 }
+
+// Modern reports whether the server is up, and speaks the era without sessions.
+func (s *Server) Modern() bool { return s.CanStart() && s.pool.shared.Modern() }

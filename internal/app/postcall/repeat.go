@@ -37,8 +37,8 @@ type earlier struct {
 // or "" if the result is not one to compare.
 func (c *Call) fingerprint(result content.Parts) string {
 	// In a batch, the same arguments can refer to other results. And text that
-	// has not changed says nothing of the image beside it.
-	if c.InBatch || c.DryRun || result.HasMedia() {
+	// has not changed says nothing of the image beside it. A task's result may be fetched twice.
+	if c.InBatch || c.DryRun || result.HasMedia() || c.Event.Task.ID != "" {
 		return ""
 	}
 	hash := sha256.New()

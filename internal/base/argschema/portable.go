@@ -38,6 +38,8 @@ func upsetsAjv(value any) bool {
 		_, isFlag := value.(bool)
 		named, _ := value.(map[string]any)
 		switch {
+		case keyword == "enum" && isEmptyList(value):
+			return true
 		case keyword == "id" && isText, keyword == "nullable" && isFlag && schema["type"] == nil:
 			return true
 		case keyword == "pattern" && isText && !isPortablePattern(text):
@@ -54,6 +56,11 @@ func upsetsAjv(value any) bool {
 		}
 	}
 	return false
+}
+
+func isEmptyList(value any) bool {
+	list, ok := value.([]any)
+	return ok && len(list) == 0
 }
 
 // portableSyntax matches the escapes, classes, counts and groups that ECMAScript accepts in its Unicode mode.

@@ -3,6 +3,7 @@ package e2e
 import (
 	"os/exec"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -31,10 +32,7 @@ func TestConformance(t *testing.T) {
 		{"conformance-2026", protocol.FirstModern, []string{"--requirements", protocol.FirstModern}, 37},
 	} {
 		t.Run(suite.name, func(t *testing.T) {
-			script := testbed.NodeModule(t, suite.name+"/dist/index.js")
-			if exec.Command("node", "-e", "process.exit(fs.globSync ? 0 : 1)").Run() != nil {
-				testbed.Missing(t, "the conformance suites need Node.js 22 or later")
-			}
+			script := conformanceSuite(t, suite.name)
 			server := serveTransparently(t, testbed.With(everything(t), "protocol_version", suite.protocol))
 			cmd := exec.CommandContext(t.Context(), "node", append([]string{script, "server", "--url", server.URL}, suite.flags...)...)
 			cmd.Dir = t.TempDir()
@@ -43,6 +41,47 @@ func TestConformance(t *testing.T) {
 			t.Logf("%d of %d scenarios passed", passed, passed+failed)
 			if err != nil || passed != suite.scenarios || failed > 0 {
 				t.Errorf("want %d to pass; the suite ended with %v:\n%s", suite.scenarios, err, output)
+			}
+		})
+	}
+	t.Run("tasks", testTaskConformance)
+}
+
+func conformanceSuite(t *testing.T, name string) (script string) {
+	script = testbed.NodeModule(t, name+"/dist/index.js")
+	if exec.Command("node", "-e", "process.exit(fs.globSync ? 0 : 1)").Run() != nil {
+		testbed.Missing(t, "the conformance suites need Node.js 22 or later")
+	}
+	return script
+}
+
+// testTaskConformance runs the scenarios on tasks against a server that has them, directly and through the gateway.
+func testTaskConformance(t *testing.T) {
+	const checks = 44
+	script := conformanceSuite(t, "conformance-2026")
+	direct := testbed.StartHTTP(t, exec.Command(testbed.Build(t, taskServer), "-http"))
+	relayed := serveTransparently(t, object{"url": direct.URL, "prefix": ""})
+	for route, url := range map[string]string{"directly": direct.URL, "through the gateway": relayed.URL} {
+		t.Run(route, func(t *testing.T) {
+			passed := 0
+			for _, scenario := range []string{
+				"lifecycle", "capability-negotiation", "wire-fields", "request-state-removal", "mrtr-input",
+				"request-headers", "dispatch-and-envelope", "required-task-error", "mrtr-composition",
+			} {
+				cmd := exec.CommandContext(t.Context(), "node", script, "server", "--url", url, "--scenario", "tasks-"+scenario)
+				cmd.Dir = t.TempDir()
+				output, err := cmd.CombinedOutput()
+				count := regexp.MustCompile(`Passed: (\d+)/\d+, 0 failed`).FindSubmatch(output)
+				if err != nil || count == nil {
+					t.Errorf("%s ended with %v:\n%s", scenario, err, output)
+					continue
+				}
+				n, _ := strconv.Atoi(string(count[1]))
+				passed += n
+			}
+			t.Logf("%d checks passed", passed)
+			if passed != checks {
+				t.Errorf("want %d", checks)
 			}
 		})
 	}

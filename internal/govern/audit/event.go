@@ -73,6 +73,9 @@ type Event struct {
 	Reason        string `json:"reason,omitempty"`
 	ApprovalID    string `json:"approval_id,omitempty"`
 
+	// Task is set if the call went on as a task. The event stays Started until the agent fetches the outcome.
+	Task Task `json:"task,omitzero"`
+
 	Status     string  `json:"status"`
 	Code       string  `json:"code,omitempty"`
 	DurationMS float64 `json:"duration_ms"`
@@ -86,4 +89,12 @@ type Event struct {
 	// Overview and Facts are the parts of a summary.
 	Overview string   `json:"overview,omitempty"`
 	Facts    []string `json:"facts,omitempty"`
+}
+
+// A Task is what it takes to finish a call that a server has made a task of, on any replica.
+type Task struct {
+	// ID is the server's own.
+	ID string `json:"id"`
+	// MaxTokens is the call's max_tokens.
+	MaxTokens int `json:"max_tokens,omitempty"`
 }

@@ -106,6 +106,7 @@ func (l *Log) stageOutcome(b *batch, stored store.Row[Event], outcome *Event) er
 	e := stored.Value
 	e.Status, e.Code, e.DurationMS = outcome.Status, outcome.Code, outcome.DurationMS
 	e.RawTokens, e.SentTokens, e.Handle = outcome.RawTokens, outcome.SentTokens, outcome.Handle
+	e.Task = outcome.Task
 	e.Sent, e.Overview, e.Facts = outcome.Sent, outcome.Overview, outcome.Facts
 	if err := l.rows.Replace(&b.Batch, stored, e); err != nil {
 		return err
@@ -136,7 +137,7 @@ func (e *Event) size() int {
 	size := 400 // the struct itself
 	for _, texts := range [][]string{e.Facts, {
 		e.Type, e.Workspace, e.Principal, e.Episode, e.ToolID, e.Owner, e.Args, e.Intent, e.Decision,
-		e.Policy, e.Reason, e.ApprovalID, e.Code, e.Handle, e.Sent, e.Overview,
+		e.Policy, e.Reason, e.ApprovalID, e.Code, e.Handle, e.Sent, e.Overview, e.Task.ID,
 	}} {
 		for _, text := range texts {
 			size += len(text)

@@ -25,8 +25,7 @@ func eraOf(meta json.RawMessage) (modern, wellFormed bool) {
 // withModernFields adds what every result must say in the era without sessions.
 func withModernFields(method string, result json.RawMessage) json.RawMessage {
 	resultType := []byte(`"complete"`)
-	ttl := []byte("0")
-	var meta []byte
+	var ttl, meta []byte
 	var object rawjson.Object
 	for key, value := range rawjson.Members(result) {
 		switch string(key) {
@@ -44,8 +43,11 @@ func withModernFields(method string, result json.RawMessage) json.RawMessage {
 	isList := strings.HasSuffix(method, "/list")
 	isFinishedRead := method == protocol.ReadResource && string(resultType) == `"complete"`
 	if isList || isFinishedRead {
-		object = object.Raw("ttlMs", ttl).String("cacheScope", "private")
+		object = object.String("cacheScope", "private")
+		if ttl == nil {
+			ttl = []byte("0")
+		}
 	}
-	return object.Raw("resultType", resultType).
+	return object.Raw("ttlMs", ttl).Raw("resultType", resultType).
 		Raw("_meta", rawjson.Set(meta, mcp.MetaKeyServerInfo, protocol.Self())).Bytes()
 }

@@ -99,7 +99,7 @@ func (s *session) initialize(ctx context.Context, params json.RawMessage) (json.
 			listener.run(s.life, s.standing)
 		})
 	}
-	return result, nil
+	return protocol.WithLegacyTasks(result), nil
 }
 
 func (s *session) initialized() bool {

@@ -108,5 +108,5 @@ func (c *Conn) withClientMeta(meta rawjson.Object, agent *protocol.Caller) rawjs
 	}
 	return meta.String(mcp.MetaKeyProtocolVersion, c.Server.ProtocolVersion).
 		Raw(mcp.MetaKeyClientInfo, protocol.Self()).
-		Raw(mcp.MetaKeyClientCapabilities, c.capabilities(agent))
+		Raw(mcp.MetaKeyClientCapabilities, protocol.WithTasks(c.capabilities(agent), agent != nil && agent.Tasks))
 }

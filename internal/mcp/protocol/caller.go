@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"contextweaver/internal/base/rawjson"
 )
 
@@ -27,6 +29,8 @@ type Caller struct {
 	// It then repeats its request, with Continuation for that server.
 	Rounds       bool
 	Continuation Continuation
+	// Tasks tells a modern server that it may answer with a task. It is set by whoever will see that task through.
+	Tasks bool
 	// Conversation is the same for all requests of one session or stream, and 0 for a request that has neither.
 	Conversation int64
 
@@ -36,6 +40,11 @@ type Caller struct {
 	Expected <-chan struct{}
 	// Shared reports whether several principals may use the connection. The server then gets nobody's roots.
 	Shared func() bool
+}
+
+// Modern reports whether there is an agent, and its request is of the era without sessions.
+func (c *Caller) Modern() bool {
+	return c != nil && IsModern(rawjson.GetString(c.Meta, mcp.MetaKeyProtocolVersion))
 }
 
 // Has reports whether the agent declares the capability at path. A nil caller has none.

@@ -101,6 +101,8 @@ func mirrors(m Message, inputSchema json.RawMessage) []mirror {
 		return append(found, mirror{HeaderName, rawjson.Get(m.Params, "uri")})
 	case GetPrompt:
 		return append(found, mirror{HeaderName, rawjson.Get(m.Params, "name")})
+	case GetTask, UpdateTask, CancelTask:
+		return append(found, mirror{HeaderName, rawjson.Get(m.Params, "taskId")})
 	case CallTool:
 		found = append(found, mirror{HeaderName, rawjson.Get(m.Params, "name")})
 		return appendParams(found, inputSchema, m.Params, []string{"arguments"})

@@ -67,12 +67,12 @@ func (m *Message) set(key string, value []byte) {
 	case "result":
 		m.Result = value
 	case "error":
-		m.Error = parseError(value)
+		m.Error = ParseError(value)
 	}
 }
 
-// parseError reads an error member leniently, because servers send it in many shapes.
-func parseError(value []byte) *jsonrpc.Error {
+// ParseError reads an error member leniently, because servers send it in many shapes.
+func ParseError(value []byte) *jsonrpc.Error {
 	code, err := strconv.ParseInt(string(rawjson.Get(value, "code")), 10, 64)
 	if err != nil {
 		code = jsonrpc.CodeInternalError
@@ -82,6 +82,12 @@ func parseError(value []byte) *jsonrpc.Error {
 		message = string(value)
 	}
 	return &jsonrpc.Error{Code: code, Message: message, Data: rawjson.Get(value, "data")}
+}
+
+// ErrorJSON writes an error member.
+func ErrorJSON(err *jsonrpc.Error) json.RawMessage {
+	return rawjson.Object{}.Raw("code", strconv.AppendInt(nil, err.Code, 10)).
+		String("message", err.Message).Raw("data", err.Data).Bytes()
 }
 
 // salvageID finds the id and method of a message that cannot be read whole, so
@@ -122,9 +128,7 @@ func (m Message) Append(dst []byte) []byte {
 			dst = append(append(dst, `,"params":`...), m.Params...)
 		}
 	case m.Error != nil:
-		rpcErr := rawjson.Object{}.Raw("code", strconv.AppendInt(nil, m.Error.Code, 10)).
-			String("message", m.Error.Message).Raw("data", m.Error.Data)
-		dst = append(append(dst, `,"error":`...), rpcErr.Bytes()...)
+		dst = append(append(dst, `,"error":`...), ErrorJSON(m.Error)...)
 	default:
 		dst = append(append(dst, `,"result":`...), m.Result...)
 	}

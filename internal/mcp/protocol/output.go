@@ -11,6 +11,7 @@ import (
 var clientMethods = []string{
 	Initialize, Discover, SetLevel, Listen, ListTools, CallTool, ListPrompts, GetPrompt,
 	ListResources, ListTemplates, ReadResource, Subscribe, Unsubscribe, Complete,
+	GetTask, UpdateTask, CancelTask, TaskResult,
 }
 
 // An OutputLine is what one line of a server's standard output holds. Its zero value is a mere print.
