@@ -14,6 +14,10 @@ func splitBinary(src source) (Document, bool) {
 func isBinary(data []byte) bool {
 	strange := 0
 	for i := 0; i < len(data); {
+		if ' ' <= data[i] && data[i] < utf8.RuneSelf {
+			i++
+			continue
+		}
 		r, size := utf8.DecodeRune(data[i:])
 		isInvalid := r == utf8.RuneError && size == 1
 		isControl := r < ' ' && !unicode.IsSpace(r) && r != escape

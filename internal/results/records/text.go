@@ -79,9 +79,11 @@ func (w *textWalker) stray(at int, line []byte) {
 // isComplaint recognises a command's error, as in "find: ‘a’: Permission denied".
 func isComplaint(line []byte) bool {
 	command, rest := cutWhile(line, func(c byte) bool { return ('a' <= c && c <= 'z') || c == '/' })
+	if len(command) <= 1 || !startsAny(rest, ": ") || startsAny(rest, ":  ") {
+		return false
+	}
 	i := bytes.LastIndex(rest, []byte(": "))
-	hasReason := i > 0 && i+2 < len(rest) && 'A' <= rest[i+2] && rest[i+2] <= 'Z'
-	return len(command) > 1 && startsAny(rest, ": ") && !startsAny(rest, ":  ") && hasReason
+	return i > 0 && i+2 < len(rest) && 'A' <= rest[i+2] && rest[i+2] <= 'Z'
 }
 
 // A tally counts what stands under a file or a directory.

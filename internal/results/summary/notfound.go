@@ -2,9 +2,11 @@ package summary
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 )
@@ -38,14 +40,34 @@ func (t *term) isWorthMissing() bool {
 // not even inside longer words or in markup that no record holds.
 func (s *survey) absent(words []string) []string {
 	const blockBytes = 256 << 10
+	isASCII := !slices.ContainsFunc(words, func(word string) bool { return utf8.RuneCountInString(word) < len(word) })
+	var block []byte
 	for start := 0; start < len(s.data) && len(words) > 0; start += blockBytes {
-		block := bytes.ToLower(s.data[start:min(start+blockBytes+maxIntentBytes, len(s.data))])
+		block = appendFolded(block[:0], s.data[start:min(start+blockBytes+maxIntentBytes, len(s.data))], isASCII)
+		holds := func(word string) bool { return bytes.Contains(block, appendFolded(nil, []byte(word), isASCII)) }
 		words = slices.DeleteFunc(words, func(word string) bool {
-			if n, err := strconv.ParseInt(word, 10, 64); err == nil && bytes.Contains(block, []byte(humanize.Comma(n))) {
-				return true
-			}
-			return bytes.Contains(block, []byte(strings.ToLower(word)))
+			n, err := strconv.ParseInt(word, 10, 64)
+			return (err == nil && holds(humanize.Comma(n))) || holds(word)
 		})
 	}
 	return words
+}
+
+// appendFolded appends text without its letter case. Where only ASCII words are
+// sought, it sets one bit of every byte, which is ten times quicker. That also
+// confuses a few signs, and at worst leaves an absent word unreported.
+func appendFolded(folded, text []byte, isASCII bool) []byte {
+	if !isASCII {
+		return append(folded, bytes.ToLower(text)...)
+	}
+	const caseBits = 0x2020202020202020
+	folded = append(folded, text...)
+	rest := folded[len(folded)-len(text):]
+	for ; len(rest) >= 8; rest = rest[8:] {
+		binary.LittleEndian.PutUint64(rest, binary.LittleEndian.Uint64(rest)|caseBits)
+	}
+	for i := range rest {
+		rest[i] |= caseBits & 0xff
+	}
+	return folded
 }

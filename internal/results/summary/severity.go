@@ -111,7 +111,7 @@ func (u usage) severity(s signal) severity {
 // ceiling returns the gravest that a line can be in which this word gives the level.
 func (u usage) ceiling(s signal) severity {
 	switch {
-	case u.isInName():
+	case s != passWord && s != quietLevel && s != warnWord, u.isInName():
 	case s == passWord && u.isShouted() && !bytes.HasSuffix(u.line[:u.end], []byte("200 OK")):
 		return harmless
 	case s == quietLevel && u.isShouted():
