@@ -70,9 +70,7 @@ func prepare(cmd *exec.Cmd) error {
 		if strings.ContainsAny(arg, "\r\n") {
 			return fmt.Errorf("argument %d has a line break, which a batch file cannot be given", n+1)
 		}
-		// "%%cd:~,%" expands to a lone percent sign, so that %NAME% stays text.
-		arg = strings.NewReplacer(`"`, `""`, "%", "%%cd:~,%").Replace(arg)
-		line += ` "` + arg + arg[len(strings.TrimRight(arg, `\`)):] + `"`
+		line += " " + quoteForBatch(arg)
 	}
 	cmd.Path = filepath.Join(os.Getenv("SystemRoot"), "System32", "cmd.exe")
 	cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: `cmd.exe /d /e:on /v:off /s /c "` + line + `"`}
