@@ -15,14 +15,14 @@ import (
 
 func (a *app) initClients() *cobra.Command {
 	var from string
-	var yes, undo bool
+	var yes, undo, project bool
 	cmd := &cobra.Command{
 		Use:     "init",
 		Short:   "Move your MCP clients' servers behind the gateway, or back",
-		Example: "  contextweaver init\n  contextweaver init --from cursor --yes\n  contextweaver init --undo",
+		Example: "  contextweaver init\n  contextweaver init --from cursor --yes\n  contextweaver init --project\n  contextweaver init --undo",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			opts, err := a.installOptions(from)
+			opts, err := a.installOptions(from, project)
 			switch {
 			case err != nil:
 				return err
@@ -34,6 +34,7 @@ func (a *app) initClients() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&from, "from", "", "only this `client`, such as cursor or claude-code")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	cmd.Flags().BoolVar(&project, "project", false, "the servers of the project in this folder, in place of your own")
 	cmd.Flags().BoolVar(&undo, "undo", false, "give the clients their servers back")
 	return cmd
 }
@@ -81,7 +82,8 @@ func confirmAndApply(plan *install.Plan, opts install.Options, ifEmpty string, y
 	return show(os.Stdout, "Done; restart the clients. Backups are in "+install.BackupDir(opts.Config))
 }
 
-func (a *app) installOptions(from string) (opts install.Options, err error) {
+func (a *app) installOptions(from string, project bool) (opts install.Options, err error) {
+	opts.From, opts.Project = from, project
 	if opts.Clients, err = install.Clients(); err != nil {
 		return opts, err
 	}
@@ -89,15 +91,41 @@ func (a *app) installOptions(from string) (opts install.Options, err error) {
 	for _, c := range opts.Clients {
 		names = append(names, c.Name)
 	}
-	if i := slices.Index(names, from); i >= 0 {
-		opts.Clients = opts.Clients[i : i+1]
-	} else if from != "" {
+	if from != "" && !slices.Contains(names, from) {
 		return opts, usagef("--from %q is not one of %s", from, strings.Join(names, ", "))
 	}
-	file, _ := config.File(a.configFile)
-	if opts.Config, err = filepath.Abs(file); err != nil {
+	if opts.Dir, err = workingDir(); err != nil {
 		return opts, err
+	}
+	if opts.Config, err = a.configPath(); err != nil {
+		return opts, err
+	}
+	if project && a.configFile == "" {
+		opts.Config = install.ProjectConfig(opts.Config, opts.Dir)
+	}
+	if config.StateDirIsChosen(a.stateDir) {
+		if opts.StateDir, err = config.StateDir(a.stateDir); err != nil {
+			return opts, err
+		}
 	}
 	opts.Program, err = install.Program()
 	return opts, err
+}
+
+// workingDir returns the working directory as clients record it, with no symlinks.
+func workingDir() (string, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
+// configPath returns the absolute path of the config to write, which need not exist.
+func (a *app) configPath() (string, error) {
+	file, _ := config.File(a.configFile)
+	if file == "" {
+		return "", usagef("you have no config folder; pass --config")
+	}
+	return filepath.Abs(file)
 }

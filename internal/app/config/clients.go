@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,20 +15,14 @@ func entries(root value) []value {
 	root.syntax = root.dialect.syntax
 	mcp := root.at(opencodeKey)
 	lists := []value{root.at(commonKey), root.at(zedKey), root.at(codexKey)}
-	for _, list := range []value{root.at(vscodeKey), mcp.at(vscodeKey)} {
+	for _, list := range []value{root.at(vscodeKey), mcp.at(vscodeKey), mcp} {
 		if list.kind == kindMap {
 			lists = append(lists, list)
 		}
 	}
 	var all []value
 	for _, list := range lists {
-		all = append(all, list.members()...)
-	}
-	if mcp.kind == kindMap {
-		all = append(all, slices.DeleteFunc(mcp.members(), func(m value) bool {
-			isNestedList := m.key == vscodeKey && !m.has("command") && !m.has("url")
-			return m.kind != kindMap || isNestedList
-		})...)
+		all = append(all, list.servers()...)
 	}
 
 	projects := root.at("projects")
@@ -38,7 +33,7 @@ func entries(root value) []value {
 	all = slices.DeleteFunc(all, func(entry value) bool { return local.has(entry.key) })
 
 	allowed := mcp.member("allowed")
-	return slices.DeleteFunc(append(all, local.members()...), func(entry value) bool {
+	return slices.DeleteFunc(append(all, local.servers()...), func(entry value) bool {
 		notAllowed := allowed.kind == kindList && !allowed.lists(entry.key)
 		excluded := mcp.member("excluded").lists(entry.key)
 		disabled := project.member("disabledMcpServers").lists(entry.key)
@@ -46,12 +41,31 @@ func entries(root value) []value {
 	})
 }
 
-// sharedTimeout returns the call timeout that Zed gives all its servers, or zero.
-func sharedTimeout(root value) time.Duration {
-	if seconds := root.at("context_server_timeout"); seconds.kind != kindNull {
-		return seconds.count(time.Second)
+// servers returns the entries of a list of servers.
+func (v value) servers() []value {
+	list := *v.node
+	list.children = nil
+	last := map[string]*node{}
+	for _, n := range v.children {
+		last[n.key] = n
 	}
-	return 0
+	for _, n := range v.children {
+		overridden := v.dialect.client && last[n.key] != n // a client's JSON parser keeps the last
+		if !overridden && isServer(v.node, n) {
+			list.children = append(list.children, n)
+		}
+	}
+	v.node = &list
+	return v.members()
+}
+
+// isServer reports whether a member of a list is a server. Under mcp, clients keep settings too.
+func isServer(list, n *node) bool {
+	if list.key != opencodeKey {
+		return true
+	}
+	isSetting := listed(n.key, "servers timeout") && !n.has("command") && !n.has("url")
+	return n.kind == kindMap && !isSetting
 }
 
 // switchedOff reports whether a server's entry has a client's flag against it.
@@ -66,9 +80,11 @@ func switchedOff(entry value) bool {
 // clientKeys lists what clients write in a server's entry, other than the keys that are also ours.
 func (s *Server) clientKeys() keys {
 	address := func(v value) { s.URL = webURL(v) }
-	include := func(v value) { s.IncludeTools = listOf(v, value.text) }
-	return keys{
+	known := keys{
 		"type": s.readTransport,
+
+		// Copilot CLI and others
+		"tools": s.readTools,
 
 		// Claude Code, Gemini CLI, opencode and Zed
 		"timeout":       func(v value) { s.CallTimeout = cmp.Or(clientTimeout(v), s.CallTimeout) },
@@ -84,27 +100,68 @@ func (s *Server) clientKeys() keys {
 		},
 
 		// Windsurf
-		"serverUrl":     address,
-		"disabledTools": s.readExcluded,
+		"serverUrl": address,
 
 		// Gemini CLI
-		"httpUrl":      func(v value) { s.URL, s.Transport = webURL(v), TransportHTTP },
-		"includeTools": include,
-		"excludeTools": s.readExcluded,
+		"httpUrl": func(v value) { s.URL, s.Transport = webURL(v), TransportHTTP },
 
 		// opencode
 		"environment": s.readEnv,
 
 		// Codex CLI
-		"enabled_tools":        include,
-		"disabled_tools":       s.readExcluded,
+		"startup_timeout_sec":  func(v value) { v.checkStartTimeout(time.Second) },
+		"startup_timeout_ms":   func(v value) { v.checkStartTimeout(time.Millisecond) },
 		"scopes":               func(v value) { s.OAuth.Scopes = scopes(v) },
 		"tool_timeout_sec":     func(v value) { s.CallTimeout = cmp.Or(v.count(time.Second), s.CallTimeout) },
 		"env_vars":             forwardVariables,
 		"http_headers":         s.readHeaders,
-		"env_http_headers":     func(v value) { s.Headers = merged(s.Headers, headers(v, value.namedVariable)) },
+		"env_http_headers":     s.readHeaderVariables,
 		"bearer_token_env_var": s.readBearerVariable,
 	}
+	for verbs, read := range map[string]func(value){
+		"include included enabled allow allowed":                   s.readIncluded,
+		"exclude excluded disabled disallowed deny denied blocked": s.readExcluded,
+	} {
+		for verb := range strings.FieldsSeq(verbs) {
+			known[verb+"Tools"], known[verb+"_tools"] = read, read
+		}
+	}
+	delete(known, "include_tools") // these two are ours
+	delete(known, "exclude_tools")
+	return known
+}
+
+// readTools takes a list of the allowed tools, or a map with include and exclude. Clients also
+// keep descriptions and approvals under this key.
+func (s *Server) readTools(v value) {
+	isNoName := func(item *node) bool { return item.kind != kindText }
+	switch {
+	case v.kind == kindMap:
+		for _, m := range v.readKnown(keys{"include": s.readIncluded, "exclude": s.readExcluded}) {
+			m.ignore()
+		}
+	case v.kind == kindList && !slices.ContainsFunc(v.children, isNoName):
+		s.readIncluded(v)
+	default:
+		v.ignore()
+	}
+}
+
+// startTimeout is how long package supervisor lets any server take to start.
+const startTimeout = 2 * time.Minute
+
+func (v value) checkStartTimeout(unit time.Duration) {
+	if d, _ := parseCount(v.scalar, unit); d > startTimeout {
+		v.ignore()
+	}
+}
+
+// readHeaderVariables leaves out a header whose variable is unset or blank, as Codex CLI does.
+func (s *Server) readHeaderVariables(v value) {
+	v.unset = unsetEmpty
+	read := headers(v, func(m value) string { return m.reference(m.text(), "") })
+	maps.DeleteFunc(read, func(_, content string) bool { return strings.TrimSpace(content) == "" })
+	s.Headers = merged(s.Headers, read)
 }
 
 func (s *Server) readTransport(v value) {
@@ -126,6 +183,11 @@ const lacksTransport = "needs a transport that contextweaver lacks; use stdio, S
 // clientTimeout reads a number of milliseconds. Zed and others count seconds under the same key,
 // and nobody means a timeout of less than a second.
 func clientTimeout(v value) time.Duration {
+	if v.kind == kindMap {
+		v.at("startup").checkStartTimeout(time.Millisecond)
+		d, _ := parseCount(callPhase(v.node).scalar, time.Millisecond)
+		return d
+	}
 	if d := v.count(time.Millisecond); d >= time.Second || v.dialect.milliseconds {
 		return d
 	}
@@ -133,7 +195,7 @@ func clientTimeout(v value) time.Duration {
 }
 
 func (s *Server) readBearerVariable(v value) {
-	token := strings.TrimSpace(v.namedVariable())
+	token := strings.TrimSpace(v.variable(v.text()))
 	v.secrets.Add(token)
 	s.Headers = merged(s.Headers, map[string]string{"Authorization": "Bearer " + token})
 }
@@ -150,6 +212,9 @@ func forwardVariables(v value) {
 func (s *Server) readOAuth(v value) {
 	o := &s.OAuth
 	if v.kind != kindMap {
+		if !listed(v.scalar, "true oauth") {
+			v.ignore()
+		}
 		return
 	}
 	id := func(v value) { o.ClientID = v.word() }
@@ -164,7 +229,8 @@ func (s *Server) readOAuth(v value) {
 		keys{"client_id": id, "client_secret": clientSecret, "scopes": scope, "redirect_uri": redirect, "client_metadata_url": metadata},
 		keys{
 			"clientId": id, "CLIENT_ID": id, "clientSecret": clientSecret, "CLIENT_SECRET": clientSecret, "scope": scope,
-			"redirectUri": redirect,
+			"redirectUri": redirect, "callback_url": redirect,
+			"callbackPort": skip, "callback_port": skip, // read by callback
 		},
 		nil)
 }

@@ -14,12 +14,16 @@ type decoder struct {
 	secrets  secret.Set
 	expanded int    // bytes that variables have added
 	trial    *trial // nil unless the file is read only to be compared
+
+	// Of the server that is being read:
+	missing string   // an unset variable that did not disable it
+	ignored []string // the keys that ask for something which we do not do
 }
 
-func newDecoder(path string, root *node, t *trial) *decoder {
+func newDecoder(path, client string, t *trial) *decoder {
 	c := Default()
 	c.Path, c.users = path, map[string][]string{}
-	return &decoder{config: c, dialect: dialectOf(path, root), secrets: secret.Set{}, trial: t}
+	return &decoder{config: c, dialect: dialects[client], secrets: secret.Set{}, trial: t}
 }
 
 // decode checks the content of the file that errors will call name. t may be nil.
@@ -32,7 +36,7 @@ func decode(name string, data []byte, t *trial) (*Config, error) {
 	if err != nil {
 		path = name // with no working directory, paths stay relative
 	}
-	d := newDecoder(path, root, t)
+	d := newDecoder(path, clientOf(path, root), t)
 	d.config.read(value{node: root, decoder: d})
 	if len(d.mistakes) > 0 {
 		return nil, report(name, d.mistakes...)

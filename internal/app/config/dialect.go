@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A dialect is what an MCP client means by the things that clients write alike and read
@@ -13,9 +14,44 @@ import (
 type dialect struct {
 	client       bool // the file is a client's, which may have keys and entries that we cannot use
 	syntax       syntax
-	milliseconds bool // even a small timeout is in milliseconds
-	fallsBack    bool // "type": "http" also tries SSE
+	unset        string        // what an unset variable does; empty is unsetDisables
+	unsetSetting string        // the same in env and headers, if that differs
+	timeout      time.Duration // of a call, by default; zero is ours
+	milliseconds bool          // even a small timeout is in milliseconds
+	fallsBack    bool          // "type": "http" also tries SSE
+	callback     string        // where a sign-in ends, with %d for the port
+	callbackPort int64         // by default; zero is any
 }
+
+// unpublished stands for a client's timeout that we do not know. It is long, so that the client's ends a call first.
+const unpublished = time.Hour
+
+// dialects holds each client's, under the name that init gives it.
+var dialects = map[string]dialect{
+	"claude-desktop": {client: true, syntax: noVariables, timeout: 5 * time.Minute},
+	"claude-code":    {client: true, unset: unsetLiteral, timeout: 28 * time.Hour, callback: localCallback},
+	"cursor": {
+		client: true, syntax: editorVariables, unset: unsetEmpty, timeout: unpublished,
+		callback: localCallback, callbackPort: 8787,
+	},
+	"vscode": {
+		client: true, syntax: editorVariables, unset: unsetEmpty, timeout: unpublished, fallsBack: true,
+		callback: "http://127.0.0.1:%d/", callbackPort: 33418,
+	},
+	"windsurf": {client: true, syntax: editorVariables, unset: unsetEmpty, timeout: unpublished},
+	"zed":      {client: true, syntax: noVariables, timeout: time.Minute},
+	"codex":    {client: true, syntax: noVariables, timeout: 5 * time.Minute, callback: "http://127.0.0.1:%d/callback"},
+	"gemini": {
+		client: true, syntax: shellVariables, unset: unsetLiteral, unsetSetting: unsetEmpty,
+		timeout: 10 * time.Minute, milliseconds: true,
+	},
+	"opencode": {
+		client: true, syntax: braceVariables, unset: unsetEmpty, timeout: time.Minute, milliseconds: true,
+		callback: "http://127.0.0.1:%d/mcp/oauth/callback", callbackPort: 19876,
+	},
+}
+
+const localCallback = "http://localhost:%d/callback"
 
 // The keys under which a file lists its servers.
 const (
@@ -26,26 +62,36 @@ const (
 	opencodeKey = "mcp"
 )
 
-// dialectOf tells a file's client from its path and its keys.
-func dialectOf(path string, root *node) dialect {
+// clientOf tells a file's client from its path and its keys. It returns "" for a file of ours.
+func clientOf(path string, root *node) string {
 	name, folder := strings.ToLower(filepath.Base(path)), strings.ToLower(filepath.Base(filepath.Dir(path)))
+	nested := root.member(opencodeKey).member(vscodeKey)
+	hasOpencodeType := func(entry *node) bool { return listed(entry.member("type").scalar, "local remote") }
 	switch {
 	case listed(filepath.Ext(name), ".yaml .yml"): // no client writes YAML
-		return dialect{}
-	case name == "claude_desktop_config.json", root.has(zedKey), root.has(codexKey), listed(folder, "zed .zed .codex"):
-		return dialect{client: true, syntax: noVariables}
-	case root.has(vscodeKey), root.member(opencodeKey).has(vscodeKey), folder == ".vscode":
-		return dialect{client: true, syntax: editorVariables, fallsBack: true}
-	case folder == ".cursor", folder == "windsurf":
-		return dialect{client: true, syntax: editorVariables}
+		return ""
+	case name == "claude_desktop_config.json":
+		return "claude-desktop"
+	case root.has(zedKey), listed(folder, "zed .zed"):
+		return "zed"
+	case root.has(codexKey), folder == ".codex":
+		return "codex"
+	case strings.HasPrefix(name, "opencode.json"), slices.ContainsFunc(nested.children, hasOpencodeType):
+		return "opencode"
+	case root.has(vscodeKey), nested.kind != kindNull, folder == ".vscode":
+		return "vscode"
+	case folder == ".cursor":
+		return "cursor"
+	case folder == "windsurf":
+		return "windsurf"
 	case name == ".claude.json", name == ".mcp.json", root.has("projects"):
-		return dialect{client: true}
+		return "claude-code"
 	case listed(folder, ".gemini gemini-cli geminicli"), hasGeminiKeys(root):
-		return dialect{client: true, syntax: shellVariables, milliseconds: true}
-	case root.has(opencodeKey) && !root.has(commonKey), strings.HasPrefix(name, "opencode.json"):
-		return dialect{client: true, syntax: braceVariables, milliseconds: true}
+		return "gemini"
+	case root.has(opencodeKey) && !root.has(commonKey):
+		return "opencode"
 	}
-	return dialect{}
+	return ""
 }
 
 func hasGeminiKeys(root *node) bool {

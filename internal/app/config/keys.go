@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -32,6 +33,7 @@ func (v value) sharedSection(ours, theirs keys, elsewhere map[string]string) {
 		if theirs[m.key] != nil {
 			continue
 		}
+		m.ignore()
 		// A client's many keys come close to our short ones by chance, as Zed's node does to mode.
 		nearest, near := ours.nearest(m.key)
 		mayBeChance := v.dialect.client && len(nearest) < len("policies")
@@ -73,7 +75,22 @@ func (k keys) nearest(key string) (nearest string, near bool) {
 	if len(nearest) > 8 {
 		allowedSlips = 2
 	}
-	return nearest, least <= allowedSlips
+	if least <= allowedSlips {
+		return nearest, true
+	}
+	return k.mostAlike(key), false
+}
+
+// mostAlike returns the known key that shares most with key. Counting slips would favour a short
+// key over one that only adds a word, as budget_tokens does to budget.
+func (k keys) mostAlike(key string) string {
+	var wanted, known fuzzy.Pairs
+	wanted.Read(key)
+	likeness := func(name string) float64 {
+		known.Read(fold(name))
+		return wanted.Similarity(known)
+	}
+	return slices.MaxFunc(k.names(), func(a, b string) int { return cmp.Compare(likeness(a), likeness(b)) })
 }
 
 // fold removes the differences of case, separators and the plural in -ies.

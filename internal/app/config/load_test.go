@@ -120,6 +120,8 @@ func TestMistakes(t *testing.T) {
 		{"yaml", "mode: gateway\nfirewal: {}", 2, `did you mean "firewall"`},
 		{"yaml", "policy: [a]", 1, `did you mean "policies"`},
 		{"yaml", "firewall:\n  threshold: 1", 2, `"threshold_bytes"`},
+		{"yaml", "firewall:\n  budget: 1", 2, `nearest is "budget_tokens"`},
+		{"yaml", "firewall:\n  token_budget: 1", 2, `nearest is "budget_tokens"`},
 		{"yaml", "store:\n  colour: 1", 2, "max_bytes, retention, url"},
 		{"yaml", server + "    disable: true", 4, `did you mean "disabled"`},
 		{"yaml", server + "    agrs: []", 4, `did you mean "args"`},

@@ -36,6 +36,12 @@ func StateDir(flag string) (string, error) {
 	return filepath.Abs(filepath.Join(dir, program))
 }
 
+// StateDirIsChosen reports whether flag or a variable decides [StateDir]. If so, a process with
+// another environment may come to another answer.
+func StateDirIsChosen(flag string) bool {
+	return cmp.Or(flag, os.Getenv("CONTEXTWEAVER_STATE_DIR"), os.Getenv("XDG_STATE_HOME")) != ""
+}
+
 func userStateDir() (string, error) {
 	switch runtime.GOOS {
 	case "windows":

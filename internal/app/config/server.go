@@ -2,6 +2,8 @@ package config
 
 import (
 	"cmp"
+	"fmt"
+	"hash/crc32"
 	"maps"
 	"net/url"
 	"os"
@@ -10,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/base/secret"
@@ -33,10 +36,10 @@ func (c *Config) readServers(root value) {
 		root.fail("has more than the limit of %d servers; remove some", maxServers)
 		return
 	}
-	timeout := sharedTimeout(root)
+	common := sharedBy(root.dialect, Setting{root.node})
 	owners := map[string]value{}
 	for _, entry := range all {
-		s, wanted := readServer(entry, timeout)
+		s, wanted := readServer(entry, freeID(entry, owners), common)
 		if !wanted {
 			continue
 		}
@@ -53,13 +56,35 @@ func (c *Config) readServers(root value) {
 	}
 }
 
-// readServer reads an entry. A timeout other than zero replaces the default.
-func readServer(v value, timeout time.Duration) (s Server, wanted bool) {
+// freeID returns an entry's id. Where the writer could not have seen that it is taken, in a client's
+// file or with a name in another script, it gets a hash of the name at its end.
+func freeID(entry value, owners map[string]value) string {
+	id := toolname.Server(entry.key)
+	isForeign := strings.ContainsFunc(entry.key, func(r rune) bool { return r > unicode.MaxASCII })
+	if !entry.dialect.client && !isForeign {
+		return id
+	}
+	for id == "" || id == identity.BuiltinServer || owners[id].node != nil {
+		id = fmt.Sprintf("%s-%08x", cmp.Or(strings.Trim(id, "-"), "server"), crc32.ChecksumIEEE([]byte(entry.key)))
+	}
+	return id
+}
+
+// readServer reads an entry. It is not wanted if it is switched off, or is the gateway's own.
+func readServer(v value, id string, all shared) (s Server, wanted bool) {
 	s = NewServer(v.key)
-	s.Dir, s.CallTimeout = v.project, cmp.Or(timeout, s.CallTimeout)
+	s.ID, s.Prefix = id, id+"__"
+	s.Dir = v.project
+	s.CallTimeout = cmp.Or(all.timeout, s.CallTimeout)
 	v.server, v.owner = &s, s.ID
-	off := switchedOff(v) && s.Problem == nil
+	v.missing, v.ignored = "", nil
 	before := len(v.mistakes)
+	off := switchedOff(v)
+	off = off && s.Problem == nil && len(v.mistakes) == before // a flag that cannot be read is reported
+	v.unset = v.dialect.unset
+	if v.has(unsetKey) {
+		v.unset = v.at(unsetKey).oneOf(unsetDisables, unsetEmpty, unsetLiteral)
+	}
 	v.sharedSection(s.keys(), s.clientKeys(), map[string]string{
 		"the top level": "mcpServers catalogs pinned builtins firewall policies principals oidc",
 	})
@@ -77,7 +102,24 @@ func readServer(v value, timeout time.Duration) (s Server, wanted bool) {
 	default:
 		v.fail("needs a command or a url")
 	}
+	s.OAuth.RedirectURI = cmp.Or(s.OAuth.RedirectURI, callback(v, all))
+	v.confineMistakes(before)
 	return s, !s.isGateway()
+}
+
+// confineMistakes makes the mistakes from an index on stop only the value's server. So they do in a
+// client, and so does an unset variable, which may be their cause.
+func (v value) confineMistakes(from int) {
+	confined := v.dialect.client || v.missing != ""
+	if !confined || len(v.mistakes) == from {
+		return
+	}
+	first := v.mistakes[from]
+	v.mistakes = v.mistakes[:from]
+	if v.missing != "" {
+		first.Cause += fmt.Sprintf(" (the variable %s is not set)", shown(v.missing))
+	}
+	v.server.Problem = fmt.Errorf("%s:%d: %s", v.config.Path, first.Line, first.Cause)
 }
 
 func (s *Server) keys() keys {
@@ -89,9 +131,10 @@ func (s *Server) keys() keys {
 		"url":               func(v value) { s.URL = cmp.Or(s.URL, webURL(v)) },
 		"headers":           s.readHeaders,
 		"disabled":          skip, // read before the others
+		unsetKey:            skip, // likewise
 		"transport":         s.readTransport,
 		"oauth":             s.readOAuth,
-		"include_tools":     func(v value) { s.IncludeTools = listOf(v, value.text) },
+		"include_tools":     s.readIncluded,
 		"exclude_tools":     s.readExcluded,
 		"read_only_tools":   func(v value) { s.ReadOnlyTools = listOf(v, value.text) },
 		"trust_annotations": func(v value) { s.TrustAnnotations = v.boolean() },
@@ -116,9 +159,10 @@ func (s *Server) readCommand(v value) {
 	}
 }
 
-func (s *Server) readArgs(v value)    { s.Args = append(s.Args, arguments(v)...) }
-func (s *Server) readEnv(v value)     { s.Env = merged(s.Env, environment(v)) }
-func (s *Server) readHeaders(v value) { s.Headers = merged(s.Headers, headers(v, value.word)) }
+func (s *Server) readArgs(v value)     { s.Args = append(s.Args, arguments(v)...) }
+func (s *Server) readEnv(v value)      { s.Env = merged(s.Env, environment(v)) }
+func (s *Server) readHeaders(v value)  { s.Headers = merged(s.Headers, headers(v, value.word)) }
+func (s *Server) readIncluded(v value) { s.IncludeTools = listOf(v, value.text) }
 func (s *Server) readExcluded(v value) {
 	s.ExcludeTools = append(s.ExcludeTools, listOf(v, value.text)...)
 }
@@ -134,10 +178,26 @@ func merged(base, over map[string]string) map[string]string {
 
 // command resolves a path, and leaves a bare name to be found in PATH.
 func command(v value, name string) string {
-	if strings.Contains(filepath.ToSlash(name), "/") {
-		return v.resolve(name)
+	locate := func(name string) string {
+		if isPath(name) {
+			return v.resolve(name)
+		}
+		return name
 	}
-	return name
+	// A program's path may have spaces too, but then its first word is neither a bare name nor a program.
+	if words := strings.Fields(name); len(words) > 1 && !isRunnable(locate(name)) {
+		if !isPath(words[0]) || isRunnable(locate(words[0])) {
+			v.unavailable("holds a whole command line; leave only the program there, and list its arguments in args")
+		}
+	}
+	return locate(name)
+}
+
+func isPath(command string) bool { return strings.Contains(filepath.ToSlash(command), "/") }
+
+func isRunnable(command string) bool {
+	_, err := exec.LookPath(command)
+	return err == nil
 }
 
 func arguments(v value) []string {
@@ -156,6 +216,7 @@ func arguments(v value) []string {
 
 // settings reads a map of names to text that may be secret. A null leaves its name out.
 func settings(v value, read func(value) string, check func(m value, content string)) map[string]string {
+	v.unset = cmp.Or(v.dialect.unsetSetting, v.unset)
 	contents := map[string]string{}
 	for _, m := range v.members() {
 		if m.kind != kindNull {

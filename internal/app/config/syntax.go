@@ -53,21 +53,21 @@ func (v value) expand(text string) string {
 			return "${"
 		}
 		if _, inner, braced := strings.Cut(ref, "{"); braced {
-			return v.dereference(strings.TrimSuffix(inner, "}"))
+			return v.dereference(strings.TrimSuffix(inner, "}"), ref)
 		}
-		return v.variable(strings.Trim(ref, "$%"))
+		return v.reference(strings.Trim(ref, "$%"), ref)
 	})
 }
 
 // dereference returns what the text between a reference's braces stands for.
-func (v value) dereference(inner string) string {
+func (v value) dereference(inner, ref string) string {
 	name, argument, qualified := strings.Cut(inner, ":")
 	switch {
 	case !qualified:
 		if content, ok := v.predefined(name); ok {
 			return content
 		}
-		return v.variable(name)
+		return v.reference(name, ref)
 	case strings.HasPrefix(argument, "-"):
 		if content, _ := v.lookup(name); content != "" {
 			return v.variable(name)
@@ -76,7 +76,7 @@ func (v value) dereference(inner string) string {
 		v.secrets.AddSetting(name, content)
 		return content
 	case name == "env":
-		return v.variable(argument)
+		return v.reference(argument, ref)
 	case name == "file":
 		content := strings.TrimSpace(v.fileText(argument))
 		v.secrets.AddSetting("secret", content)

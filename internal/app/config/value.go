@@ -24,6 +24,7 @@ type value struct {
 	owner  string  // the id of the server that its variables belong to; empty if they are anyone's
 
 	syntax  syntax
+	unset   string // what an unset variable does; empty is unsetDisables
 	project string // where relative paths start and servers run; empty: no project
 }
 
@@ -41,6 +42,15 @@ func (v value) reject(format string, args ...any) {
 	mayBeUnset := v.server != nil && v.server.Problem != nil && mayHoldReference(v.scalar)
 	if !mayBeUnset {
 		v.fail(format, args...)
+	}
+}
+
+// ignore notes a client's key that we do not act on, unless it asks for nothing.
+func (v value) ignore() {
+	isEmpty := v.scalar == "" && len(v.children) == 0
+	isFalse := v.kind == kindLiteral && v.scalar == "false"
+	if !isEmpty && !isFalse && !listed(v.key, "enabled description source gallery version") {
+		v.ignored = append(v.ignored, v.key)
 	}
 }
 
@@ -157,13 +167,20 @@ func ParseDuration(word string) (d time.Duration, ok bool) {
 
 // count reads a duration that is written as a bare number of units.
 func (v value) count(unit time.Duration) time.Duration {
-	const longest = 365 * 24 * time.Hour // people write huge numbers for "never"
-	n, err := strconv.ParseFloat(v.expand(v.scalar), 64)
-	if err != nil || math.IsNaN(n) {
+	d, ok := parseCount(v.expand(v.scalar), unit)
+	if !ok {
 		v.reject("must be a number; to give a unit, write call_timeout instead")
-		return 0
 	}
-	return time.Duration(min(max(n, 0)*float64(unit), float64(longest)))
+	return d
+}
+
+func parseCount(word string, unit time.Duration) (d time.Duration, ok bool) {
+	const longest = 365 * 24 * time.Hour // people write huge numbers for "never"
+	n, err := strconv.ParseFloat(word, 64)
+	if err != nil || math.IsNaN(n) {
+		return 0, false
+	}
+	return time.Duration(min(max(n, 0)*float64(unit), float64(longest))), true
 }
 
 // file returns a path, made absolute.

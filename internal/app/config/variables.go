@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -9,6 +10,14 @@ import (
 	"strings"
 
 	"contextweaver/internal/base/glob"
+)
+
+// What an unset variable does to a server: the values of its key unset_variables.
+const (
+	unsetKey      = "unset_variables"
+	unsetDisables = "disable"
+	unsetEmpty    = "empty"
+	unsetLiteral  = "literal"
 )
 
 // variable returns the content of a variable that must be set.
@@ -21,8 +30,18 @@ func (v value) variable(name string) string {
 	return v.countExpansion(content)
 }
 
-// namedVariable returns the content of the variable whose bare name is the value.
-func (v value) namedVariable() string { return v.variable(v.text()) }
+// reference returns what a reference to a variable stands for. written is how the file spells it.
+func (v value) reference(name, written string) string {
+	_, set := v.lookup(name)
+	if set || cmp.Or(v.unset, unsetDisables) == unsetDisables {
+		return v.variable(name)
+	}
+	v.missing = name
+	if v.unset == unsetLiteral {
+		return written
+	}
+	return ""
+}
 
 // countExpansion counts text that comes from outside the file against the limit.
 func (v value) countExpansion(content string) string {

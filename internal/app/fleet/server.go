@@ -9,6 +9,7 @@ import (
 	"contextweaver/internal/app/config"
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/glob"
+	"contextweaver/internal/base/toolname"
 )
 
 // A Server is one upstream: its settings, and the connections to it.
@@ -98,7 +99,9 @@ func (s *Server) Tools() []*catalog.Tool { return s.filter(s.Listing()).Tools }
 func (s *Server) filter(listed catalog.Server) catalog.Server {
 	tools := make([]*catalog.Tool, 0, len(listed.Tools))
 	for _, tool := range listed.Tools {
-		if !glob.Any(s.IncludeTools, tool.Name) || glob.Any(s.ExcludeTools, tool.Name) {
+		// A rule that came from a client spells the name as the client does.
+		excluded := glob.Any(s.ExcludeTools, tool.Name) || glob.Any(s.ExcludeTools, toolname.Clean(tool.Name))
+		if excluded || !glob.Any(s.IncludeTools, tool.Name) {
 			continue
 		}
 		trustedClaim := tool.ReadOnly && s.TrustAnnotations

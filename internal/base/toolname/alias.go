@@ -31,12 +31,12 @@ func Aliases(items []Item, reserved ...string) []string {
 	}
 	// A name that needs no change has the first claim.
 	for i, item := range items {
-		if name := item.Prefix + item.Name; name == clean(name) {
+		if name := item.Prefix + item.Name; name == Clean(name) {
 			claim(i, name)
 		}
 	}
 	for i, item := range items {
-		claim(i, clean(item.Prefix+item.Name))
+		claim(i, Clean(item.Prefix+item.Name))
 		for salt := ""; names[i] == ""; salt += "+" {
 			claim(i, hashed(item, salt))
 		}
@@ -44,7 +44,8 @@ func Aliases(items []Item, reserved ...string) []string {
 	return names
 }
 
-func clean(name string) string {
+// Clean spells a name as clients do, with "_" for each character that they do not allow.
+func Clean(name string) string {
 	return strings.Map(func(r rune) rune {
 		if IsNameRune(r) {
 			return r
@@ -58,7 +59,7 @@ func clean(name string) string {
 func hashed(item Item, salt string) string {
 	const hashLen, leastPrefix = 6, 12
 	sum := sha256.Sum256([]byte(item.Server + "." + item.Name + salt))
-	room, prefix, name := maxPrefixed-hashLen-1, clean(item.Prefix), clean(item.Name)
+	room, prefix, name := maxPrefixed-hashLen-1, Clean(item.Prefix), Clean(item.Name)
 	if keep := max(leastPrefix, room-len(name)); len(prefix) > keep {
 		prefix = prefix[:keep-2] + "__"
 	}

@@ -1,28 +1,42 @@
 // Package install moves the servers of MCP clients behind the gateway, and back.
 //
-// It does the work of `contextweaver init`. [Clients] lists the clients that it knows,
-// and is where a new one is added. [Prepare] and [PrepareUndo] only read: each returns
-// a [Plan] to show and then apply.
+// It does the work of `contextweaver init`, `add` and `remove`. [Clients] lists the clients that it
+// knows, and is where a new one is added. [Prepare] and [PrepareUndo] only read: each returns a
+// [Plan] to show and then apply.
+//
+// A server moves only if all that the user chose for it moves too. So every file of a client is
+// read (profile.go) for rules that name the server or its tools (rules.go, permissions.go).
 package install
 
 import (
 	"cmp"
+	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
-
-	"contextweaver/internal/app/config"
-	"contextweaver/internal/base/version"
+	"slices"
+	"time"
 )
 
-// entryName is the gateway's name in a client's file.
-const entryName = "contextweaver"
-
-// A Client is an MCP client's user file.
+// A Client is an MCP client: where it keeps servers and rules, and how it spells them.
+// Each list of files is in the client's order, later ones winning.
 type Client struct {
-	Name, Path string
-	key        string // under which it lists servers
+	Name string
+
+	keys            [][]string // under which its files list servers
+	files           []string   // the user's files with servers
+	settings        []string   // further files that always apply
+	variants        []string   // files that apply only when asked for
+	projectFiles    []string   // as files, from a project's folder
+	projectSettings []string   // as settings, from a project's folder
+
+	rules       func(Client, *layer) []rule // of one file; nil if it keeps none that we can read
+	toolPrefix  string                      // of a tool's name in its rules, with %s for the server
+	runsUnasked bool                        // tools need no approval unless a rule says so
+
+	forward     string        // a reference that passes a variable on, with %s for its name
+	inherits    bool          // its servers get its whole environment
+	timeoutUnit time.Duration // of an entry's timeout; zero if it has none
 }
 
 // Clients returns the known clients, whether or not their files exist.
@@ -35,101 +49,170 @@ func Clients() ([]Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	join := filepath.Join
-	xdg := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), join(home, ".config"))
-	zed := xdg
-	desktop := []string{join(apps, "Claude", "claude_desktop_config.json")}
-	if runtime.GOOS == "windows" {
-		packaged, _ := filepath.Glob(join(os.Getenv("LOCALAPPDATA"), "Packages", "Claude_*", "LocalCache", "Roaming", "Claude", "claude_desktop_config.json"))
-		zed = apps
-		desktop = append(packaged, desktop...)
-	}
-	opencode := join(xdg, "opencode", "opencode.json")
+	xdg := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
 	return []Client{
-		{"claude-desktop", firstPresent(desktop...), "mcpServers"},
-		{"claude-code", join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), home), ".claude.json"), "mcpServers"},
-		{"cursor", join(home, ".cursor", "mcp.json"), "mcpServers"},
-		{"vscode", join(apps, "Code", "User", "mcp.json"), "servers"},
-		{"windsurf", join(home, ".codeium", "windsurf", "mcp_config.json"), "mcpServers"},
-		{"zed", join(zed, "zed", "settings.json"), "context_servers"},
-		{"codex", join(cmp.Or(os.Getenv("CODEX_HOME"), join(home, ".codex")), "config.toml"), "mcp_servers"},
-		{"gemini", join(home, ".gemini", "settings.json"), "mcpServers"},
-		{"opencode", cmp.Or(os.Getenv("OPENCODE_CONFIG"), firstPresent(opencode, opencode+"c")), "mcp"},
+		claudeDesktop(apps), claudeCode(home), cursor(home), vscode(apps), windsurf(home),
+		zed(byOS(xdg, xdg, apps)), codex(home), gemini(home), opencode(home, xdg),
 	}, nil
 }
 
-func firstPresent(paths ...string) string {
-	for _, path := range paths {
-		if _, err := os.Stat(path); err == nil {
-			return path
-		}
+const commonKey = "mcpServers"
+
+func claudeDesktop(apps string) Client {
+	files := in(apps, "Claude/claude_desktop_config.json")
+	if runtime.GOOS == "windows" {
+		packaged := matching(os.Getenv("LOCALAPPDATA"), "Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json")
+		files = append(packaged, files...)[:1]
 	}
-	return paths[0]
+	return Client{Name: "claude-desktop", keys: [][]string{{commonKey}}, files: files}
 }
 
-// Program returns the path by which clients should start the gateway. It prefers
-// the name in PATH, since a package manager's symlink outlives an upgrade.
-func Program() (string, error) {
-	if named, err := exec.LookPath(version.Name); err == nil && config.IsThisProgram(named) {
-		return filepath.Abs(named)
+func claudeCode(home string) Client {
+	moved := os.Getenv("CLAUDE_CONFIG_DIR")
+	dir := cmp.Or(moved, filepath.Join(home, ".claude"))
+	admin := byOS("/etc/claude-code", "/Library/Application Support/ClaudeCode", filepath.Join(os.Getenv("ProgramFiles"), "ClaudeCode"))
+	return Client{
+		Name:  "claude-code",
+		keys:  [][]string{{commonKey}},
+		files: in(cmp.Or(moved, home), ".claude.json"),
+		settings: slices.Concat(
+			in(dir, "settings.json"), in(admin, "managed-settings.json"), matching(admin, "managed-settings.d/*.json")),
+		projectFiles:    []string{".mcp.json"},
+		projectSettings: []string{".claude/settings.json", ".claude/settings.local.json"},
+		rules:           claudeRules,
+		toolPrefix:      "mcp__%s__",
+		inherits:        true,
+		timeoutUnit:     time.Millisecond,
 	}
-	return os.Executable()
 }
 
-// entry returns a server entry, in the client's format, that runs command and
-// passes it the named environment variables.
-func (c Client) entry(command, variables []string) map[string]any {
-	entry := map[string]any{"command": command[0], "args": command[1:]}
-	forward := func(prefix string) {
-		env := map[string]string{}
-		for _, name := range variables {
-			env[name] = prefix + name + "}"
-			entry["env"] = env
-		}
+func cursor(home string) Client {
+	dir := filepath.Join(home, ".cursor")
+	return Client{
+		Name:            "cursor",
+		keys:            [][]string{{commonKey}},
+		files:           in(dir, "mcp.json"),
+		settings:        append(in(dir, "permissions.json"), in(cmp.Or(os.Getenv("CURSOR_CONFIG_DIR"), dir), "cli-config.json")...),
+		projectFiles:    []string{".cursor/mcp.json"},
+		projectSettings: []string{".cursor/permissions.json", ".cursor/cli.json"},
+		rules:           cursorRules,
+		toolPrefix:      "%s:",
+		forward:         "${env:%s}",
 	}
-	switch c.Name {
-	case "opencode":
-		return map[string]any{"type": "local", "command": command}
-	case "codex":
-		if len(variables) > 0 {
-			entry["env_vars"] = variables
-		}
-	case "gemini":
-		forward("${")
-	case "cursor", "vscode":
-		entry["type"] = "stdio"
-		forward("${env:")
-	case "windsurf":
-		forward("${env:")
-	}
-	return entry
 }
 
-// passesEnvironment reports whether the client hands its whole environment to the programs that it starts.
-func (c Client) passesEnvironment() bool { return c.Name == "claude-code" || c.Name == "opencode" }
-
-// A document is a client's file, open for changes to its list of servers.
-type document interface {
-	remove(name string)
-	add(name string, entry map[string]any) error
-	// restore copies an entry from an earlier version of the same file.
-	restore(name string, earlier document)
-	has(name string) bool
-	bytes() []byte
+func vscode(apps string) Client {
+	dir := filepath.Join(cmp.Or(os.Getenv("VSCODE_APPDATA"), apps), "Code")
+	if portable := os.Getenv("VSCODE_PORTABLE"); portable != "" {
+		dir = filepath.Join(portable, "user-data")
+	}
+	return Client{
+		Name:         "vscode",
+		keys:         [][]string{{"servers"}, {"mcp", "servers"}},
+		files:        in(dir, "User/mcp.json", "User/settings.json"),
+		projectFiles: []string{".vscode/mcp.json"},
+		forward:      "${env:%s}",
+	}
 }
 
-func (c Client) open(data []byte) (document, error) {
-	if err := c.check(data); err != nil {
-		return nil, err
+func windsurf(home string) Client {
+	return Client{
+		Name:    "windsurf",
+		keys:    [][]string{{commonKey}},
+		files:   in(home, ".codeium/windsurf/mcp_config.json"),
+		forward: "${env:%s}",
 	}
-	if c.Name == "codex" {
-		return openTOML(data, c.key)
-	}
-	return openJSON(c.Path, data, c.key)
 }
 
-// check finds a file's mistakes. Unlike the parsers' own errors, its error quotes no value.
-func (c Client) check(data []byte) error {
-	_, err := config.Moves(c.Path, data, c.key)
-	return err
+func zed(parent string) Client {
+	return Client{
+		Name:         "zed",
+		keys:         [][]string{{"context_servers"}},
+		files:        in(parent, "zed/settings.json"),
+		projectFiles: []string{".zed/settings.json"},
+		rules:        zedRules,
+		toolPrefix:   "mcp:%s:",
+		timeoutUnit:  time.Second,
+	}
+}
+
+func codex(home string) Client {
+	dir := cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex"))
+	admin := byOS("/etc/codex", "/etc/codex", filepath.Join(os.Getenv("ProgramData"), "OpenAI", "Codex"))
+	return Client{
+		Name:         "codex",
+		keys:         [][]string{{"mcp_servers"}},
+		files:        in(dir, "config.toml"),
+		settings:     in(admin, "config.toml", "managed_config.toml", "requirements.toml"),
+		variants:     matching(dir, "*.config.toml"),
+		projectFiles: []string{".codex/config.toml"},
+		timeoutUnit:  time.Second,
+	}
+}
+
+func gemini(home string) Client {
+	dir := filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home), ".gemini")
+	admin := byOS("/etc/gemini-cli", "/Library/Application Support/GeminiCli", `C:\ProgramData\gemini-cli`)
+	system := cmp.Or(os.Getenv("GEMINI_CLI_SYSTEM_SETTINGS_PATH"), filepath.Join(admin, "settings.json"))
+	defaults := cmp.Or(os.Getenv("GEMINI_CLI_SYSTEM_DEFAULTS_PATH"), filepath.Join(filepath.Dir(system), "system-defaults.json"))
+	return Client{
+		Name:  "gemini",
+		keys:  [][]string{{commonKey}},
+		files: in(dir, "settings.json"),
+		settings: slices.Concat(
+			[]string{defaults, system}, in(dir, enablement, trustedFolders),
+			matching(dir, "policies/*.toml"), matching(admin, "policies/*.toml")),
+		projectFiles: []string{".gemini/settings.json"},
+		rules:        geminiRules,
+		toolPrefix:   "mcp_%s_",
+		forward:      "${%s}",
+		timeoutUnit:  time.Millisecond,
+	}
+}
+
+func opencode(home, xdg string) Client {
+	names := []string{"opencode.json", "opencode.jsonc"}
+	admin := byOS("/etc/opencode", "/Library/Application Support/opencode", filepath.Join(os.Getenv("ProgramData"), "opencode"))
+	dir := filepath.Join(xdg, "opencode")
+	return Client{
+		Name: "opencode",
+		keys: [][]string{{"mcp"}, {"mcp", "servers"}},
+		files: slices.Concat(
+			in(dir, "config.json"), in(dir, names...), []string{os.Getenv("OPENCODE_CONFIG")},
+			in(filepath.Join(home, ".opencode"), names...), in(os.Getenv("OPENCODE_CONFIG_DIR"), names...)),
+		settings:     in(admin, names...),
+		variants:     slices.Concat(matching(dir, "agent/*.md"), matching(dir, "agents/*.md")),
+		projectFiles: append(names, in(".opencode", names...)...),
+		rules:        opencodeRules,
+		toolPrefix:   "%s_",
+		runsUnasked:  true,
+		inherits:     true,
+		timeoutUnit:  time.Millisecond,
+	}
+}
+
+// in returns the paths of names in a folder, or none if there is no folder.
+func in(dir string, names ...string) (paths []string) {
+	if dir == "" {
+		return nil
+	}
+	for _, name := range names {
+		paths = append(paths, filepath.Join(dir, name))
+	}
+	return paths
+}
+
+func matching(dir, pattern string) []string {
+	names, _ := fs.Glob(os.DirFS(dir), pattern) // only a malformed pattern fails
+	return in(dir, names...)
+}
+
+func byOS(linux, mac, windows string) string {
+	switch runtime.GOOS {
+	case "darwin":
+		return mac
+	case "windows":
+		return windows
+	}
+	return linux
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"contextweaver/internal/base/atomicfile"
 )
@@ -30,11 +31,14 @@ func (l layout) withNewlines(text []byte) []byte {
 	return bytes.ReplaceAll(text, []byte("\n"), []byte(l.newline))
 }
 
+// indentOf returns the blanks that start a line.
+func indentOf(line []byte) string { return string(line[:len(line)-len(bytes.TrimLeft(line, " \t"))]) }
+
 // readFile returns nil for a file that does not exist.
 func readFile(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		return nil, nil
 	case err != nil:
 		return nil, err

@@ -12,22 +12,40 @@ import (
 // A home is a user's folders, with every client's file where that client keeps it.
 type home struct {
 	*testing.T
+	dir  string
 	opts Options
 }
 
-func newHome(t *testing.T) home {
+// newHome makes a home with files, each given as a path and a content. In both, ~ is the home.
+// The working directory is ~/work.
+func newHome(t *testing.T, files ...string) home {
 	dir := t.TempDir()
 	for _, name := range []string{"HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME"} {
 		t.Setenv(name, dir)
 	}
-	for _, name := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "OPENCODE_CONFIG"} {
+	for _, name := range []string{
+		"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "CURSOR_CONFIG_DIR", "MCP_TOOL_TIMEOUT",
+		"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION", "VSCODE_APPDATA", "VSCODE_PORTABLE",
+	} {
 		t.Setenv(name, "")
 	}
 	t.Setenv("A_TOKEN", "hunter22")
-	clients, err := Clients()
-	h := home{t, Options{clients, filepath.Join(dir, "cw", "config.yaml"), "/bin/contextweaver"}}
-	h.must(err)
+	h := home{t, dir, Options{Dir: filepath.Join(dir, "work"), Config: filepath.Join(dir, "cw", "config.yaml"), Program: "/bin/contextweaver"}}
+	for file := range slices.Chunk(files, 2) {
+		h.write(h.expand(file[0]), h.expand(file[1]))
+	}
+	h.findClients()
 	return h
+}
+
+func (h *home) findClients() {
+	var err error
+	h.opts.Clients, err = Clients()
+	h.must(err)
+}
+
+func (h home) expand(text string) string {
+	return strings.ReplaceAll(text, "~", filepath.ToSlash(h.dir))
 }
 
 func (h home) must(err error) {
@@ -38,7 +56,7 @@ func (h home) must(err error) {
 }
 
 func (h home) path(client string) string {
-	return h.opts.Clients[slices.IndexFunc(h.opts.Clients, func(c Client) bool { return c.Name == client })].Path
+	return h.opts.Clients[slices.IndexFunc(h.opts.Clients, func(c Client) bool { return c.Name == client })].files[0]
 }
 
 func (h home) write(path, text string) { h.must(writeFile(path, []byte(text), false)) }
@@ -72,7 +90,7 @@ var samples = []struct{ client, text, entry, why string }{
 	"a": {"command": "run-a", "args": ["C:\\Zoë\\${x}"], "env": {"A_TOKEN": "abcd", "PORT": "0080", "PEM": "x\n y\n"}},
 	"b": {"command": "run-b", "autoApprove": ["rm"]}}}`, `"serve"`, `drop its setting "autoApprove"`},
 	{"claude-code", `{"theme": "mine", "projects": {"/src": {"history": ["\ud83d"], "mcpServers": {"b": {"command": "run-b"}}}},
-"mcpServers": {"a": {"type": "http", "url": "http://127.0.0.1/run-a", "headers": {"Authorization": "Bearer ${A_TOKEN}"}}}}`, `"serve"`, "only for the project /src"},
+"mcpServers": {"a": {"type": "http", "url": "http://127.0.0.1/run-a", "headers": {"Authorization": "Bearer ${A_TOKEN}"}}}}`, `"serve"`, "b is only for the project /src"},
 	{"windsurf", `{"mine": 1, "mcpServers": {"b": {"command": "run-b", "disabled": true},
 "a": {"serverUrl": "http://127.0.0.1/run-a", "headers": {"Key": "${env:A_TOKEN}"}, "disabledTools": ["x"]}}}`, `"${env:A_TOKEN}"`, "switched off"},
 	{"zed", `// mine
@@ -98,7 +116,7 @@ func TestMoveAndUndo(t *testing.T) {
 				path := h.path(sample.client)
 				h.write(path, text)
 				h.write(h.opts.Config, "# gatewayConfig\n")
-				h.expect(h.apply(Prepare(h.opts)), "hunter22", "a moves", "b stays", sample.why)
+				h.expect(h.apply(Prepare(h.opts)), "hunter22", "a moves", sample.why)
 				h.expect(h.read(h.opts.Config), "hunter22", "# gatewayConfig", "run-a", "A_TOKEN")
 				moved := h.read(path)
 				h.expect(moved, "run-a", "mine", "run-b", sample.entry)
@@ -173,7 +191,7 @@ func TestANewerJournalIsRefused(t *testing.T) {
 }
 
 func TestRemovingTheLastEntryLeavesNoComma(t *testing.T) {
-	doc, err := openJSON("mcp.json", []byte(`{"mcp": {"a": {} , "b": {}}}`), "mcp")
+	doc, err := openJSON("mcp.json", []byte(`{"mcp": {"a": {} , "b": {}}}`), []string{"mcp"})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,9 +11,22 @@ import (
 
 // Options say what to move, and where. Paths are absolute.
 type Options struct {
-	Clients []Client
-	Config  string // the gateway's config, in YAML
-	Program string // the gateway's executable
+	Clients  []Client // all that are known
+	From     string   // the name of the only one to change; empty for all
+	Dir      string   // the working directory
+	Project  bool     // move the servers of the project in Dir, and not the user's
+	Config   string   // the gateway's config, in YAML
+	Program  string   // the gateway's executable
+	StateDir string   // to tell the gateway, since a client may withhold the variable that names it; empty for the usual one
+}
+
+func (o Options) selects(c Client) bool { return o.From == "" || o.From == c.Name }
+
+func (o Options) project() string {
+	if o.Project {
+		return o.Dir
+	}
+	return ""
 }
 
 // A Plan is a set of changes to files that have not been made yet.
@@ -46,7 +59,12 @@ func (p *Plan) skip(c Client, err error) {
 
 // Apply makes the changes. It refuses if a file is no longer as the plan saw it.
 func (p *Plan) Apply() error {
+	checked := map[string]bool{}
 	for _, ch := range p.changes {
+		if checked[ch.Path] { // this change builds on an earlier one
+			continue
+		}
+		checked[ch.Path] = true
 		now, err := readFile(ch.Path)
 		if err != nil {
 			return err

@@ -2,6 +2,7 @@ package install
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 
 	"github.com/pelletier/go-toml/v2"
@@ -13,6 +14,8 @@ type tomlFile struct {
 	layout
 	key    string
 	chunks []chunk
+
+	headerIndent, settingIndent string // as in the file's servers
 }
 
 // A chunk is the lines of one header, setting or comment, with the blank lines after it.
@@ -42,6 +45,13 @@ func openTOML(data []byte, key string) (document, error) {
 			next.server = path[1]
 		}
 		end := bytes.LastIndexByte(data[:offset], '\n') + 1
+		switch {
+		case len(table) != 2 || next.server == "":
+		case e.Kind == unstable.KeyValue:
+			f.settingIndent = indentOf(data[end:])
+		default:
+			f.headerIndent = indentOf(data[end:])
+		}
 		f.chunks[len(f.chunks)-1].text = data[start:end]
 		start = end
 		f.chunks = append(f.chunks, next)
@@ -70,9 +80,16 @@ func (f *tomlFile) remove(name string) {
 	f.chunks = slices.DeleteFunc(f.chunks, func(c chunk) bool { return c.server == name })
 }
 
-func (f *tomlFile) add(name string, entry map[string]any) error {
-	text, err := toml.Marshal(entry)
-	text = append([]byte("["+f.key+"."+name+"]\n"), text...)
+func (f *tomlFile) add(name string, e entry) error {
+	settings, err := toml.Marshal(e)
+	text := fmt.Appendf(nil, "%s[%s.%s]\n", f.headerIndent, f.key, name)
+	for line := range bytes.Lines(settings) {
+		text = append(append(text, f.settingIndent...), line...)
+	}
+	above := bytes.TrimPrefix(f.bytes(), []byte(f.bom))
+	if len(above) > 0 && !bytes.HasSuffix(above, []byte(f.newline+f.newline)) {
+		text = append([]byte("\n"), text...)
+	}
 	f.chunks = append(f.chunks, chunk{f.withNewlines(text), []string{f.key, name}, name})
 	return err
 }

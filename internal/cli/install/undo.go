@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -27,6 +28,8 @@ type step struct {
 	Sum          string   `json:"sum"`    // of what was written
 	Moved        []string `json:"moved"`
 	AddedGateway bool     `json:"added_gateway"`
+	Key          []string `json:"key,omitempty"`   // of the list of servers; empty for the client's usual one
+	Entry        string   `json:"entry,omitempty"` // the gateway's name in it; empty for the usual one
 }
 
 func sum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
@@ -93,34 +96,33 @@ func PrepareUndo(opts Options) (*Plan, error) {
 	p := &Plan{journal: j, undo: true}
 	undone := map[string]bool{opts.Config: true}
 	for _, s := range j.Steps {
-		i := slices.IndexFunc(opts.Clients, func(c Client) bool { return c.Name == s.Client })
+		i := slices.IndexFunc(opts.Clients, func(c Client) bool { return c.Name == s.Client && opts.selects(c) })
 		_, seen := undone[s.Path]
 		if i < 0 || seen {
 			continue
 		}
 		c := opts.Clients[i]
-		c.Path = s.Path
-		if err = p.planUndo(c); err != nil {
+		if err = p.planUndo(c, s.Path); err != nil {
 			p.skip(c, err)
 		}
 		undone[s.Path] = err == nil
 	}
 	clientsRemain := slices.ContainsFunc(j.Steps, func(s step) bool { return !undone[s.Path] })
 	if len(p.changes) > 0 && !clientsRemain {
-		return p, p.planUndo(Client{Name: "", Path: opts.Config})
+		return p, p.planUndo(Client{}, opts.Config)
 	}
 	return p, nil
 }
 
 // planUndo plans to take back one file's steps, newest first. A client with no name stands for the gateway's config.
-func (p *Plan) planUndo(c Client) error {
-	now, err := readFile(c.Path)
+func (p *Plan) planUndo(c Client, path string) error {
+	now, err := readFile(path)
 	if err != nil {
 		return err
 	}
 	data, outcome := now, "goes back to what it was"
 	for _, s := range slices.Backward(p.journal.Steps) {
-		if s.Path != c.Path {
+		if s.Path != path {
 			continue
 		}
 		var earlier []byte
@@ -141,28 +143,32 @@ func (p *Plan) planUndo(c Client) error {
 			}
 		}
 	}
-	p.lines = append(p.lines, c.Path+" "+outcome)
-	p.changes = append(p.changes, change{step{Path: c.Path}, now, data})
+	p.lines = append(p.lines, path+" "+outcome)
+	p.changes = append(p.changes, change{step{Path: path}, now, data})
 	return nil
 }
 
 // restored takes back one step in a file that was edited since.
 func (c Client) restored(s step, data, earlier []byte) ([]byte, error) {
-	doc, err := c.open(data)
+	key := s.Key
+	if key == nil {
+		key = c.keys[0]
+	}
+	doc, err := open(s.Path, data, key)
 	if err != nil {
 		return nil, err
 	}
-	from, err := c.open(earlier)
+	from, err := open(s.Path, earlier, key)
 	if err != nil {
 		return nil, err
 	}
 	if s.AddedGateway {
-		doc.remove(entryName)
+		doc.remove(cmp.Or(s.Entry, entryName))
 	}
 	for _, name := range s.Moved {
 		if !doc.has(name) {
 			doc.restore(name, from)
 		}
 	}
-	return doc.bytes(), c.check(doc.bytes())
+	return doc.bytes(), check(s.Path, doc.bytes(), key)
 }
