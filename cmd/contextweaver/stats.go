@@ -81,10 +81,12 @@ func (r report) print(scope string) error {
 			"`contextweaver init` puts your client's servers behind the gateway, and `contextweaver doctor` checks them.\n"+
 			"If they are in use, try a longer --since, or the --config and --state-dir that the gateway runs with.")
 	}
-	if err := show(os.Stdout, fmt.Sprintf("In %s: %s tokens saved, net.\n\n", scope, humanize.Comma(r.NetSavedTokens))); err != nil {
+	headline := fmt.Sprintf("In %s: %s tokens saved, net, counting a result as at most %s.\n\n",
+		scope, humanize.Comma(r.CappedSavedTokens), humanize.Comma(audit.ResultCap))
+	if err := show(os.Stdout, headline); err != nil {
 		return err
 	}
-	rows := [][]string{{"", "CALLS", "ERRORS", "REFUSED", "P50 MS", "P95 MS", "RAW", "SENT", "NET SAVED"}, usageRow("all", r.Usage)}
+	rows := [][]string{{"", "CALLS", "ERRORS", "REFUSED", "P50 MS", "P95 MS", "RAW", "SENT", "SAVED", "UNCAPPED"}, usageRow("all", r.Usage)}
 	for _, server := range r.ByServer {
 		rows = append(rows, usageRow("server "+server.Name, server.Usage))
 	}
@@ -96,6 +98,7 @@ func (r report) print(scope string) error {
 	}
 	var notes strings.Builder
 	notes.WriteString("\nTokens are estimates. SENT includes views and, in the first row, cards and schemas, so savings can be negative.\n")
+	notes.WriteString("UNCAPPED is RAW less SENT, which counts more than a client would have taken.\n")
 	for _, tool := range r.SuggestExempt {
 		fmt.Fprintf(&notes, "The results of %q are mostly fetched whole anyway; add it to firewall.exempt.\n", tool)
 	}
@@ -106,6 +109,7 @@ func usageRow(name string, u audit.Usage) []string {
 	return []string{
 		name, humanize.Comma(u.Calls), humanize.Comma(u.Errors), humanize.Comma(u.Refusals),
 		fmt.Sprintf("%.1f", u.Latency.P50), fmt.Sprintf("%.1f", u.Latency.P95),
-		humanize.Comma(u.RawTokens), humanize.Comma(u.SentTokens + u.LookupTokens), humanize.Comma(u.NetSavedTokens),
+		humanize.Comma(u.RawTokens), humanize.Comma(u.SentTokens + u.LookupTokens),
+		humanize.Comma(u.CappedSavedTokens), humanize.Comma(u.NetSavedTokens),
 	}
 }

@@ -63,7 +63,7 @@ func newChart(totals audit.Totals) chart {
 	last := totals.Until.UTC().Add(-time.Nanosecond).Truncate(step) // Until is not included
 	c := chart{From: first.Format(layout), To: last.Format(layout)}
 	for _, period := range totals.ByPeriod {
-		c.High, c.Low = max(c.High, period.NetSavedTokens), min(c.Low, period.NetSavedTokens)
+		c.High, c.Low = max(c.High, period.CappedSavedTokens), min(c.Low, period.CappedSavedTokens)
 	}
 	if c.High == c.Low { // all is zero, and the scale needs a height
 		c.High = 1
@@ -72,14 +72,14 @@ func newChart(totals audit.Totals) chart {
 	c.Zero = y(0)
 	slot := 100 / float64(last.Sub(first)/step+1)
 	for _, period := range totals.ByPeriod {
-		top, bottom := y(max(period.NetSavedTokens, 0)), y(min(period.NetSavedTokens, 0))
+		top, bottom := y(max(period.CappedSavedTokens, 0)), y(min(period.CappedSavedTokens, 0))
 		c.Bars = append(c.Bars, bar{
 			X:      slot * (float64(period.Start.Sub(first)/step) + 0.15),
 			Width:  slot * 0.7,
 			Y:      top,
 			Height: bottom - top,
 			Period: period.Start.UTC().Format(layout),
-			Tokens: period.NetSavedTokens,
+			Tokens: period.CappedSavedTokens,
 		})
 	}
 	return c

@@ -22,7 +22,7 @@ const (
 	// Other stands for tools that do not exist, and for names past the thousands that a day keeps apart.
 	Other = "(other)"
 
-	rollupFormat = 1
+	rollupFormat = 2
 	endOfTally   = counters // the first byte that is no counter's number
 	maxNames     = 4000
 	// Anyone can make up the id of a call that is refused, so those get little room.
@@ -100,23 +100,35 @@ func (s rollup) addEncoded(data []byte, whole *tally) error {
 		}
 		name := string(data[width:][:length])
 		encoded := data[width+len(name):]
-		rest, err := s.at(name).addEncoded(encoded)
+		rest, err := s.at(name).addEncoded(encoded, format)
 		if err != nil {
 			return err
 		}
 		if name == ofAll && whole != nil {
-			_, _ = whole.addEncoded(encoded) // these bytes have just been read without error
+			_, _ = whole.addEncoded(encoded, format) // these bytes have just been read without error
 		}
 		data = rest
 	}
 	return nil
 }
 
-// addEncoded adds the counters at the start of data to t, and returns what follows their endOfTally.
-func (t *tally) addEncoded(data []byte) (rest []byte, err error) {
+// addEncoded adds the tally at the start of data to t, and returns what follows it.
+func (t *tally) addEncoded(data []byte, format int) (rest []byte, err error) {
+	if format > 1 {
+		return t.addCounters(data, endOfTally)
+	}
+	// Format 1 ends a tally after the histogram. Its excess is taken at the most, so as not to overstate savings.
+	var old tally
+	rest, err = old.addCounters(data, histogramEnd)
+	old[excessTokens] = old.mostExcess()
+	t.add(&old)
+	return rest, err
+}
+
+func (t *tally) addCounters(data []byte, end byte) (rest []byte, err error) {
 	for len(data) > 0 {
 		counter := data[0]
-		if counter >= endOfTally {
+		if counter >= end {
 			return data[1:], nil
 		}
 		n, width := binary.Varint(data[1:])

@@ -55,6 +55,9 @@ type Usage struct {
 	LookupTokens int64 `json:"lookup_tokens"`
 	// NetSavedTokens is RawTokens less SentTokens and LookupTokens, and may be negative.
 	NetSavedTokens int64 `json:"net_saved_tokens"`
+	// CappedSavedTokens is the same with each result counted as at most [ResultCap].
+	// For totals that were stored in format 1, it is a lower bound.
+	CappedSavedTokens int64 `json:"capped_saved_tokens"`
 
 	// Summarized results were fetched whole anyway if ViewTokens, which are
 	// among the LookupTokens, come near SummarizedRawTokens.
@@ -209,6 +212,7 @@ func (s rollup) named(kind string) []NamedUsage {
 
 func (t *tally) usage() Usage {
 	ms := func(us float64) float64 { return math.Round(us) / 1000 }
+	saved := t[rawTokens] - t[sentTokens] - t[lookupTokens]
 	return Usage{
 		Calls:     t[calls],
 		Errors:    t[failures],
@@ -224,7 +228,8 @@ func (t *tally) usage() Usage {
 		SentTokens:          t[sentTokens],
 		Lookups:             t[lookups],
 		LookupTokens:        t[lookupTokens],
-		NetSavedTokens:      t[rawTokens] - t[sentTokens] - t[lookupTokens],
+		NetSavedTokens:      saved,
+		CappedSavedTokens:   saved - t[excessTokens],
 		Summarized:          t[summarized],
 		SummarizedRawTokens: t[summarizedTokens],
 		ViewTokens:          t[viewTokens],
