@@ -10,6 +10,7 @@ import "embed"
 //
 //   - devops.yaml: the 60 invented tools of a DevOps assistant, on ten servers.
 //   - reference.json: the filesystem, everything and memory servers of the MCP project; README.md has the credit.
+//   - time.json: the time server of the same project.
 //
 //go:embed *.yaml *.json
 var FS embed.FS

@@ -1,8 +1,8 @@
 // Package testbed drives the built binary over the wire, for tests and benchmarks.
 //
 // A package that uses it calls [Main] from its TestMain. A test then starts a
-// gateway with [Serve], in front of [Mock] or [RealServer], and calls tools
-// through the [Client] that it gets.
+// gateway with [Serve], in front of [Mock], [RealServer] or [PythonServer],
+// and calls tools through the [Client] that it gets.
 package testbed
 
 import (
@@ -64,6 +64,16 @@ func NodeModule(tb testing.TB, file string) string {
 func RealServer(tb testing.TB, name string, args ...string) Object {
 	script := NodeModule(tb, "@modelcontextprotocol/server-"+name+"/dist/index.js")
 	return Object{"command": "node", "args": append([]string{script}, args...)}
+}
+
+// PythonServer returns the config of one of PyPI's mcp-server-* packages, which `make test-deps` installs.
+func PythonServer(tb testing.TB, name string, args ...string) Object {
+	tb.Helper()
+	program := filepath.Join(Root(), "internal", "dev", "testbed", "python", ".venv", "bin", "mcp-server-"+name)
+	if _, err := os.Stat(program); err != nil {
+		Missing(tb, "this needs Python and mcp-server-%s; run `make test-deps`", name)
+	}
+	return Object{"command": program, "args": append([]string{}, args...)}
 }
 
 // WriteFile writes text, or anything else as JSON, to a new file and returns its path.
