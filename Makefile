@@ -1,10 +1,12 @@
 BINARY := bin/contextweaver
 NODE_DIR := internal/dev/testbed/node
+PYTHON_DIR := internal/dev/testbed/python
+CLIENTS_DIR := internal/dev/clients
 EMBEDDER_DIR := benchmarks/embedder
 # CI passes -race.
 TEST_FLAGS ?=
 
-.PHONY: build demo architectures example api test cover test-deps conformance lint benchmark-speed benchmark-soak benchmark-team benchmark-gateway benchmark-routing gateway-scorecard dist clean
+.PHONY: build demo architectures example api test cover test-deps test-clients conformance lint benchmark-speed benchmark-soak benchmark-team benchmark-gateway benchmark-routing gateway-scorecard dist clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o $(BINARY) ./cmd/contextweaver
@@ -49,6 +51,16 @@ cover:
 test-deps:
 	cd $(NODE_DIR) && npm ci --ignore-scripts --no-audit --no-fund --no-update-notifier
 	cd $(EMBEDDER_DIR) && npm ci --ignore-scripts --no-audit --no-fund --no-update-notifier
+	python3 -m venv $(PYTHON_DIR)/.venv
+	$(PYTHON_DIR)/.venv/bin/pip install --quiet --disable-pip-version-check --only-binary :all: -r $(PYTHON_DIR)/requirements.txt
+
+# Claude Code, Codex, Gemini CLI and opencode take 1.2 GB, and need Node.js 22. Unlike `npm ci`, this keeps what
+# is installed and allows for a platform that the lock file lacks. The two scripts link the native programs.
+test-clients:
+	cd $(CLIENTS_DIR) && npm install --no-save --ignore-scripts --no-audit --no-fund --no-update-notifier
+	cd $(CLIENTS_DIR)/node_modules && node @anthropic-ai/claude-code/install.cjs && node opencode-ai/postinstall.mjs
+	go mod download
+	CI=true go test -exec '"$(CURDIR)/$(CLIENTS_DIR)/offline"' -count=1 -v -timeout 30m ./$(CLIENTS_DIR) -clients
 
 # The official MCP suites need Node.js 22. `make test` runs them too, but may skip them.
 conformance:
@@ -57,7 +69,7 @@ conformance:
 lint:
 	go vet ./...
 	golangci-lint run ./...
-	shellcheck .ci/*
+	shellcheck .ci/* $(CLIENTS_DIR)/offline
 	flake8 benchmarks/speed
 	mypy --strict --ignore-missing-imports --cache-dir /dev/null benchmarks/speed
 	cd $(NODE_DIR) && node_modules/.bin/eslint . && node_modules/.bin/tsc --noEmit
