@@ -137,8 +137,8 @@ func (s *Server) readTools(v value) {
 	isNoName := func(item *node) bool { return item.kind != kindText }
 	switch {
 	case v.kind == kindMap:
-		for _, m := range v.readKnown(keys{"include": s.readIncluded, "exclude": s.readExcluded}) {
-			m.ignore()
+		if unknown := v.readKnown(keys{"include": s.readIncluded, "exclude": s.readExcluded}); len(unknown) > 0 {
+			v.ignore()
 		}
 	case v.kind == kindList && !slices.ContainsFunc(v.children, isNoName):
 		s.readIncluded(v)

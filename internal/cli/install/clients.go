@@ -143,9 +143,10 @@ func codex(home string) Client {
 		Name:         "codex",
 		keys:         [][]string{{"mcp_servers"}},
 		files:        in(dir, "config.toml"),
-		settings:     in(admin, "config.toml", "managed_config.toml", "requirements.toml"),
+		settings:     in(admin, "config.toml", "managed_config.toml", requirements),
 		variants:     matching(dir, "*.config.toml"),
 		projectFiles: []string{".codex/config.toml"},
+		rules:        codexRules,
 		timeoutUnit:  time.Second,
 	}
 }

@@ -108,6 +108,15 @@ func zedRules(_ Client, file *layer) (rules []rule) {
 	return rules
 }
 
+// codexRules reads the servers that an administrator allows. Codex CLI's other rules are in each entry.
+func codexRules(_ Client, file *layer) []rule {
+	allowed := file.At("mcp_servers")
+	if filepath.Base(file.path) != requirements || !allowed.Present() {
+		return nil
+	}
+	return []rule{{effect: switchOff, server: outside(allowed.Servers())}}
+}
+
 func geminiRules(c Client, file *layer) []rule {
 	rules := hookRules(c, file)
 	off := file.At("mcp", "excluded").Texts()
@@ -122,7 +131,8 @@ func geminiRules(c Client, file *layer) []rule {
 	}
 	for _, list := range []string{"allowed", "exclude", "confirmationRequired"} {
 		for _, tools := range file.At("tools", list).Texts() {
-			rules = append(rules, rule{effect: effectOf(list), tools: tools})
+			isBare := list == "exclude" && !strings.HasPrefix(tools, "mcp_") && !strings.Contains(tools, "(")
+			rules = append(rules, rule{effect: effectOf(list), tools: tools, bare: isBare})
 		}
 	}
 	for _, policy := range file.At("rule").Parts() {

@@ -11,10 +11,11 @@ import (
 	"contextweaver/internal/app/config"
 )
 
-// The files in which Gemini CLI names its projects, and the servers that are switched off.
+// Files that are read differently from their client's others.
 const (
-	trustedFolders = "trustedFolders.json"
-	enablement     = "mcp-server-enablement.json"
+	trustedFolders = "trustedFolders.json"        // Gemini CLI's projects
+	enablement     = "mcp-server-enablement.json" // the servers that it has switched off
+	requirements   = "requirements.toml"          // what an administrator lets Codex CLI do
 )
 
 // A layer is one of a client's files, or the part of one that is about a project.
@@ -184,6 +185,10 @@ func (p *profile) lists() (lists []list) {
 		}
 	}
 	return lists
+}
+
+func (p *profile) hasServer(name string) bool {
+	return slices.ContainsFunc(p.lists(), func(l list) bool { return slices.Contains(l.names, name) })
 }
 
 // owns reports whether the servers of a list are those that this run of init is about.

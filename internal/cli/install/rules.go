@@ -27,6 +27,7 @@ type rule struct {
 	effect    effect
 	server    func(name string) bool // whether it is about a server; nil for a rule about tools
 	tools     string                 // a glob over tools, as the client names them
+	bare      bool                   // tools has no server's prefix, and holds for all the client's own
 	sometimes bool                   // it is for only some agents, modes or arguments
 }
 
@@ -49,6 +50,9 @@ func (p *profile) review(name string) (v verdict) {
 			continue
 		}
 		tools, exact := toolsOf(r.tools, p.prefix(name))
+		if r.bare && p.hasServer(name) {
+			tools, exact = r.tools, true
+		}
 		if tools == "" {
 			continue
 		}

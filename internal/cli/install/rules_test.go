@@ -56,7 +56,7 @@ func TestAServerStaysWithASettingThatCannotMove(t *testing.T) {
 		{"entry of that name too", []string{"~/.codex/config.toml", twoInCodex + "[projects.'~/far']", "~/far/.codex/config.toml", "[mcp_servers.a]\nenabled = false"}},
 		{"entry of that name too", []string{"~/.codex/config.toml", twoInCodex, "~/.codex/fast.config.toml", "[mcp_servers.a]\nenabled = false"}},
 		{`setting "tools"`, []string{"~/.cursor/mcp.json", `{"mcpServers": {"a": {"command": "run-a", "tools": [{"name": "x"}]}, "b": {"command": "run-b"}}}`}},
-		{`setting "wipe"`, []string{"~/.codex/config.toml", twoInCodex + "[mcp_servers.a.tools.wipe]\napproval_mode = 'prompt'"}},
+		{`setting "tools"`, []string{"~/.codex/config.toml", twoInCodex + "[mcp_servers.a.tools.wipe]\napproval_mode = 'prompt'"}},
 		{`setting "tokenUrl"`, []string{"~/.gemini/settings.json", `{"mcpServers": {"a": {"url": "http://h/run-a", "oauth": {"tokenUrl": "http://h"}}, "b": {"command": "run-b"}}}`}},
 		{"$f, which is not set", []string{"~/.gemini/settings.json", `{"mcpServers": {"a": {"command": "run-a", "args": ["echo $f"]}, "b": {"command": "run-b"}}}`}},
 		{"gemini would get it too", append(inGemini("~/.gemini/mcp-server-enablement.json", `{"a": {"enabled": false}}`), "~/.cursor/mcp.json", "{"+twoServers+"}")},
@@ -71,6 +71,7 @@ func TestADeniedToolIsHidden(t *testing.T) {
 	for _, files := range [][]string{
 		inClaude("~/.claude/settings.json", `{"permissions": {"deny": ["mcp__a__wipe"]}}`),
 		inGemini("~/.gemini/policies/p.toml", "[[rule]]\nmcpName = 'a'\ntoolName = ['wipe']\ndecision = 'deny'\npriority = 1"),
+		{"~/.gemini/settings.json", `{"tools": {"exclude": ["wipe", "run_shell_command(rm)"]}, ` + twoServers + "}"},
 		inOpencode(`"tools": {"a_wipe": false, "b_*": true}, `),
 		inOpencode("", "~/opencode/opencode.jsonc", `{"permission": {"a_wipe": "deny", "bash": {"*": "ask"}}}`),
 		inZed(`{"tool_permissions": {"tools": {"mcp:a:wipe": {"default": "deny"}}}}`),
@@ -80,6 +81,24 @@ func TestADeniedToolIsHidden(t *testing.T) {
 		h.expect(h.apply(Prepare(h.opts)), "stays", "are hidden: wipe")
 		h.expect(h.read(h.opts.Config), "deny", "    exclude_tools:\n      - wipe\n  b:")
 	}
+}
+
+func TestNothingMovesIfTheGatewayIsNotAllowed(t *testing.T) {
+	for _, files := range [][]string{
+		inClaude("~/.claude/settings.json", `{"allowedMcpServers": [{"serverName": "a"}]}`),
+		inGemini("~/work/.gemini/settings.json", `{"mcp": {"allowed": ["a"]}}`),
+	} {
+		h := newHome(t, files...)
+		h.expect(h.apply(Prepare(h.opts)), "moves", "would not allow a server named contextweaver")
+	}
+}
+
+func TestNothingMovesAgainstCodexsRequirements(t *testing.T) {
+	h := newHome(t, "~/.codex/config.toml", twoInCodex, "~/"+requirements, "[mcp_servers.a.identity]\ncommand = 'run-a'")
+	c := codex(h.dir)
+	c.settings = in(h.dir, requirements)
+	h.opts.Clients = []Client{c}
+	h.expect(h.apply(Prepare(h.opts)), "moves", "b stays", "switches it off")
 }
 
 func TestAnApprovalInAProjectIsOnlyMentioned(t *testing.T) {
