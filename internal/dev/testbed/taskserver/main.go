@@ -29,11 +29,10 @@ func main() {
 	flag.Parse()
 	ctx := context.Background()
 	s := &server{jobs: map[string]*job{}}
-	nothing := func(context.Context) string { return "" }
 	front := inbound.NewServer(inbound.Options{
 		Handle:       s.handle,
-		Instructions: nothing,
-		Owner:        nothing,
+		Instructions: func(context.Context, int64) string { return "" },
+		Owner:        func(context.Context) string { return "" },
 		InputSchema:  func(context.Context, string) json.RawMessage { return nil },
 		Logger:       slog.Default(),
 	})
