@@ -82,7 +82,11 @@ func (r *request) cards(ctx context.Context, query Query) ([]string, error) {
 		limit = min(query.Limit, maxCards)
 	}
 	if text == "" {
-		return page(tools, start, limit, dir.Card, "No tools here."), nil
+		lines := page(tools, start, limit, dir.Card, "No tools here.")
+		if start == 0 {
+			lines = append(lines, r.instructionsAtPath(toolname.Server(path))...)
+		}
+		return lines, nil
 	}
 	opts.Limit = start + limit
 	tools = r.search(ctx, dir, text, opts)
@@ -90,7 +94,8 @@ func (r *request) cards(ctx context.Context, query Query) ([]string, error) {
 		names := serverNames(r.visibleServers(dir))
 		return []string{"No tool fits that. Try other words, or a server's path. Servers: " + names + "."}, nil
 	}
-	return page(tools, start, limit, dir.Card, "No more tools fit that."), nil
+	lines := page(tools, start, limit, dir.Card, "No more tools fit that.")
+	return append(lines, r.instructionsBelowCards(tools[min(start, len(tools)):])...), nil
 }
 
 // page renders some items from start on, and says how to get those that follow.
@@ -179,6 +184,9 @@ func (r *request) hydrate(ctx context.Context, toolID string) postcall.Reply {
 			String("description", tool.Description).
 			Raw("inputSchema", tool.InputSchema).
 			Raw("annotations", tool.Annotations)
+		if instructions := r.unreadInstructions(tool.Server); instructions != "" {
+			description = description.String("server_instructions", instructions)
+		}
 		return postcall.TextReply(string(description.Bytes())), nil
 	})
 }

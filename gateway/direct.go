@@ -13,6 +13,7 @@ import (
 	"contextweaver/catalog"
 	"contextweaver/internal/app/config"
 	"contextweaver/internal/app/fleet"
+	"contextweaver/internal/app/postcall"
 	"contextweaver/internal/base/glob"
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/base/safetext"
@@ -24,13 +25,15 @@ import (
 // listTools answers tools/list: the gateway's own tools, then those that agents call directly by name.
 func (r *request) listTools(ctx context.Context) json.RawMessage {
 	definitions := r.ownTools()
-	if r.config.Mode == config.ModeTransparent || len(r.config.Pinned) > 0 {
+	if r.config.Mode == config.ModeTransparent || len(r.config.Pinned) > 0 || r.agent.ShowsApps() {
 		r.fleet.AwaitLaunch(ctx)
-		direct := r.fleet.Directory().Direct()
+		direct := r.directTools()
+		carriers := r.instructionCarriers(direct)
 		for _, name := range direct.Names {
 			tool := direct.ByName[name]
 			if r.allows(tool) {
-				definitions = append(definitions, r.directDefinition(name, tool, protocol.CallerFrom(ctx)))
+				tool = r.withOwnPage(cmp.Or(carriers[tool], tool))
+				definitions = append(definitions, r.directDefinition(name, tool, r.agent))
 			}
 		}
 	}
@@ -77,6 +80,16 @@ func (r *request) callDirect(
 	ctx context.Context, name string, args, taskOptions json.RawMessage,
 ) (json.RawMessage, error) {
 	tool, down := r.findDirect(ctx, name)
+	audience := postcall.App
+	if tool != nil {
+		audience = r.audienceOf(tool)
+	} else {
+		var err error
+		if tool, err = r.findForApp(name); err != nil {
+			return nil, err
+		}
+	}
+	r.forApp = audience == postcall.App
 	switch {
 	case tool == nil && down != nil:
 		call := Call{ToolID: down.ID + "." + strings.TrimPrefix(name, down.Prefix), Args: args}
@@ -91,6 +104,7 @@ func (r *request) callDirect(
 	if rawjson.Kind(taskOptions) == '{' && !protocol.CallerFrom(ctx).Modern() {
 		call.taskOptions = taskOptions
 	}
+	call.Audience = audience
 	reply := r.invoke(ctx, call)
 	if remote := r.remoteError(reply); remote != nil {
 		return nil, remote
@@ -105,7 +119,7 @@ func (r *request) callDirect(
 // and returns one of them that is down.
 func (r *request) findDirect(ctx context.Context, name string) (tool *catalog.Tool, down *fleet.Server) {
 	for _, s := range r.fleet.Servers {
-		if tool = r.fleet.Directory().Direct().ByName[name]; tool != nil {
+		if tool = r.directTools().ByName[name]; tool != nil {
 			return tool, nil
 		}
 		mayOwn := s.Prefix != "" && strings.HasPrefix(name, s.Prefix)
@@ -114,12 +128,12 @@ func (r *request) findDirect(ctx context.Context, name string) (tool *catalog.To
 		}
 	}
 	r.fleet.AwaitLaunch(ctx)
-	return r.fleet.Directory().Direct().ByName[name], down
+	return r.directTools().ByName[name], down
 }
 
 // directSchema returns the input schema of a listed tool, or nil.
 func (r *request) directSchema(name string) json.RawMessage {
-	if tool := r.fleet.Directory().Direct().ByName[name]; tool != nil {
+	if tool := r.fleet.Directory().DirectWithApps().ByName[name]; tool != nil {
 		return tool.InputSchema
 	}
 	return nil

@@ -44,7 +44,7 @@ func (r *request) dispatch(ctx context.Context, call *invocation) (json.RawMessa
 	if err != nil {
 		return nil, upstreamFault(call.server, err)
 	}
-	return result, nil
+	return r.followLinks(call.server, result), nil
 }
 
 // withoutRounds has a server's questions put to the agent while the call waits.

@@ -32,6 +32,7 @@ import (
 	"contextweaver/internal/app/telemetry"
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/base/inflight"
+	"contextweaver/internal/base/recent"
 	"contextweaver/internal/base/secret"
 	"contextweaver/internal/govern/authn"
 	"contextweaver/internal/mcp/inbound"
@@ -73,6 +74,10 @@ type Gateway struct {
 	inFlight  inflight.Counter
 	exposed   atomic.Bool // it serves beyond loopback
 	listening atomic.Bool // it has served HTTP
+
+	briefings  recent.Map[briefing, uint32] // a checksum of the instructions that were given
+	links      recent.Map[link, string]     // the id of the server that gave each
+	lastCalled recent.Map[string, string]   // by principal, the id of the server with resources that it called last
 
 	current    atomic.Pointer[setup]
 	reloading  sync.Mutex // held to replace current, and guards allSecrets
@@ -152,7 +157,9 @@ func (g *Gateway) inboundOptions() inbound.Options {
 		InputSchema: func(ctx context.Context, tool string) json.RawMessage {
 			return g.newRequest(ctx).directSchema(tool)
 		},
-		Instructions: func(ctx context.Context, _ int64) string { return g.newRequest(ctx).instructions() },
+		Instructions: func(ctx context.Context, conversation int64) string {
+			return g.newRequest(ctx).handshakeInstructions(conversation)
+		},
 		ExpectAgent:  g.opts.ExpectAgent,
 		Owner:        func(ctx context.Context) string { return g.newRequest(ctx).principalKey() },
 		RootsChanged: func() { g.current.Load().fleet.AnnounceRoots() },

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -25,7 +26,9 @@ const listTimeout = 5 * time.Second
 type offer struct {
 	server     *fleet.Server
 	definition json.RawMessage
-	key        string // the name, URI or template by which agents know it
+	key        string                // the name, URI or template by which agents know it
+	own        string                // that by which its server does
+	fits       func(uri string) bool // for a template
 }
 
 // An offerKind says how one kind of offer is listed and used.
@@ -58,13 +61,18 @@ func (r *request) offers(ctx context.Context, kind offerKind) []offer {
 		}
 		for _, definition := range definitions {
 			if key := rawjson.GetString(definition, kind.key); key != "" {
-				lists[i] = append(lists[i], offer{server: s, definition: definition, key: key})
+				lists[i] = append(lists[i], offer{server: s, definition: definition, key: key, own: key})
 			}
 		}
 	})
 	all := slices.Concat(lists...)
-	if kind == prompts {
+	switch kind {
+	case prompts:
 		renamePrompts(all)
+	case resources:
+		r.qualifyResources(all)
+	case templates:
+		r.qualifyTemplates(all)
 	}
 	r.offerCache.Store(offersKey{kind, r.principalKey()}, all)
 	return all
@@ -76,7 +84,7 @@ type offersKey struct {
 	principal string
 }
 
-// renamePrompts prefixes names as those of tools are. URIs stay, so that links in results keep working.
+// renamePrompts prefixes names as those of tools are.
 func renamePrompts(all []offer) {
 	items := make([]toolname.Item, len(all))
 	for i, o := range all {
@@ -100,28 +108,21 @@ func (r *request) listOffers(ctx context.Context, kind offerKind) json.RawMessag
 	return rawjson.Object{}.Raw(kind.member, rawjson.Array(definitions...)).Bytes()
 }
 
-// findOffer returns the first offer that matches, from the last list or, if fresh is set, a new one.
-func (r *request) findOffer(
-	ctx context.Context, kind offerKind, fresh bool, matches func(key string) bool,
-) (offer, bool) {
+// lastOffers returns the offers of one kind as the caller last got them.
+func (r *request) lastOffers(kind offerKind) []offer {
 	last, _ := r.offerCache.Load(offersKey{kind, r.principalKey()})
 	all, _ := last.([]offer)
-	if fresh {
-		all = r.offers(ctx, kind)
-	}
-	for _, o := range all {
-		if matches(o.key) {
-			return o, true
-		}
-	}
-	return offer{}, false
+	return all
 }
 
 func (r *request) findPrompt(ctx context.Context, name string) (offer, error) {
-	for _, fresh := range []bool{false, true} {
-		if o, ok := r.findOffer(ctx, prompts, fresh, func(key string) bool { return key == name }); ok {
-			return o, nil
-		}
+	hasName := func(o offer) bool { return o.key == name }
+	all := r.lastOffers(prompts)
+	if !slices.ContainsFunc(all, hasName) {
+		all = r.offers(ctx, prompts)
+	}
+	if i := slices.IndexFunc(all, hasName); i >= 0 {
+		return all[i], nil
 	}
 	return offer{}, protocol.Errorf(jsonrpc.CodeInvalidParams,
 		"unknown prompt %q; use a name from prompts/list", safetext.Clip(name, 100))
@@ -144,10 +145,11 @@ func (r *request) getPrompt(ctx context.Context, params json.RawMessage) (json.R
 func (r *request) relay(
 	ctx context.Context, s *fleet.Server, method string, params json.RawMessage, send sendFunc,
 ) (json.RawMessage, error) {
-	reply := r.invoke(ctx, &invocation{
-		Call: postcall.Call{ToolID: s.ID + "." + method, Method: method, Args: params},
-		send: send,
-	})
+	call := postcall.Call{ToolID: s.ID + "." + method, Method: method, Args: params}
+	if strings.HasPrefix(rawjson.GetString(params, "uri"), protocol.PageScheme) {
+		call.Audience = postcall.App
+	}
+	reply := r.invoke(ctx, &invocation{Call: call, send: send})
 	if remote := r.remoteError(reply); remote != nil {
 		return nil, remote
 	}
@@ -168,10 +170,11 @@ func (r *request) complete(ctx context.Context, params json.RawMessage) (json.Ra
 		ref = rawjson.Set(ref, "name", rawjson.Get(o.definition, "name"))
 		return r.relay(ctx, o.server, protocol.GetPrompt, ref, completion(params, ref))
 	}
-	s, err := r.findResource(ctx, rawjson.GetString(ref, "uri"))
+	s, own, err := r.findResource(ctx, rawjson.GetString(ref, "uri"))
 	if err != nil {
 		return nil, err
 	}
+	ref = rawjson.Set(ref, "uri", rawjson.Quote(own))
 	return r.relay(ctx, s, protocol.ReadResource, ref, completion(params, ref))
 }
 

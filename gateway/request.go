@@ -12,6 +12,7 @@ import (
 	"contextweaver/internal/base/glob"
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/mcp/process"
+	"contextweaver/internal/mcp/protocol"
 	"contextweaver/internal/store"
 )
 
@@ -21,12 +22,21 @@ type request struct {
 	*Gateway
 	*setup
 	who *identity.Principal
+	// agent is the client that made the request, or nil if it did not come over MCP.
+	agent *protocol.Caller
+	// forApp lets the request call the tools that are hidden from the model.
+	forApp bool
 }
 
 // newRequest begins a request by the principal in ctx, or else by the local owner.
 func (g *Gateway) newRequest(ctx context.Context) *request {
 	current := g.current.Load()
-	return &request{Gateway: g, setup: current, who: cmp.Or(identity.From(ctx), current.owner)}
+	return &request{
+		Gateway: g,
+		setup:   current,
+		who:     cmp.Or(identity.From(ctx), current.owner),
+		agent:   protocol.CallerFrom(ctx),
+	}
 }
 
 // retainRequest is newRequest for a request that may use a server.

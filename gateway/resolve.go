@@ -64,6 +64,10 @@ func (r *request) findTool(ctx context.Context, id, method string) (*catalog.Too
 		return tool, s, nil
 	}
 	tool, ok := r.fleet.Directory().Tool(id)
+	if !ok && r.forApp {
+		tool = r.fleet.Directory().Apps.AppOnly(id)
+		ok = tool != nil
+	}
 	switch {
 	case !ok:
 		return nil, nil, r.toolNotFound(ctx, id)

@@ -1,12 +1,13 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/yosida95/uritemplate/v3"
 
 	"contextweaver/internal/app/fleet"
 	"contextweaver/internal/base/rawjson"
@@ -14,64 +15,97 @@ import (
 	"contextweaver/internal/mcp/protocol"
 )
 
-// findResource returns the server that lists a URI, or has a template for it.
-// Tools also link to resources that no list names, so failing that it takes a
-// server with resources of the same scheme, or the only server.
-func (r *request) findResource(ctx context.Context, uri string) (*fleet.Server, error) {
-	isURI := func(key string) bool { return key == uri }
-	coversURI := func(template string) bool { return template == uri || fitsTemplate(template, uri) }
-	for _, fresh := range []bool{false, true} {
-		if o, ok := r.findOffer(ctx, resources, fresh, isURI); ok {
-			return o.server, nil
-		}
-		if o, ok := r.findOffer(ctx, templates, fresh, coversURI); ok {
-			return o.server, nil
-		}
+// findResource returns the server that a URI leads to, and the URI as that server knows it.
+func (r *request) findResource(ctx context.Context, uri string) (_ *fleet.Server, own string, _ error) {
+	if s, own := r.unqualify(uri); s != nil {
+		return s, own, nil
 	}
-	scheme, _, _ := strings.Cut(uri, ":")
-	sameScheme := func(key string) bool { return strings.HasPrefix(key, scheme+":") }
-	for _, kind := range []offerKind{resources, templates} {
-		if o, ok := r.findOffer(ctx, kind, false, sameScheme); ok {
-			return o.server, nil
-		}
+	s := r.knownOwner(uri)
+	if s == nil {
+		r.offers(ctx, resources)
+		r.offers(ctx, templates)
+		s = cmp.Or(r.knownOwner(uri), r.likelyOwner(uri))
 	}
-	if len(r.fleet.Servers) == 1 {
-		only := r.fleet.Servers[0]
-		if only.CanStart() && r.who.MayCall(only.ID+"."+protocol.ReadResource) {
-			return only, nil
-		}
+	if s != nil {
+		return s, uri, nil
 	}
 	unknown := protocol.Errorf(jsonrpc.CodeInvalidParams,
 		"no server has the resource %q; use a URI from resources/list", safetext.Clip(uri, 200))
 	unknown.Data = rawjson.Object{}.String("uri", uri).Bytes()
-	return nil, unknown
+	return nil, "", unknown
 }
 
-func fitsTemplate(template, uri string) bool {
-	const maxTemplateBytes = 2048
-	fixed, _, _ := strings.Cut(template, "{")
-	if len(template) > maxTemplateBytes || !strings.HasPrefix(uri, fixed) {
-		return false
+// knownOwner returns the server that has named a URI, listed it, or listed a template for it, or nil.
+func (r *request) knownOwner(uri string) *fleet.Server {
+	if s := r.namedBy(uri); s != nil {
+		return s
 	}
-	parsed, err := uritemplate.New(template)
-	return err == nil && parsed.Regexp().MatchString(uri)
+	for _, o := range r.lastOffers(resources) {
+		if o.own == uri {
+			return o.server
+		}
+	}
+	for _, o := range r.lastOffers(templates) {
+		if o.fits(uri) {
+			return o.server
+		}
+	}
+	return nil
+}
+
+// likelyOwner is for a URI that stood in a result's text, or in a link from before a restart. The candidates are
+// the servers with resources of its scheme, or else all with resources. Of several, the one called last is best.
+func (r *request) likelyOwner(uri string) *fleet.Server {
+	scheme, _, _ := strings.Cut(uri, ":")
+	var ofScheme, withResources []*fleet.Server
+	for _, o := range slices.Concat(r.lastOffers(resources), r.lastOffers(templates)) {
+		if strings.HasPrefix(o.own, scheme+":") {
+			ofScheme = append(ofScheme, o.server)
+		}
+	}
+	for _, s := range r.fleet.Servers {
+		if r.mayRead(s) && (s.Offers(protocol.ReadResource) || len(r.fleet.Servers) == 1) {
+			withResources = append(withResources, s)
+		}
+	}
+	lastID, _ := r.lastCalled.Get(r.principalKey())
+	last := r.fleet.Server(lastID)
+	switch {
+	case slices.Contains(ofScheme, last):
+		return last
+	case len(ofScheme) > 0:
+		return ofScheme[0]
+	case slices.Contains(withResources, last):
+		return last
+	case len(withResources) == 1:
+		return withResources[0]
+	}
+	return nil
 }
 
 func (r *request) readResource(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
 	uri := rawjson.GetString(params, "uri")
-	s, err := r.findResource(ctx, uri)
+	s, own, err := r.findResource(ctx, uri)
 	if err != nil {
 		return nil, err
 	}
-	return r.relay(ctx, s, protocol.ReadResource, rawjson.Object{}.String("uri", uri).Bytes(), nil)
+	result, err := r.relay(ctx, s, protocol.ReadResource, rawjson.Object{}.String("uri", own).Bytes(), nil)
+	if err != nil || own == uri {
+		return result, err
+	}
+	return mapElements(result, "contents", func(contents []byte) []byte { return withQualifiedURI(s, contents) }), nil
 }
 
 // subscribe has updated called for each change to a resource, until stop is called.
 // It is granted and recorded as a read of the resource.
 func (r *request) subscribe(ctx context.Context, uri string, updated func(json.RawMessage)) (stop func(), err error) {
-	s, err := r.findResource(ctx, uri)
+	s, own, err := r.findResource(ctx, uri)
 	if err != nil {
 		return nil, err
+	}
+	notify := updated
+	if own != uri {
+		notify = func(params json.RawMessage) { updated(withQualifiedURI(s, params)) }
 	}
 	// The connection must stay open for as long as the subscription, not just for the call.
 	conn, release, err := s.Connect(r.connectionKey())
@@ -80,7 +114,7 @@ func (r *request) subscribe(ctx context.Context, uri string, updated func(json.R
 	}
 	var unsubscribe func()
 	send := func(ctx context.Context, _ *fleet.Connection) (_ json.RawMessage, err error) {
-		unsubscribe, err = conn.Subscribe(ctx, uri, updated)
+		unsubscribe, err = conn.Subscribe(ctx, own, notify)
 		return protocol.Empty, err
 	}
 	stop = func() {
@@ -89,7 +123,7 @@ func (r *request) subscribe(ctx context.Context, uri string, updated func(json.R
 			unsubscribe()
 		}
 	}
-	params := rawjson.Object{}.String("uri", uri).Bytes()
+	params := rawjson.Object{}.String("uri", own).Bytes()
 	if _, err := r.relay(ctx, s, protocol.ReadResource, params, send); err != nil {
 		stop()
 		return nil, err

@@ -135,7 +135,7 @@ func (r *request) callTool(ctx context.Context, request json.RawMessage) (json.R
 			{"dry_run", &call.DryRun, optional},
 			{"episode", &call.Episode, optional},
 		}
-		run = func() postcall.Reply { return r.execute(ctx, call) }
+		run = func() postcall.Reply { return r.briefOnFailure(call.ToolID, r.execute(ctx, call)) }
 	case browseTool:
 		var query Query
 		params = []param{

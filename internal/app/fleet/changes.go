@@ -19,14 +19,14 @@ func (m *Manager) noteChange() {
 // catalog to onChange, tells agents which of their lists are stale, and stores
 // the servers' tool lists for the next run. A fleet must be active.
 func (m *Manager) Follow(ctx context.Context, onChange func(*catalog.Catalog)) {
-	announced := m.active.Load().Directory().Direct()
+	announced := m.active.Load().Directory().DirectWithApps()
 	var up map[*pool]catalog.Server
 	update := func() error {
 		f := m.active.Load()
 		dir := f.Directory()
 		onChange(dir.Catalog)
-		if !dir.Direct().equal(announced) {
-			announced = dir.Direct()
+		if !dir.DirectWithApps().equal(announced) {
+			announced = dir.DirectWithApps()
 			m.opts.Agents.Broadcast(protocol.ToolsChanged)
 		}
 		up = m.followServers(ctx, f, up)

@@ -19,6 +19,10 @@ type Directory struct {
 	Router func() *router.Router
 	// Direct returns the tools that are listed beside the gateway's own.
 	Direct func() *DirectTools
+	// DirectWithApps is Direct for a client that shows apps.
+	DirectWithApps func() *DirectTools
+	// Apps also has the tools that only apps may call, which the catalog lacks.
+	Apps *Apps
 
 	listings []catalog.Server // what the servers listed, before the config's filters
 	cards    sync.Map         // from *catalog.Tool to string
@@ -63,12 +67,16 @@ func (f *Fleet) buildDirectory() *Directory {
 		}
 		offered = append(offered, snapshot)
 	}
-	all := catalog.New(offered...)
+	complete := catalog.New(offered...)
+	apps := findApps(complete)
+	all := apps.forModel(complete)
 	return &Directory{
-		Catalog:  all,
-		Router:   sync.OnceValue(func() *router.Router { return router.New(all) }),
-		Direct:   sync.OnceValue(func() *DirectTools { return f.directTools(all) }),
-		listings: listings,
+		Catalog:        all,
+		Router:         sync.OnceValue(func() *router.Router { return router.New(all) }),
+		Direct:         sync.OnceValue(func() *DirectTools { return f.directTools(all, &Apps{}) }),
+		DirectWithApps: sync.OnceValue(func() *DirectTools { return f.directTools(complete, apps) }),
+		Apps:           apps,
+		listings:       listings,
 	}
 }
 
@@ -79,23 +87,28 @@ func sameListing(a, b catalog.Server) bool {
 
 // DirectTools are the tools that agents see in tools/list and call by name:
 // the pinned ones, and in transparent mode those of every server.
+// A client finds an app only through a listed tool, so one that shows apps gets their tools in either mode.
 type DirectTools struct {
 	Names  []string // in the catalog's order
 	ByName map[string]*catalog.Tool
 }
 
-func (f *Fleet) directTools(all *catalog.Catalog) *DirectTools {
+func (f *Fleet) directTools(all *catalog.Catalog, apps *Apps) *DirectTools {
 	var tools []*catalog.Tool
 	var items []toolname.Item
 	for _, tool := range all.Tools() {
 		s := f.byID[tool.Server]
 		transparent := s != nil && f.config.Mode == config.ModeTransparent
-		if !transparent && !glob.Any(f.config.Pinned, tool.ID) {
+		inApp := s != nil && apps.has(tool)
+		if !transparent && !inApp && !glob.Any(f.config.Pinned, tool.ID) {
 			continue
 		}
 		prefix := tool.Server + "__"
 		if s != nil {
 			prefix = s.Prefix
+		}
+		if apps.AppOnly(tool.ID) != nil && len(apps.Callable(tool.Name)) == 1 {
+			prefix = "" // the client looks for the name that the app calls
 		}
 		tools = append(tools, tool)
 		items = append(items, toolname.Item{Server: tool.Server, Prefix: prefix, Name: tool.Name})

@@ -92,6 +92,17 @@ func (s *Server) Listing() catalog.Server {
 	return s.pool.shared.Catalog()
 }
 
+// Instructions returns what the server says about using it, as last heard in this run or an earlier one.
+func (s *Server) Instructions() string {
+	if !s.CanStart() {
+		return ""
+	}
+	return s.pool.shared.Instructions()
+}
+
+// Offers reports whether the server is up, and claims the capability behind a method.
+func (s *Server) Offers(method string) bool { return s.CanStart() && s.pool.shared.Offers(method) }
+
 // Tools returns the server's tools that the config lets through.
 func (s *Server) Tools() []*catalog.Tool { return s.filter(s.Listing()).Tools }
 

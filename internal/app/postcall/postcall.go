@@ -42,6 +42,8 @@ type Call struct {
 	ThresholdBytes int
 	// Episode, if set, is the episode that the agent named. A stored result is then kept longer.
 	Episode string
+	// Audience says whether a page of MCP Apps reads the result.
+	Audience Audience
 
 	Private bool // only Who may see what comes from the tool
 	InBatch bool
@@ -113,5 +115,5 @@ func (p *Pipeline) Process(ctx context.Context, call *Call, result json.RawMessa
 			return Reply{}, err
 		}
 	}
-	return p.firewall(ctx, call, result), nil
+	return p.forAudience(ctx, call, result), nil
 }
