@@ -38,7 +38,8 @@ func (t *translator) server(s Server) *yaml.Node {
 	if s.CallTimeout != NewServer("").CallTimeout {
 		*yamlMember(out, "call_timeout") = *yamlText(FormatDuration(s.CallTimeout))
 	}
-	if unset := cmp.Or(v.dialect.unsetSetting, v.dialect.unset); t.mayBeUnset && !v.has(unsetKey) {
+	if t.mayBeUnset && !v.has(unsetKey) {
+		unset := cmp.Or(v.dialect.unsetSetting, v.dialect.unset)
 		*yamlMember(out, unsetKey) = *yamlText(unset)
 	}
 	return out
