@@ -29,8 +29,8 @@ func encode(data string) string { return base64.StdEncoding.EncodeToString([]byt
 
 func blocks(all ...object) object { return object{"content": all} }
 
-// process returns the reply to a result, and the result as JSON.
-func process(t *testing.T, p *Pipeline, call Call, result object) (Reply, []byte) {
+// processed returns the reply to a result, and the result as JSON.
+func processed(t *testing.T, p *Pipeline, call Call, result object) (Reply, []byte) {
 	t.Helper()
 	raw, err := json.Marshal(result)
 	storetest.Must(t, err)
@@ -77,7 +77,7 @@ func TestLargeBlocksOfAnyKindAreStored(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			reply, _ := process(t, p, Call{}, c.result)
+			reply, _ := processed(t, p, Call{}, c.result)
 			if len(reply.JSON) > 4000 || !bytes.Contains(reply.JSON, []byte(c.shown)) {
 				t.Errorf("the reply has %d bytes: %.900s", len(reply.JSON), reply.JSON)
 			}
@@ -91,8 +91,8 @@ func TestLargeBlocksOfAnyKindAreStored(t *testing.T) {
 func TestABinaryBlobIsNamedAndCanBePassedOn(t *testing.T) {
 	p := newPipeline(t)
 	pdf := blob("repo://a.pdf", "application/pdf", binaryData)
-	fromTool, _ := process(t, p, Call{}, blocks(pdf))
-	fromRead, _ := process(t, p, Call{Method: protocol.ReadResource}, object{"contents": []any{pdf["resource"]}})
+	fromTool, _ := processed(t, p, Call{}, blocks(pdf))
+	fromRead, _ := processed(t, p, Call{Method: protocol.ReadResource}, object{"contents": []any{pdf["resource"]}})
 	for _, note := range []string{
 		string(content.Split(fromTool.JSON).Payload),
 		string(content.SplitResource(fromRead.JSON).Payload),
@@ -112,7 +112,7 @@ func TestManyBlobsStayWithinTheBudget(t *testing.T) {
 	for i := range 40 {
 		blobs = append(blobs, blob(fmt.Sprint("repo://", i), "font/woff", binaryData[:900]))
 	}
-	reply, _ := process(t, p, Call{}, blocks(blobs...))
+	reply, _ := processed(t, p, Call{}, blocks(blobs...))
 	if uris := strings.Count(referenced(t, p, reply.Handle), "repo://"); len(reply.JSON) > 4000 || uris != 40 {
 		t.Errorf("the reply has %d bytes, and its artifact %d URIs", len(reply.JSON), uris)
 	}
@@ -121,7 +121,7 @@ func TestManyBlobsStayWithinTheBudget(t *testing.T) {
 func TestAnImagePassesOnce(t *testing.T) {
 	image := object{"type": "image", "mimeType": "image/png", "data": encode(binaryData)}
 	copied := object{"url": "data:image/png;base64," + encode(binaryData), "width": 640}
-	reply, _ := process(t, newPipeline(t), Call{}, object{"content": []object{image}, "structuredContent": copied})
+	reply, _ := processed(t, newPipeline(t), Call{}, object{"content": []object{image}, "structuredContent": copied})
 	images := bytes.Count(reply.JSON, []byte(encode(binaryData)))
 	if images != 1 || reply.Summary != nil || !strings.Contains(reply.Text(), `"width":640`) {
 		t.Errorf("got %d images, and the text %.200q", images, reply.Text())
@@ -139,7 +139,7 @@ func TestWhatFitsIsUntouched(t *testing.T) {
 		"an image as a blob": {Call{}, blocks(blob("a", "image/png", binaryData))},
 		"within max_tokens":  {Call{MaxTokens: 20_000}, blocks(blob("a", "font/woff", binaryData[:9000]))},
 	} {
-		if reply, raw := process(t, p, c.call, c.result); !bytes.Equal(reply.JSON, raw) {
+		if reply, raw := processed(t, p, c.call, c.result); !bytes.Equal(reply.JSON, raw) {
 			t.Errorf("%s: got %.300s", name, reply.JSON)
 		}
 	}
@@ -162,7 +162,7 @@ func TestCodePassesWholeUnlessAPartIsNamed(t *testing.T) {
 		"where is max_wait set":           false,
 		"uses of `limit`":                 false,
 	} {
-		reply, _ := process(t, p, Call{Intent: intent}, blocks(object{"type": "text", "text": diff.String()}))
+		reply, _ := processed(t, p, Call{Intent: intent}, blocks(object{"type": "text", "text": diff.String()}))
 		if got := reply.Summary == nil; got != isWhole {
 			t.Errorf("%q: passed whole: %v, want %v", intent, got, isWhole)
 		}
