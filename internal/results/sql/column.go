@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ncruces/go-sqlite3"
 
@@ -43,7 +44,11 @@ type column struct {
 
 	cells, filled    int
 	booleans, nested int
+	blanks           int    // empty cells that are not NULL
 	member           string // a key of one of its objects
+	truths           tally  // true or false, as text
+	zeroEnded        tally  // decimals such as 3.10
+	hasTenths        bool   // a decimal such as 3.9
 	missing          tally  // marks such as NA
 	words            tally  // what is a number in no notation
 	codes            tally  // digits that a number would not keep, as in 007
@@ -81,6 +86,9 @@ func (t *tally) add(value []byte) {
 
 func (c *column) observe(cell *cell) {
 	c.cells++
+	if len(cell.value) == 0 && cell.kind == textCell {
+		c.blanks++
+	}
 	if !c.isInScope || len(cell.value) == 0 {
 		return
 	}
@@ -123,7 +131,11 @@ func (c *column) observeNumber(cell cell) {
 	case !isPoint && !isComma:
 		c.words.add(cell.value)
 		c.dates.observe(cell.value)
+		if bytes.EqualFold(cell.value, []byte("true")) || bytes.EqualFold(cell.value, []byte("false")) {
+			c.truths.add(cell.value)
+		}
 	default:
+		c.observeDecimals(cell)
 		c.readings[pointNotation].add(point, isPoint, cell.value)
 		c.readings[commaNotation].add(comma, isComma, cell.value)
 		c.addUnit(max(point.unit, comma.unit))
@@ -131,6 +143,25 @@ func (c *column) observeNumber(cell cell) {
 			c.ambiguous.add(cell.value)
 		}
 	}
+}
+
+// observeDecimals notes the signs of versions. Whatever prints numbers either
+// pads them all or pads none, so it does not write 3.9 beside 3.10.
+func (c *column) observeDecimals(cell cell) {
+	whole := leadingDigits(cell.value)
+	decimals, hasPoint := bytes.CutPrefix(cell.value[whole:], []byte("."))
+	switch {
+	case whole == 0 || !hasPoint || leadingDigits(decimals) != len(decimals):
+	case len(decimals) == 1:
+		c.hasTenths = true
+	case bytes.HasSuffix(decimals, []byte("0")):
+		c.zeroEnded.add(cell.value)
+	}
+}
+
+// holdsVersions reports whether reading the column as numbers would take version 3.10 for 3.1.
+func (c *column) holdsVersions() bool {
+	return c.zeroEnded.count > 0 && strings.Contains(strings.ToLower(c.key), "version")
 }
 
 func (r *reading) add(n number, isNumber bool, spelling []byte) {
@@ -179,7 +210,7 @@ func (c *column) settle() {
 		c.kind = booleanColumn
 	case c.nested == c.filled:
 		c.kind = jsonColumn
-	case !isNearlyAllNumbers || c.codes.count > 0:
+	case !isNearlyAllNumbers || c.codes.count > 0 || c.holdsVersions():
 		c.kind = textColumn
 	case r.hasFraction:
 		c.kind = realColumn

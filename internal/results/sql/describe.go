@@ -88,6 +88,11 @@ func remarksOn(tables []*table) (remarks []string) {
 			if len(tables) > 1 {
 				name = quoted(t.name) + "." + name
 			}
+			nulls := t.rowCount - c.filled - c.blanks
+			if c.isRead && nulls > 0 && t.scope.overlooksNull(c.name) {
+				remarks = append(remarks, fmt.Sprintf("%s is empty in %s. That is NULL, which only `is` and `is not` can match.",
+					name, plural(nulls, "row")))
+			}
 			switch {
 			case !c.isRead:
 			case c.kind == booleanColumn:
@@ -120,12 +125,15 @@ func (c *column) remarks(name string) (remarks []string) {
 	r := c.readings[c.notation]
 	strays := c.words.count + r.misfits.count + c.missing.count
 	example := cmp.Or(c.words.example, r.misfits.example, c.missing.example)
+	if c.truths.count > 0 && c.truths.count == c.filled-c.missing.count {
+		return []string{fmt.Sprintf("%s is text, so compare it with a string such as '%s'.", name, c.truths.example)}
+	}
 	if !c.isNumeric() {
 		if r.numbers*2 < c.filled || c.filled == 0 {
 			return c.dates.remarks(name, c.filled-c.missing.count)
 		}
 		return []string{fmt.Sprintf("%s is text, for cells such as %q, so it sorts and compares as text.",
-			name, cmp.Or(c.codes.example, example))}
+			name, cmp.Or(c.codes.example, example, c.zeroEnded.example))}
 	}
 
 	if strays > 0 {
@@ -136,6 +144,9 @@ func (c *column) remarks(name string) (remarks []string) {
 		n, _ := parseNumber(nil, []byte(c.ambiguous.example), c.notation)
 		remarks = append(remarks, fmt.Sprintf("In %s, %q is read as %s, the point being taken for the decimal mark.",
 			name, c.ambiguous.example, n.plain))
+	}
+	if c.hasTenths && c.zeroEnded.count > 0 {
+		remarks = append(remarks, fmt.Sprintf("In %s, %q is read as a decimal; if it is a version, use jq.", name, c.zeroEnded.example))
 	}
 	switch {
 	case len(c.units) > 1:

@@ -34,3 +34,13 @@ func (s scope) mayName(column string) bool {
 	mayBeEscaped := strings.ContainsAny(column, "\"'`")
 	return mayBeEscaped || strings.Contains(s.text, strings.ToLower(column))
 }
+
+// overlooksNull reports whether the query tests a column in a way that seems to hold for an empty cell.
+func (s scope) overlooksNull(column string) bool {
+	const tests = `["\x60\]]?\s*(?:(?:!=|<>)\s*(?:'[^']|[^'\s])|not\s+(?:in|like|glob)\b|=\s*''(?:[^']|$))`
+	column = strings.ToLower(column)
+	if !strings.Contains(s.text, column) {
+		return false
+	}
+	return regexp.MustCompile(`(?:^|\W)` + regexp.QuoteMeta(column) + tests).MatchString(s.text)
+}

@@ -125,6 +125,26 @@ func TestColumnTypes(t *testing.T) {
 	wantAnswer(t, columnOf("0.1", "0.2", "0.4"), "select sum(v) over (rows 1 preceding) from t", "0.1\n0.3\n0.6\n", "")
 }
 
+func TestAnswersThatWouldMislead(t *testing.T) {
+	versions := columnOf("3.1", "3.9", "3.10")
+	states := columnOf("open", "", "done")
+	const twoLists = `{"open":[{"id":1,"n":1},{"id":2,"n":1}],"closed":[{"id":3,"n":1},{"id":4,"n":1},{"id":5,"n":1}]}`
+	for _, test := range []struct{ data, query, want, remark string }{
+		{strings.Replace(versions, ",v", ",Version", 1), "select id from t where version = '3.10'", "3\n", `such as "3.10"`},
+		{versions, "select count(distinct v) from t", "2\n", `"3.10" is read as a decimal`},
+		{columnOf("3.10", "3.90", "4.25"), "select sum(v) from t", "11.25\n", ""},
+		{columnOf("True", "False", "True"), "select count(*) from t where v = true", "0\n", "such as 'True'"},
+		{states, "select count(*) from t where v != 'done'", "1\n", "empty in 1 row"},
+		{states, `select count(*) from t where "v" not in ('done')`, "1\n", "empty in 1 row"},
+		{states, "select count(*) from t where v = ''", "0\n", "empty in 1 row"},
+		{states, "select count(*) from t where v != ''", "2\n", ""},
+		{states, "select count(*) from t where v is not 'done'", "2\n", ""},
+		{twoLists, "select count(*) from t", "3\n", "largest of 2 tables with these columns; the next is t2"},
+	} {
+		wantAnswer(t, test.data, test.query, test.want, test.remark)
+	}
+}
+
 // Each of these outgrows SQLite's cache, and so goes through a temporary file.
 func TestLargeSorts(t *testing.T) {
 	const numbers = "with recursive n(i) as (select 1 union all select i + 1 from n limit 20000), " +

@@ -62,6 +62,7 @@ type table struct {
 // A set is the records of a document that make one table.
 type set struct {
 	name, path string
+	fields     []string // of its first row
 	bytes      int
 }
 
@@ -72,6 +73,7 @@ func tablesOf(data []byte, handle string) (tables []*table) {
 	sets, strays := setsOf(doc)
 	json := jsonOf(doc)
 	byPath := map[string]*table{}
+	var alike []string // the tables that could pass for the main one
 	for _, s := range sets {
 		t := &table{name: tableName(handle, "t"+ordinalSuffix(len(tables)+1)), rows: fieldRows(doc, s.name)}
 		t.origin = s.name
@@ -84,6 +86,9 @@ func tablesOf(data []byte, handle string) (tables []*table) {
 		case json != nil && isNested && s.path == "":
 			continue // It lacks the lists that were short. All of them are in its parent, as JSON.
 		}
+		if len(tables) > 0 && slices.Equal(s.fields, sets[0].fields) {
+			alike = append(alike, quoted(t.name))
+		}
 		tables = append(tables, t)
 	}
 
@@ -94,6 +99,10 @@ func tablesOf(data []byte, handle string) (tables []*table) {
 	main := tables[0]
 	if isJSONLike(doc) && doc.JSON == nil {
 		main.caveats = append(main.caveats, "The result is cut short or malformed, so rows and nested values may be missing.")
+	}
+	if len(alike) > 0 {
+		main.caveats = append(main.caveats, fmt.Sprintf("%s is only the largest of %d tables with these columns; the next is %s.",
+			quoted(main.name), len(alike)+1, alike[0]))
 	}
 	if strays > 0 {
 		main.caveats = append(main.caveats, fmt.Sprintf("The result also has text that is in no row of %s; "+
@@ -121,6 +130,9 @@ func setsOf(doc records.Document) (sets []*set, strays int) {
 		}
 		if s == nil {
 			s = &set{name: r.Set, path: r.Path}
+			for _, f := range r.Fields {
+				s.fields = append(s.fields, f.Name)
+			}
 			byName[r.Set] = s
 			sets = append(sets, s)
 		}
