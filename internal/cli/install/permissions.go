@@ -60,6 +60,9 @@ func claudeRules(c Client, file *layer) []rule {
 	return append(rules, rule{effect: switchOff, server: among(off)})
 }
 
+// anyServer finds a wildcard where a hook's matcher would name a server, as in mcp__.*delete.
+var anyServer = regexp.MustCompile(`mcp_*\(?(\.[*+]|\[|\\w)`)
+
 // hookRules finds the hooks that pick tools by a regular expression, as in Claude Code and Gemini CLI.
 func hookRules(c Client, file *layer) (rules []rule) {
 	for _, event := range file.At("hooks").Parts() {
@@ -72,7 +75,7 @@ func hookRules(c Client, file *layer) (rules []rule) {
 				// What we cannot compile is judged by the name alone.
 				matches, _ := regexp.MatchString(matcher, c.prefix(name)+"tool")
 				matchesGateway, _ := regexp.MatchString(matcher, c.prefix(entryName)+"tool")
-				mayMatch := matches || strings.Contains(matcher, c.prefix(".*"))
+				mayMatch := matches || anyServer.MatchString(matcher)
 				namesIt, _ := regexp.MatchString(`[_(|]`+regexp.QuoteMeta(name)+`([^[:alnum:]-]|$)`, matcher)
 				return namesIt || (mayMatch && !matchesGateway)
 			}})

@@ -67,6 +67,13 @@ func TestAServerStaysWithASettingThatCannotMove(t *testing.T) {
 	}
 }
 
+func TestAHookForSomeToolsOfEveryServerKeepsThemAll(t *testing.T) {
+	for _, matcher := range []string{"mcp__.*__wipe", "mcp__.*(write|delete)", "Bash|mcp__.+__wipe", "mcp__[a-z]+__wipe"} {
+		h := newHome(t, inClaude("~/.claude/settings.json", `{"hooks": {"PreToolUse": [{"matcher": "`+matcher+`"}]}}`)...)
+		h.expect(h.apply(Prepare(h.opts)), "moves", "a stays", "has a hook")
+	}
+}
+
 func TestADeniedToolIsHidden(t *testing.T) {
 	for _, files := range [][]string{
 		inClaude("~/.claude/settings.json", `{"permissions": {"deny": ["mcp__a__wipe"]}}`),
