@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"contextweaver/internal/base/glob"
 )
 
 // entries returns the servers that a file lists under any client's key, less those that the file
@@ -119,7 +121,7 @@ func (s *Server) clientKeys() keys {
 		"bearer_token_env_var": s.readBearerVariable,
 	}
 	for verbs, read := range map[string]func(value){
-		"include included enabled allow allowed":                   s.readIncluded,
+		"include included enabled allow allowed":                   s.readAllowed,
 		"exclude excluded disabled disallowed deny denied blocked": s.readExcluded,
 	} {
 		for verb := range strings.FieldsSeq(verbs) {
@@ -131,17 +133,28 @@ func (s *Server) clientKeys() keys {
 	return known
 }
 
+// readAllowed keeps what both this list and any before it allow, so that "tools": ["*"] undoes no other.
+func (s *Server) readAllowed(v value) {
+	earlier, later := s.IncludeTools, listOf(v, value.text)
+	s.IncludeTools = []string{}
+	for _, tools := range slices.Concat(later, earlier) {
+		if glob.Any(earlier, tools) && glob.Any(later, tools) && !slices.Contains(s.IncludeTools, tools) {
+			s.IncludeTools = append(s.IncludeTools, tools)
+		}
+	}
+}
+
 // readTools takes a list of the allowed tools, or a map with include and exclude. Clients also
 // keep descriptions and approvals under this key.
 func (s *Server) readTools(v value) {
 	isNoName := func(item *node) bool { return item.kind != kindText }
 	switch {
 	case v.kind == kindMap:
-		if unknown := v.readKnown(keys{"include": s.readIncluded, "exclude": s.readExcluded}); len(unknown) > 0 {
+		if unknown := v.readKnown(keys{"include": s.readAllowed, "exclude": s.readExcluded}); len(unknown) > 0 {
 			v.ignore()
 		}
 	case v.kind == kindList && !slices.ContainsFunc(v.children, isNoName):
-		s.readIncluded(v)
+		s.readAllowed(v)
 	default:
 		v.ignore()
 	}
@@ -231,6 +244,9 @@ func (s *Server) readOAuth(v value) {
 			"clientId": id, "CLIENT_ID": id, "clientSecret": clientSecret, "CLIENT_SECRET": clientSecret, "scope": scope,
 			"redirectUri": redirect, "callback_url": redirect,
 			"callbackPort": skip, "callback_port": skip, // read by callback
+			// Other programs' keys, which would pass for slips in ours.
+			"redirect_url": value.ignore, "redirectUrl": value.ignore, "redirect_uris": value.ignore, "redirectUris": value.ignore,
+			"clientMetadataUrl": value.ignore,
 		},
 		nil)
 }

@@ -166,3 +166,25 @@ func TestAnUnsetVariableDoesWhatItDoesInTheClient(t *testing.T) {
 		}
 	}
 }
+
+func TestOneListOfAllowedToolsDoesNotWidenAnother(t *testing.T) {
+	for _, lists := range []string{
+		`includeTools: [read], tools: ["*"]`,
+		`tools: ["*"], includeTools: [read]`,
+		`enabled_tools: [read, wipe], allowedTools: ["r*", list]`,
+	} {
+		c := load(t, "c.yaml", "mcpServers: {a: {command: x, "+lists+"}}")
+		if got := c.Servers[0].IncludeTools; !slices.Equal(got, []string{"read"}) {
+			t.Errorf("%s allows %q", lists, got)
+		}
+	}
+}
+
+func TestOtherProgramsOAuthKeysAreNotSlips(t *testing.T) {
+	for key := range strings.FieldsSeq("redirect_url redirectUrl redirect_uris redirectUris clientMetadataUrl") {
+		c := load(t, "c.yaml", `mcpServers: {a: {url: "http://h", oauth: {`+key+`: "http://h"}}}`)
+		if got := describe(c.Servers[0]); got != "a http://h" {
+			t.Errorf("%s gave %s", key, got)
+		}
+	}
+}
