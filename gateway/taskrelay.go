@@ -175,6 +175,7 @@ func (r *request) finishTask(ctx context.Context, t *relayedTask, result json.Ra
 		Args:      json.RawMessage(event.Args),
 		Intent:    event.Intent,
 		MaxTokens: event.Task.MaxTokens,
+		Audience:  postcall.Audience(event.Task.Audience),
 		Private:   event.Owner != "",
 		KnownTool: true,
 		Ran:       true,
@@ -187,7 +188,7 @@ func (r *request) finishTask(ctx context.Context, t *relayedTask, result json.Ra
 		case failure != nil:
 			return postcall.Reply{}, upstreamFault(t.server, failure)
 		}
-		return r.pipeline.Process(ctx, call, result)
+		return r.pipeline.Process(ctx, call, r.followLinks(t.server, result))
 	})
 	switch {
 	case event.Status == audit.Started:

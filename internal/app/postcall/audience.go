@@ -10,13 +10,13 @@ import (
 )
 
 // An Audience is who reads a result. With MCP Apps it may be a page, which can do nothing with a summary.
-type Audience int
+type Audience string
 
-// The audiences.
+// The audiences. The events of tasks store them.
 const (
-	Model       Audience = iota
-	ModelAndApp          // the model reads the content, and the page structuredContent if there is any
-	App                  // the result is the page, or what the page asked for
+	Model       Audience = ""
+	ModelAndApp Audience = "model+app" // the model reads the content, and the page structuredContent if there is any
+	App         Audience = "app"       // the result is the page, or what the page asked for
 )
 
 // forAudience puts a result through the firewall, as far as a model reads it.

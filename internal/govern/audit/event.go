@@ -97,4 +97,6 @@ type Task struct {
 	ID string `json:"id"`
 	// MaxTokens is the call's max_tokens.
 	MaxTokens int `json:"max_tokens,omitempty"`
+	// Audience is set if a page of MCP Apps reads the result.
+	Audience string `json:"audience,omitempty"`
 }
