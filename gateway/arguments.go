@@ -71,19 +71,32 @@ func (r *request) dereference(
 }
 
 // validate checks the arguments against the tool's schema, and leaves them as the tool will get them.
-func (r *request) validate(_ context.Context, call *invocation) error {
+func (r *request) validate(ctx context.Context, call *invocation) error {
 	checked, err := call.tool.Check(call.finalArgs)
 	if err != nil {
 		return invalidArgs(call.tool, call.withEmptyArgsAdvice(err))
 	}
 	if !bytes.Equal(checked, call.finalArgs) {
 		r.pipeline.Amend(&call.Call, withReferences(checked, call.Args))
+		if err := r.refuseQuotedHandles(ctx, call, checked); err != nil {
+			return err
+		}
 	}
 	call.finalArgs = checked
 	if err := call.tool.SchemaError(); err != nil {
 		r.log.Warn("calling a tool unvalidated, since its schema cannot be compiled", "tool", call.ToolID, "error", err)
 	}
 	return nil
+}
+
+// refuseQuotedHandles stops the references and handles that stood in a string which validation has turned
+// into a list or an object. They are not expanded now, since that string may itself be stored data.
+func (r *request) refuseQuotedHandles(ctx context.Context, call *invocation, checked json.RawMessage) error {
+	if call.ToolID != batchTool && reference.Count(checked) > reference.Count(call.finalArgs) {
+		return fault.New(fault.ArgsInvalid, "%s would get a reference, not its data, since it is inside a list or "+
+			"an object that came as a string. Send that value without quotes. The tool did not run.", call.ToolID)
+	}
+	return r.refuseBareHandles(ctx, call)
 }
 
 // withReferences returns checked arguments for the record, where a handle says more than the data that it stood for.

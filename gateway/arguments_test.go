@@ -39,6 +39,16 @@ func TestTheRecordHasTheArgumentsThatTheServerGot(t *testing.T) {
 	wantFault(t, f.call("mail.send", "{}"), "ARGS_INVALID", "as a JSON string")
 }
 
+func TestAHandleInAQuotedListDoesNotReachTheServer(t *testing.T) {
+	f := newMailFixture(t, "{}")
+	handle := f.call("mail.send", `{"to":[],"cc":"`+strings.Repeat("ada, ", 5000)+`"}`).Handle
+	wantFault(t, f.call("mail.send", `{"to":"[{\"$artifact\":\"`+handle+`\"}]"}`), "ARGS_INVALID", "without quotes")
+	wantFault(t, f.call("mail.send", `{"to":"[\"`+handle+`\"]"}`), "ARGS_INVALID", "would get the handle")
+	if beside := f.call("mail.send", `{"to":"[]","cc":{"$artifact":"`+handle+`"}}`); beside.IsError() {
+		t.Errorf("a reference beside a quoted list got %.300s", beside.Text())
+	}
+}
+
 func TestTheArgumentThatAClientAdds(t *testing.T) {
 	f := newMailFixture(t, "pinned: [mail.*]")
 	for call, want := range map[string]string{

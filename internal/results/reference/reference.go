@@ -66,6 +66,21 @@ func Expand(args json.RawMessage, resolve Resolver) (json.RawMessage, error) {
 	return append(out, args[copied:]...), nil
 }
 
+// Count returns the number of references in args.
+func Count(args json.RawMessage) (refs int) {
+	if !bytes.Contains(args, []byte(key)) {
+		return 0
+	}
+	// What is nested too deep is not counted.
+	_ = walk(args, 0, 0, func(value []byte, _ int) error {
+		if referenceIn(value) != nil {
+			refs++
+		}
+		return nil
+	})
+	return refs
+}
+
 // BareHandles returns the distinct values in args that are nothing but a handle.
 // Their sender most likely meant a reference.
 func BareHandles(args json.RawMessage) (handles []string) {
