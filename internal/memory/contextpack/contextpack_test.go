@@ -139,3 +139,18 @@ func TestLaterCallsBuryNeitherABlockNorANote(t *testing.T) {
 		t.Errorf("the block or the note is missing:\n%.600s", pack)
 	}
 }
+
+func TestAHandoffCallsOnlyAFailureFailed(t *testing.T) {
+	who := identity.Local("w")
+	b := history(t, who, 0, 0)
+	labels := map[string]string{audit.Failed: "Failed", audit.Cancelled: "Cancelled", audit.Started: "Unfinished"}
+	for status := range labels {
+		call(t, b, who, audit.Event{Status: status, Source: identity.Source{ToolID: "crm." + status}})
+	}
+	pack := b.Handoff(t.Context(), who, "deploy", Request{Episode: "ep", MaxTokens: 2000})
+	for status, label := range labels {
+		if !strings.Contains(pack, label+": crm."+status) {
+			t.Errorf("the %s step is not listed as %s:\n%s", status, label, pack)
+		}
+	}
+}

@@ -46,7 +46,7 @@ func (b *Builder) Handoff(ctx context.Context, who *identity.Principal, task str
 			why := safetext.Clip(cmp.Or(e.Sent, e.Code, "its outcome is not known"), 200)
 			failures = append(failures, prompt.Item{
 				Kind: prompt.Fact,
-				Text: fmt.Sprintf("Failed: %s %s: %s", e.ToolID, safetext.Clip(e.Args, 200), why),
+				Text: fmt.Sprintf("%s: %s %s: %s", outcomeLabel(e.Status), e.ToolID, safetext.Clip(e.Args, 200), why),
 			})
 		default:
 			g.addCall(&e, callItems(g.withOpenHandle(ctx, e)), nil)
@@ -59,6 +59,17 @@ func (b *Builder) Handoff(ctx context.Context, who *identity.Principal, task str
 		g.items = append(g.items, items...)
 	}
 	return g.finish(ctx, gate)
+}
+
+// outcomeLabel names a step that did not succeed. One that was cancelled or has not ended may have had its effect.
+func outcomeLabel(status string) string {
+	switch status {
+	case audit.Cancelled:
+		return "Cancelled"
+	case audit.Started:
+		return "Unfinished"
+	}
+	return "Failed"
 }
 
 // withOpenHandle returns a step without its handle if that no longer opens.
