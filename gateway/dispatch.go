@@ -16,6 +16,7 @@ import (
 	"contextweaver/internal/mcp/content"
 	"contextweaver/internal/mcp/protocol"
 	"contextweaver/internal/mcp/supervisor"
+	"contextweaver/internal/store"
 )
 
 const mayHaveRun = "The tool may have run: check before you repeat it."
@@ -73,7 +74,9 @@ func (call *invocation) sendTo(ctx context.Context, conn *fleet.Connection) (jso
 func (r *request) runBuiltin(ctx context.Context, call *invocation) (json.RawMessage, error) {
 	call.Ran = true
 	ctx = context.WithValue(ctx, parentKey{}, parent{request: r, call: call})
+	ctx, losses := store.WatchLosses(ctx)
 	text, withinBudget, err := r.builtins.Run(ctx, r.who, call.tool.Name, call.finalArgs)
+	call.Warning = losses.Warning()
 	if withinBudget {
 		call.ThresholdBytes = math.MaxInt
 	}

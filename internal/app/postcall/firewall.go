@@ -157,9 +157,8 @@ func (p *Pipeline) storeAndSummarize(ctx context.Context, call *Call, whole cont
 		Budget: max(p.budgetOf(call), minBudget),
 		Handle: handle,
 	}
-	title := ""
-	if uri := whole.SoleURI(); uri != "" {
-		title = "Document: " + safetext.Clip(uri, maxURIBytes) + "\n"
+	title := call.title(whole)
+	if title != "" {
 		opts.Budget = max(opts.Budget-tokens.Count(title), minBudget/2)
 	}
 	summary, waitErr := p.summarizeInTurn(ctx, payload, opts, last)
@@ -177,6 +176,17 @@ func (p *Pipeline) storeAndSummarize(ctx context.Context, call *Call, whole cont
 	}
 	summary.Text = title + summary.Text
 	return summary, handle
+}
+
+// title returns the lines that stand above a summary, if any.
+func (c *Call) title(whole content.Parts) (lines string) {
+	if c.Warning != "" {
+		lines = "Warning: " + c.Warning + "\n"
+	}
+	if uri := whole.SoleURI(); uri != "" {
+		lines += "Document: " + safetext.Clip(uri, maxURIBytes) + "\n"
+	}
+	return lines
 }
 
 // summarizeInTurn waits for the memory that a summary takes, and its comparison

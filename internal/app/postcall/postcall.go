@@ -44,6 +44,8 @@ type Call struct {
 	Episode string
 	// Audience says whether a page of MCP Apps reads the result.
 	Audience Audience
+	// Warning is a sentence of the result that no summary may leave out.
+	Warning string
 
 	Private bool // only Who may see what comes from the tool
 	InBatch bool

@@ -104,3 +104,15 @@ func TestAPanicWhileStoringCostsOnlyTheHandle(t *testing.T) {
 		t.Errorf("the reply is %q, with the handle %q", reply.Text(), reply.Handle)
 	}
 }
+
+func TestAWarningStandsAboveTheSummaryAndThatOfARepeat(t *testing.T) {
+	p := newPipeline(t)
+	for range 2 {
+		call := &Call{Who: owner, ToolID: "weaver.query_audit_logs", Warning: "Rows are lost."}
+		p.Begin(call)
+		reply := p.Finish(t.Context(), call, content.Text(buildLog))
+		if reply.Summary == nil || !strings.HasPrefix(reply.Text(), "Warning: Rows are lost.\n") {
+			t.Errorf("the reply is %.300q", reply.Text())
+		}
+	}
+}
