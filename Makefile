@@ -3,6 +3,7 @@ NODE_DIR := internal/dev/testbed/node
 PYTHON_DIR := internal/dev/testbed/python
 CLIENTS_DIR := internal/dev/clients
 EMBEDDER_DIR := benchmarks/embedder
+PYTHON_DIRS := benchmarks/speed internal/search/embedding/bert/testdata
 # CI passes -race.
 TEST_FLAGS ?=
 
@@ -49,6 +50,8 @@ cover:
 	@echo 'Line by line: bin/cover.html'
 
 test-deps:
+	go run ./cmd/contextweaver model install
+	go run ./cmd/contextweaver model install paraphrase-multilingual-MiniLM-L12-v2
 	cd $(NODE_DIR) && npm ci --ignore-scripts --no-audit --no-fund --no-update-notifier
 	cd $(EMBEDDER_DIR) && npm ci --ignore-scripts --no-audit --no-fund --no-update-notifier
 	python3 -m venv $(PYTHON_DIR)/.venv
@@ -70,8 +73,8 @@ lint:
 	go vet ./...
 	golangci-lint run ./...
 	shellcheck .ci/* $(CLIENTS_DIR)/offline
-	flake8 benchmarks/speed
-	mypy --strict --ignore-missing-imports --cache-dir /dev/null benchmarks/speed
+	flake8 $(PYTHON_DIRS)
+	mypy --strict --ignore-missing-imports --cache-dir /dev/null $(PYTHON_DIRS)
 	cd $(NODE_DIR) && node_modules/.bin/eslint . && node_modules/.bin/tsc --noEmit
 	cd $(EMBEDDER_DIR) && ../../$(NODE_DIR)/node_modules/.bin/eslint --config ../../$(NODE_DIR)/eslint.config.mjs .
 	$(NODE_DIR)/node_modules/.bin/tsc --project $(EMBEDDER_DIR)

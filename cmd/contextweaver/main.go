@@ -86,7 +86,7 @@ func (a *app) root() *cobra.Command {
 	flags.StringVar(&a.logFormat, "log-format", "text", "text or json")
 	_ = root.MarkPersistentFlagDirname("state-dir") // defined above
 
-	addSection(root, "Set up and run:", a.initClients(), a.add(), a.remove(), a.serve(), a.doctor(), a.login(), a.demo())
+	addSection(root, "Set up and run:", a.initClients(), a.add(), a.remove(), a.serve(), a.doctor(), a.login(), a.model(), a.demo())
 	addSection(root, "Use tools as an agent does:", a.browse(), a.call(), a.view(), a.summarize(), a.catalog())
 	addSection(root, "Watch and decide:", a.stats(), a.dashboard(), a.approvals(), a.approve(), a.deny(), a.memory())
 	addSection(root, "Move data:", a.exportData(), a.importData())
