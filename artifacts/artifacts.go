@@ -130,7 +130,7 @@ func (s *Store) View(ctx context.Context, handle string, sel Selector) (Page, er
 	if err != nil {
 		return Page{}, notFoundIfExpired(err)
 	}
-	page, err := view.Render(ctx, a, view.Selector(sel), s.open)
+	page, err := view.Render(ctx, a, view.Selector(sel), s.open, nil)
 	return Page(page), notFoundIfExpired(err)
 }
 

@@ -73,7 +73,9 @@ func Summarize(data []byte, opts Options) Summary {
 		opts.Budget = defaultBudget
 	}
 	opts.Budget = min(opts.Budget, maxBudget)
-	s := summary.Of(data, records.Split(data), summary.Options(opts))
+	s := summary.Of(data, records.Split(data), summary.Options{
+		Intent: opts.Intent, Hint: opts.Hint, Budget: opts.Budget, Handle: opts.Handle,
+	})
 	var facts []Fact
 	for _, f := range s.Facts {
 		facts = append(facts, Fact(f))

@@ -63,7 +63,7 @@ func (r *request) view(ctx context.Context, part View) postcall.Reply {
 			Part:      part.Part,
 			Offset:    part.Offset,
 			MaxTokens: r.pipeline.Budget(part.MaxTokens),
-		}, r.openArtifact)
+		}, r.openArtifact, r.services.Embeddings.WordModel(ctx, r.who.Tenant))
 		switch {
 		case err != nil:
 			return postcall.Reply{}, viewFault(err)

@@ -15,7 +15,7 @@ import (
 
 func (a *app) initClients() *cobra.Command {
 	var from string
-	var yes, undo, project bool
+	var yes, undo, project, model bool
 	cmd := &cobra.Command{
 		Use:     "init",
 		Short:   "Move your MCP clients' servers behind the gateway, or back",
@@ -29,27 +29,38 @@ func (a *app) initClients() *cobra.Command {
 			case undo:
 				return moveBack(opts, yes)
 			}
-			return a.moveIn(cmd, opts, yes)
+			isMoved, err := a.moveIn(cmd, opts, yes)
+			switch {
+			case err != nil:
+				return err
+			case model:
+				return useModel(cmd.Context(), opts.Config)
+			case isMoved:
+				return offerModel(cmd.Context(), opts.Config, !yes)
+			}
+			return nil
 		},
 	}
 	cmd.Flags().StringVar(&from, "from", "", "only this `client`, such as cursor or claude-code")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
 	cmd.Flags().BoolVar(&project, "project", false, "the servers of the project in this folder, in place of your own")
 	cmd.Flags().BoolVar(&undo, "undo", false, "give the clients their servers back")
+	cmd.Flags().BoolVar(&model, "model", false, "also download the model that matches by meaning, and use it")
+	cmd.MarkFlagsMutuallyExclusive("model", "undo")
 	return cmd
 }
 
-func (a *app) moveIn(cmd *cobra.Command, opts install.Options, yes bool) error {
+func (a *app) moveIn(cmd *cobra.Command, opts install.Options, yes bool) (isMoved bool, err error) {
 	plan, err := install.Prepare(opts)
 	if err != nil {
-		return err
+		return false, err
 	}
 	err = confirmAndApply(plan, opts, "Nothing to move.", yes)
 	if err == nil && !plan.Empty() {
 		a.configFile = opts.Config
 		err = show(os.Stdout, a.definitionTokens(cmd))
 	}
-	return errors.Join(err, plan.Skipped)
+	return !plan.Empty(), errors.Join(err, plan.Skipped)
 }
 
 func moveBack(opts install.Options, yes bool) error {

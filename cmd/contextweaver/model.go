@@ -2,17 +2,20 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"contextweaver/internal/app/config"
+	"contextweaver/internal/cli/install"
 	"contextweaver/internal/search/embedding/hub"
 )
 
 func (a *app) model() *cobra.Command {
-	install := &cobra.Command{
+	download := &cobra.Command{
 		Use:   "install [NAME]",
 		Short: "Download a model from Hugging Face, or check and mend an installed one",
 		Long: "The default is " + hub.Default + ". Models are kept in $CONTEXTWEAVER_MODELS,\n" +
@@ -41,7 +44,7 @@ func (a *app) model() *cobra.Command {
 			return show(os.Stdout, "Removed "+args[0]+".")
 		},
 	}
-	return group("model", "Install a model that matches by meaning", install, list, remove)
+	return group("model", "Install a model that matches by meaning", download, list, remove)
 }
 
 func (a *app) printModels() error {
@@ -59,4 +62,35 @@ func (a *app) printModels() error {
 		rows = append(rows, []string{m.Name, humanize.Bytes(uint64(m.Bytes)), cmp.Or(m.Problem, m.Folder)})
 	}
 	return showTable(rows, nil)
+}
+
+// offerModel asks whether to use the default model or, if it may not ask, says how to.
+func offerModel(ctx context.Context, configFile string, mayAsk bool) error {
+	const offer = "A model of 90 MB, run inside the gateway, also finds tools and answers that use other words."
+	cfg, err := config.Load(configFile)
+	if err != nil || len(cfg.Embeddings) > 0 {
+		return err
+	}
+	if mayAsk && confirm(offer+" Download it?") == nil {
+		return useModel(ctx, configFile)
+	}
+	return show(os.Stdout, offer+" To add it: contextweaver init --model")
+}
+
+// useModel installs the model that a config runs, or else the default, which the config then gets.
+func useModel(ctx context.Context, configFile string) error {
+	if cfg, err := config.Load(configFile); err == nil && len(cfg.Embeddings) > 0 {
+		name := cfg.Embeddings[0].Local
+		if name == "" {
+			return usagef("%s has an embeddings.url; remove it to use a local model instead", configFile)
+		}
+		return hub.Install(ctx, name, os.Stderr)
+	}
+	if err := hub.Install(ctx, hub.Default, os.Stderr); err != nil {
+		return err
+	}
+	if err := install.UseModel(configFile); err != nil {
+		return err
+	}
+	return show(os.Stdout, configFile+" now uses the model; restart the clients.")
 }

@@ -10,6 +10,8 @@ import (
 
 	"contextweaver/firewall"
 	"contextweaver/internal/app/config"
+	"contextweaver/internal/app/postcall"
+	"contextweaver/internal/search/embedding"
 )
 
 func (a *app) summarize() *cobra.Command {
@@ -19,7 +21,7 @@ func (a *app) summarize() *cobra.Command {
 		Short:   "Show the firewall's summary of a file or standard input",
 		Example: "  contextweaver summarize app.log\n  go test -v ./... | contextweaver summarize --intent \"what failed\"",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			cfg, err := config.Load(a.configFile)
 			if err != nil {
 				return err
@@ -32,7 +34,11 @@ func (a *app) summarize() *cobra.Command {
 				return err
 			}
 			opts.Budget = cmp.Or(opts.Budget, cfg.Firewall.BudgetTokens)
-			return a.printSummary(firewall.Summarize(data, opts))
+			var model embedding.WordModel
+			if len(cfg.Embeddings) > 0 {
+				model, _ = cfg.Embeddings[0].NewModel().(embedding.WordModel)
+			}
+			return a.printSummary(postcall.Summarize(cmd.Context(), data, opts, model))
 		},
 	}
 	cmd.Flags().StringVar(&opts.Intent, "intent", "", "what you need from it")

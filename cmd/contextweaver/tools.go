@@ -11,6 +11,7 @@ import (
 
 	"contextweaver/gateway"
 	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/search/embedding"
 )
 
 func (a *app) browse() *cobra.Command {
@@ -22,7 +23,7 @@ func (a *app) browse() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			query.Text = strings.Join(args, " ")
 			return a.runTool(cmd, printText, func(ctx context.Context, g *gateway.Gateway) gateway.Result {
-				return g.Browse(ctx, query)
+				return g.Browse(embedding.Patiently(ctx), query)
 			})
 		},
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"contextweaver/internal/search/embedding"
+	"contextweaver/internal/search/embedding/hub"
 )
 
 const defaultProvider = "default"
@@ -36,10 +37,25 @@ func alternativeProviders(v value) []embedding.Endpoint {
 
 func providerKeys(p *embedding.Endpoint) keys {
 	return keys{
+		"local":   func(v value) { p.Local = localModel(v) },
 		"url":     func(v value) { p.URL = webURL(v.private()) },
 		"model":   func(v value) { p.Model = v.text() },
 		"api_key": func(v value) { p.APIKey = apiKey(v) },
 	}
+}
+
+// localModel reads true, false, a model's name, or a folder.
+func localModel(v value) string {
+	word := v.word()
+	switch {
+	case strings.EqualFold(word, "true"):
+		return hub.Default
+	case word == "", strings.EqualFold(word, "false"):
+		return ""
+	case strings.HasPrefix(word, "."), strings.HasPrefix(word, "~"):
+		return v.resolve(word)
+	}
+	return word
 }
 
 func apiKey(v value) string {
@@ -52,7 +68,12 @@ func apiKey(v value) string {
 }
 
 func checkProvider(p embedding.Endpoint, v value) {
-	if p.URL == "" {
-		v.fail("needs a url, such as http://localhost:11434/v1")
+	switch {
+	case p.Local == "" && p.URL == "":
+		v.fail("needs `local: true`, or a url such as http://localhost:11434/v1")
+	case p.Local != "" && p.URL != "":
+		v.fail("has both local and url; keep one, or move one under alternatives")
+	case p.Local != "" && p.Model != "":
+		v.fail("has a model beside local; write `local: %s` instead", p.Model)
 	}
 }

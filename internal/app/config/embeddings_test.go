@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"contextweaver/internal/search/embedding"
+	"contextweaver/internal/search/embedding/hub"
 )
 
 func TestEmbeddingProviders(t *testing.T) {
@@ -34,11 +35,27 @@ embeddings:
 	}
 }
 
+func TestLocalModel(t *testing.T) {
+	for value, want := range map[string]string{"true": hub.Default, "True": hub.Default, "owner/name": "owner/name"} {
+		if got := load(t, "c.yaml", "embeddings: {local: "+value+"}").Embeddings[0].Local; got != want {
+			t.Errorf("%s: got %q", value, got)
+		}
+	}
+	if c := load(t, "c.yaml", "embeddings: {local: ./mine}"); c.Embeddings[0].Local != filepath.Join(filepath.Dir(c.Path), "mine") {
+		t.Errorf("a folder beside the config is %q", c.Embeddings[0].Local)
+	}
+	if c := load(t, "c.yaml", "embeddings: {local: false}"); c.Embeddings != nil {
+		t.Errorf("false gave %v", c.Embeddings)
+	}
+}
+
 func TestEmbeddingMistakes(t *testing.T) {
 	for section, want := range map[string]string{
 		`{url: "localhost:1"}`:                                          "http://",
 		`{url: "http://a", api_key: "a\nb"}`:                            "single line",
-		`{url: "http://a", alternatives: {b: {model: m}}}`:              "alternatives.b needs a url",
+		`{url: "http://a", alternatives: {b: {model: m}}}`:              "alternatives.b needs `local: true`, or a url",
+		`{local: true, url: "http://a"}`: "both local and url",
+		`{local: true, model: m}`: "write `local: m`",
 		`{url: "http://a", alternatives: {default: {url: "http://b"}}}`: "another name",
 	} {
 		_, err := Load(write(t, filepath.Join(t.TempDir(), "c.yaml"), "embeddings: "+section))

@@ -161,7 +161,7 @@ func (p *Pipeline) storeAndSummarize(ctx context.Context, call *Call, whole cont
 	if title != "" {
 		opts.Budget = max(opts.Budget-tokens.Count(title), minBudget/2)
 	}
-	summary, waitErr := p.summarizeInTurn(ctx, payload, opts, last)
+	summary, waitErr := p.summarizeInTurn(ctx, call, payload, opts, last)
 	err := <-stored
 	if waitErr != nil {
 		// The tool has run, so its result is kept although the call was cancelled.
@@ -172,7 +172,7 @@ func (p *Pipeline) storeAndSummarize(ctx context.Context, call *Call, whole cont
 	}
 	if err != nil {
 		p.log.Warn("a result could not be stored", "tool", call.ToolID, "error", err)
-		summary, handle = p.summarizeUnstored(ctx, payload, opts, err), ""
+		summary, handle = p.summarizeUnstored(ctx, call, payload, opts, err), ""
 	}
 	summary.Text = title + summary.Text
 	return summary, handle
@@ -192,7 +192,7 @@ func (c *Call) title(whole content.Parts) (lines string) {
 // summarizeInTurn waits for the memory that a summary takes, and its comparison
 // with an earlier result if there is one. The only error is that of ctx.
 func (p *Pipeline) summarizeInTurn(
-	ctx context.Context, payload []byte, opts firewall.Options, last *earlier,
+	ctx context.Context, call *Call, payload []byte, opts firewall.Options, last *earlier,
 ) (firewall.Summary, error) {
 	weight := weigh(payload)
 	if last != nil && last.payload != nil {
@@ -204,7 +204,7 @@ func (p *Pipeline) summarizeInTurn(
 		return firewall.Summary{}, err
 	}
 	defer release()
-	return p.summarize(payload, opts, last), nil
+	return p.summarize(ctx, call, payload, opts, last), nil
 }
 
 func weigh(payload []byte) int64 { return membudget.Weigh(int64(len(payload)), payload) }
@@ -220,7 +220,7 @@ func withoutSummary(handle string, size int) firewall.Summary {
 
 // summarizeUnstored returns a summary that offers no handle, and ends by saying why.
 func (p *Pipeline) summarizeUnstored(
-	ctx context.Context, payload []byte, opts firewall.Options, cause error,
+	ctx context.Context, call *Call, payload []byte, opts firewall.Options, cause error,
 ) firewall.Summary {
 	note := fmt.Sprintf("\n%s: the tool ran, but there is no handle to view: %s. "+
 		"Repeat the call with max_tokens or a narrower request to see more.",
@@ -228,7 +228,7 @@ func (p *Pipeline) summarizeUnstored(
 	opts.Handle = ""
 	opts.Budget = max(opts.Budget-tokens.Count(note), minBudget/2)
 	// The summary is all that will be left of the result, so this wait cannot be cancelled or fail.
-	summary, _ := p.summarizeInTurn(context.WithoutCancel(ctx), payload, opts, nil)
+	summary, _ := p.summarizeInTurn(context.WithoutCancel(ctx), call, payload, opts, nil)
 	summary.Text += note
 	return summary
 }

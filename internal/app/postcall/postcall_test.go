@@ -70,7 +70,7 @@ func TestAResultFromOutsideIsScrubbedStoredSummarizedAndRecorded(t *testing.T) {
 	}
 	stored, err := p.services.Artifacts.Open(t.Context(), owner.Tenant, reply.Handle)
 	storetest.Must(t, err)
-	page, err := view.Render(t.Context(), stored, view.Selector{Lines: "1-1", MaxTokens: 100}, nil)
+	page, err := view.Render(t.Context(), stored, view.Selector{Lines: "1-1", MaxTokens: 100}, nil, nil)
 	storetest.Must(t, err)
 	if page.Data != want+"\n" {
 		t.Errorf("the artifact starts with %q", page.Data)

@@ -124,9 +124,10 @@ func (p *Pipeline) remember(ctx context.Context, call *Call, fingerprint, handle
 
 // summarize returns a summary that ends by saying what has changed since the
 // earlier result, if there is one. The two share the budget, and are made side by side.
-func (p *Pipeline) summarize(payload []byte, opts firewall.Options, e *earlier) firewall.Summary {
+func (p *Pipeline) summarize(ctx context.Context, call *Call, payload []byte, opts firewall.Options, e *earlier) firewall.Summary {
+	model := p.services.Embeddings.WordModel(ctx, call.Who.Tenant)
 	if e == nil {
-		return firewall.Summarize(payload, opts)
+		return Summarize(ctx, payload, opts, model)
 	}
 	reserved := verdictTokens
 	if e.payload != nil {
@@ -135,7 +136,7 @@ func (p *Pipeline) summarize(payload []byte, opts firewall.Options, e *earlier) 
 	compared := make(chan *changes.Report, 1)
 	go func() { compared <- p.compare(e, payload) }()
 	opts.Budget -= reserved
-	summary := firewall.Summarize(payload, opts)
+	summary := Summarize(ctx, payload, opts, model)
 
 	note := changes.Unchanged(e.handle)
 	if !e.isSame {

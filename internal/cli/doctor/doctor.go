@@ -21,7 +21,7 @@ import (
 
 // A Finding is the outcome of one check.
 type Finding struct {
-	// Check is "config", "store", "server", "pinned" or "policy".
+	// Check is "config", "store", "model", "server", "pinned" or "policy".
 	Check string `json:"check"`
 	// Name says which server, pinned glob or policy was checked.
 	Name string `json:"name,omitempty"`
@@ -90,9 +90,11 @@ func (c *checker) run(ctx context.Context) []Finding {
 	var storage Finding
 	var checking sync.WaitGroup
 	checking.Go(func() { storage = c.checkStore(ctx) })
+	var models []Finding
+	checking.Go(func() { models = c.checkModels(ctx) })
 	servers, down := c.checkServers(ctx)
 	checking.Wait()
-	findings := slices.Concat([]Finding{c.checkConfig(), storage}, servers, c.checkGlobs(down))
+	findings := slices.Concat([]Finding{c.checkConfig(), storage}, models, servers, c.checkGlobs(down))
 	for i, f := range findings {
 		findings[i] = c.printable(f)
 	}

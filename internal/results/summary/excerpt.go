@@ -117,6 +117,7 @@ func (s *survey) segments(text []byte, limit int) []segment {
 			seg.score = weights.hasQuantity*seg.score + 1
 		}
 	}
+	s.markNear(segments, text)
 	spill(segments)
 	return segments
 }

@@ -15,6 +15,7 @@ type page struct {
 	*survey
 	Options
 	answer   answer
+	near     []*item // to the intent in meaning
 	quotable []*line
 	notable  []finding
 	missing  []string
@@ -44,7 +45,11 @@ type block struct {
 
 func newPage(s *survey, opts Options) *page {
 	p := &page{survey: s, Options: opts, costs: map[string]int{}}
-	p.answer = s.narrow(s.answer())
+	matched := s.answer()
+	if !s.asksOnlyWhatFailed() {
+		p.near = s.nearest(matched, opts.Nearest)
+	}
+	p.answer = s.narrow(matched)
 	p.quotable = s.outputLines()
 	p.notable = varied(s.surprising.ranked(), weights.leastSurprise, s.reasonsOf)
 	// A word of the call itself, such as the table that was queried, says what the whole result is.
@@ -60,7 +65,7 @@ func newPage(s *survey, opts Options) *page {
 // odd in a column that was asked about.
 func (s *survey) narrow(a answer) answer {
 	q := s.query
-	if q.failure != 0 && s.output.failures > 0 && (q.failure | q.whole).holds(q.telling) {
+	if s.asksOnlyWhatFailed() {
 		return answer{}
 	}
 	isUsual := func(f finding) bool {
@@ -79,6 +84,11 @@ func (s *survey) narrow(a answer) answer {
 	}
 	a.groups = slices.DeleteFunc(a.groups, func(g group) bool { return len(g.findings) == 0 })
 	return a
+}
+
+func (s *survey) asksOnlyWhatFailed() bool {
+	q := s.query
+	return q.failure != 0 && s.output.failures > 0 && (q.failure | q.whole).holds(q.telling)
 }
 
 // isAnswered reports whether an intent has matches, which then come first.

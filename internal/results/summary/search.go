@@ -26,13 +26,20 @@ type listed struct {
 	text  string // once it has been written
 }
 
-// Search ranks the records as a summary does for an intent. doc is the split of data.
-func Search(data []byte, doc records.Document, query string) *Results {
+// Search ranks the records as a summary does for an intent. doc is the split
+// of data, and find may be nil.
+func Search(data []byte, doc records.Document, query string, find Finder) *Results {
 	s := newSurvey(data, doc, newQuery(query, ""), MaxMatches)
 	r := &Results{survey: s}
 	a := s.answer()
 	for _, e := range s.ends(a) {
 		r.listed = append(r.listed, listed{item: e.row, label: e.label + ", "})
+	}
+	near := s.nearest(a, find)
+	for _, it := range near[:min(len(near), maxNear)] {
+		if !a.leadsWith(it) {
+			r.listed = append(r.listed, listed{item: it, label: "Near in meaning, "})
+		}
 	}
 	for _, g := range append(a.groups, a.weaker) {
 		for _, f := range g.findings {

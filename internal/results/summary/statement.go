@@ -110,7 +110,7 @@ func (s *survey) priorityOf(it *item, i int, label *column) priority {
 		return omitted
 	case c.severity > mention, c.oddness() >= weights.leastSurprise && col.depth() == 0:
 		return essential
-	case isNamed:
+	case isNamed, s.holdsNear(f.Value):
 		return asked
 	case q.weight(c.terms) >= 1, c.terms&q.telling != 0 && f.Kind == records.Literal:
 		return matched

@@ -11,17 +11,19 @@
 //  1. A value stands with its own name and record, spelled as the payload has it.
 //  2. A list says how many of how many it shows.
 //  3. An intent adds to failures, alerts and the outline, and never replaces them.
-//  4. Meaning is not guessed: for "oldest", both ends of a column are shown.
+//  4. Meaning is not guessed: for "oldest", both ends of a column are shown, and
+//     what a model finds near the intent stands under a heading that says so.
 //  5. A line is shown with the lines that it stands under.
 package summary
 
 import "contextweaver/internal/results/records"
 
-// Options are those of the firewall package. Budget must be positive.
+// Options are those of the firewall package, and a Finder or nil. Budget must be positive.
 type Options struct {
 	Intent, Hint string
 	Budget       int
 	Handle       string
+	Nearest      Finder
 }
 
 // A Summary is the text for a model, and its parts for other uses.

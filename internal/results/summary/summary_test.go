@@ -66,7 +66,7 @@ func TestWhatAnIntentMatches(t *testing.T) {
 		{"exact retry", "retry later", "attempt later"},
 	} {
 		data := []byte(strings.Repeat("all is well\n", 20) + test.decoy + "\n" + test.want + "\n")
-		got := Search(data, records.Split(data), test.intent)
+		got := Search(data, records.Split(data), test.intent, nil)
 		if got.Len() == 0 || !strings.HasSuffix(got.List(0, 1), ":\nline 22: "+test.want+"\n") {
 			t.Errorf("%q finds %q, want %q", test.intent, got.List(0, got.Len()), test.want)
 		}

@@ -39,6 +39,7 @@ type survey struct {
 	surprising              shortlist
 	matches                 matches
 	output                  output
+	nearPassages            [][]byte // in meaning, to the intent
 
 	recent    [2]item // the current record and the one before, in turn
 	count     int

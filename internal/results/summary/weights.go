@@ -26,6 +26,8 @@ var weights = struct {
 	doubt       float64 // of its room, which a lone best match leaves to a weaker one that scores as well
 	resemblance float64 // what a record loses for being just like one that is shown
 
+	nearPassage float64 // for the part of a text that a model finds near the intent, beside the terms in other parts
+
 	// Surprise is measured in bits.
 	leastSurprise float64 // worth showing
 	greatSurprise float64 // worth showing whatever was asked
@@ -79,6 +81,8 @@ var weights = struct {
 	weakMatch:   0.25,
 	doubt:       0.5,
 	resemblance: 0.4,
+
+	nearPassage: 4,
 
 	leastSurprise: 2,
 	greatSurprise: 5,

@@ -23,7 +23,7 @@ func TestOnlyLargeWorkWaitsForMemory(t *testing.T) {
 		return ctx
 	}
 	for _, sel := range []Selector{{Search: "served"}, {Part: "main"}, {JQ: "length"}, {SQL: "select 1"}} {
-		_, err := Render(soon(), large, sel, nil)
+		_, err := Render(soon(), large, sel, nil, nil)
 		storetest.WantError(t, err, context.DeadlineExceeded)
 	}
 	for _, sel := range []Selector{{}, {Grep: "served"}, {Part: "main"}, {JQ: "length"}, {SQL: "select 1"}} {
@@ -37,7 +37,7 @@ func TestOnlyLargeWorkWaitsForMemory(t *testing.T) {
 	release()
 
 	// Work that fails gives its memory back too.
-	_, err = Render(t.Context(), large, Selector{Part: "main"}, nil)
+	_, err = Render(t.Context(), large, Selector{Part: "main"}, nil, nil)
 	storetest.WantError(t, err, ErrBadSelector)
 	release, err = membudget.Reserve(t.Context(), membudget.Total)
 	storetest.Must(t, err)

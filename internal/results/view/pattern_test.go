@@ -56,7 +56,7 @@ func TestCostlyGrepsStop(t *testing.T) {
 
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(50*time.Millisecond, cancel)
-		_, err = Render(ctx, a, v.sel, nil)
+		_, err = Render(ctx, a, v.sel, nil, nil)
 		storetest.WantError(t, err, context.Canceled)
 	}
 

@@ -37,7 +37,7 @@ func TestQueryFaults(t *testing.T) {
 		{Search: "ledger", Offset: 9}:         "past the",
 		{Search: strings.Repeat("a ", 1_000)}: "shorten it",
 	} {
-		_, err := Render(t.Context(), a, sel, nil)
+		_, err := Render(t.Context(), a, sel, nil, nil)
 		storetest.WantError(t, err, ErrBadSelector)
 		if !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

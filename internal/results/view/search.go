@@ -20,7 +20,8 @@ func (v viewer) search(ctx context.Context) (Page, error) {
 		return Page{}, err
 	}
 	defer release()
-	results := summary.Search(data, records.Split(data), v.sel.Search)
+	doc := records.Split(data)
+	results := summary.Search(data, doc, v.sel.Search, summary.FinderOf(ctx, v.model, doc, v.sel.Search))
 	r := ranking{viewer: v, results: results, notFound: results.NotFound()}
 	switch found := int64(results.Len()); {
 	case found == 0:

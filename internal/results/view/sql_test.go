@@ -65,7 +65,7 @@ func TestSQLFaults(t *testing.T) {
 		{SQL: "select id from t", Offset: 999}:   "past the output",
 		{SQL: `select * from "artifact:absent"`}: "no other result can be joined",
 	} {
-		_, err := Render(t.Context(), a, sel, nil)
+		_, err := Render(t.Context(), a, sel, nil, nil)
 		storetest.WantError(t, err, ErrBadSelector)
 		if !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -86,7 +86,7 @@ func BenchmarkGroupBy(b *testing.B) {
 			b.Run(format+"/"+run.name, func(b *testing.B) {
 				a := newStore(b)(b, salesOf(format, run.size))
 				for b.Loop() {
-					if _, err := Render(b.Context(), a, run.sel, nil); err != nil {
+					if _, err := Render(b.Context(), a, run.sel, nil, nil); err != nil {
 						b.Fatal(err)
 					}
 				}

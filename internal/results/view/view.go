@@ -21,6 +21,7 @@ import (
 
 	"contextweaver/internal/base/tokens"
 	"contextweaver/internal/results/artifactstore"
+	"contextweaver/internal/search/embedding"
 )
 
 // ErrBadSelector means that the selector is at fault. The message says how to mend it.
@@ -78,9 +79,9 @@ type Page struct {
 // Its errors are returned as they are.
 type Opener func(ctx context.Context, handle string) (*artifactstore.Artifact, error)
 
-// Render shows the part of a that sel picks.
-func Render(ctx context.Context, a *artifactstore.Artifact, sel Selector, open Opener) (Page, error) {
-	v := viewer{a: a, sel: sel, open: open, budget: min(cmp.Or(sel.MaxTokens, defaultTokens), tokenLimit)}
+// Render shows the part of a that sel picks. A search also asks model, unless that is nil.
+func Render(ctx context.Context, a *artifactstore.Artifact, sel Selector, open Opener, model embedding.WordModel) (Page, error) {
+	v := viewer{a: a, sel: sel, open: open, model: model, budget: min(cmp.Or(sel.MaxTokens, defaultTokens), tokenLimit)}
 	switch {
 	case sel.MaxTokens < 0:
 		return Page{}, badSelector("max_tokens is %d; give a positive number or leave it out", sel.MaxTokens)
@@ -113,6 +114,7 @@ func badSelector(format string, args ...any) error {
 // viewer renders one page.
 type viewer struct {
 	open   Opener
+	model  embedding.WordModel
 	a      *artifactstore.Artifact
 	sel    Selector
 	budget int // tokens

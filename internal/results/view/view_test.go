@@ -10,7 +10,9 @@ import (
 	"unicode/utf8"
 
 	"contextweaver/internal/base/tokens"
+	"contextweaver/internal/dev/testbed"
 	"contextweaver/internal/results/artifactstore"
+	"contextweaver/internal/search/embedding"
 	"contextweaver/internal/store"
 	"contextweaver/internal/store/storetest"
 )
@@ -30,7 +32,7 @@ func newStore(tb testing.TB) func(tb testing.TB, text string) *artifactstore.Art
 // render checks what holds for every page, and returns its continuation.
 func render(t *testing.T, a *artifactstore.Artifact, sel Selector) (page Page, next *Selector) {
 	t.Helper()
-	page, err := Render(t.Context(), a, sel, nil)
+	page, err := Render(t.Context(), a, sel, nil, nil)
 	storetest.Must(t, err)
 	budget, text := sel.MaxTokens, page.Data+page.Note
 	if budget == 0 {
@@ -99,7 +101,7 @@ func TestBadSelectors(t *testing.T) {
 		{Lines: "1", Grep: "a"}, {Lines: "1", Offset: 7}, {Offset: -1}, {Offset: 701},
 		{MaxTokens: -1}, {MaxTokens: 5}, {Grep: "a", MaxTokens: 5}, {Grep: "\xff"}, {Grep: strings.Repeat("a", 1001)},
 	} {
-		_, err := Render(t.Context(), a, sel, nil)
+		_, err := Render(t.Context(), a, sel, nil, nil)
 		storetest.WantError(t, err, ErrBadSelector)
 	}
 }
@@ -178,7 +180,7 @@ func FuzzRender(f *testing.F) {
 	f.Add(strings.Repeat("é ", 400), "", "é|$", int64(1), 90)
 	f.Fuzz(func(t *testing.T, text, lines, grep string, offset int64, budget int) {
 		a, sel := store(t, text), Selector{Lines: lines, Grep: grep, Offset: offset, MaxTokens: budget % 2000}
-		if _, err := Render(t.Context(), a, sel, nil); err != nil {
+		if _, err := Render(t.Context(), a, sel, nil, nil); err != nil {
 			storetest.WantError(t, err, ErrBadSelector)
 			return
 		}
@@ -200,7 +202,7 @@ func BenchmarkView(b *testing.B) {
 			b.Run(fmt.Sprintf("%s/%dMB", name, megabytes), func(b *testing.B) {
 				for b.Loop() {
 					unread := *a
-					_, err := Render(b.Context(), &unread, sel, nil)
+					_, err := Render(b.Context(), &unread, sel, nil, nil)
 					storetest.Must(b, err)
 				}
 			})
@@ -218,13 +220,23 @@ func TestAnOutageIsNotBlamedOnTheSelector(t *testing.T) {
 	storetest.Must(t, kv.Close())
 
 	for _, sel := range []Selector{{}, {Lines: "1"}, {Lines: "2-"}, {JQ: "."}} {
-		_, err := Render(ctx, a, sel, nil)
+		_, err := Render(ctx, a, sel, nil, nil)
 		storetest.WantError(t, err, store.ErrUnavailable)
 		_, err = Extract(ctx, a, sel, nil, 100)
 		storetest.WantError(t, err, store.ErrUnavailable)
 	}
 	for _, sel := range []Selector{{Grep: "a"}, {Grep: "a", Offset: 2}, {Search: "a"}, {Lines: "1-", Offset: 2}} {
-		_, err := Render(ctx, a, sel, nil)
+		_, err := Render(ctx, a, sel, nil, nil)
 		storetest.WantError(t, err, store.ErrUnavailable)
+	}
+}
+
+func TestSearchByMeaning(t *testing.T) {
+	notes := strings.Repeat("The budget for travel was approved.\n\nWe hired a designer.\n\n", 20) + "A burst pipe has soaked the carpet.\n"
+	model := embedding.NewLocal(testbed.Model(t))
+	page, err := Render(t.Context(), newStore(t)(t, notes), Selector{Search: "water damage"}, nil, model)
+	storetest.Must(t, err)
+	if first, _, _ := strings.Cut(page.Data, "\n"); first != "Near in meaning, line 81: A burst pipe has soaked the carpet." {
+		t.Errorf("got %+v", page)
 	}
 }

@@ -22,8 +22,8 @@ const (
 // cache keeps vectors under the period in which they were last used. Those of the period before
 // move up when they are read, and older ones are deleted. A store that fails is only a miss.
 type cache struct {
-	kv     store.KV // nil keeps nothing
-	model  string
+	kv     store.KV      // nil keeps nothing
+	model  func() string // its ID
 	logger *slog.Logger
 	now    func() time.Time
 }
@@ -35,7 +35,7 @@ func (c cache) prefix(age int64) string {
 }
 
 func (c cache) key(age int64, text string) string {
-	sum := sha256.Sum256([]byte(store.Key(c.model, text)))
+	sum := sha256.Sum256([]byte(store.Key(c.model(), text)))
 	return c.prefix(age) + string(sum[:])
 }
 

@@ -46,7 +46,7 @@ type Client struct {
 // the news of outages.
 func NewClient(model Model, kv store.KV, logger *slog.Logger) *Client {
 	logger = cmp.Or(logger, slog.New(slog.DiscardHandler))
-	return &Client{model: model, logger: logger, cache: cache{kv: kv, model: model.ID(), logger: logger, now: time.Now}}
+	return &Client{model: model, logger: logger, cache: cache{kv: kv, model: model.ID, logger: logger, now: time.Now}}
 }
 
 // New is [NewClient] for an OpenAI-compatible endpoint. It sends nothing yet.
@@ -57,6 +57,12 @@ func New(opts Options) *Client {
 
 // Model returns the model's ID. Vectors are comparable only if it is the same.
 func (c *Client) Model() string { return c.model.ID() }
+
+// WordModel returns the model if it has the vectors of words, and otherwise nil.
+func (c *Client) WordModel() WordModel {
+	model, _ := c.model.(WordModel)
+	return model
+}
 
 // Embed returns a unit vector for each text. Only the start of a long text counts: 8,000 bytes,
 // or less if the model refuses that much. After an error, the batches that were done stay cached.

@@ -13,7 +13,10 @@ import (
 
 const (
 	queryWait = 400 * time.Millisecond
-	maxViews  = 4 // callers that see different catalogs may take turns
+	// localQueryWait leaves time to load a model that runs here, and is otherwise quick.
+	localQueryWait = 3 * time.Second
+	fillWait       = 20 * time.Millisecond
+	maxViews       = 4 // callers that see different catalogs may take turns
 )
 
 // An Index compares queries with tools, which it embeds in the background. It is safe for
@@ -29,8 +32,8 @@ type Index struct {
 	work sync.WaitGroup
 
 	mu      sync.Mutex
-	views   []view // the last used is last
-	filling bool
+	views   []view        // the last used is last
+	filled  chan struct{} // closed when the tools being embedded are done; nil if there are none
 	probing atomic.Bool
 }
 
@@ -55,7 +58,11 @@ func (e *entry) vector() []float32 {
 // NewIndex returns an empty index, which must be closed.
 func NewIndex(client *Client) *Index {
 	ctx, stop := context.WithCancel(context.Background())
-	return &Index{client: client, queryTimeout: queryWait, ctx: ctx, stop: stop}
+	x := &Index{client: client, queryTimeout: queryWait, ctx: ctx, stop: stop}
+	if client.WordModel() != nil {
+		x.queryTimeout = localQueryWait
+	}
+	return x
 }
 
 // Close ends the background work and waits for it.
@@ -71,11 +78,16 @@ func (x *Index) Prepare(tools *catalog.Catalog) { x.prepare(tools) }
 
 // Similarity returns the cosine of the query to each of tools.Tools(), or NaN for a tool that is
 // not embedded yet. It returns nil for a blank query, after 400 ms without an answer, and at once
-// while the endpoint is known to be down or slow.
+// while the endpoint is known to be down or slow. See also [Patiently].
 func (x *Index) Similarity(ctx context.Context, tools *catalog.Catalog, query string) []float32 {
 	entries := x.prepare(tools)
 	query = strings.TrimSpace(query)
 	if query == "" || x.ctx.Err() != nil {
+		return nil
+	}
+	// A model that runs here has no time for a query while it embeds tools.
+	isReady := x.await(ctx)
+	if !isReady && x.client.WordModel() != nil {
 		return nil
 	}
 	if failing, try := x.queries.state(); failing {
@@ -93,6 +105,36 @@ func (x *Index) Similarity(ctx context.Context, tools *catalog.Catalog, query st
 		cosines[i] = Dot(vector, e.vector())
 	}
 	return cosines
+}
+
+type patienceKey struct{}
+
+// Patiently returns a context in which [Index.Similarity] waits until every tool
+// is embedded. It is for a process that ends after one query.
+func Patiently(ctx context.Context) context.Context {
+	return context.WithValue(ctx, patienceKey{}, true)
+}
+
+// await reports whether no tools are being embedded, after a moment for those
+// whose vectors only have to be read from the store.
+func (x *Index) await(ctx context.Context) bool {
+	x.mu.Lock()
+	filled := x.filled
+	x.mu.Unlock()
+	if filled == nil {
+		return true
+	}
+	if ctx.Value(patienceKey{}) == nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, fillWait)
+		defer cancel()
+	}
+	select {
+	case <-filled:
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }
 
 // probe learns in the background whether the endpoint answers in time again. Its
@@ -120,7 +162,7 @@ func (x *Index) embedQuery(ctx context.Context, query string) []float32 {
 	defer cancel()
 	vectors, err := x.client.fetch(brief, []string{input(query, maxPassageBytes)})
 	if ctx.Err() == nil && x.queries.record(err) {
-		x.client.logger.Warn("ranking by words alone until the embeddings endpoint answers in time", "error", err)
+		x.client.logger.Warn("ranking by words alone until the embedding model answers in time", "error", err)
 	}
 	if err != nil {
 		return nil
@@ -134,9 +176,9 @@ func (x *Index) prepare(tools *catalog.Catalog) []*entry {
 	v := x.takeView(tools)
 	x.views = append(x.views, v)
 	x.views = slices.Delete(x.views, 0, max(len(x.views)-maxViews, 0))
-	if !x.filling && slices.ContainsFunc(v.entries, x.needsVector) {
+	if x.filled == nil && x.ctx.Err() == nil && slices.ContainsFunc(v.entries, x.needsVector) {
 		if _, try := x.tools.state(); try {
-			x.filling = true
+			x.filled = make(chan struct{})
 			x.background(x.fill)
 		}
 	}
@@ -201,7 +243,10 @@ func (x *Index) nextPending(tried map[*entry]bool, failure error) (pending []*en
 			}
 		}
 	}
-	x.filling = len(pending) > 0
+	if len(pending) == 0 {
+		close(x.filled)
+		x.filled = nil
+	}
 	return pending
 }
 

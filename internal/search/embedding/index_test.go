@@ -145,3 +145,16 @@ func TestFillingResumesAfterAFailure(t *testing.T) {
 		t.Error("the refused batch was not tried again")
 	}
 }
+
+func TestAPatientQueryWaitsForTheTools(t *testing.T) {
+	x := indexOf(t, serve(t, func(_ http.ResponseWriter, _ *http.Request, texts []string) bool {
+		if len(texts) > 1 {
+			time.Sleep(3 * fillWait)
+		}
+		return false
+	}))
+	got := x.Similarity(Patiently(t.Context()), catalogOf("a", "b"), "query")
+	if len(got) != 2 || math.IsNaN(float64(got[0]+got[1])) {
+		t.Errorf("got %v", got)
+	}
+}

@@ -1,7 +1,7 @@
 // Package embedding compares texts by meaning.
 //
 // Start with [Model], which turns texts into vectors; package openai has one that asks an HTTP
-// endpoint. A [Client] batches and caches for any model. An [Index] above it compares a query
+// endpoint, and [Local] runs one here. A [Client] batches and caches for any model. An [Index] above it compares a query
 // with a catalog's tools, and never holds up a browse for long. [Providers] hold one of each
 // for every configured model, and know which a tenant has chosen.
 package embedding
@@ -24,6 +24,17 @@ type Model interface {
 	//
 	// An error may say more by being a [BadInputError] or a [BusyError].
 	Embed(ctx context.Context, texts []string) ([][]float32, error)
+}
+
+// A WordModel runs in this process, and also has a vector for each word, which
+// costs only a lookup. Results are read by no other kind, since they are too
+// large to embed whole, and are not ours to send away.
+type WordModel interface {
+	Model
+	// Load readies the model, or says why it cannot be used.
+	Load() error
+	// WordVectors returns a unit vector for each token of a word, after a Load that succeeded.
+	WordVectors(word string) [][]float32
 }
 
 // A BadInputError can tell that the texts were at fault, so that others may fare better.

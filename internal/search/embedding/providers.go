@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"contextweaver/internal/base/fault"
+	"contextweaver/internal/search/embedding/openai"
 	"contextweaver/internal/store"
 )
 
@@ -39,12 +40,21 @@ type Provider struct {
 	vectors map[string][]float32
 }
 
-// An Endpoint is an OpenAI-compatible endpoint for embeddings.
+// An Endpoint says where a model is: in this process, or behind an OpenAI-compatible API.
 type Endpoint struct {
 	Name   string // "default", or its key under alternatives
+	Local  string // the name or folder of a model to run here; the rest is then unused
 	URL    string // a base such as https://api.openai.com/v1, or the full path
 	Model  string // empty for a server that has only one
 	APIKey string // empty sends none
+}
+
+// NewModel returns the endpoint's model. It reads and sends nothing yet.
+func (e Endpoint) NewModel() Model {
+	if e.Local != "" {
+		return NewLocal(e.Local)
+	}
+	return openai.New(openai.Options{URL: e.URL, Model: e.Model, APIKey: e.APIKey})
 }
 
 type choice struct {
@@ -56,7 +66,7 @@ type choice struct {
 func NewProviders(configured []Endpoint, kv store.KV, log *slog.Logger) *Providers {
 	p := &Providers{choices: store.NewTable(kv, store.TableOptions[choice]{Name: "embedding_choices", Format: 1})}
 	for _, c := range configured {
-		client := New(Options{URL: c.URL, Model: c.Model, APIKey: c.APIKey, KV: kv, Logger: log})
+		client := NewClient(c.NewModel(), kv, log)
 		p.all = append(p.all, &Provider{Name: c.Name, Client: client, Tools: NewIndex(client)})
 	}
 	return p
@@ -98,6 +108,14 @@ func (p *Providers) For(ctx context.Context, tenant string) *Provider {
 		p.known.Store(tenant, chosen)
 	}
 	return p.all[max(0, slices.Index(p.Names(), chosen.Provider))]
+}
+
+// WordModel returns the model that reads a tenant's results, or nil if its provider is not such a one.
+func (p *Providers) WordModel(ctx context.Context, tenant string) WordModel {
+	if provider := p.For(ctx, tenant); provider != nil {
+		return provider.WordModel()
+	}
+	return nil
 }
 
 // Choose makes a tenant use one of the config's providers.

@@ -36,3 +36,8 @@ func normalize(vector []float32) bool {
 	}
 	return true
 }
+
+// Cosine is [Dot] for vectors of any length.
+func Cosine(a, b []float32) float32 {
+	return Dot(a, b) / float32(math.Sqrt(float64(Dot(a, a)*Dot(b, b))))
+}
