@@ -35,6 +35,7 @@ func (r *request) resolve(ctx context.Context, call *invocation) error {
 	}
 	call.tool, call.server = tool, server
 	call.KnownTool = true
+	call.Writes = !tool.ReadOnly
 	if call.readOnly && !call.tool.ReadOnly {
 		return fault.New(fault.NotReadOnly, "%s is not known to be read-only. Use tool_execute.", call.ToolID)
 	}

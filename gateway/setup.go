@@ -71,8 +71,11 @@ func (g *Gateway) prepare() (*setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	workingDir, _ := os.Getwd()
-	s := &setup{config: cfg, snapshots: snapshots, owner: identity.Local(cmp.Or(cfg.Workspace, workingDir))}
+	s := &setup{config: cfg, snapshots: snapshots, owner: identity.Local(cfg.Workspace)}
+	if cfg.Workspace == "" {
+		workingDir, _ := os.Getwd()
+		s.owner = identity.InFolder(workingDir)
+	}
 	if cfg.TLS.CertFile != "" {
 		certificate, err := tls.LoadX509KeyPair(cfg.TLS.CertFile, cfg.TLS.KeyFile)
 		if err != nil {
@@ -120,6 +123,7 @@ func (g *Gateway) builtinServices(s *setup) *builtin.Services {
 			Events:    g.services.Events,
 			Memories:  g.services.Memories,
 			Artifacts: g.services.Artifacts,
+			Meanings:  g.services.Embeddings,
 			Policies: func(ctx context.Context, tenant string) []policy.Policy {
 				return g.services.Policies(ctx, s.config).List(tenant)
 			},

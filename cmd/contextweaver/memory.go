@@ -42,7 +42,7 @@ func (a *app) memoryList() *cobra.Command {
 	var days uint16
 	cmd := a.withJSON(&cobra.Command{
 		Use:     "list [WORDS]",
-		Short:   "List memories, newest first or by relevance to some words",
+		Short:   "List notes and then observed facts, the newest or the most relevant first",
 		Example: "  contextweaver memory list release day --kind decision",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			q.Words = strings.Join(args, " ")

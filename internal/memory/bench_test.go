@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/dev/testbed"
+	"contextweaver/internal/search/embedding"
 	"contextweaver/internal/store"
 	"contextweaver/internal/store/storetest"
 )
@@ -27,6 +30,27 @@ func BenchmarkFind(b *testing.B) {
 			batch = store.Batch{}
 		}
 	}
+	b.Run("by meaning", func(b *testing.B) {
+		passages := embedding.NewPassages(embedding.NewClient(embedding.NewLocal(testbed.Model(b)), s.kv, nil))
+		defer passages.Close()
+		isPartial := func() bool {
+			q := Query{Words: "order n7", Meaning: passages.Probe("order n7")}
+			if found, _, err := s.Find(b.Context(), who, q); err != nil || q.Meaning.Err() != nil || len(found) == 0 {
+				b.Fatal(found, err, q.Meaning.Err())
+			}
+			return q.Meaning.IsPartial()
+		}
+		started := time.Now()
+		isPartial()
+		first := time.Since(started)
+		for isPartial() {
+			time.Sleep(time.Second)
+		}
+		for b.Loop() {
+			isPartial()
+		}
+		b.ReportMetric(first.Seconds(), "s/first")
+	})
 	for name, q := range map[string]Query{
 		"newest":            {},
 		"rare kind":         {Kind: Decision},

@@ -3,6 +3,7 @@ package memory
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"contextweaver/internal/base/wait"
@@ -12,8 +13,11 @@ import (
 
 const sweepEvery = 10 * time.Minute
 
-// Run deletes observed memories as they expire, until ctx ends.
+// Run marks observed memories as they go stale and deletes them as they expire, until ctx ends.
 func (s *Store) Run(ctx context.Context) {
+	var settling sync.WaitGroup
+	defer settling.Wait()
+	settling.Go(func() { s.keepSettled(ctx) })
 	// The first sweep comes early, so that a short-lived gateway sweeps too, but after its start.
 	for pause := 30 * time.Second; wait.For(ctx, pause); pause = sweepEvery {
 		if err := s.sweep(ctx); err != nil && ctx.Err() == nil {

@@ -1,15 +1,18 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/search/embedding"
 	"contextweaver/internal/search/tableindex"
 	"contextweaver/internal/store"
 )
@@ -17,12 +20,22 @@ import (
 // MaxLimit is the most memories in a page.
 const MaxLimit = 200
 
-// A Query selects memories. Its zero value is the workspace's ten newest.
+// How many of the latest memories are searched by meaning.
+const (
+	latestNotes = 1000
+	latestFacts = 200
+)
+
+// A Query selects memories. Its zero value is the first ten of the caller's workspaces.
 type Query struct {
 	// Words ranks by relevance. Blank lists the newest first.
 	Words string
+	// Meaning, if set, is the probe of Words, and also finds what is said in other words.
+	Meaning *embedding.Probe
 	// Kind and Trust are exact. Empty or "all" is any.
 	Kind, Trust string
+	// Deliberate leaves out observed facts, unless Trust asks for them.
+	Deliberate bool
 	// Statuses are those wanted. None is all but redacted and blocked.
 	Statuses []string
 	Since    time.Time
@@ -38,26 +51,69 @@ type Match struct {
 	Memory
 	// Score is from 0 to 1, and zero for a query without words.
 	Score float64 `json:"score,omitempty"`
+	// MatchedBy is "meaning" if it has none of the query's words.
+	MatchedBy string `json:"matched_by,omitempty"`
 }
 
-// Find returns a page of the memories that who may see, and a cursor if there may be more.
+// factsCursor starts the cursor of a page that comes after the last note.
+const factsCursor = "facts."
+
+// Find returns a page of the memories that who may see, and a cursor if there
+// may be more. All deliberate notes come before the first observed fact.
 func (s *Store) Find(ctx context.Context, who *identity.Principal, q Query) (found []Match, next string, err error) {
 	if err := q.normalize(); err != nil {
 		return nil, "", err
 	}
+	s.settle(ctx)
+	if q.Trust != "" {
+		return s.search(ctx, who, q, q.Trust)
+	}
+	var isPastNotes bool
+	q.Cursor, isPastNotes = strings.CutPrefix(q.Cursor, factsCursor)
+	if !isPastNotes {
+		found, next, err = s.search(ctx, who, q, SystemGenerated, UserSupplied, Verified)
+		if err != nil || next != "" || q.Deliberate {
+			return found, next, err
+		}
+		q.Cursor = ""
+	}
+	room := q.Limit - len(found)
+	q.Limit = max(room, 1) // A full page must still tell whether there is another.
+	facts, next, err := s.search(ctx, who, q, Observed)
+	switch {
+	case room == 0 && (len(facts) > 0 || next != ""):
+		return found, factsCursor, err
+	case next != "":
+		next = factsCursor + next
+	}
+	return append(found, facts...), next, err
+}
+
+// search returns a page of the memories that have one of the trust levels.
+func (s *Store) search(
+	ctx context.Context, who *identity.Principal, q Query, levels ...string,
+) (found []Match, next string, err error) {
+	latest := latestNotes
+	if slices.Contains(levels, Observed) {
+		latest = latestFacts
+	}
 	hits, next, err := s.words.Search(ctx, s.rows, who.Tenant, tableindex.Query[Memory]{
-		Scopes:    []string{who.Workspace},
+		Scopes:    who.Workspaces(),
 		AllScopes: q.AllWorkspaces,
 		Words:     q.Words,
-		Tag:       q.tag(),
+		Meaning:   q.Meaning,
+		Latest:    latest,
+		Tags:      q.tags(levels),
 		Since:     q.Since,
-		Limit:     min(q.Limit, MaxLimit),
+		Limit:     q.Limit,
 		Cursor:    q.Cursor,
-		Keep:      func(m Memory) bool { return q.selects(m) && s.visible(who, m) },
+		Keep: func(m Memory) bool {
+			return slices.Contains(levels, m.Trust) && q.selects(m) && s.visible(who, m)
+		},
 	})
 	found = make([]Match, len(hits))
 	for i, hit := range hits {
-		found[i] = Match{hit.Value, math.Round(hit.Score*1000) / 1000}
+		found[i] = Match{Memory: hit.Value.withoutBasis(), Score: math.Round(hit.Score*1000) / 1000, MatchedBy: hit.MatchedBy}
 	}
 	return found, next, err
 }
@@ -76,6 +132,7 @@ func (q *Query) normalize() error {
 			return err
 		}
 	}
+	q.Limit = min(cmp.Or(max(q.Limit, 0), 10), MaxLimit)
 	if len(q.Statuses) == 0 {
 		q.Statuses = []string{Active, Stale, Conflicted}
 	}
@@ -95,18 +152,19 @@ func filterValue(name, value string, valid []string) (string, error) {
 	return value, oneOf(name, value, append(valid, "all")...)
 }
 
-// tag returns what is likely the smallest indexed subset that holds all matches.
-func (q *Query) tag() string {
+// tags returns what are likely the smallest indexed subsets that hold all matches of some trust levels.
+func (q *Query) tags(levels []string) (tags []string) {
 	if len(q.Statuses) == 1 && q.Statuses[0] != Active {
-		return q.Statuses[0]
+		return q.Statuses
 	}
-	return tag(q.Kind, q.Trust)
+	for _, trust := range levels {
+		tags = append(tags, tag(q.Kind, trust))
+	}
+	return tags
 }
 
 func (q *Query) selects(m Memory) bool {
-	return (q.Kind == "" || q.Kind == m.Kind) &&
-		(q.Trust == "" || q.Trust == m.Trust) &&
-		slices.Contains(q.Statuses, m.Status)
+	return (q.Kind == "" || q.Kind == m.Kind) && slices.Contains(q.Statuses, m.Status)
 }
 
 func (s *Store) visible(who *identity.Principal, m Memory) bool {
@@ -116,7 +174,7 @@ func (s *Store) visible(who *identity.Principal, m Memory) bool {
 // Get returns a memory of any status, from any workspace of who's tenant.
 func (s *Store) Get(ctx context.Context, who *identity.Principal, id string) (Memory, error) {
 	row, err := s.row(ctx, who, id)
-	return row.Value, err
+	return row.Value.withoutBasis(), err
 }
 
 func (s *Store) row(ctx context.Context, who *identity.Principal, id string) (store.Row[Memory], error) {

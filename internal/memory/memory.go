@@ -2,7 +2,8 @@
 // each thing is trusted and where it came from.
 //
 // Start with [New]. Agents add memories with [Store.Record], and the firewall's facts arrive
-// through [Store.Observe]. [Store.Find] searches them. People review them with [Store.Verify],
+// through [Store.Observe], which also marks those that a later call contradicts.
+// [Store.Find] searches them, deliberate notes first. People review them with [Store.Verify],
 // [Store.Redact] and [Store.Block].
 //
 // A caller's mistake is returned as a fault; the store's errors are returned unchanged.
@@ -40,7 +41,7 @@ const (
 // Statuses.
 const (
 	Active     = "active"
-	Stale      = "stale"      // its key has a newer value
+	Stale      = "stale"      // its key has a newer value, or a later call contradicts it
 	Conflicted = "conflicted" // its key had a value that was trusted more
 	Redacted   = "redacted"
 	Blocked    = "blocked"
@@ -79,6 +80,21 @@ type Memory struct {
 	EventID   string          `json:"event_id,omitempty"`
 	Source    identity.Source `json:"source,omitzero"`
 	Created   time.Time       `json:"created_at"`
+	// Basis is stored with an observed fact, and is left out of what the store returns.
+	Basis *basis `json:"basis,omitempty"`
+}
+
+// Passage returns what is searched of the memory.
+func (m Memory) Passage() string {
+	if m.Key == "" {
+		return m.Text
+	}
+	return m.Key + " " + m.Text
+}
+
+func (m Memory) withoutBasis() Memory {
+	m.Basis = nil
+	return m
 }
 
 // withdrawn reports whether a person has taken the memory out of use.

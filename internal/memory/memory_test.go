@@ -35,7 +35,11 @@ func (f fixture) record(m Memory) Memory { return f.must(f.Record(f.t.Context(),
 
 func (f fixture) observe(artifact string, facts ...string) {
 	f.t.Helper()
-	storetest.Must(f.t, f.Observe(f.t.Context(), f.who, identity.Source{ToolID: "db.query"}, artifact, "e1", facts))
+	o := Observation{Who: f.who, Source: identity.Source{ToolID: "db.query"}, Args: fmt.Appendf(nil, `{"table":%q}`, artifact), Artifact: artifact}
+	for _, text := range facts {
+		o.Facts = append(o.Facts, Fact{Text: text})
+	}
+	storetest.Must(f.t, f.Observe(f.t.Context(), o))
 }
 
 func (f fixture) find(q Query) []Match {
@@ -226,4 +230,36 @@ func TestARecordThatIsSentTwiceSucceedsOnce(t *testing.T) {
 	f.record(Memory{Text: "first", Key: "k", Trust: UserSupplied})
 	f.record(Memory{Text: "second", Key: "k"})
 	f.want(Query{}, "no key:active", "first:active", "second:conflicted")
+}
+
+func TestNotesComeBeforeFactsOnEveryPage(t *testing.T) {
+	f := open(t)
+	for i, trust := range []string{SystemGenerated, UserSupplied, SystemGenerated, UserSupplied} {
+		f.record(Memory{Text: fmt.Sprint("a note on refunds ", i), Trust: trust})
+	}
+	for i := range 50 {
+		f.observe(fmt.Sprint(i), fmt.Sprint("late refund ", i))
+	}
+	for _, words := range []string{"", "late refunds"} {
+		for _, limit := range []int{1, 3, 4, 54, 200} {
+			var kinds strings.Builder
+			seen := map[string]bool{}
+			for q := (Query{Words: words, Limit: limit}); ; {
+				page, next, err := f.Find(t.Context(), f.who, q)
+				if err != nil || len(page) == 0 || len(page) > limit {
+					t.Fatalf("%+v found %d, %v", q, len(page), err)
+				}
+				for _, m := range page {
+					kinds.WriteByte(m.Text[0])
+					seen[m.ID] = true
+				}
+				if q.Cursor = next; next == "" {
+					break
+				}
+			}
+			if kinds.String() != "aaaa"+strings.Repeat("l", 50) || len(seen) != 54 {
+				t.Errorf("%q in pages of %d gave %s, of which %d differ", words, limit, &kinds, len(seen))
+			}
+		}
+	}
 }

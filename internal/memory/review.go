@@ -90,7 +90,7 @@ func (s *Store) rewrite(ctx context.Context, read func() (store.Row[Memory], err
 		if err != nil {
 			return err
 		}
-		m = row.Value
+		m = row.Value.withoutBasis() // A person's verdict stands, whatever later calls show.
 		if err := apply(b, &m); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"contextweaver/internal/results/artifactstore"
 	"contextweaver/internal/search/tableindex"
 	"contextweaver/internal/store"
 )
@@ -15,9 +16,10 @@ const defaultObservedRetention = 7 * 24 * time.Hour
 
 // The indexes.
 const (
-	byWords = "words"
-	byHash  = "hash"
-	byAge   = "age" // only memories that are forgotten in time
+	byWords   = "words"
+	byHash    = "hash"
+	byAge     = "age"     // only memories that are forgotten in time
+	bySubject = "subject" // only facts that a later call could contradict
 )
 
 // Options configure a [Store].
@@ -25,6 +27,8 @@ type Options struct {
 	// ObservedRetention is how long an observed memory lasts unless it is
 	// verified. Zero is a week.
 	ObservedRetention time.Duration
+	// Artifacts has the results that facts were drawn from. Without it, any change to a result contradicts its facts.
+	Artifacts *artifactstore.Store
 	// Now is the clock. Nil is time.Now.
 	Now func() time.Time
 	// Logger hears of failed upkeep. Nil discards it.
@@ -41,6 +45,7 @@ type Store struct {
 	// holders has the id of each key's current value. Every change to a key
 	// rewrites its row, so two at once conflict.
 	holders *store.Table[string]
+	backlog *backlog
 }
 
 // New returns the memories in kv.
@@ -53,8 +58,9 @@ func New(kv store.KV, opts Options) *Store {
 	// A text is never rewritten, so a batch has room for twice the usual words.
 	words := tableindex.Index[Memory]{Name: byWords, Doc: document, Words: 2 * tableindex.DefaultWords}
 	indexes := map[string]func(Memory) []string{
-		byWords: words.Terms,
-		byHash:  func(m Memory) []string { return []string{m.SHA256} },
+		byWords:   words.Terms,
+		bySubject: subjectTerms,
+		byHash:    func(m Memory) []string { return []string{m.SHA256} },
 		byAge: func(m Memory) []string {
 			if !m.expires() {
 				return nil
@@ -66,6 +72,7 @@ func New(kv store.KV, opts Options) *Store {
 		kv:      kv,
 		opts:    opts,
 		words:   words,
+		backlog: newBacklog(),
 		rows:    store.NewTable(kv, store.TableOptions[Memory]{Name: "memories", Format: 1, Indexes: indexes}),
 		holders: store.NewTable(kv, store.TableOptions[string]{Name: "memory_keys", Format: 1}),
 	}
@@ -81,7 +88,7 @@ func document(m Memory) tableindex.Doc {
 		doc.Tags = append(doc.Tags, m.Status)
 	}
 	if m.Text != "" {
-		doc.Text = m.Key + " " + m.Text
+		doc.Text = m.Passage()
 	}
 	return doc
 }

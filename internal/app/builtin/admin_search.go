@@ -20,9 +20,10 @@ const latestSummaries = 300
 
 // A finding is a memory, an episode or the summary of an artifact.
 type finding struct {
-	Content  string          `json:"content"`
-	Score    float64         `json:"score"`
-	Metadata findingMetadata `json:"metadata"`
+	Content   string          `json:"content"`
+	Score     float64         `json:"score"`
+	MatchedBy string          `json:"matched_by,omitempty"`
+	Metadata  findingMetadata `json:"metadata"`
 }
 
 type findingMetadata struct {
@@ -60,10 +61,16 @@ func (s *Services) brainSearch(ctx context.Context, who *identity.Principal, a b
 		}
 		candidates = append(candidates, found...)
 	}
-	return rankByMeaning(ctx, provider, query, candidates, a.Limit, func(f finding, score float64) finding {
-		f.Content, f.Score = safetext.Clip(f.Content, maxContent), score
-		return f
-	}), nil
+	if probe := s.probe(ctx, who, query); probe != nil {
+		return rankByProbe(ctx, probe, candidates, a.Limit, scoredFinding), nil
+	}
+	return rankByMeaning(ctx, provider, query, candidates, a.Limit, scoredFinding), nil
+}
+
+func scoredFinding(c candidate[finding]) finding {
+	f := c.item
+	f.Content, f.Score, f.MatchedBy = safetext.Clip(f.Content, maxContent), c.score, c.matchedBy
+	return f
 }
 
 // A findingSource returns what matches the words. With latest, it adds the newest items whatever

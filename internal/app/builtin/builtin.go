@@ -173,7 +173,7 @@ func scoped(who *identity.Principal, args json.RawMessage) (*identity.Principal,
 			"workspace_id must be printable, with at most 255 bytes and no space at either end. Leave it out for your own.")
 	}
 	moved := *who
-	moved.Workspace = workspace
+	moved.Workspace, moved.Parents = workspace, nil
 	return &moved, nil
 }
 

@@ -62,7 +62,12 @@ func (s *Services) recordMemory(ctx context.Context, who *identity.Principal, a 
 		}
 		m.Source = evidence.Origin.Source
 	}
-	return s.Memories.Record(ctx, who, m)
+	m, err := s.Memories.Record(ctx, who, m)
+	if err != nil {
+		return nil, err
+	}
+	s.Meanings.Passages(ctx, who.Tenant).Add(ctx, m.Passage())
+	return m, nil
 }
 
 // paging is embedded in the arguments of tools that list.
@@ -81,15 +86,17 @@ type queryMemoriesArgs struct {
 }
 
 func (s *Services) queryMemories(ctx context.Context, who *identity.Principal, a queryMemoriesArgs) (any, error) {
+	probe := s.probe(ctx, who, a.Query)
 	found, next, err := s.Memories.Find(ctx, who, memory.Query{
-		Words:  a.Query,
-		Kind:   unlessAll(a.Kind),
-		Trust:  unlessAll(a.Trust),
-		Since:  daysAgo(a.DaysBack),
-		Limit:  a.Limit,
-		Cursor: a.Cursor,
+		Words:   a.Query,
+		Meaning: probe,
+		Kind:    unlessAll(a.Kind),
+		Trust:   unlessAll(a.Trust),
+		Since:   daysAgo(a.DaysBack),
+		Limit:   a.Limit,
+		Cursor:  a.Cursor,
 	})
-	return listOf(found, next), err
+	return rankedBy(probe, listOf(found, next)), err
 }
 
 type queryPoliciesArgs struct {

@@ -214,8 +214,10 @@ type queryEpisodesArgs struct {
 }
 
 func (s *Services) queryEpisodes(ctx context.Context, who *identity.Principal, a queryEpisodesArgs) (any, error) {
+	probe := s.probe(ctx, who, a.Query)
 	found, next, err := s.Episodes.Search(ctx, who, episode.Query{
 		Words:   a.Query,
+		Meaning: probe,
 		Domain:  a.Domain,
 		Type:    a.Type,
 		Outcome: unlessAll(a.Outcome),
@@ -223,5 +225,5 @@ func (s *Services) queryEpisodes(ctx context.Context, who *identity.Principal, a
 		Limit:   a.Limit,
 		Cursor:  a.Cursor,
 	})
-	return listOf(found, next), err
+	return rankedBy(probe, listOf(found, next)), err
 }

@@ -74,7 +74,8 @@ func (s *Services) handoffPack(ctx context.Context, who *identity.Principal, a h
 	if e.Outcome != "" {
 		task = fmt.Sprintf("Task (episode %s, which ended in %s): %s", e.ID, e.Outcome, e.Task)
 	}
-	return budgeted(s.Packs.Handoff(ctx, who, task, contextpack.Request{Episode: e.ID, MaxTokens: a.MaxTokens})), nil
+	request := contextpack.Request{Task: e.Task, Episode: e.ID, MaxTokens: a.MaxTokens}
+	return budgeted(s.Packs.Handoff(ctx, who, task, request)), nil
 }
 
 func (s *Services) resume(ctx context.Context, who *identity.Principal, a handoffArgs) (any, error) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/identity"
 	"contextweaver/internal/search/embedding"
 )
 
@@ -21,8 +22,24 @@ const (
 // A ranked list says how it was ranked.
 type ranked[T any] struct {
 	list[T]
-	RankedBy string `json:"ranked_by"`
+	RankedBy string `json:"ranked_by,omitempty"`
 	Note     string `json:"note,omitempty"`
+}
+
+// probe returns the probe of a query, or nil unless who's model runs in this process.
+func (s *Services) probe(ctx context.Context, who *identity.Principal, query string) *embedding.Probe {
+	return s.Meanings.Passages(ctx, who.Tenant).Probe(query)
+}
+
+// rankedBy adds to a page what became of its probe, if it had one.
+func rankedBy[T any](probe *embedding.Probe, page list[T]) ranked[T] {
+	switch {
+	case probe == nil:
+		return ranked[T]{list: page}
+	case probe.Err() != nil:
+		return ranked[T]{list: page, RankedBy: "words", Note: probe.Note()}
+	}
+	return ranked[T]{list: page, RankedBy: "meaning", Note: probe.Note()}
 }
 
 // A candidate is an item to rank, with its text and its score by words, which is 0 if it matched none.
@@ -30,13 +47,24 @@ type candidate[T any] struct {
 	item  T
 	text  string
 	score float64
+	// matchedBy is set once meaning alone has given it a score.
+	matchedBy string
 }
+
+func (c *candidate[T]) rescore(score float64) {
+	if c.score == 0 {
+		c.matchedBy = embedding.MatchedByMeaning
+	}
+	c.score = score
+}
+
+// A scorer returns a candidate's item with its score in it.
+type scorer[T any] func(candidate[T]) T
 
 // rankByMeaning returns the best candidates for a query. Without a provider that
 // answers, it ranks by words alone and says so.
 func rankByMeaning[T any](
-	ctx context.Context, provider *embedding.Provider, query string,
-	candidates []candidate[T], limit int, scored func(T, float64) T,
+	ctx context.Context, provider *embedding.Provider, query string, candidates []candidate[T], limit int, scored scorer[T],
 ) ranked[T] {
 	reply := ranked[T]{RankedBy: "words"}
 	if provider == nil {
@@ -48,6 +76,20 @@ func rankByMeaning[T any](
 	}
 	reply.list = best(candidates, limit, scored)
 	return reply
+}
+
+// rankByProbe is rankByMeaning for a model in this process, which is too slow to embed all candidates at once.
+func rankByProbe[T any](
+	ctx context.Context, probe *embedding.Probe, candidates []candidate[T], limit int, scored scorer[T],
+) ranked[T] {
+	texts, byWords := make([]string, len(candidates)), make([]float64, len(candidates))
+	for i, c := range candidates {
+		texts[i], byWords[i] = c.text, c.score
+	}
+	for i, score := range probe.Blend(ctx, texts, byWords) {
+		candidates[i].rescore(score)
+	}
+	return rankedBy(probe, best(candidates, limit, scored))
 }
 
 // blendQuery is blend with the embedding of a query.
@@ -72,22 +114,22 @@ func blend[T any](ctx context.Context, provider *embedding.Provider, vector []fl
 		return providerFault(err)
 	}
 	if slices.ContainsFunc(cosines, math.IsNaN) {
-		return fault.New(fault.ArgsInvalid,
-			"a vector of %d dimensions is not from the model in use. Make one with generate_embedding.", len(vector))
+		return errForeignVector(vector)
 	}
 	for i, cosine := range cosines {
-		candidates[i].score = wordsWeight*candidates[i].score + (1-wordsWeight)*cosine
+		candidates[i].rescore(wordsWeight*candidates[i].score + (1-wordsWeight)*cosine)
 	}
 	return nil
 }
 
-// best returns up to limit candidates that score above zero, the best first. scored puts a score in its item.
-func best[T any](candidates []candidate[T], limit int, scored func(T, float64) T) list[T] {
+// best returns up to limit candidates that score above zero, the best first.
+func best[T any](candidates []candidate[T], limit int, scored scorer[T]) list[T] {
 	slices.SortStableFunc(candidates, func(a, b candidate[T]) int { return cmp.Compare(b.score, a.score) })
 	var items []T
 	for _, c := range candidates[:min(limit, len(candidates))] {
 		if c.score > 0 {
-			items = append(items, scored(c.item, math.Round(c.score*1000)/1000))
+			c.score = math.Round(c.score*1000) / 1000
+			items = append(items, scored(c))
 		}
 	}
 	return listOf(items, "")
@@ -104,6 +146,11 @@ func embedOne(ctx context.Context, provider *embedding.Provider, text string) ([
 		return nil, providerFault(err)
 	}
 	return vectors[0], nil
+}
+
+func errForeignVector(vector []float32) error {
+	return fault.New(fault.ArgsInvalid,
+		"a vector of %d dimensions is not from the model in use. Make one with generate_embedding.", len(vector))
 }
 
 func errNoProvider() error {

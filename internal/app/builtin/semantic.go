@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"context"
+	"errors"
 	"math"
 
 	"contextweaver/internal/base/fault"
@@ -10,11 +11,8 @@ import (
 	"contextweaver/internal/search/embedding"
 )
 
-// The candidates that are ranked by meaning: the best matches by words, and the latest episodes.
-const (
-	matchedCandidates = 50
-	latestCandidates  = 1000
-)
+// matchedCandidates of the best matches by words are ranked by meaning, beside the latest items.
+const matchedCandidates = 50
 
 func (s *Services) semanticTools() []toolDef {
 	return []toolDef{
@@ -47,12 +45,12 @@ func (s *Services) episodeCandidates(
 	if latest && err == nil {
 		var newest []episode.Match
 		query.Words = ""
-		newest, err = s.searchEpisodes(ctx, who, query, latestCandidates)
+		newest, err = s.searchEpisodes(ctx, who, query, episode.Latest)
 		matches = append(matches, newest...)
 	}
 	var candidates []candidate[episode.Match]
 	for _, match := range distinct(matches, func(m episode.Match) string { return m.ID }) {
-		candidates = append(candidates, candidate[episode.Match]{match, match.Task, match.Score})
+		candidates = append(candidates, candidate[episode.Match]{item: match, text: match.Task, score: match.Score})
 	}
 	return candidates, err
 }
@@ -73,9 +71,9 @@ func (s *Services) searchEpisodes(
 	return all, err
 }
 
-func scoredEpisode(match episode.Match, score float64) episode.Match {
-	match.Score = score
-	return match
+func scoredEpisode(c candidate[episode.Match]) episode.Match {
+	c.item.Score, c.item.MatchedBy = c.score, c.matchedBy
+	return c.item
 }
 
 type episodeFilter struct {
@@ -94,6 +92,11 @@ func (s *Services) querySemantic(ctx context.Context, who *identity.Principal, a
 	provider := s.Meanings.For(ctx, who.Tenant)
 	query := s.Hide(a.Query)
 	filter := episode.Query{Words: query, Domain: a.Domain, Type: a.Type}
+	if probe := s.probe(ctx, who, query); probe != nil {
+		filter.Meaning, filter.Limit = probe, a.Limit
+		found, _, err := s.Episodes.Search(ctx, who, filter)
+		return rankedBy(probe, listOf(found, "")), err
+	}
 	candidates, err := s.episodeCandidates(ctx, who, filter, provider != nil)
 	if err != nil {
 		return nil, err
@@ -124,8 +127,16 @@ func (s *Services) searchByEmbedding(ctx context.Context, who *identity.Principa
 		a.Embedding[i] /= length
 	}
 	candidates, err := s.episodeCandidates(ctx, who, episode.Query{Domain: a.Domain, Type: a.Type}, true)
-	if err == nil {
-		err = blend(ctx, provider, a.Embedding, candidates)
+	if err != nil {
+		return nil, err
 	}
+	if probe := s.Meanings.Passages(ctx, who.Tenant).ProbeVector(a.Embedding); probe != nil {
+		reply := rankByProbe(ctx, probe, candidates, a.Limit, scoredEpisode)
+		if errors.Is(probe.Err(), embedding.ErrForeignVector) {
+			return nil, errForeignVector(a.Embedding)
+		}
+		return reply, nil
+	}
+	err = blend(ctx, provider, a.Embedding, candidates)
 	return ranked[episode.Match]{list: best(candidates, a.Limit, scoredEpisode), RankedBy: "meaning"}, err
 }

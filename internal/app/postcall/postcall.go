@@ -52,6 +52,8 @@ type Call struct {
 	DryRun  bool
 	// KnownTool says that the tool exists. Only such ids become labels of metrics, which bounds their number.
 	KnownTool bool
+	// Writes says that the tool may change what its arguments name.
+	Writes bool
 	// Ran says that the call was handed to its tool. Otherwise it is recorded as refused.
 	Ran bool
 

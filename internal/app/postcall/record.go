@@ -14,6 +14,7 @@ import (
 	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/base/tokens"
 	"contextweaver/internal/govern/audit"
+	"contextweaver/internal/memory"
 )
 
 // How much an event keeps of each text.
@@ -139,26 +140,54 @@ func (p *Pipeline) Record(ctx context.Context, call *Call, reply Reply) {
 	// before the agent hears of it, and facts must be there for its next context pack.
 	if !stopped && len(event.Facts) == 0 {
 		p.services.Events.Record(*event)
+	} else if err := p.commit(ctx, event); err != nil {
+		p.log.Warn("a call could not be put on record at once", "tool", event.ToolID, "error", err)
 		return
 	}
-	if err := p.commit(ctx, call); err != nil {
-		p.log.Warn("a call could not be put on record at once", "tool", event.ToolID, "error", err)
+	if call.Ran && !call.DryRun && !builtin {
+		p.observe(ctx, call, reply)
 	}
 }
 
-// commit stores a call's event and facts now. If it cannot, it queues the event.
-func (p *Pipeline) commit(ctx context.Context, call *Call) error {
+// commit stores an event now. If it cannot, it queues it.
+func (p *Pipeline) commit(ctx context.Context, event *audit.Event) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
 	defer cancel()
-	event := &call.Event
-	if err := p.services.Events.Commit(ctx, event); err != nil {
+	err := p.services.Events.Commit(ctx, event)
+	if err != nil {
 		p.services.Events.Record(*event)
-		return err
 	}
-	if event.Handle == "" {
-		return nil
+	return err
+}
+
+// observe tells memory what a call showed, and what it may have changed.
+func (p *Pipeline) observe(ctx context.Context, call *Call, reply Reply) {
+	// A short error says why there is no result. A long one is a result, such as the output of failing tests.
+	hasResult := reply.Err == nil && (!reply.Whole.Failed || reply.Summary != nil)
+	if !hasResult {
+		return
 	}
-	return p.services.Memories.Observe(ctx, call.Who, event.Source, event.Handle, event.ID, event.Facts)
+	event := &call.Event
+	seen := memory.Observation{
+		Who:      call.Who,
+		Source:   event.Source,
+		Args:     call.Args,
+		Writes:   call.Writes && !reply.Whole.Failed,
+		Payload:  reply.Whole.Payload,
+		Artifact: event.Handle,
+		EventID:  event.ID,
+	}
+	if rawjson.Kind(call.Args) == '"' {
+		seen.Args = rawjson.Unquote(call.Args)
+	}
+	for _, text := range event.Facts {
+		if event.Handle != "" {
+			seen.Facts = append(seen.Facts, memory.Fact{Text: text})
+		}
+	}
+	if err := p.services.Memories.Observe(context.WithoutCancel(ctx), seen); err != nil {
+		p.log.Warn("the facts of a call could not be remembered", "tool", event.ToolID, "error", err)
+	}
 }
 
 // RecordLookup records a lookup and what it asked for. The tokens that it sent count against the savings.

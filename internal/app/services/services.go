@@ -62,7 +62,11 @@ func Open(ctx context.Context, cfg *config.Config, stateDir string, log *slog.Lo
 	})
 	s.Events = audit.NewLog(kv, audit.Options{Retention: cfg.Store.EventRetention, Logger: log})
 	s.Approvals = approval.New(kv, s.Events)
-	s.Memories = memory.New(kv, memory.Options{ObservedRetention: cfg.Store.EventRetention})
+	s.Memories = memory.New(kv, memory.Options{
+		ObservedRetention: cfg.Store.EventRetention,
+		Artifacts:         s.Artifacts,
+		Logger:            log,
+	})
 	s.Playbooks = playbook.New(kv)
 	s.Episodes = episode.New(kv, s.Events, episode.Options{
 		Learn:  s.Playbooks.Learn,

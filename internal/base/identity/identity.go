@@ -33,6 +33,8 @@ type Principal struct {
 	Tenant string `json:"tenant"`
 	// Workspace scopes memories, episodes and packs within the tenant.
 	Workspace string `json:"workspace"`
+	// Parents are the workspaces above that one, nearest first, which recall also searches.
+	Parents []string `json:"-"`
 	// Tools are globs over the ids of the tools that it may call; nil allows all.
 	Tools       []string `json:"tools"`
 	Permissions []string `json:"permissions,omitempty"`

@@ -10,6 +10,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"contextweaver/internal/base/identity"
@@ -17,6 +18,7 @@ import (
 	"contextweaver/internal/govern/policy"
 	"contextweaver/internal/memory"
 	"contextweaver/internal/results/artifactstore"
+	"contextweaver/internal/search/embedding"
 	"contextweaver/prompt"
 )
 
@@ -37,6 +39,8 @@ type Builder struct {
 	Events    *audit.Log
 	Memories  *memory.Store
 	Artifacts *artifactstore.Store
+	// Meanings, if set, let a model in this process find memories that are in other words.
+	Meanings *embedding.Providers
 	// Policies returns a tenant's policies.
 	Policies func(ctx context.Context, tenant string) []policy.Policy
 }
@@ -44,6 +48,8 @@ type Builder struct {
 // A Request says what a pack is for.
 type Request struct {
 	Purpose, Topic string
+	// Task is what the episode of a handoff is for. The notes on it are included.
+	Task string
 	// Episode, if set, limits the calls and decisions to that episode's.
 	Episode   string
 	MaxTokens int
@@ -64,7 +70,7 @@ type storedPack struct {
 // Build returns a pack under a line with its id, SHA-256 and gate. A source that
 // cannot be read is left out and named there, and the gate is then at least REVIEW.
 func (b *Builder) Build(ctx context.Context, who *identity.Principal, req Request) string {
-	g := b.newCollector(who, req)
+	g := b.newCollector(ctx, who, req)
 	gate := g.decisions(ctx)
 	if req.Purpose == Answer {
 		g.history(ctx)
@@ -101,11 +107,14 @@ func (g *collector) finish(ctx context.Context, gate string) string {
 	if g.unread != nil {
 		head += " unread=" + strings.Join(g.unread, ",")
 	}
+	if g.meaning.IsPartial() {
+		head += " meaning=partial"
+	}
 	return head + "\n" + built.Text
 }
 
-// build chooses the items that fit. If a chosen fact is from a call that a person has withheld,
-// it drops that call's facts and chooses again. Checking only the chosen ones saves store reads.
+// build chooses the items that fit. If a chosen fact is from a call with facts that may not be
+// shown, it drops those and chooses again. Checking only the chosen ones saves store reads.
 func (g *collector) build(ctx context.Context) prompt.Prompt {
 	checked := map[*audit.Event]bool{}
 	for {
@@ -117,10 +126,8 @@ func (g *collector) build(ctx context.Context) prompt.Prompt {
 				continue
 			}
 			checked[call] = true
-			withheld, err := g.Memories.Withheld(ctx, g.who, call.Handle, call.Facts...)
-			g.noteFailure("memory", err)
-			if withheld || err != nil {
-				g.dropFacts(call)
+			if facts := g.unusableFacts(ctx, call); len(facts) > 0 {
+				g.dropFacts(call, facts)
 				dropped = true
 			}
 		}
@@ -130,9 +137,21 @@ func (g *collector) build(ctx context.Context) prompt.Prompt {
 	}
 }
 
-func (g *collector) dropFacts(call *audit.Event) {
+// unusableFacts returns those of a call that a person has withheld, or that later calls have outdated.
+func (g *collector) unusableFacts(ctx context.Context, call *audit.Event) []string {
+	withheld, err := g.Memories.Withheld(ctx, g.who, call.Handle, call.Facts...)
+	g.noteFailure("memory", err)
+	if withheld || err != nil {
+		return call.Facts
+	}
+	outdated, err := g.Memories.Outdated(ctx, g.who.Tenant, call.Workspace, call.Source, call.Facts)
+	g.noteFailure("memory", err)
+	return outdated
+}
+
+func (g *collector) dropFacts(call *audit.Event, facts []string) {
 	for i, from := range g.origins {
-		if from.call == call {
+		if from.call == call && slices.Contains(facts, g.items[i].Text) {
 			g.items[i] = prompt.Item{}
 		}
 	}

@@ -97,7 +97,7 @@ func TestABlockedFactReachesNoPack(t *testing.T) {
 	// Neither artifact is still stored, and of the second the fact is too far down to be a memory.
 	for i, facts := range [][]string{{blocked}, {"a1", "b2", "c3", "d4", "e5", blocked}} {
 		e := call(t, b, who, audit.Event{Handle: fmt.Sprint("artifact:", i), Overview: "Minutes.", Facts: facts})
-		storetest.Must(t, b.Memories.Observe(ctx, who, e.Source, e.Handle, e.ID, facts))
+		observe(t, b, who, e)
 	}
 	req := Request{Purpose: Answer, Topic: "merger", Episode: "ep", MaxTokens: 2000}
 	packs := func() []string { return []string{b.Build(ctx, who, req), b.Handoff(ctx, who, "merger", req)} }
@@ -118,7 +118,7 @@ func TestABlockedFactReachesNoPack(t *testing.T) {
 func TestAVerifiedFactOutlivesItsEvent(t *testing.T) {
 	who, ctx := identity.Local("w"), t.Context()
 	b := history(t, who, 0, 0)
-	storetest.Must(t, b.Memories.Observe(ctx, who, identity.Source{ToolID: "crm.get"}, "artifact:1", "expired", []string{"the merger closes in May"}))
+	observe(t, b, who, audit.Event{ID: "expired", Handle: "artifact:1", Facts: []string{"the merger closes in May"}})
 	_, err := b.Memories.Verify(ctx, who, find(t, b, who, "merger").ID)
 	storetest.Must(t, err)
 	if pack := b.Build(ctx, who, Request{Purpose: Answer, Topic: "merger", MaxTokens: 2000}); !strings.Contains(pack, "closes in May") {
@@ -151,6 +151,62 @@ func TestAHandoffCallsOnlyAFailureFailed(t *testing.T) {
 	for status, label := range labels {
 		if !strings.Contains(pack, label+": crm."+status) {
 			t.Errorf("the %s step is not listed as %s:\n%s", status, label, pack)
+		}
+	}
+}
+
+// observe has memory learn from the call of an event.
+func observe(t *testing.T, b *Builder, who *identity.Principal, e audit.Event) {
+	t.Helper()
+	args := cmp.Or(e.Args, fmt.Sprintf(`{"page":%q}`, e.Handle))
+	o := memory.Observation{Who: who, Source: e.Source, Args: []byte(args), Artifact: e.Handle, EventID: e.ID}
+	for _, text := range e.Facts {
+		o.Facts = append(o.Facts, memory.Fact{Text: text})
+	}
+	storetest.Must(t, b.Memories.Observe(t.Context(), o))
+}
+
+// everyPack returns a pack of each kind on a topic, by purpose.
+func everyPack(t *testing.T, b *Builder, who *identity.Principal, topic string, budget int) map[string]string {
+	packs := map[string]string{
+		"handoff": b.Handoff(t.Context(), who, "Take over", Request{Task: topic, Episode: "ep", MaxTokens: budget}),
+	}
+	for _, purpose := range []string{Answer, Planning, ApprovalReview, RuntimeExecution, Verification} {
+		packs[purpose] = b.Build(t.Context(), who, Request{Purpose: purpose, Topic: topic, MaxTokens: budget})
+	}
+	return packs
+}
+
+func TestANoteComesFirstInEveryPack(t *testing.T) {
+	who := identity.Local("w")
+	b := history(t, who, 0, 0)
+	_, err := b.Memories.Record(t.Context(), who, memory.Memory{Text: "Only finance may touch an invoice"})
+	storetest.Must(t, err)
+	for n := range 60 {
+		facts := []string{fmt.Sprint("overdue invoice reminder ", n)}
+		observe(t, b, who, call(t, b, who, audit.Event{Handle: fmt.Sprint("artifact:", n), Overview: "Rows.", Facts: facts}))
+	}
+	for _, budget := range []int{160, 4000} {
+		for purpose, pack := range everyPack(t, b, who, "send the overdue invoice reminders", budget) {
+			before, after, found := strings.Cut(pack, "Only finance")
+			hasFacts := strings.Contains(after, "invoice reminder ")
+			if !found || strings.Contains(before, "reminder") || (budget == 4000 && !hasFacts) {
+				t.Errorf("%s in %d tokens:\n%.600s", purpose, budget, pack)
+			}
+		}
+	}
+}
+
+func TestAContradictedFactReachesNoPack(t *testing.T) {
+	who := identity.Local("w")
+	b := history(t, who, 0, 0)
+	for _, month := range []string{"May", "June"} {
+		e := audit.Event{Args: `{"deal":7}`, Handle: "artifact:" + month, Facts: []string{"the merger closes in " + month}}
+		observe(t, b, who, call(t, b, who, e))
+	}
+	for purpose, pack := range everyPack(t, b, who, "merger", 2000) {
+		if strings.Contains(pack, "closes in May") || !strings.Contains(pack, "closes in June") {
+			t.Errorf("%s:\n%s", purpose, pack)
 		}
 	}
 }

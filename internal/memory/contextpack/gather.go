@@ -12,7 +12,7 @@ import (
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/govern/policy"
-	"contextweaver/internal/memory"
+	"contextweaver/internal/search/embedding"
 	"contextweaver/internal/search/lexical"
 	"contextweaver/internal/store"
 	"contextweaver/prompt"
@@ -24,7 +24,6 @@ const (
 	recentSummaries = 100
 	recentDecisions = 100
 	decisionsFor    = 7 * 24 * time.Hour
-	bestMemories    = 40
 	recalledCalls   = 10 // older calls, found by their facts
 	// Up to fewPolicies are all shown; of more, those that bear on the topic.
 	fewPolicies = 12
@@ -34,7 +33,8 @@ const (
 type collector struct {
 	*Builder
 	Request
-	who *identity.Principal
+	who     *identity.Principal
+	meaning *embedding.Probe // of the topic or task; nil without a model
 
 	items   []prompt.Item
 	origins map[int]origin // by an item's index
@@ -47,8 +47,9 @@ type origin struct {
 	call     *audit.Event
 }
 
-func (b *Builder) newCollector(who *identity.Principal, req Request) *collector {
-	return &collector{Builder: b, Request: req, who: who, origins: map[int]origin{}}
+func (b *Builder) newCollector(ctx context.Context, who *identity.Principal, req Request) *collector {
+	meaning := b.Meanings.Passages(ctx, who.Tenant).Probe(cmp.Or(req.Topic, req.Task))
+	return &collector{Builder: b, Request: req, who: who, meaning: meaning, origins: map[int]origin{}}
 }
 
 // noteFailure lists a source as unread if err is not nil.
@@ -139,41 +140,8 @@ func (g *collector) policies(ctx context.Context) {
 	}
 }
 
-// memories adds those that match the topic, and the latest of the kind that the purpose always needs.
-func (g *collector) memories(ctx context.Context) {
-	const latest = 5
-	needed := map[string]string{
-		Planning:         memory.Workflow,
-		ApprovalReview:   memory.Policy,
-		RuntimeExecution: memory.Command,
-		Verification:     memory.Decision,
-	}[g.Purpose]
-	for _, m := range g.findMemories(ctx, memory.Query{Kind: needed, Limit: latest}) {
-		g.addMemory(m, prompt.Item{Kind: prompt.Memory, Pinned: true})
-	}
-	for _, m := range g.findMemories(ctx, memory.Query{Words: g.Topic, Limit: bestMemories}) {
-		g.addMemory(m, prompt.Item{Kind: prompt.Memory})
-	}
-}
-
-// findMemories returns active ones, the best last.
-func (g *collector) findMemories(ctx context.Context, query memory.Query) []memory.Match {
-	query.Statuses = []string{memory.Active}
-	ctx, losses := store.WatchLosses(ctx)
-	found, _, err := g.Memories.Find(ctx, g.who, query)
-	g.noteFailure("memory", err)
-	g.noteLosses("memory", losses)
-	slices.Reverse(found)
-	return found
-}
-
-func (g *collector) addMemory(m memory.Match, item prompt.Item) {
-	item.Text = strings.TrimSpace(fmt.Sprintf("(%s, %s) %s %s", m.Kind, m.Trust, m.Text, m.Artifact))
-	g.origins[len(g.items)] = origin{memoryID: m.ID}
-	g.items = append(g.items, item)
-}
-
-// history adds the recent calls, and older ones whose facts match the topic, then the topic as the user's turn.
+// history adds the notes on the topic, the recent calls, and older ones whose facts
+// match it, then the topic as the user's turn.
 func (g *collector) history(ctx context.Context) {
 	ran := []string{audit.ToolCall, audit.PolicyEvaluation}
 	calls := mergeEvents(
@@ -182,18 +150,21 @@ func (g *collector) history(ctx context.Context) {
 	)
 	maxCalls := len(calls) + recalledCalls
 	memoryIDs := map[string]string{} // by a fact's text
-	for _, m := range slices.Backward(g.findMemories(ctx, memory.Query{Words: g.Topic, Limit: bestMemories})) {
-		memoryIDs[m.Text] = m.ID
-		if m.EventID == "" {
-			g.addMemory(m, prompt.Item{Kind: prompt.Fact})
+	g.addNotes(g.findNotes(ctx, g.Topic), prompt.Fact)
+	for i, m := range g.findFacts(ctx, bestMemories) {
+		if m.MatchedBy != "" {
+			if needsPin(m, i) && g.Episode == "" {
+				g.addMemory(m, prompt.Item{Kind: prompt.Fact, Pinned: true})
+			}
 			continue
 		}
+		memoryIDs[m.Text] = m.ID
 		haveCall := slices.ContainsFunc(calls, func(e audit.Event) bool { return e.ID == m.EventID })
 		if haveCall || g.Episode != "" || len(calls) >= maxCalls {
 			continue
 		}
 		switch call, err := g.Events.Get(ctx, g.who, m.EventID); {
-		case errors.Is(err, store.ErrNotFound): // a verified fact outlives its call
+		case errors.Is(err, store.ErrNotFound):
 			g.addMemory(m, prompt.Item{Kind: prompt.Fact})
 		case err != nil:
 			g.noteFailure("events", err)

@@ -28,7 +28,7 @@ const (
 // its task, notes, what failed, what was tried, and facts with handles that open.
 func (b *Builder) Handoff(ctx context.Context, who *identity.Principal, task string, req Request) string {
 	req.Purpose = "handoff"
-	g := b.newCollector(who, req)
+	g := b.newCollector(ctx, who, req)
 	g.items = append(g.items, prompt.Item{Kind: prompt.User, Text: task})
 	gate := g.decisions(ctx)
 	steps := mergeEvents(
@@ -36,12 +36,15 @@ func (b *Builder) Handoff(ctx context.Context, who *identity.Principal, task str
 		g.events(ctx, audit.Query{Summarized: true, Limit: recentSummaries}),
 		g.events(ctx, audit.Query{Types: []string{audit.Checkpoint}, Limit: handoffNotes}),
 	)
-	var notes, failures []prompt.Item
+	// Notes stand among the facts, which are the first section, and at their head.
+	g.addLatestPinned(checkpointNotes(steps))
+	if req.Task != "" {
+		g.addNotes(g.findNotes(ctx, req.Task), prompt.Fact)
+	}
+	var failures []prompt.Item
 	for _, e := range steps {
 		switch {
-		case e.Type == audit.Checkpoint && e.Intent != "":
-			notes = append(notes, prompt.Item{Kind: prompt.Memory, Text: "Note by " + e.Principal + ": " + e.Intent})
-		case e.Type == audit.Checkpoint: // it has no note to show
+		case e.Type == audit.Checkpoint:
 		case e.Status != audit.OK && e.Handle == "":
 			why := safetext.Clip(cmp.Or(e.Sent, e.Code, "its outcome is not known"), 200)
 			failures = append(failures, prompt.Item{
@@ -52,12 +55,7 @@ func (b *Builder) Handoff(ctx context.Context, who *identity.Principal, task str
 			g.addCall(&e, callItems(g.withOpenHandle(ctx, e)), nil)
 		}
 	}
-	for _, items := range [][]prompt.Item{notes, failures} {
-		for i := range items {
-			items[i].Pinned = i >= len(items)-pinnedSteps
-		}
-		g.items = append(g.items, items...)
-	}
+	g.addLatestPinned(failures)
 	return g.finish(ctx, gate)
 }
 
@@ -70,6 +68,22 @@ func outcomeLabel(status string) string {
 		return "Unfinished"
 	}
 	return "Failed"
+}
+
+func checkpointNotes(steps []audit.Event) (notes []prompt.Item) {
+	for _, e := range steps {
+		if e.Type == audit.Checkpoint && e.Intent != "" {
+			notes = append(notes, prompt.Item{Kind: prompt.Fact, Text: "Note by " + e.Principal + ": " + e.Intent})
+		}
+	}
+	return notes
+}
+
+func (g *collector) addLatestPinned(items []prompt.Item) {
+	for i := range items {
+		items[i].Pinned = i >= len(items)-pinnedSteps
+	}
+	g.items = append(g.items, items...)
 }
 
 // withOpenHandle returns a step without its handle if that no longer opens.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/search/embedding"
 	"contextweaver/internal/search/tableindex"
 )
 
@@ -18,10 +19,15 @@ const Open = "open"
 // maxLimit is the most episodes in a page.
 const maxLimit = 200
 
+// Latest is how many of the latest episodes are searched by meaning.
+const Latest = 1000
+
 // A Query selects the episodes that satisfy all of its fields. Its zero value is the workspace's ten newest.
 type Query struct {
 	// Words ranks by relevance. Blank lists the newest first.
 	Words string
+	// Meaning, if set, is the probe of Words, and also finds what is said in other words.
+	Meaning *embedding.Probe
 	// Domain, Type and Outcome are exact but for case. Empty is any.
 	Domain, Type, Outcome string
 	// Tags must all be there.
@@ -40,6 +46,8 @@ type Match struct {
 	Episode
 	// Score is from 0 to 1, and zero for a query without words.
 	Score float64 `json:"score,omitempty"`
+	// MatchedBy is "meaning" if it has none of the query's words.
+	MatchedBy string `json:"matched_by,omitempty"`
 }
 
 func document(e Episode) tableindex.Doc {
@@ -47,6 +55,7 @@ func document(e Episode) tableindex.Doc {
 		Scope: e.Workspace,
 		Time:  e.Created,
 		Text:  strings.Join(append([]string{e.Task, e.Domain, e.Type}, e.Tags...), " "),
+		Gist:  e.Task,
 		Tags:  facets(e.Tags, e.Domain, e.Type, e.state()),
 	}
 }
@@ -76,10 +85,12 @@ func (s *Store) Search(ctx context.Context, who *identity.Principal, q Query) (f
 	}
 	wanted := facets(q.Tags, q.Domain, q.Type, q.Outcome)
 	hits, next, err := s.words.Search(ctx, s.rows, who.Tenant, tableindex.Query[Episode]{
-		Scopes:    []string{who.Workspace},
+		Scopes:    who.Workspaces(),
 		AllScopes: q.AllWorkspaces,
 		Words:     q.Words,
-		Tag:       cmp.Or(wanted...),
+		Meaning:   q.Meaning,
+		Latest:    Latest,
+		Tags:      wanted[:min(len(wanted), 1)],
 		Since:     q.Since,
 		Limit:     min(q.Limit, maxLimit),
 		Cursor:    q.Cursor,
@@ -90,7 +101,7 @@ func (s *Store) Search(ctx context.Context, who *identity.Principal, q Query) (f
 		},
 	})
 	for _, hit := range hits {
-		found = append(found, Match{hit.Value, math.Round(hit.Score*1000) / 1000})
+		found = append(found, Match{hit.Value, math.Round(hit.Score*1000) / 1000, hit.MatchedBy})
 	}
 	return found, next, err
 }

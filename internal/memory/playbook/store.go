@@ -115,7 +115,7 @@ func (s *Store) find(ctx context.Context, who *identity.Principal, q Query, limi
 	hits, _, err := s.index.Search(ctx, s.digests, who.Tenant, tableindex.Query[digest]{
 		Scopes: []string{who.Workspace},
 		Words:  q.Words,
-		Tag:    q.tag(),
+		Tags:   []string{q.tag()},
 		Since:  q.Since,
 		Limit:  limit,
 		Keep:   func(d digest) bool { return q.allows(d) && who.MaySee(d.Sources...) },

@@ -34,7 +34,8 @@ type Provider struct {
 	Name string
 	*Client
 	// Tools compares queries with a catalog's tools.
-	Tools *Index
+	Tools    *Index
+	passages *Passages // nil unless the model runs in this process
 
 	mu      sync.Mutex
 	vectors map[string][]float32
@@ -67,7 +68,11 @@ func NewProviders(configured []Endpoint, kv store.KV, log *slog.Logger) *Provide
 	p := &Providers{choices: store.NewTable(kv, store.TableOptions[choice]{Name: "embedding_choices", Format: 1})}
 	for _, c := range configured {
 		client := NewClient(c.NewModel(), kv, log)
-		p.all = append(p.all, &Provider{Name: c.Name, Client: client, Tools: NewIndex(client)})
+		provider := &Provider{Name: c.Name, Client: client, Tools: NewIndex(client)}
+		if client.WordModel() != nil {
+			provider.passages = NewPassages(client)
+		}
+		p.all = append(p.all, provider)
 	}
 	return p
 }
@@ -76,6 +81,7 @@ func NewProviders(configured []Endpoint, kv store.KV, log *slog.Logger) *Provide
 func (p *Providers) Close() {
 	for _, provider := range p.all {
 		provider.Tools.Close()
+		provider.passages.Close()
 	}
 }
 

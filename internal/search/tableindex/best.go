@@ -36,17 +36,17 @@ func (s sample) has(p posting) bool {
 // A scopeSamples is what the index tells of one scope.
 type scopeSamples struct {
 	words []sample
-	tag   *sample // nil if the query has none
+	tags  []sample // none if the query has none, or if they are not worth reading
 }
 
 // best ranks rows by the query's words. Its cursor counts the hits already returned.
 func (s *searcher[T]) best(ctx context.Context) (hits []Hit[T], next string, err error) {
 	skip, err := strconv.Atoi(cmp.Or(s.Cursor, "0"))
-	if err != nil || skip < 0 || skip > maxRowsRead {
+	if err != nil || skip < 0 || skip > maxRowsRead+s.Latest {
 		return nil, "", errCursor
 	}
 	words := distinctWords(s.Words, maxQueryWords)
-	if len(words) == 0 {
+	if len(words) == 0 && s.Meaning == nil {
 		return nil, "", nil
 	}
 	scopes, err := inParallel(s.Scopes, func(scope string) (scopeSamples, error) { return s.sampleScope(ctx, scope, words) })
@@ -54,6 +54,11 @@ func (s *searcher[T]) best(ctx context.Context) (hits []Hit[T], next string, err
 		return nil, "", err
 	}
 	weights := weigh(scopes, len(words))
+	if s.Meaning != nil {
+		hits, err = s.closest(ctx, shortlist(scopes, weights), words, weights)
+		hits, next = s.page(hits, skip)
+		return hits, next, err
+	}
 	for block := range slices.Chunk(shortlist(scopes, weights), blockRows) {
 		loaded, err := s.load(ctx, block)
 		if err != nil {
@@ -61,10 +66,19 @@ func (s *searcher[T]) best(ctx context.Context) (hits []Hit[T], next string, err
 		}
 		hits = append(hits, s.rank(loaded, words, weights)...)
 		if len(hits)-skip > s.Limit {
-			return hits[skip : skip+s.Limit], strconv.Itoa(skip + s.Limit), nil
+			break
 		}
 	}
-	return hits[min(skip, len(hits)):], "", nil
+	hits, next = s.page(hits, skip)
+	return hits, next, nil
+}
+
+// page returns the hits after the first skip, and the cursor of any that it has no room for.
+func (s *searcher[T]) page(hits []Hit[T], skip int) (_ []Hit[T], next string) {
+	if end := skip + s.Limit; len(hits) > end {
+		return hits[skip:end], strconv.Itoa(end)
+	}
+	return hits[min(skip, len(hits)):], ""
 }
 
 func (s *searcher[T]) sampleScope(ctx context.Context, scope string, words []string) (scopeSamples, error) {
@@ -72,17 +86,17 @@ func (s *searcher[T]) sampleScope(ctx context.Context, scope string, words []str
 	for _, word := range words {
 		prefixes = append(prefixes, wordPrefix(scope, word))
 	}
-	if s.Tag != "" {
-		prefixes = append(prefixes, tagPrefix(scope, s.Tag))
-	}
-	limit := min(maxPostings, postingBudget/len(prefixes))
-	samples, err := inParallel(prefixes, func(prefix string) (sample, error) {
+	limit := min(maxPostings, postingBudget/max(len(words), 1))
+	read := func(prefix string) (sample, error) {
 		list, err := s.postings(ctx, prefix, "", limit)
 		return sample{postings: list, cut: len(list) == limit}, err
-	})
-	found := scopeSamples{words: samples[:len(words)]}
-	if s.Tag != "" {
-		found.tag = &samples[len(words)]
+	}
+	samples, err := inParallel(prefixes, read)
+	found := scopeSamples{words: samples}
+	// A few rows are quicker to read than the postings of their tags.
+	isCommon := func(word sample) bool { return len(word.postings) > blockRows }
+	if err == nil && len(s.Tags) > 0 && slices.ContainsFunc(samples, isCommon) {
+		found.tags, err = inParallel(s.tagPrefixes(scope), read)
 	}
 	return found, err
 }
@@ -90,6 +104,9 @@ func (s *searcher[T]) sampleScope(ctx context.Context, scope string, words []str
 // weigh returns the words' weights, which add up to 1. The number of rows is unknown,
 // so rarity is judged against the commonest of the words.
 func weigh(scopes []scopeSamples, words int) []float64 {
+	if words == 0 {
+		return nil
+	}
 	holders := make([]int, words)
 	for _, found := range scopes {
 		for i, word := range found.words {
@@ -113,11 +130,7 @@ func weigh(scopes []scopeSamples, words int) []float64 {
 func shortlist(scopes []scopeSamples, weights []float64) []posting {
 	estimate := map[posting]float64{}
 	for _, found := range scopes {
-		samples := found.words
-		if found.tag != nil {
-			samples = append(slices.Clip(samples), *found.tag)
-		}
-		for _, sample := range samples {
+		for _, sample := range slices.Concat(found.words, found.tags) {
 			for _, p := range sample.postings {
 				if _, known := estimate[p]; !known {
 					estimate[p] = found.estimate(p, weights)
@@ -151,7 +164,8 @@ func shortlist(scopes []scopeSamples, weights []float64) []posting {
 // estimate guesses a row's score. It is zero only for a row that cannot match.
 func (s scopeSamples) estimate(p posting, weights []float64) (score float64) {
 	const unknownWord = 0.25 // the odds of having a common word whose sample ends too soon
-	if s.tag != nil && !s.tag.endsBefore(p) && !s.tag.has(p) {
+	mayHave := func(tag sample) bool { return tag.endsBefore(p) || tag.has(p) }
+	if len(s.tags) > 0 && !slices.ContainsFunc(s.tags, mayHave) {
 		return 0
 	}
 	for i, word := range s.words {
@@ -166,25 +180,32 @@ func (s scopeSamples) estimate(p posting, weights []float64) (score float64) {
 
 // rank scores rows by their own text, and drops those that have none of the words.
 func (s *searcher[T]) rank(loaded []*Hit[T], words []string, weights []float64) (hits []Hit[T]) {
-	const lengthPenalty = 0.1 // of two rows with the same words, the one with fewer other words wins
-	limit := cmp.Or(s.index.Words, DefaultWords)
 	for _, hit := range loaded {
-		if hit == nil {
-			continue
-		}
-		has := distinctWords(s.index.Doc(hit.Value).Text, limit)
-		others := len(has)
-		for i, word := range words {
-			if slices.Contains(has, word) {
-				hit.Score += weights[i]
-				others--
-			}
-		}
-		hit.Score *= 1 - lengthPenalty*float64(others)/float64(limit)
-		if hit.Score > 0 {
+		if hit != nil {
+			hit.Score = s.score(s.index.Doc(hit.Value), words, weights)
 			hits = append(hits, *hit)
 		}
 	}
+	return bestFirst(hits)
+}
+
+func (s *searcher[T]) score(doc Doc, words []string, weights []float64) (score float64) {
+	const lengthPenalty = 0.1 // of two rows with the same words, the one with fewer other words wins
+	limit := cmp.Or(s.index.Words, DefaultWords)
+	has := distinctWords(doc.Text, limit)
+	others := len(has)
+	for i, word := range words {
+		if slices.Contains(has, word) {
+			score += weights[i]
+			others--
+		}
+	}
+	return score * (1 - lengthPenalty*float64(others)/float64(limit))
+}
+
+// bestFirst sorts hits, and drops those without a score.
+func bestFirst[T any](hits []Hit[T]) []Hit[T] {
+	hits = slices.DeleteFunc(hits, func(hit Hit[T]) bool { return hit.Score <= 0 })
 	slices.SortStableFunc(hits, func(a, b Hit[T]) int { return cmp.Compare(b.Score, a.Score) })
 	return hits
 }

@@ -3,7 +3,8 @@
 //
 // An [Index] gives the table its terms and then searches it. Of each word only
 // the newest postings are read, so a row is found by any word that is rare,
-// and by common words alone only if it is recent or has a rare tag.
+// and by common words alone only if it is recent or has a rare tag. With an
+// embedding model, the latest rows are also found by meaning.
 package tableindex
 
 import (
@@ -17,6 +18,7 @@ import (
 
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/wait"
+	"contextweaver/internal/search/embedding"
 	"contextweaver/internal/search/lexical"
 	"contextweaver/internal/store"
 )
@@ -41,6 +43,8 @@ type Doc struct {
 	Time time.Time
 	// Text has the words, the most telling first.
 	Text string
+	// Gist, if set, stands for Text where meaning is compared.
+	Gist string
 	// Tags are short names for the subsets that a query may ask for.
 	Tags []string
 }
@@ -64,8 +68,13 @@ type Query[T any] struct {
 	AllScopes bool
 	// Words ranks the rows that have any of them. Blank lists the newest first.
 	Words string
-	// Tag, if set, is one that a row must have. Unlike Keep, it is quick however rare.
-	Tag string
+	// Meaning, if set, is the probe of Words. It helps to rank the rows that have
+	// some of them, and finds others among the Latest rows.
+	Meaning *embedding.Probe
+	Latest  int
+	// Tags, if any, are those of which a row must have one; no row may have two. Every
+	// row has the empty tag. Unlike Keep, they are quick however rare.
+	Tags []string
 	// Since, if set, is the earliest Doc.Time.
 	Since time.Time
 	// Keep, if set, says whether a row may be returned.
@@ -81,6 +90,8 @@ type Hit[T any] struct {
 	store.Row[T]
 	// Score is from 0 to 1, and near the share of the words' weight that the row has.
 	Score float64
+	// MatchedBy is embedding.MatchedByMeaning for a row that has none of the words, and otherwise empty.
+	MatchedBy string
 }
 
 // Terms returns the index terms of a value.
@@ -105,6 +116,9 @@ func (x Index[T]) Search(
 ) (hits []Hit[T], next string, err error) {
 	if q.Limit <= 0 {
 		q.Limit = 10
+	}
+	if slices.Contains(q.Tags, "") {
+		q.Tags = nil
 	}
 	if q.AllScopes {
 		if q.Scopes, err = x.scopes(ctx, table, tenant); err != nil {
@@ -211,7 +225,7 @@ func (s *searcher[T]) load(ctx context.Context, list []posting) ([]*Hit[T], erro
 func (s *searcher[T]) wants(value T) bool {
 	doc := s.index.Doc(value)
 	inScope := slices.Contains(s.Scopes, doc.Scope)
-	tagged := s.Tag == "" || slices.Contains(doc.Tags, s.Tag)
+	tagged := len(s.Tags) == 0 || slices.ContainsFunc(s.Tags, func(tag string) bool { return slices.Contains(doc.Tags, tag) })
 	return inScope && tagged && (s.Keep == nil || s.Keep(value))
 }
 

@@ -63,13 +63,13 @@ func TestPagesAgreeWithBruteForce(t *testing.T) {
 	for range 40 {
 		from, unwanted := r.IntN(60), word()
 		q := tableindex.Query[tableindex.Doc]{
-			Scopes: []string{"a", pick("", "a\x00b")}, Words: pick("", word()), Tag: pick("", "x"), Limit: 3 + r.IntN(30),
+			Scopes: []string{"a", pick("", "a\x00b")}, Words: pick("", word()), Tags: []string{pick("", "x")}, Limit: 3 + r.IntN(30),
 			Since: time.Unix(int64(1000+from), 0), Keep: func(d tableindex.Doc) bool { return !strings.HasPrefix(d.Text, unwanted) },
 		}
 		q.AllScopes = r.IntN(3) == 0
 		var want []string
 		for i, d := range slices.Backward(docs) {
-			if i/3 >= from && (q.AllScopes || slices.Contains(q.Scopes, d.Scope)) && strings.Contains(d.Text, q.Words) && (q.Tag == "" || d.Tags[0] == q.Tag) && q.Keep(d) {
+			if i/3 >= from && (q.AllScopes || slices.Contains(q.Scopes, d.Scope)) && strings.Contains(d.Text, q.Words) && (q.Tags[0] == "" || d.Tags[0] == q.Tags[0]) && q.Keep(d) {
 				want = append(want, fmt.Sprintf("%04d", i))
 			}
 		}
@@ -90,7 +90,7 @@ func TestOldRowsAreFoundByARareWordOrTag(t *testing.T) {
 	if got := s.keys(tableindex.Query[tableindex.Doc]{Scopes: []string{""}, Words: "deploying a chargeback", Limit: 600}); !slices.Equal(got[:3], []string{"0000", "0002", "1302"}) {
 		t.Errorf("by a rare word: %v", got[:3])
 	}
-	if got := s.keys(tableindex.Query[tableindex.Doc]{Scopes: []string{""}, Words: "deploy", Tag: "rare"}); !slices.Equal(got, []string{"0001"}) {
+	if got := s.keys(tableindex.Query[tableindex.Doc]{Scopes: []string{""}, Words: "deploy", Tags: []string{"absent", "rare"}}); !slices.Equal(got, []string{"0001"}) {
 		t.Errorf("by a rare tag: %v", got)
 	}
 	if got := s.keys(tableindex.Query[tableindex.Doc]{Scopes: []string{""}, Keep: func(d tableindex.Doc) bool { return len(d.Tags) > 0 }}); !slices.Equal(got, []string{"0001"}) {
