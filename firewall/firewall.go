@@ -63,6 +63,12 @@ type Fact struct {
 	Row int
 	// Offset is where the record starts in the result, in bytes.
 	Offset int
+	// End is where it ends.
+	End int
+
+	// Lasting says that the fact is worth remembering: it answers the intent, reports
+	// trouble or stands out. A title does not, nor does anything in the snapshot of a screen.
+	Lasting bool
 }
 
 // Summarize summarizes data of any size, choosing the format by content. Time

@@ -180,9 +180,10 @@ func (p *Pipeline) observe(ctx context.Context, call *Call, reply Reply) {
 	if rawjson.Kind(call.Args) == '"' {
 		seen.Args = rawjson.Unquote(call.Args)
 	}
-	for _, text := range event.Facts {
-		if event.Handle != "" {
-			seen.Facts = append(seen.Facts, memory.Fact{Text: text})
+	for i, text := range event.Facts {
+		fact := reply.Summary.Facts[i]
+		if fact.Lasting && event.Handle != "" {
+			seen.Facts = append(seen.Facts, memory.Fact{Text: text, Start: fact.Offset, End: fact.End})
 		}
 	}
 	if err := p.services.Memories.Observe(context.WithoutCancel(ctx), seen); err != nil {

@@ -55,4 +55,7 @@ func TestAPageCanBeWorkedFromItsSummaries(t *testing.T) {
 	click(look("", "Void INV-7041"), "Confirm")
 	look("INV-7003", "Done: Void INV-7041")
 	c.Execute("web.browser_close", object{}).OK()
+	if kept := recallMemories(t, c, ""); len(kept) > 0 {
+		t.Errorf("what a closed page showed is remembered: %+v", kept)
+	}
 }

@@ -16,6 +16,8 @@ type Document struct {
 	// Format names the format for a reader, as in "JSON Lines".
 	Format string
 
+	// Transient says that it shows a moment, as a screen does, which the next action replaces.
+	Transient bool
 	// Records yields the records, parents before their children. It may be
 	// ranged over many times. The Record and its Fields slice are reused from
 	// one step to the next, but the bytes that they refer to never change.

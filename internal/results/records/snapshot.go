@@ -22,13 +22,15 @@ func splitSnapshot(src source) (Document, bool) {
 			}
 		}
 	}
-	return textDocument(src, "accessibility snapshot", "elements", func(e *emitter) {
+	doc := textDocument(src, "accessibility snapshot", "elements", func(e *emitter) {
 		w := pageWalker{emitter: e, nodes: parseAriaTree(src)}
 		w.scopes = []pageScope{{end: len(w.nodes), layoutEnd: len(w.nodes)}}
 		for i := 0; i < len(w.nodes) && !e.stopped; {
 			i = w.step(i)
 		}
-	}), sure > 2 && sure*5 > nodes && nodes*2 > lines
+	})
+	doc.Transient = true
+	return doc, sure > 2 && sure*5 > nodes && nodes*2 > lines
 }
 
 // A pageWalker yields a page as the units that one acts on: forms, dialogs, rows and cards.

@@ -67,7 +67,10 @@ func (p *page) noteShown(picks []*line, runs []quotation) {
 	}
 	slices.SortStableFunc(runs, func(a, b quotation) int { return cmp.Compare(b.worth, a.worth) })
 	for _, run := range runs {
-		p.facts = append(p.facts, Fact{Text: run.text, Line: run.entry.Line, Offset: run.entry.Start})
+		p.facts = append(p.facts, Fact{
+			Text: run.text, Line: run.entry.Line, Offset: run.entry.Start, End: run.entry.End,
+			Lasting: run.entry.severity >= warning,
+		})
 	}
 }
 

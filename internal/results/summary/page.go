@@ -218,7 +218,10 @@ func (p *page) addItem(label string, it *item, allowance int) bool {
 	p.add(text)
 	fact := text[len(prefix):]
 	if p.place <= notablePlace {
-		p.facts = append(p.facts, Fact{Text: fact, Line: it.Line, Row: it.Row, Offset: it.Start})
+		isFinding := p.place != leadPlace
+		p.facts = append(p.facts, Fact{
+			Text: fact, Line: it.Line, Row: it.Row, Offset: it.Start, End: it.End, Lasting: isFinding,
+		})
 	}
 	if it.Role == records.Entry {
 		for line := range strings.Lines(fact) {

@@ -36,6 +36,8 @@ type Summary struct {
 type Fact struct {
 	Text              string
 	Line, Row, Offset int
+	End               int
+	Lasting           bool
 }
 
 // Of summarizes data, which doc is the split of.
@@ -43,5 +45,10 @@ func Of(data []byte, doc records.Document, opts Options) Summary {
 	s := newSurvey(data, doc, newQuery(opts.Intent, opts.Hint), shortlistSize)
 	p := newPage(s, opts)
 	text := p.write()
+	if doc.Transient {
+		for i := range p.facts {
+			p.facts[i].Lasting = false
+		}
+	}
 	return Summary{Text: text, Overview: s.overview(), Facts: p.facts}
 }
