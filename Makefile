@@ -2,7 +2,6 @@ BINARY := bin/contextweaver
 NODE_DIR := internal/dev/testbed/node
 PYTHON_DIR := internal/dev/testbed/python
 CLIENTS_DIR := internal/dev/clients
-EMBEDDER_DIR := benchmarks/embedder
 PYTHON_DIRS := benchmarks/speed internal/search/embedding/bert/testdata
 # CI passes -race.
 TEST_FLAGS ?=
@@ -53,7 +52,6 @@ test-deps:
 	go run ./cmd/contextweaver model install
 	go run ./cmd/contextweaver model install paraphrase-multilingual-MiniLM-L12-v2
 	cd $(NODE_DIR) && npm ci --ignore-scripts --no-audit --no-fund --no-update-notifier
-	cd $(EMBEDDER_DIR) && npm ci --ignore-scripts --no-audit --no-fund --no-update-notifier
 	python3 -m venv $(PYTHON_DIR)/.venv
 	$(PYTHON_DIR)/.venv/bin/pip install --quiet --disable-pip-version-check --only-binary :all: -r $(PYTHON_DIR)/requirements.txt
 
@@ -76,8 +74,6 @@ lint:
 	flake8 $(PYTHON_DIRS)
 	mypy --strict --ignore-missing-imports --cache-dir /dev/null $(PYTHON_DIRS)
 	cd $(NODE_DIR) && node_modules/.bin/eslint . && node_modules/.bin/tsc --noEmit
-	cd $(EMBEDDER_DIR) && ../../$(NODE_DIR)/node_modules/.bin/eslint --config ../../$(NODE_DIR)/eslint.config.mjs .
-	$(NODE_DIR)/node_modules/.bin/tsc --project $(EMBEDDER_DIR)
 
 # ONLY=regexp picks benchmarks. fastmcp takes part if FASTMCP_PYTHON can import it.
 FASTMCP_PYTHON ?= python3

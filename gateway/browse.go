@@ -89,13 +89,7 @@ func (r *request) cards(ctx context.Context, query Query) ([]string, error) {
 		return lines, nil
 	}
 	opts.Limit = start + limit
-	tools = r.search(ctx, dir, text, opts)
-	if len(tools) == 0 {
-		names := serverNames(r.visibleServers(dir))
-		return []string{"No tool fits that. Try other words, or a server's path. Servers: " + names + "."}, nil
-	}
-	lines := page(tools, start, limit, dir.Card, "No more tools fit that.")
-	return append(lines, r.instructionsBelowCards(tools[min(start, len(tools)):])...), nil
+	return r.matchLines(dir, r.search(ctx, dir, text, opts), start, opts), nil
 }
 
 // page renders some items from start on, and says how to get those that follow.

@@ -12,7 +12,7 @@ import (
 )
 
 // search ranks tools by words, by what was learned from use and, given a provider, by meaning.
-func (r *request) search(ctx context.Context, dir *fleet.Directory, query string, opts router.Options) []*catalog.Tool {
+func (r *request) search(ctx context.Context, dir *fleet.Directory, query string, opts router.Options) []router.Match {
 	query = r.secrets.Hide(query) // it may be stored, and sent to the provider
 	if provider := r.services.Embeddings.For(ctx, r.who.Tenant); provider != nil {
 		opts.Similarity = provider.Tools.Similarity(ctx, dir.Catalog, query)
@@ -23,12 +23,12 @@ func (r *request) search(ctx context.Context, dir *fleet.Directory, query string
 	if !asksForBuiltins {
 		matches = limitBuiltins(matches, ranker, query, opts)
 	}
-	tools, ids := make([]*catalog.Tool, len(matches)), make([]string, len(matches))
+	ids := make([]string, len(matches))
 	for i, match := range matches {
-		tools[i], ids[i] = match.Tool, match.Tool.ID
+		ids[i] = match.Tool.ID
 	}
 	r.services.ToolUsage.Browsed(r.who.Tenant, r.who.Name, query, ids)
-	return tools
+	return matches
 }
 
 // limitBuiltins keeps the many built-in tools from pushing the servers' tools off the page.

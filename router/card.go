@@ -16,6 +16,7 @@ import (
 const (
 	idTokens       = 60
 	optionalTokens = 45 // optional parameters leave room for the description
+	fieldTokens    = 60 // the fields of an object save a call, so they may take more
 	requiredTokens = 66 // required ones may take most of it
 	cardTokens     = 80
 )
@@ -33,10 +34,11 @@ const (
 //	bigquery.run_query(sql, project?, max_results?: int) [read-only] Execute a SQL query and return rows.
 //
 // Required parameters come first, "?" marks an optional one, and one without a
-// type takes a string or anything. "…" stands for whatever was left out.
+// type takes a string or anything. An object shows its fields if they fit, as in
+// "edits: {oldText, newText}[]". "…" stands for whatever was left out.
 func Card(tool *catalog.Tool) string {
 	id := shorten("", oneLine(tool.ID), idTokens)
-	card := id + "(" + signature(id, argschema.Params(tool.InputSchema)) + ")" + mark(tool)
+	card := id + "(" + signature(id, tool.InputSchema) + ")" + mark(tool)
 	if description := shorten(card+" ", oneLine(tool.Description), cardTokens); description != "" {
 		card += " " + description
 	}
@@ -53,33 +55,83 @@ func mark(tool *catalog.Tool) string {
 	return ""
 }
 
-// signature lists as many parameters as fit after the id.
-func signature(id string, params []argschema.Param) string {
+// signature lists as many parameters as fit after the id, and then as many of their fields.
+func signature(id string, schema []byte) string {
 	var shown []string
-	for _, required := range []bool{true, false} {
+	fits := func(budget int) bool { return tokens.Estimate(id+"("+strings.Join(shown, ", ")) <= budget }
+
+	params := requiredFirst(argschema.Params(schema))
+	for i, param := range params {
 		budget := optionalTokens
-		if required {
+		if param.Required {
 			budget = requiredTokens
 		}
-		for _, param := range params {
-			if param.Required != required {
-				continue
+		shown = append(shown, parameter(param))
+		if !fits(budget) {
+			shown[i], params = ellipsis, params[:i]
+			break
+		}
+	}
+	for i, param := range params {
+		plain := shown[i]
+		for _, detailed := range withFields(param, schema) {
+			shown[i] = detailed
+			if fits(fieldTokens) {
+				break
 			}
-			shown = append(shown, parameter(param))
-			if tokens.Estimate(id+"("+strings.Join(shown, ", ")) > budget {
-				shown[len(shown)-1] = ellipsis
-				return strings.Join(shown, ", ")
-			}
+			shown[i] = plain
 		}
 	}
 	return strings.Join(shown, ", ")
 }
 
-func parameter(param argschema.Param) string {
-	text := oneLine(param.Name)
-	if !param.Required {
-		text += "?"
+func requiredFirst(params []argschema.Param) []argschema.Param {
+	var required, optional []argschema.Param
+	for _, param := range params {
+		if param.Required {
+			required = append(required, param)
+		} else {
+			optional = append(optional, param)
+		}
 	}
+	return append(required, optional...)
+}
+
+// withFields returns the ways to write a parameter with its fields in place of
+// "object": with all of them, and with only the required ones.
+func withFields(param argschema.Param, schema []byte) []string {
+	if len(param.Types) != 1 || !strings.HasPrefix(param.Types[0], "object") {
+		return nil
+	}
+	var all, required []string
+	for _, field := range requiredFirst(param.Fields(schema)) {
+		all = append(all, parameter(field))
+		if field.Required {
+			required = append(required, parameter(field))
+		}
+	}
+	brackets := strings.TrimPrefix(param.Types[0], "object")
+	write := func(fields []string) string {
+		return label(param) + ": {" + strings.Join(fields, ", ") + "}" + brackets
+	}
+	switch {
+	case len(all) == 0:
+		return nil
+	case len(required) == 0 || len(required) == len(all):
+		return []string{write(all)}
+	}
+	return []string{write(all), write(append(required, ellipsis))}
+}
+
+func label(param argschema.Param) string {
+	if param.Required {
+		return oneLine(param.Name)
+	}
+	return oneLine(param.Name) + "?"
+}
+
+func parameter(param argschema.Param) string {
+	text := label(param)
 	if values := enum(param.Values); values != "" {
 		return text + ": " + values
 	}

@@ -38,17 +38,25 @@ type form struct {
 	weight float32 // includes rarity
 }
 
-// parseQuery returns the concepts of a query, and whether they amount to a request
-// for something in the catalog. They do not if the catalog knows only its
-// generic verbs, or a minority of its words by a near spelling.
-func (r *Router) parseQuery(query string) (concepts []concept, understood bool) {
+type parsedQuery struct {
+	concepts []concept
+	// understood says that they amount to a request for something in the catalog. They do not
+	// if the catalog knows only its generic verbs, or a minority of its words by a near spelling.
+	understood bool
+	demand     float32 // the score of a tool that has each of its words once
+}
+
+func (r *Router) parseQuery(query string) parsedQuery {
+	var q parsedQuery
 	var known, guessed, unknown int
-	for i, term := range distinctTerms(query) {
+	terms := distinctTerms(query)
+	for i, term := range terms {
 		c := concept{term: term}
 		r.addSynonyms(&c)
+		q.demand += r.demand(c)
 		meant := len(c.forms) > 0
 		if i < maxSpelled {
-			r.addSpellings(&c)
+			r.addSpellings(&c, terms)
 		}
 		switch {
 		case isGenericVerb(term):
@@ -60,11 +68,13 @@ func (r *Router) parseQuery(query string) (concepts []concept, understood bool) 
 			unknown++
 		}
 		if len(c.forms) > 0 {
-			concepts = append(concepts, c)
+			q.concepts = append(q.concepts, c)
 		}
 	}
-	slices.SortStableFunc(concepts, func(a, b concept) int { return cmp.Compare(b.rarity, a.rarity) })
-	return concepts[:min(len(concepts), maxConcepts)], known > 0 || guessed >= unknown
+	slices.SortStableFunc(q.concepts, func(a, b concept) int { return cmp.Compare(b.rarity, a.rarity) })
+	q.concepts = q.concepts[:min(len(q.concepts), maxConcepts)]
+	q.understood = known > 0 || guessed >= unknown
+	return q
 }
 
 // distinctTerms returns the terms of a query, each abbreviation followed by its long form.
@@ -102,13 +112,16 @@ func (r *Router) addSynonyms(c *concept) {
 	}
 }
 
-func (r *Router) addSpellings(c *concept) {
+// addSpellings leaves out the query's own terms, which would count twice.
+func (r *Router) addSpellings(c *concept, terms []string) {
 	weight := float32(typoWeight)
 	if r.holders(c.term) > 0 {
 		weight = variantWeight
 	}
 	for _, near := range r.speller.Near(c.term) {
-		r.addForm(c, near.Word, weight*near.Similarity)
+		if !slices.Contains(terms, near.Word) {
+			r.addForm(c, near.Word, weight*near.Similarity)
+		}
 	}
 }
 

@@ -10,6 +10,7 @@
 package router
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -35,6 +36,7 @@ const (
 	aboutServerWeight = 0.3
 	paramNameWeight   = 0.5
 	paramTextWeight   = 0.3
+	generalJobWeight  = descriptionWeight
 )
 
 // A Router ranks the tools of one catalog. It is safe for concurrent use.
@@ -62,6 +64,11 @@ type Options struct {
 // A Match is a tool that fits a query.
 type Match struct {
 	Tool *catalog.Tool
+	// Weak says that the tool answers to little of the query. If every match
+	// is weak, the catalog may well have no tool for the job.
+	Weak bool
+	// ByMeaning says that only [Options.Similarity] found the tool, and no word of the query.
+	ByMeaning bool
 }
 
 // New indexes the names, descriptions and parameters of a catalog's tools, and
@@ -74,7 +81,7 @@ func New(c *catalog.Catalog) *Router {
 	r := &Router{tools: c.Tools(), named: make(map[string][]int, 2*len(c.Tools())), scratches: &sync.Pool{}}
 	r.scratches.New = func() any { return newScratch(len(r.tools)) }
 	builder := lexical.NewBuilder(
-		nameWeight, descriptionWeight, serverWeight, aboutServerWeight, paramNameWeight, paramTextWeight)
+		nameWeight, descriptionWeight, serverWeight, aboutServerWeight, paramNameWeight, paramTextWeight, generalJobWeight)
 	// Reading schemas is a third of the work, and runs beside the rest.
 	params := make(chan paramFields, len(r.tools))
 	var reader wait.Group
@@ -89,7 +96,8 @@ func New(c *catalog.Catalog) *Router {
 			r.named[name] = append(r.named[name], doc)
 		}
 		p := <-params
-		builder.Add(head(tool.Name), head(tool.Description), tool.Server, about[tool.Server], head(p.names), head(p.text))
+		builder.Add(head(tool.Name), head(tool.Description), tool.Server, about[tool.Server],
+			head(p.names), head(p.text), p.jobs)
 	}
 	reader.Wait()
 	r.index = builder.Build()
@@ -97,19 +105,21 @@ func New(c *catalog.Catalog) *Router {
 	return r
 }
 
-// paramFields are the names of a tool's parameters, and their descriptions and allowed values.
-type paramFields struct{ names, text string }
+// paramFields are the names of a tool's parameters, their descriptions and allowed
+// values, and the jobs that they fit it for.
+type paramFields struct{ names, text, jobs string }
 
 func readParams(tool *catalog.Tool) paramFields {
 	names, text := make([]byte, 0, 256), make([]byte, 0, 1024) // on the stack
-	for _, param := range argschema.Params(tool.InputSchema) {
+	params := argschema.Params(tool.InputSchema)
+	for _, param := range params {
 		names = append(append(names, param.Name...), ' ')
 		text = append(append(text, param.Description...), ' ')
 		for _, value := range param.Values {
 			text = append(rawjson.AppendUnquoted(text, value), ' ')
 		}
 	}
-	return paramFields{string(names), string(text)}
+	return paramFields{string(names), string(text), generalJobs(tool, params)}
 }
 
 // Search returns the tools that best fit the first 16 KiB of a query, best
@@ -125,17 +135,30 @@ func (r *Router) Search(query string, opts Options) []Match {
 	s := r.scratches.Get().(*scratch)
 	defer r.scratches.Put(s)
 
-	concepts, understood := r.parseQuery(query)
-	reserved := r.bestForSteps(s, query, concepts, opts)
-	if !understood {
-		concepts = nil
+	q := r.parseQuery(query)
+	reserved := r.bestForSteps(s, query, q.concepts, opts)
+	if !q.understood {
+		q.concepts = nil
 	}
-	r.score(s, concepts)
+	r.score(s, q.concepts)
+	copy(s.evidence, s.scores)
+	r.addLearned(s.evidence, q.concepts, 1-learnedWeight) // a call has borne these words out
 	if len(opts.Similarity) == len(r.tools) {
 		blend(s.scores, opts.Similarity)
 	}
-	r.boostNamed(s.scores, query)
-	return r.choose(s.scores, reserved, opts)
+	named := r.namedBy(query)
+	boost(s.scores, named)
+
+	var matches []Match
+	for _, doc := range r.choose(s.scores, reserved, opts) {
+		match := Match{Tool: r.tools[doc]}
+		if !slices.Contains(named, doc) {
+			match.ByMeaning = s.evidence[doc] == 0
+			match.Weak = s.evidence[doc] < r.convincingScore(q)
+		}
+		matches = append(matches, match)
+	}
+	return matches
 }
 
 func head(text string) string {

@@ -89,6 +89,29 @@ func TestCard(t *testing.T) {
 	}
 }
 
+func TestACardShowsTheFieldsThatFit(t *testing.T) {
+	var many strings.Builder
+	for i := range 30 {
+		fmt.Fprintf(&many, `"option%d":{},`, i)
+	}
+	const point = `{"type":"object","properties":{"y":{"type":"integer"},"x":{"$ref":"#/$defs/point"}},"required":["x"]}`
+	for property, want := range map[string]string{
+		`{"$ref":"#/$defs/point"}`:                                                        `{x: object, y?: int}`,
+		`{"type":"array","items":{"$ref":"#/$defs/point"}}`:                               `{x: object, y?: int}[]`,
+		`{"anyOf":[` + point + `,{"type":"null"}]}`:                                       `{x: object, y?: int}`,
+		`{"anyOf":[` + point + `,{"type":"string"}]}`:                                     `object|string`,
+		`{"oneOf":[` + point + `,{"properties":{"z":{}}}]}`:                               `object`,
+		`{"type":"object","properties":{}}`:                                               `object`,
+		`{"type":"object","properties":{` + many.String() + `"id":{}}}`:                   `object`,
+		`{"type":"object","properties":{` + many.String() + `"id":{}},"required":["id"]}`: `{id, …}`,
+	} {
+		schema := `{"properties":{"p":` + property + `,"q":{}},"$defs":{"point":` + point + `}}`
+		if got := Card(parseTool(t, "s", `{"name":"t","inputSchema":`+schema+`}`)); got != "s.t(p?: "+want+", q?)" {
+			t.Errorf("%s\n got %s\nwant %s", property, got, want)
+		}
+	}
+}
+
 func TestALongCardSaysWhatItLeftOut(t *testing.T) {
 	var properties strings.Builder
 	for i := range 50 {
@@ -114,6 +137,9 @@ func randomTool(random *rand.Rand, pieces []string, maxPieces int) string {
 	for range random.IntN(9) {
 		name := text()
 		properties[name] = map[string]any{"description": text(), "enum": []string{text(), text()}[:random.IntN(3)]}
+		if random.IntN(4) == 0 {
+			properties[name] = map[string]any{"type": "object", "properties": map[string]any{text(): true, text(): true}}
+		}
 		if random.IntN(2) == 0 {
 			required = append(required, name)
 		}

@@ -19,14 +19,15 @@ const (
 	outlierShare = 0.8
 )
 
-// A scratch is the working space of one search. Both slices are by tool.
+// A scratch is the working space of one search. Its slices are by tool.
 type scratch struct {
-	scores []float32
-	best   []float32 // for the concept in hand; zero between concepts
+	scores   []float32
+	evidence []float32 // the score by words, by which a match is judged
+	best     []float32 // for the concept in hand; zero between concepts
 }
 
 func newScratch(tools int) *scratch {
-	return &scratch{scores: make([]float32, tools), best: make([]float32, tools)}
+	return &scratch{scores: make([]float32, tools), evidence: make([]float32, tools), best: make([]float32, tools)}
 }
 
 // score fills s.scores with each tool's score by words.
@@ -42,9 +43,16 @@ func (r *Router) score(s *scratch, concepts []concept) {
 			}
 		}
 		clear(s.best)
+	}
+	r.addLearned(s.scores, concepts, learnedWeight)
+}
+
+// addLearned adds the score by the words of earlier queries.
+func (r *Router) addLearned(scores []float32, concepts []concept, weight float32) {
+	for _, c := range concepts {
 		if r.learned.holders(c.term) > 0 { // then the first form is the term itself
 			for i, strength := range r.learned.index.Strengths(c.term) {
-				s.scores[r.learned.docs[i]] += learnedWeight * c.forms[0].weight * strength
+				scores[r.learned.docs[i]] += weight * c.forms[0].weight * strength
 			}
 		}
 	}
@@ -91,9 +99,9 @@ func spread(similarity []float32) (count, mean, deviation float64) {
 	return count, mean, math.Sqrt(max(0, squares/count-mean*mean))
 }
 
-// boostNamed puts first the tools whose id or name the query spells out. Within
+// namedBy returns the tools whose id or name the query spells out. Within
 // a longer query a plain word, such as "search", is not taken for a name.
-func (r *Router) boostNamed(scores []float32, query string) {
+func (r *Router) namedBy(query string) []int {
 	words := strings.FieldsFunc(strings.ToLower(query), func(c rune) bool {
 		return unicode.IsSpace(c) || strings.ContainsRune("\"'`,;()?!", c)
 	})
@@ -105,12 +113,17 @@ func (r *Router) boostNamed(scores []float32, query string) {
 			named = append(named, r.named[word]...)
 		}
 	}
-	if len(named) == 0 {
+	return named
+}
+
+// boost puts some tools before all others.
+func boost(scores []float32, docs []int) {
+	if len(docs) == 0 {
 		return
 	}
-	boost := slices.Max(scores) + 1
-	for _, doc := range named {
-		scores[doc] += boost
+	lead := slices.Max(scores) + 1
+	for _, doc := range docs {
+		scores[doc] += lead
 	}
 }
 
@@ -152,7 +165,7 @@ func (r *Router) bestFirst(scores []float32) func(a, b int) int {
 // choose returns the best tools. The reserved ones take the places of the last,
 // but never of the first. They are reserved only among the first five, so
 // that a higher limit only adds matches.
-func (r *Router) choose(scores []float32, reserved []int, opts Options) []Match {
+func (r *Router) choose(scores []float32, reserved []int, opts Options) []int {
 	ranked := r.best(scores, max(opts.Limit, defaultLimit), opts)
 	if len(ranked) == 0 {
 		return nil
@@ -165,9 +178,5 @@ func (r *Router) choose(scores []float32, reserved []int, opts Options) []Match 
 		}
 	}
 	slices.SortFunc(docs[:min(len(docs), defaultLimit)], r.bestFirst(scores))
-	matches := make([]Match, min(len(docs), opts.Limit))
-	for i := range matches {
-		matches[i] = Match{Tool: r.tools[docs[i]]}
-	}
-	return matches
+	return docs[:min(len(docs), opts.Limit)]
 }

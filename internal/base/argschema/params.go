@@ -22,13 +22,25 @@ type Param struct {
 	Values      [][]byte // the raw JSON of its enum or constants, less null
 
 	hasDefault bool
+	objects    [][]byte // the schemas that give properties to it, or to its items
 }
 
 // Params lists the parameters of a schema in its own order, without compiling
 // it. It follows local references and combinations, and skips what is malformed.
-func Params(raw []byte) []Param {
-	l := paramLister{root: raw, room: maxParamBytes, positions: map[string]int{}}
-	l.object(raw, true, 0)
+func Params(raw []byte) []Param { return listParams(raw, raw) }
+
+// Fields lists the properties of a parameter that is an object or an array of objects,
+// given the schema that it is from. It lists none if the object has several shapes.
+func (p Param) Fields(schema []byte) []Param {
+	if len(p.objects) != 1 {
+		return nil
+	}
+	return listParams(schema, p.objects[0])
+}
+
+func listParams(root, object []byte) []Param {
+	l := paramLister{root: root, room: maxParamBytes, positions: map[string]int{}}
+	l.object(object, true, 0)
 	for i, p := range l.params {
 		l.params[i].Required = p.Required && !p.hasDefault
 	}
@@ -106,6 +118,8 @@ func (l *paramLister) describe(p *Param, raw []byte, depth int) {
 			for name := range rawjson.Elements(value) {
 				l.addType(p, name, raw, depth)
 			}
+		case "properties":
+			p.objects = append(p.objects, raw)
 		case "default":
 			p.hasDefault = true
 		case "const":
@@ -141,6 +155,7 @@ func (l *paramLister) addType(p *Param, rawName, schema []byte, depth int) {
 		}
 		if len(item.Types) == 1 {
 			name = item.Types[0] + "[]"
+			p.objects = append(p.objects, item.objects...)
 		}
 	default:
 		return

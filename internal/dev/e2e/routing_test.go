@@ -26,6 +26,7 @@ func TestBrowsingUsesEmbeddingsAndDoesWithoutThem(t *testing.T) {
 	endpoint := embedder(t, 2, "Order parts", "widgets")
 	r := newRig(t, object{"embeddings": object{"url": endpoint.URL + "/v1", "model": "m"}})
 	testbed.Eventually(t, "a tool is found by meaning", func() bool { return slices.Index(r.Browse("restock widgets").Cards(), "mock.order") == 0 })
+	r.Browse("restock widgets").OK("(by meaning)")
 	endpoint.Close()
 	r.Browse("repeat a message").OK("mock.say(")
 }
@@ -36,4 +37,14 @@ func TestOddQueriesGetSensibleAnswers(t *testing.T) {
 	r := newRig(t, nil, "-extra-tools", twice)
 	r.Browse("  ").OK("/mock (16 tools)")
 	r.Browse("repeat a message " + strings.Repeat("zzz ", 25_000)).OK("mock.say(text)")
+}
+
+func TestAMissSaysSoAndListsASmallCatalog(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	r.Browse("xylophone").OK("No tool fits", "Tools: mock.", "mock.getenv")
+	r.Browse("whatsapp message").OK("Weak matches", "mock.say(", "mock.getenv")
+	if cards := r.Browse("remember this").Cards(); slices.Index(cards, "weaver.record_memory") != 0 {
+		t.Errorf("cards: %v", cards)
+	}
 }
