@@ -91,9 +91,10 @@ benchmark-gateway:
 	@go run ./benchmarks/scorecard -cases '$(CASES)' -builds '$(BUILDS)'
 	go test ./firewall -run '^$$' -bench 'Summarize/./10MB' -benchtime 5x
 
-# SETS=folder measures sets of your own; EMBEDDINGS=url and MODEL=name add a model.
+# SETS=folder measures sets of your own, and CATALOGS=folder the doubts over snapshots.
+# MODEL=name adds an installed model, or with EMBEDDINGS=url that of an endpoint.
 benchmark-routing:
-	@go run ./benchmarks/routing -sets '$(SETS)' -embeddings '$(EMBEDDINGS)' -model '$(MODEL)'
+	@go run ./benchmarks/routing -sets '$(SETS)' -catalogs '$(CATALOGS)' -embeddings '$(EMBEDDINGS)' -model '$(MODEL)'
 
 gateway-scorecard:
 	go run ./benchmarks/scorecard > benchmarks/gateway_scorecard.tmp

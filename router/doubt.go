@@ -12,6 +12,10 @@ const (
 	convincingShare = 0.75
 	// maxDemand is in rarest words. The rest of a long query is mostly its arguments.
 	maxDemand = 2
+	// convincingMargin is how far a cosine must lie above the catalog's mean to lift the doubt.
+	// Deviations will not do, since some tool stands out for any query. A model whose
+	// cosines lie close together never gets there, and leaves the verdict to words.
+	convincingMargin = 0.35
 )
 
 // rarest is the weight of a word that only one tool has.

@@ -36,6 +36,17 @@ func TestAQueryThatLedToACallIsNotDoubted(t *testing.T) {
 	}
 }
 
+func TestOnlyACloseMeaningLiftsTheDoubt(t *testing.T) {
+	r := workshopRouter(t)
+	for cosine, want := range map[float32]bool{0.2: true, 0.6: false} {
+		similarity := make([]float32, len(r.tools))
+		similarity[9] = cosine
+		if got := doubted(r, "request an umbrella", Options{Similarity: similarity}); got != want {
+			t.Errorf("at a cosine of %v, doubted is %v", cosine, got)
+		}
+	}
+}
+
 func TestAMatchByMeaningAloneSaysSo(t *testing.T) {
 	r := workshopRouter(t)
 	similarity := make([]float32, len(r.tools))

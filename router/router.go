@@ -143,8 +143,10 @@ func (r *Router) Search(query string, opts Options) []Match {
 	r.score(s, q.concepts)
 	copy(s.evidence, s.scores)
 	r.addLearned(s.evidence, q.concepts, 1-learnedWeight) // a call has borne these words out
+	isNear := func(int) bool { return false }
 	if len(opts.Similarity) == len(r.tools) {
-		blend(s.scores, opts.Similarity)
+		mean := r.blend(s.scores, opts.Similarity)
+		isNear = func(doc int) bool { return float64(opts.Similarity[doc])-mean >= convincingMargin }
 	}
 	named := r.namedBy(query)
 	boost(s.scores, named)
@@ -154,7 +156,7 @@ func (r *Router) Search(query string, opts Options) []Match {
 		match := Match{Tool: r.tools[doc]}
 		if !slices.Contains(named, doc) {
 			match.ByMeaning = s.evidence[doc] == 0
-			match.Weak = s.evidence[doc] < r.convincingScore(q)
+			match.Weak = s.evidence[doc] < r.convincingScore(q) && !isNear(doc)
 		}
 		matches = append(matches, match)
 	}

@@ -11,9 +11,9 @@ import (
 const (
 	// learnedWeight is what a word of an earlier query counts for, beside a tool's own.
 	learnedWeight = 0.5
-	// similarityWeight is what one standard deviation of similarity adds, where
-	// the best score by words is 1.
-	similarityWeight = 0.2
+	// similarityWeight is what one standard deviation of similarity adds, in words
+	// that only one tool has. So meaning decides where few words match.
+	similarityWeight = 0.5
 	// outlierShare applies when no tool matches by words. Among n unrelated tools, the nearest
 	// lies about sqrt(2 ln n) deviations above the mean. A match must reach this share of that.
 	outlierShare = 0.8
@@ -58,25 +58,24 @@ func (r *Router) addLearned(scores []float32, concepts []concept, weight float32
 	}
 }
 
-// blend adds similarity to scores. It is measured in standard deviations from
-// the catalog's mean, because each model has its own range of cosines.
-func blend(scores, similarity []float32) {
+// blend adds similarity to scores, and returns its mean. It is measured in standard
+// deviations from that mean, because each model has its own range of cosines.
+func (r *Router) blend(scores, similarity []float32) (mean float64) {
 	count, mean, deviation := spread(similarity)
 	if deviation < 1e-6 {
-		return
+		return mean
 	}
-	top, bar := float64(slices.Max(scores)), 0.0
-	if top == 0 {
-		top, bar = 1, outlierShare*math.Sqrt(2*math.Log(count))
+	weight, bar := similarityWeight*r.rarest(), 0.0
+	if slices.Max(scores) == 0 {
+		bar = outlierShare * math.Sqrt(2*math.Log(count))
 	}
 	for doc, cosine := range similarity {
-		score := float64(scores[doc]) / top
 		z := (float64(cosine) - mean) / deviation
 		if isCosine(cosine) && z > bar {
-			score += similarityWeight * z
+			scores[doc] += weight * float32(z)
 		}
-		scores[doc] = float32(score)
 	}
+	return mean
 }
 
 // isCosine is false for NaN and infinities.

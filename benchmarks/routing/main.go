@@ -3,7 +3,6 @@
 package main
 
 import (
-	"context"
 	"flag"
 	"fmt"
 	"io"
@@ -12,19 +11,26 @@ import (
 
 	"contextweaver/catalog"
 	"contextweaver/internal/search/embedding"
-	"contextweaver/router"
 )
 
 func main() {
 	folder := flag.String("sets", "", "a `folder` of sets, each a folder with catalog.json and queries.jsonl")
 	url := flag.String("embeddings", "", "the `URL` of an OpenAI-compatible endpoint; its key is read from EMBEDDINGS_API_KEY")
-	model := flag.String("model", "", "the `name` of its model")
+	model := flag.String("model", "", "the `name` of its model; without a URL, the name or folder of an installed one")
+	snapshots := flag.String("catalogs", "", "a `folder` of snapshots, to ask for what absent.txt and present.txt list")
 	flag.Parse()
 	var client *embedding.Client
-	if *url != "" {
+	switch {
+	case *url != "":
 		client = embedding.New(embedding.Options{URL: *url, Model: *model, APIKey: os.Getenv("EMBEDDINGS_API_KEY")})
+	case *model != "":
+		client = embedding.NewClient(embedding.NewLocal(*model), nil, nil)
 	}
-	if err := run(os.Stdout, *folder, client); err != nil {
+	err := run(os.Stdout, *folder, client)
+	if err == nil && *snapshots != "" {
+		err = runRequests(os.Stdout, *snapshots, client)
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "routing:", err)
 		os.Exit(1)
 	}
@@ -41,7 +47,8 @@ func run(out io.Writer, folder string, client *embedding.Client) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintln(out, "| Set | Ranking | Recall@1 | Recall@5 | MRR | Tokens |\n|---|---|--:|--:|--:|--:|")
+	fmt.Fprintln(out, "| Set | Ranking | Recall@1 | Recall@5 | MRR | Tokens | Wrongly doubted | Rightly doubted |")
+	fmt.Fprintln(out, "|---|---|--:|--:|--:|--:|--:|--:|")
 	var means []row
 	for _, s := range sets {
 		rows, err := compare(s, distractors, client)
@@ -64,56 +71,39 @@ func run(out io.Writer, folder string, client *embedding.Client) error {
 
 func printRows(out io.Writer, name string, rows []row) {
 	for _, r := range rows {
-		fmt.Fprintf(out, "| %s | %s | %.1f | %.1f | %.3f | %.0f |\n", name, r.ranking, 100*r.recall1, 100*r.recall5, r.mrr, r.tokens)
+		cells := "|"
+		if r.doubts != (doubts{}) {
+			cells = fmt.Sprintf("%.1f | %.1f", 100*r.doubts.wrong, 100*r.doubts.right)
+		}
+		fmt.Fprintf(out, "| %s | %s | %.1f | %.1f | %.3f | %.0f | %s |\n",
+			name, r.ranking, 100*r.recall1, 100*r.recall5, r.mrr, r.tokens, cells)
 	}
 }
 
 func compare(s set, distractors []catalog.Server, client *embedding.Client) ([]row, error) {
 	alone := catalog.New(s.servers...)
-	r := router.New(alone)
+	r := newSearcher(alone, nil)
 	lessons, rest := halve(s.queries)
+	taught := r
+	taught.router = r.router.Learn(lessons)
 	rows := []row{
 		{"plain BM25", measure(s.queries, plainBM25(alone.Tools()))},
-		{"offline", measure(s.queries, routed(r, nil))},
-		{"half, before learning", measure(rest, routed(r, nil))},
-		{"half, after learning", measure(rest, routed(r.Learn(lessons), nil))},
+		{"offline", measureWithDoubts(s, nil)},
+		{"half, before learning", measure(rest, r.rank)},
+		{"half, after learning", measure(rest, taught.rank)},
 	}
 	if distractors != nil {
 		withDistractors := catalog.New(slices.Concat(s.servers, distractors)...)
 		rows = append(rows,
 			row{"plain BM25, distractors", measure(s.queries, plainBM25(withDistractors.Tools()))},
-			row{"offline, distractors", measure(s.queries, routed(router.New(withDistractors), nil))})
+			row{"offline, distractors", measure(s.queries, newSearcher(withDistractors, nil).rank)})
 	}
 	if client == nil {
 		return rows, nil
 	}
-	similarity, err := similarities(client, alone.Tools(), s.queries)
+	embedded, err := embed(client, alone.Tools(), s.queries)
 	if err != nil {
 		return nil, err
 	}
-	return append(rows, row{"with embeddings", measure(s.queries, routed(r, similarity))}), nil
-}
-
-// similarities embeds tools and queries, and returns a function for a query's cosine to each tool.
-func similarities(client *embedding.Client, tools []*catalog.Tool, queries []query) (func(string) []float32, error) {
-	var texts []string
-	for _, tool := range tools {
-		texts = append(texts, embedding.ToolText(tool))
-	}
-	position := map[string]int{}
-	for _, q := range queries {
-		position[q.Text] = len(texts)
-		texts = append(texts, q.Text)
-	}
-	vectors, err := client.Embed(context.Background(), texts)
-	return func(query string) []float32 {
-		cosines := make([]float32, len(tools))
-		asked := vectors[position[query]]
-		for doc := range tools {
-			for i, x := range vectors[doc] {
-				cosines[doc] += x * asked[i]
-			}
-		}
-		return cosines
-	}, err
+	return append(rows, row{"with embeddings", measureWithDoubts(s, embedded)}), nil
 }

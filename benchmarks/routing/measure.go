@@ -20,13 +20,18 @@ const (
 type ranker func(query string) []*catalog.Tool
 
 // figures are means over queries.
-type figures struct{ recall1, recall5, mrr, tokens float64 }
+type figures struct {
+	recall1, recall5, mrr, tokens float64
+	doubts                        doubts
+}
 
 func (f *figures) add(g figures, share float64) {
 	f.recall1 += g.recall1 * share
 	f.recall5 += g.recall5 * share
 	f.mrr += g.mrr * share
 	f.tokens += g.tokens * share
+	f.doubts.wrong += g.doubts.wrong * share
+	f.doubts.right += g.doubts.right * share
 }
 
 func measure(queries []query, rank ranker) figures {
@@ -51,20 +56,6 @@ func measure(queries []query, rank ranker) figures {
 		mean.add(f, 1/float64(len(queries)))
 	}
 	return mean
-}
-
-// routed ranks with r, and with similarity unless it is nil.
-func routed(r *router.Router, similarity func(query string) []float32) ranker {
-	return func(query string) (tools []*catalog.Tool) {
-		opts := router.Options{Limit: cards}
-		if similarity != nil {
-			opts.Similarity = similarity(query)
-		}
-		for _, match := range r.Search(query, opts) {
-			tools = append(tools, match.Tool)
-		}
-		return tools
-	}
 }
 
 // halve shuffles queries, and returns one half as lessons and the other to measure.
