@@ -48,3 +48,10 @@ func TestAMissSaysSoAndListsASmallCatalog(t *testing.T) {
 		t.Errorf("cards: %v", cards)
 	}
 }
+
+func TestTheLocalModelFindsAToolInOtherWords(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, object{"embeddings": object{"local": testbed.Model(t)}})
+	const query = "rollout to the live servers"
+	testbed.Eventually(t, "the tool is found", func() bool { return slices.Contains(r.Browse(query).Cards(), "mock.deploy") })
+}
