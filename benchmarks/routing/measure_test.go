@@ -15,15 +15,15 @@ func TestMeasure(t *testing.T) {
 }
 
 func TestDoubtsAreMeasuredWithAndWithoutTheRightTools(t *testing.T) {
-	servers, err := catalog.Parse("s.yaml", []byte(`servers: [{name: s, tools: [{name: merge}, {name: paint}]}]`))
+	servers, err := catalog.Parse("s.yaml", []byte(`servers: [{name: s, tools: [{name: merge}, {name: brush, description: paint}]}]`))
 	if err != nil {
 		t.Fatal(err)
 	}
 	queries := []query{
 		{Text: "merge", Gold: []string{"s.merge"}},
-		{Text: "paint a fence", Gold: []string{"s.paint"}}, // found, but doubted
-		{Text: "merge", Gold: []string{"s.paint"}},         // never found, and never doubted
-		{Text: "violin", Gold: []string{"s.paint"}},
+		{Text: "paint a fence", Gold: []string{"s.brush"}}, // found, but doubted
+		{Text: "merge", Gold: []string{"s.brush"}},         // never found, and never doubted
+		{Text: "violin", Gold: []string{"s.brush"}},
 	}
 	if got := measureWithDoubts(set{servers: servers, queries: queries}, nil).doubts; got != (doubts{wrong: 0.5, right: 0.75}) {
 		t.Errorf("%+v", got)

@@ -42,8 +42,8 @@ func TestOddQueriesGetSensibleAnswers(t *testing.T) {
 func TestAMissSaysSoAndListsASmallCatalog(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, nil)
-	r.Browse("xylophone").OK("No tool fits", "Tools: mock.", "mock.getenv")
-	r.Browse("whatsapp message").OK("Weak matches", "mock.say(", "mock.getenv")
+	r.Browse("xylophone").OK("No tool fits", "Tools: mock.", "mock.tally")
+	r.Browse("whatsapp message").OK("Weak matches", "mock.say(", "mock.tally")
 	if cards := r.Browse("remember this").Cards(); slices.Index(cards, "weaver.record_memory") != 0 {
 		t.Errorf("cards: %v", cards)
 	}
