@@ -125,7 +125,7 @@ func serverLine(server catalog.Server) string {
 
 // serverNames lists the servers, as many as fit in a tool's description.
 func serverNames(all []catalog.Server) string {
-	const maxBytes = 700
+	const maxBytes = 600
 	var names []string
 	size := 0
 	for i, server := range all {

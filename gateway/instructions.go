@@ -12,6 +12,7 @@ import (
 	"contextweaver/internal/app/postcall"
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/base/safetext"
+	"contextweaver/router"
 )
 
 // A server's instructions come to the model with its tools: in the handshake or the
@@ -137,10 +138,11 @@ func (r *request) instructionCarriers(direct *fleet.DirectTools) map[*catalog.To
 
 // instructionsBelowCards returns the lines that follow the cards of some tools. Instructions that were given
 // before or do not fit are only pointed to, since a model may have lost them from its context.
-func (r *request) instructionsBelowCards(tools []*catalog.Tool) []string {
+func (r *request) instructionsBelowCards(matches []router.Match) []string {
 	var lines, seen, elsewhere []string
 	room := maxInstructionBytes
-	for _, tool := range tools {
+	for _, match := range matches {
+		tool := match.Tool
 		if slices.Contains(seen, tool.Server) {
 			continue
 		}

@@ -27,12 +27,15 @@ func (r *request) matchLines(dir *fleet.Directory, matches []router.Match, start
 		return dir.Card(match.Tool)
 	}
 	lines := page(matches, start, opts.Limit, card, "No more tools fit that.")
-	isConvincing := func(match router.Match) bool { return !match.Weak }
-	if start >= len(matches) || slices.ContainsFunc(matches, isConvincing) {
+	if start >= len(matches) {
 		return lines
 	}
-	const warning = "Weak matches: there may be no tool for that."
-	return slices.Concat([]string{warning}, lines, []string{r.alternatives(dir, opts.Allow)})
+	isConvincing := func(match router.Match) bool { return !match.Weak }
+	if !slices.ContainsFunc(matches, isConvincing) {
+		const warning = "Weak matches: there may be no tool for that."
+		lines = slices.Concat([]string{warning}, lines, []string{r.alternatives(dir, opts.Allow)})
+	}
+	return append(lines, r.instructionsBelowCards(matches[start:])...)
 }
 
 // alternatives names the tools that were searched if they are few, and else the servers.

@@ -218,7 +218,7 @@ func (p *page) addItem(label string, it *item, allowance int) bool {
 	p.add(text)
 	fact := text[len(prefix):]
 	if p.place <= notablePlace {
-		isFinding := p.place != leadPlace
+		isFinding := p.place != leadPlace && p.place != nearPlace
 		p.facts = append(p.facts, Fact{
 			Text: fact, Line: it.Line, Row: it.Row, Offset: it.Start, End: it.End, Lasting: isFinding,
 		})
