@@ -50,10 +50,17 @@ func (r *request) handleTask(ctx context.Context, method string, params json.Raw
 	}
 	defer release()
 	t.Task = &task.Task{Server: conn, ID: t.event.Task.ID}
+	if err := t.Poll(ctx); err != nil {
+		return nil, r.taskError(t, err)
+	}
+	// A server that has restarted may have given the id to another caller's task.
+	if t.CreatedAt() != t.event.Task.CreatedAt {
+		return nil, unknownTask(t.id)
+	}
 
 	switch method {
 	case protocol.GetTask:
-		return r.getTask(ctx, t, agent.Modern())
+		return r.getTask(ctx, t, agent.Modern()), nil
 	case protocol.TaskResult:
 		return r.taskResult(ctx, t)
 	case protocol.UpdateTask:
@@ -93,23 +100,24 @@ func (r *request) findTask(ctx context.Context, id string) (*relayedTask, error)
 	isTask := event.Task.ID != "" && subtle.ConstantTimeCompare([]byte(id), []byte(taskID(&event))) == 1
 	isCallers := event.Principal == r.who.Name && r.who.MayCall(event.ToolID)
 	if !isTask || !isCallers || server == nil || !server.CanStart() {
-		return nil, protocol.Errorf(jsonrpc.CodeInvalidParams, "there is no task %q", safetext.Clip(id, 100))
+		return nil, unknownTask(id)
 	}
 	return &relayedTask{id: id, event: event, server: server}, nil
 }
 
+func unknownTask(id string) error {
+	return protocol.Errorf(jsonrpc.CodeInvalidParams, "there is no task %q", safetext.Clip(id, 100))
+}
+
 // getTask returns a task's state. In the modern era, that of an ended task includes its outcome.
-func (r *request) getTask(ctx context.Context, t *relayedTask, modern bool) (json.RawMessage, error) {
-	if err := t.Poll(ctx); err != nil {
-		return nil, r.taskError(t, err)
-	}
+func (r *request) getTask(ctx context.Context, t *relayedTask, modern bool) json.RawMessage {
 	state := r.taskState(t.State, t.id)
 	if !t.Ended() {
-		return state.Bytes(), nil
+		return state.Bytes()
 	}
 	if !modern {
 		r.noteLegacyEnd(ctx, t)
-		return state.Bytes(), nil
+		return state.Bytes()
 	}
 	result, err := t.Outcome()
 	reply := r.finishTask(ctx, t, result, err)
@@ -120,7 +128,7 @@ func (r *request) getTask(ctx context.Context, t *relayedTask, modern bool) (jso
 	case remote != nil:
 		state = state.Raw("error", protocol.ErrorJSON(remote))
 	}
-	return state.Bytes(), nil
+	return state.Bytes()
 }
 
 // noteLegacyEnd records a task that has failed or was cancelled, since clients seldom fetch the result of one.

@@ -87,7 +87,12 @@ func (r *request) handOver(ctx context.Context, call *invocation) (postcall.Repl
 	event := &call.Event
 	event.Status = audit.Started
 	event.Intent = r.pipeline.Excerpt(call.Intent, postcall.MaxIntentBytes)
-	event.Task = audit.Task{ID: call.task.ID, MaxTokens: call.MaxTokens, Audience: string(call.Audience)}
+	event.Task = audit.Task{
+		ID:        call.task.ID,
+		CreatedAt: call.task.CreatedAt(),
+		MaxTokens: call.MaxTokens,
+		Audience:  string(call.Audience),
+	}
 	if err := r.services.Events.Commit(ctx, event); err != nil {
 		call.task.Abandon(ctx)
 		return postcall.Reply{}, fault.New(fault.StoreUnavailable,

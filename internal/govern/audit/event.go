@@ -95,6 +95,8 @@ type Event struct {
 type Task struct {
 	// ID is the server's own.
 	ID string `json:"id"`
+	// CreatedAt is as the server gave it. It tells the task from a later one that has the same id.
+	CreatedAt string `json:"created_at,omitempty"`
 	// MaxTokens is the call's max_tokens.
 	MaxTokens int `json:"max_tokens,omitempty"`
 	// Audience is set if a page of MCP Apps reads the result.

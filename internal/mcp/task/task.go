@@ -104,6 +104,9 @@ func callerOrNobody(ctx context.Context) *protocol.Caller {
 // Status is the status in State.
 func (t *Task) Status() string { return rawjson.GetString(t.State, "status") }
 
+// CreatedAt is the time of creation in State, as the server spells it.
+func (t *Task) CreatedAt() string { return rawjson.GetString(t.State, "createdAt") }
+
 // Send makes a request about the task, with more parameters or none.
 func (t *Task) Send(ctx context.Context, method string, more rawjson.Object) (json.RawMessage, error) {
 	agent := *callerOrNobody(ctx)
