@@ -125,12 +125,26 @@ func (s *Server) clientKeys() keys {
 		"exclude excluded disabled disallowed deny denied blocked": s.readExcluded,
 	} {
 		for verb := range strings.FieldsSeq(verbs) {
-			known[verb+"Tools"], known[verb+"_tools"] = read, read
+			known[verb+"Tools"], known[verb+"_tools"] = loosely(read), loosely(read)
 		}
 	}
 	delete(known, "include_tools") // these two are ours
 	delete(known, "exclude_tools")
 	return known
+}
+
+// loosely lets a client's list of tools be one name, or be left empty.
+func loosely(read func(value)) func(value) {
+	return func(v value) {
+		switch v.kind {
+		case kindList:
+			read(v)
+		case kindText:
+			read(v.child(&node{kind: kindList, children: []*node{v.node}}, ""))
+		default:
+			v.ignore()
+		}
+	}
 }
 
 // readAllowed keeps what both this list and any before it allow, so that "tools": ["*"] undoes no other.

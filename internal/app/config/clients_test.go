@@ -137,7 +137,8 @@ func TestAClientsNamesGetDistinctIDs(t *testing.T) {
 
 func TestListsOfTools(t *testing.T) {
 	for setting, want := range map[string]string{
-		`"tools": ["r"]`:                                "[r] []",
+		`"tools": ["r"]`: "[r] []",
+		`"allowedTools": "r", "blocked_tools": false`:   "[r] []",
 		`"tools": [{"name": "r"}]`:                      "[*] []",
 		`"tools": {"include": ["r"], "exclude": ["w"]}`: "[r] [w]",
 		`"allowedTools": ["r"], "blocked_tools": ["w"]`: "[r] [w]",

@@ -54,8 +54,8 @@ func TestEmbeddingMistakes(t *testing.T) {
 		`{url: "localhost:1"}`:                                          "http://",
 		`{url: "http://a", api_key: "a\nb"}`:                            "single line",
 		`{url: "http://a", alternatives: {b: {model: m}}}`:              "alternatives.b needs `local: true`, or a url",
-		`{local: true, url: "http://a"}`: "both local and url",
-		`{local: true, model: m}`: "write `local: m`",
+		`{local: true, url: "http://a"}`:                                "both local and url",
+		`{local: true, model: m}`:                                       "write `local: m`",
 		`{url: "http://a", alternatives: {default: {url: "http://b"}}}`: "another name",
 	} {
 		_, err := Load(write(t, filepath.Join(t.TempDir(), "c.yaml"), "embeddings: "+section))

@@ -60,15 +60,15 @@ func claudeRules(c Client, file *layer) []rule {
 	return append(rules, rule{effect: switchOff, server: among(off)})
 }
 
-// anyServer finds a wildcard where a hook's matcher would name a server, as in mcp__.*delete.
-var anyServer = regexp.MustCompile(`mcp_*\(?(\.[*+]|\[|\\w)`)
+// anyServer finds a wildcard where a hook's matcher would name a server, as in mcp__.*delete or .*delete.
+var anyServer = regexp.MustCompile(`mcp_*\(?(\.[*+]|\[|\\w)|(^|[|^])\(?\.[*+]`)
 
 // hookRules finds the hooks that pick tools by a regular expression, as in Claude Code and Gemini CLI.
 func hookRules(c Client, file *layer) (rules []rule) {
 	for _, event := range file.At("hooks").Parts() {
 		for _, group := range event.Parts() {
 			matcher := group.At("matcher").Text()
-			if !strings.Contains(matcher, "mcp") {
+			if !strings.Contains(matcher, "mcp") && !anyServer.MatchString(matcher) {
 				continue
 			}
 			rules = append(rules, rule{effect: hook, server: func(name string) bool {

@@ -68,7 +68,7 @@ func TestAServerStaysWithASettingThatCannotMove(t *testing.T) {
 }
 
 func TestAHookForSomeToolsOfEveryServerKeepsThemAll(t *testing.T) {
-	for _, matcher := range []string{"mcp__.*__wipe", "mcp__.*(write|delete)", "Bash|mcp__.+__wipe", "mcp__[a-z]+__wipe"} {
+	for _, matcher := range []string{"mcp__.*__wipe", "mcp__.*(write|delete)", "Bash|mcp__.+__wipe", "mcp__[a-z]+__wipe", ".*delete.*"} {
 		h := newHome(t, inClaude("~/.claude/settings.json", `{"hooks": {"PreToolUse": [{"matcher": "`+matcher+`"}]}}`)...)
 		h.expect(h.apply(Prepare(h.opts)), "moves", "a stays", "has a hook")
 	}
@@ -178,7 +178,7 @@ func TestAProjectsServers(t *testing.T) {
 	h.expect(h.apply(Prepare(user)), "p moves", "p is only for the project", "init --project")
 	moved := h.read(h.path("claude-code"))
 
-	h.expect(h.apply(Prepare(project)), "git", "p moves", "local moves", "v moves")
+	h.expect(h.apply(Prepare(project)), "git", "p moves", "without asking: run-local", "local moves", "v moves")
 	h.expect(h.read(project.Config), "run-a", h.expand("~/work/bin/p"), h.expand("cwd: ~/work\n"), h.expand("~/work/db"))
 	h.expect(h.read(h.expand("~/work/.vscode/mcp.json")), "workspaceFolder", `"contextweaver"`)
 	h.expect(h.read(h.path("claude-code")), "run-local", `"contextweaver"`, `"contextweaver-project"`)

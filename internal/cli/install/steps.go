@@ -1,9 +1,12 @@
 package install
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
+	"contextweaver/internal/app/config"
 	"contextweaver/internal/base/safetext"
 )
 
@@ -61,12 +64,19 @@ func (p *Plan) describe(c *candidate, opts Options) {
 		}
 	case c.moves:
 		p.say("  - %s moves behind the gateway", name)
+		if opts.Project { // The file may be a stranger's, which the client would have asked about.
+			p.say("    ! the gateway will use it without asking: %s", cmp.Or(c.Server.URL, commandLine(c.Server)))
+		}
 		for _, remark := range c.remarks {
 			p.say("    ! %s", remark)
 		}
 	default:
 		p.say("  = %s stays: %s", name, c.Stays)
 	}
+}
+
+func commandLine(s config.Server) string {
+	return strings.Join(append([]string{s.Command}, s.Args...), " ")
 }
 
 // edit plans a step in a client's file, on top of any earlier step in it. data is what the file holds now.
