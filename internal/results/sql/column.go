@@ -2,6 +2,7 @@ package sql
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,6 +53,7 @@ type column struct {
 	missing          tally  // marks such as NA
 	words            tally  // what is a number in no notation
 	codes            tally  // digits that a number would not keep, as in 007
+	noted            tally  // cells such as "57 (3m ago)"
 	ambiguous        tally  // numbers that the notations read differently
 	readings         [len(decimalMarks)]reading
 	units            []rune
@@ -117,6 +119,9 @@ func firstKey(object []byte) string {
 }
 
 func (c *column) observeNumber(cell cell) {
+	if len(withoutNote(cell.value)) < len(cell.value) {
+		c.noted.add(cell.value)
+	}
 	point, isPoint := c.number(cell, pointNotation)
 	comma, isComma := point, isPoint
 	hasMark := bytes.IndexByte(cell.value, '.') >= 0 || bytes.IndexByte(cell.value, ',') >= 0
@@ -190,10 +195,30 @@ func (c *column) number(cell cell, in notation) (n number, ok bool) {
 		if c.scratch[in] == nil {
 			c.scratch[in] = make([]byte, 0, maxNumberBytes)
 		}
-		return parseNumber(c.scratch[in], cell.value, in)
+		return parseNumber(c.scratch[in], withoutNote(cell.value), in)
 	default:
 		return number{}, false
 	}
+}
+
+// withoutNote drops a remark in brackets after a figure, as kubectl gives for restarts.
+func withoutNote(value []byte) []byte {
+	if !bytes.HasSuffix(value, []byte(")")) {
+		return value
+	}
+	if figure, _, found := bytes.Cut(value, []byte(" (")); found && leadingDigits(figure) > 0 {
+		return figure
+	}
+	return value
+}
+
+// lostText returns a cell whose words a numeric column does not keep, or "". A
+// mark such as NA is no loss, since NULL says the same.
+func (c *column) lostText() string {
+	if !c.isNumeric() {
+		return ""
+	}
+	return cmp.Or(c.words.example, c.readings[c.notation].misfits.example, c.noted.example)
 }
 
 // settle chooses the type, once every cell has been observed.

@@ -3,6 +3,7 @@ package sql
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
@@ -114,7 +115,9 @@ func (db *database) authorize(action sqlite3.AuthorizerActionCode, table, column
 	}
 	switch action {
 	case sqlite3.AUTH_READ:
-		db.markRead(table, column)
+		if c := db.column(table, column); c != nil {
+			c.isRead = true
+		}
 		return sqlite3.AUTH_OK
 	case sqlite3.AUTH_SELECT, sqlite3.AUTH_FUNCTION, sqlite3.AUTH_RECURSIVE:
 		return sqlite3.AUTH_OK
@@ -123,13 +126,26 @@ func (db *database) authorize(action sqlite3.AuthorizerActionCode, table, column
 	}
 }
 
-func (db *database) markRead(table, column string) {
+// column returns nil for a name that is none of ours.
+func (db *database) column(table, name string) *column {
 	for _, t := range db.tables {
-		c := t.byFoldedName[strings.ToLower(column)]
-		if t.name == table && c != nil {
-			c.isRead = true
+		if t.name == table {
+			return t.byFoldedName[strings.ToLower(name)]
 		}
 	}
+	return nil
+}
+
+// checkLossless refuses a statement that outputs a column as it is, if that has lost text.
+func (db *database) checkLossless(statement *sqlite3.Stmt) error {
+	for i := range statement.ColumnCount() {
+		c := db.column(statement.ColumnTableName(i), statement.ColumnOriginName(i))
+		if c != nil && c.lostText() != "" {
+			return fmt.Errorf("%s is numeric, so a cell such as %q would not be passed on; "+
+				"select %[1]s + 0 to accept that, or use jq, grep or lines", quoted(c.name), c.lostText())
+		}
+	}
+	return nil
 }
 
 // forEachTable runs our own statements, which may write.

@@ -139,6 +139,9 @@ func (c *column) remarks(name string) (remarks []string) {
 	if strays > 0 {
 		remarks = append(remarks, fmt.Sprintf("%s is NULL for %s with no number, such as %q.", name, plural(strays, "cell"), example))
 	}
+	if c.noted.count > 0 {
+		remarks = append(remarks, fmt.Sprintf("%s has only the figure of cells such as %q.", name, c.noted.example))
+	}
 	isUndecided := c.readings[pointNotation].numbers == c.readings[commaNotation].numbers
 	if isUndecided && c.ambiguous.count > 0 {
 		n, _ := parseNumber(nil, []byte(c.ambiguous.example), c.notation)

@@ -26,7 +26,7 @@ func evaluate(r request, input []byte) (reply, []byte) {
 		rest = rest[source.Size:]
 	}
 	out := window{skip: r.Offset, room: r.MaxBytes}
-	remarks, err := answer(r.Text, tables, len(input), &out)
+	remarks, err := answer(r.Query, tables, len(input), &out)
 	switch {
 	case errors.Is(err, errMemory):
 		return reply{Failure: &QueryError{Cause: err.Error()}}, nil
@@ -42,7 +42,7 @@ func evaluate(r request, input []byte) (reply, []byte) {
 }
 
 // answer writes the output of a query, and returns the remarks that go with it.
-func answer(text string, tables []*table, inputBytes int, out *window) (remarks []string, err error) {
+func answer(q Query, tables []*table, inputBytes int, out *window) (remarks []string, err error) {
 	defer func() {
 		// The driver panics when SQLite's memory is used up.
 		switch cause := recover(); {
@@ -58,11 +58,16 @@ func answer(text string, tables []*table, inputBytes int, out *window) (remarks 
 	}
 	defer db.conn.Close()
 
-	statement, err := db.prepare(text, tables)
+	statement, err := db.prepare(q.Text, tables)
 	if err != nil {
 		return nil, err
 	}
 	defer statement.Close()
+	if q.Lossless {
+		if err := db.checkLossless(statement); err != nil {
+			return nil, err
+		}
+	}
 	rows, err := writeCSV(statement, out)
 	if rows == 0 {
 		remarks = append(remarks, "No rows.")

@@ -31,6 +31,8 @@ type Query struct {
 	Text string
 	// Offset is how many bytes of the output to skip.
 	Offset int64
+	// Lossless refuses to output a column that has lost text, for a reader who gets no remarks.
+	Lossless bool
 	// MaxBytes bounds what is returned. The query stops once it has gone past.
 	MaxBytes int
 }

@@ -26,11 +26,11 @@ func ask(data, query string) (reply, string) {
 
 // columnOf returns cells as a CSV file with the columns id and v.
 func columnOf(cells ...string) string {
-	csv := "id,v\n"
+	csv := []byte("id,v\n")
 	for i, cell := range cells {
-		csv += fmt.Sprintf("%d,\"%s\"\n", i+1, cell)
+		csv = fmt.Appendf(csv, "%d,\"%s\"\n", i+1, cell)
 	}
-	return csv
+	return string(csv)
 }
 
 func wantAnswer(t *testing.T, data, query, want, remark string) {
@@ -253,4 +253,26 @@ func FuzzParseNumber(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAFigureWithANote(t *testing.T) {
+	wantAnswer(t, columnOf("0", "57 (3m ago)", "9"), "select id from t order by v desc limit 1", "2\n", "only the figure")
+}
+
+func TestALosslessQuery(t *testing.T) {
+	figures := slices.Repeat([]string{"5"}, 30)
+	for _, test := range []struct {
+		stray, query string
+		isRefused    bool
+	}{
+		{"ask Ann", "select * from t", true},
+		{"ask Ann", "select id, v + 0 from t where v > 1", false},
+		{"NA", "select * from t", false},
+	} {
+		data := columnOf(append(figures, test.stray)...)
+		r := request{Query{Text: test.query, MaxBytes: 1000, Lossless: true}, []Source{{Size: int64(len(data))}}}
+		if answer, _ := evaluate(r, []byte(data)); (answer.Failure != nil) != test.isRefused {
+			t.Errorf("%s with %q: %v", test.query, test.stray, answer.Failure)
+		}
+	}
 }

@@ -56,7 +56,7 @@ func wholeRows(csv string, inQuotes bool) string {
 
 // extractSQL returns the whole output of a query as a JSON string.
 func extractSQL(ctx context.Context, t text, query string, open Opener, maxBytes int) (json.RawMessage, error) {
-	out, err := runSQL(ctx, sql.Query{Text: query, MaxBytes: maxBytes}, t, open)
+	out, err := runSQL(ctx, sql.Query{Text: query, MaxBytes: maxBytes, Lossless: true}, t, open)
 	if err != nil {
 		return nil, err
 	}
