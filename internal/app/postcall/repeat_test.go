@@ -59,7 +59,8 @@ func TestOnlyTheSameCallOfTheSamePrincipalIsARepeat(t *testing.T) {
 func TestARepeatIsComparedWithTheLastResultWithinTheBudget(t *testing.T) {
 	p := newPipeline(t)
 	log := testbed.LogWithOneFailure(3000)
-	last := answer(t, p, poll(), log[:strings.Index(log, "message 500 ")])
+	earlier, _, _ := strings.Cut(log, "message 500 ")
+	last := answer(t, p, poll(), earlier)
 	for _, budget := range []int{100, 300, 700} {
 		call := poll()
 		call.MaxTokens = budget

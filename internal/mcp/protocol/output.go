@@ -75,15 +75,15 @@ func lastObject(line []byte) []byte {
 		return nil
 	}
 	depth, inString := 0, false
-	for i := len(line) - 1; i >= 0; i-- {
+	for i, c := range slices.Backward(line) {
 		switch {
-		case line[i] == '"':
+		case c == '"':
 			// Only a quote inside a string can be escaped, and the one that opens it is never behind a backslash.
 			inString = !inString || bytes.HasSuffix(line[:i], []byte(`\`))
 		case inString:
-		case line[i] == '}':
+		case c == '}':
 			depth++
-		case line[i] == '{':
+		case c == '{':
 			depth--
 			if depth == 0 {
 				return line[i:]

@@ -75,8 +75,9 @@ func (it *item) copyTo(old *item) *item {
 	if old == nil {
 		old = new(item)
 	}
-	fields, cells := append(old.Fields[:0], it.Fields...), append(old.cells[:0], it.cells...)
+	fields, cells := old.Fields[:0], old.cells[:0]
 	*old = *it
+	fields, cells = append(fields, it.Fields...), append(cells, it.cells...)
 	old.Fields, old.cells = fields, cells
 	return old
 }
@@ -99,7 +100,8 @@ func newSurvey(data []byte, doc records.Document, q *query, keptMatches int) *su
 
 func (s *survey) observe(r *records.Record) {
 	it, last := &s.recent[s.count%2], &s.recent[(s.count+1)%2]
-	fields, cells := append(it.Fields[:0], r.Fields...), it.cells[:0]
+	fields, cells := it.Fields[:0], it.cells[:0]
+	fields = append(fields, r.Fields...)
 	*it = item{} // It is filled in place, which a literal would not be.
 	it.Record, it.ordinal, it.set = *r, s.count, s.setOf(r, last.set)
 	it.Fields, it.cells = fields, cells

@@ -54,7 +54,7 @@ func readHeader(code []byte, d dialect) header {
 		case c == '~':
 			rest = rest[1:]
 		case c == '<', c == '[', c == '(' && isAttribute(name):
-			rest, _ = skipGroup(rest)
+			rest = skipGroup(rest)
 		case c == '.', hasPrefix(rest, "::"):
 			if string(name) != "prototype" {
 				owner = name
@@ -148,7 +148,7 @@ func goFunction(text []byte) header {
 	if !hasPrefix(text, "(") {
 		return named(Function, text)
 	}
-	rest, _ := skipGroup(text)
+	rest := skipGroup(text)
 	h := named(Function, rest)
 	if !hasPrefix(h.rest, "(") || string(h.name) == "func" { // It is a literal, and that was its result.
 		return header{}
@@ -161,7 +161,7 @@ func goFunction(text []byte) header {
 // implementation reads what follows Rust's "impl", and names it for its type.
 func implementation(text []byte) header {
 	if hasPrefix(text, "<") {
-		text, _ = skipGroup(text)
+		text = skipGroup(text)
 	}
 	if _, target, found := bytes.Cut(text, []byte(" for ")); found {
 		text = target
@@ -195,10 +195,10 @@ func assignment(name, owner, rest []byte, isVariable bool) header {
 	value = bytes.TrimPrefix(value, []byte("async "))
 	word, after := cutWord(value)
 	if hasPrefix(value, "<") {
-		value, _ = skipGroup(value)
+		value = skipGroup(value)
 	}
 	if hasPrefix(value, "(") {
-		after, _ = skipGroup(value)
+		after = skipGroup(value)
 	}
 	after = skipSpace(after)
 	isArrow := hasPrefix(after, "=>") || (hasPrefix(after, ":") && contains(after, "=>"))
@@ -225,15 +225,15 @@ func cutDecorators(code []byte) []byte {
 		case code[0] == '@':
 			code = skipSpace(named(Value, code[1:]).rest)
 			if hasPrefix(code, "(") {
-				code, _ = skipGroup(code)
+				code = skipGroup(code)
 			}
 			if len(code) > 0 && oneOf(code[0], ".[") {
 				return nil
 			}
 		case hasPrefix(code, "#["):
-			code, _ = skipGroup(code[1:])
+			code = skipGroup(code[1:])
 		case hasPrefix(code, "template<"), hasPrefix(code, "template <"):
-			code, _ = skipGroup(code[bytes.IndexByte(code, '<'):])
+			code = skipGroup(code[bytes.IndexByte(code, '<'):])
 		default:
 			return code
 		}

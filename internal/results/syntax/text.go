@@ -50,8 +50,9 @@ func trimEnd(text []byte) []byte {
 	return text
 }
 
-// skipGroup returns what follows the bracket that text starts with and its match.
-func skipGroup(text []byte) (rest []byte, isClosed bool) {
+// skipGroup returns what follows the bracket that text starts with and its match,
+// or nil if there is no match.
+func skipGroup(text []byte) []byte {
 	opener := text[0]
 	closer := ")]>"[strings.IndexByte("([<", opener)]
 	depth, inString := 0, false
@@ -67,8 +68,8 @@ func skipGroup(text []byte) (rest []byte, isClosed bool) {
 			depth--
 		}
 		if depth == 0 {
-			return skipSpace(text[i+1:]), true
+			return skipSpace(text[i+1:])
 		}
 	}
-	return nil, false
+	return nil
 }

@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -27,10 +28,7 @@ func TestSQLContinuesAtRowEnds(t *testing.T) {
 	text := salesOf("CSV", 5000)
 	a := newStore(t)(t, text)
 	sel := Selector{SQL: "select id, ref from t", MaxTokens: 130}
-	want := ""
-	for line := range strings.Lines(text) {
-		want += strings.Join(strings.Split(line, ",")[:2], ",") + "\n"
-	}
+	want := regexp.MustCompile(`(?m)^([^,]*,[^,]*),.*$`).ReplaceAllString(text, "$1")
 	page, next := render(t, a, sel)
 	if next == nil || !strings.HasSuffix(page.Data, "\n") {
 		t.Errorf("the first page is not cut after a row: %+v", page)

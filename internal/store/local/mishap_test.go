@@ -75,7 +75,7 @@ func TestAManifestCutAnywhereCostsNoTable(t *testing.T) {
 		path := manifestPath(dataDir(state))
 		tables := filesOf(t, state, "*.sst")
 		kv := openKV(t, state)
-		for size := len(used(t, path)) - 1; size >= 0; size-- {
+		for size := range slices.Backward(used(t, path)) {
 			check(t, os.Truncate(path, int64(size)))
 			if _, err := kv.Get(t.Context(), "key001"); !errors.Is(err, store.ErrDamaged) {
 				t.Fatalf("cut to %d bytes: got %v", size, err)
