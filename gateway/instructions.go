@@ -55,7 +55,8 @@ func (r *request) serverInstructions(serverID string) string {
 		if line = strings.TrimRight(line, " \t\n"); line == "" {
 			continue
 		}
-		if lines++; lines > maxInstructionLines {
+		lines++
+		if lines > maxInstructionLines {
 			return quoted + cutNote
 		}
 		quoted += "\n> " + line

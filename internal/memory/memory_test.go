@@ -253,7 +253,8 @@ func TestNotesComeBeforeFactsOnEveryPage(t *testing.T) {
 					kinds.WriteByte(m.Text[0])
 					seen[m.ID] = true
 				}
-				if q.Cursor = next; next == "" {
+				q.Cursor = next
+				if next == "" {
 					break
 				}
 			}

@@ -152,7 +152,7 @@ func TestMistakes(t *testing.T) {
 		{"yaml", "store: {url:postgres://u:hunter2@h}", 1, `"url"`},
 		{"yaml", "store:\n  url: ${NOT_SET}", 2, "NOT_SET, which is not set"},
 		{"yaml", "\npolicies:\n- {decision: block}", 3, "needs a name"},
-		{"yaml", "embeddings: {api_key: hunter2}", 1, "needs a url"},
+		{"yaml", "embeddings: {api_key: hunter2}", 1, "or a url"},
 		{"yaml", "- a", 1, "the config must be a map"},
 		{"yaml", "mode: gateway\n---\nmode: transparent", 2, "second YAML document"},
 		{"yaml", server + "    env:\n      P: *hunter2\nmode: gateway\n", 5, "needs quotes"},

@@ -40,7 +40,8 @@ func TestAModernAgentIsAskedToVisitWhatAServerRequires(t *testing.T) {
 		f := newFixture()
 		calls := 0
 		f.opts.Handle = func(context.Context, string, json.RawMessage) (json.RawMessage, error) {
-			if calls++; calls > 1 {
+			calls++
+			if calls > 1 {
 				return content.Text("signed in"), nil
 			}
 			const data = `{"elicitations":[{"mode":"url","url":"https://example.com/in","elicitationId":"e"}]}`

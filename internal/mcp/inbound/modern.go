@@ -42,12 +42,15 @@ func withModernFields(method string, result json.RawMessage) json.RawMessage {
 	}
 	isList := strings.HasSuffix(method, "/list")
 	isFinishedRead := method == protocol.ReadResource && string(resultType) == `"complete"`
-	if isList || isFinishedRead {
-		object = object.String("cacheScope", "private")
+	switch {
+	case isList || isFinishedRead:
 		if ttl == nil {
 			ttl = []byte("0")
 		}
+		object = object.Raw("ttlMs", ttl).String("cacheScope", "private")
+	case method == protocol.GetTask || string(resultType) == `"task"`: // It is then the task's lifetime.
+		object = object.Raw("ttlMs", ttl)
 	}
-	return object.Raw("ttlMs", ttl).Raw("resultType", resultType).
+	return object.Raw("resultType", resultType).
 		Raw("_meta", rawjson.Set(meta, mcp.MetaKeyServerInfo, protocol.Self())).Bytes()
 }

@@ -11,6 +11,7 @@ import (
 )
 
 const (
+	maxTies     = 3       // on the shortlist
 	maxAsked    = 16      // words of the question
 	maxWords    = 20_000  // distinct ones of the payload; further ones mean nothing
 	maxPassages = 100_000 // distinct ones
@@ -126,7 +127,15 @@ func (s *scorer) best(n int) []scored {
 		}
 	}
 	slices.SortFunc(all, func(a, b scored) int { return cmp.Or(cmp.Compare(b.score, a.score), a.serial-b.serial) })
-	return all[:min(n, len(all))]
+	// Passages that score the same do so for the same words, and must not fill the list.
+	var best []scored
+	for _, p := range all {
+		isRepeat := len(best) >= maxTies && best[len(best)-maxTies].score == p.score
+		if !isRepeat && len(best) < n {
+			best = append(best, p)
+		}
+	}
+	return best
 }
 
 // nearestPart returns the value of a row that holds the best word, or the piece of a text.

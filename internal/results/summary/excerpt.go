@@ -117,8 +117,8 @@ func (s *survey) segments(text []byte, limit int) []segment {
 			seg.score = weights.hasQuantity*seg.score + 1
 		}
 	}
-	s.markNear(segments, text)
 	spill(segments)
+	s.markNear(segments, text)
 	return segments
 }
 

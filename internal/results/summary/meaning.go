@@ -3,6 +3,7 @@ package summary
 import (
 	"bytes"
 	"context"
+	"math"
 	"slices"
 
 	"contextweaver/internal/results/nearest"
@@ -29,8 +30,9 @@ func (s *survey) nearest(a answer, find Finder) (items []*item) {
 		return nil
 	}
 	matches := find()
-	// Where meaning and words agree on the best, it needs the room more than rivals do.
-	if len(matches) > 0 && len(a.groups) > 0 && a.groups[0].findings[0].ordinal == matches[0].Ordinal {
+	// Where meaning and words agree on one record, it needs the room more than rivals do.
+	hasSoleBest := len(a.groups) > 0 && a.groups[0].total == 1
+	if hasSoleBest && len(matches) > 0 && a.groups[0].findings[0].ordinal == matches[0].Ordinal {
 		return nil
 	}
 	for _, m := range matches {
@@ -56,9 +58,19 @@ func (s *survey) itemOf(m nearest.Match) *item {
 	return it
 }
 
+// writeNearest gives the nearest record twice the room of the others, since it is most often the answer.
 func (p *page) writeNearest() {
+	const title = "Near in meaning (may not answer):"
 	near := p.unshown(p.near)
-	p.addList(p.titled("Near in meaning (may not answer):"), near[:min(len(near), maxNear)], nearTokens)
+	near = near[:min(len(near), maxNear)]
+	if len(near) == 0 {
+		return
+	}
+	others := p.room * (len(near) - 1) / (len(near) + 1)
+	p.room -= others
+	p.addList(p.titled(title), near[:1], nearTokens)
+	p.room += others
+	p.addList(p.titled(title), near[1:], nearTokens)
 }
 
 // markNear raises the segments of a text that lie in a passage near the intent.
@@ -70,10 +82,12 @@ func (s *survey) markNear(segments []segment, text []byte) {
 		}
 		for i := range segments {
 			seg := &segments[i]
-			isNear := seg.end > start && seg.start < start+len(passage)
 			// The start says what a text is, and often where it is from.
 			isHead := i == 0 || (i == 1 && hasLocation(text[seg.start:seg.end]))
-			if isNear || isHead {
+			switch {
+			case isHead:
+				seg.score = math.Inf(1)
+			case seg.end > start && seg.start < start+len(passage):
 				seg.score += weights.nearPassage
 			}
 		}

@@ -47,7 +47,7 @@ var sections = []section{
 	{write: (*page).writeFirstRows, place: rankPlace, share: 50, answeredShare: 40, isFixed: true},
 	{write: (*page).writeExtremes, place: rankPlace, share: 40, answeredShare: 40, isFixed: true},
 	{write: (*page).writeBestMatches, place: matchPlace, answeredShare: 50},
-	{write: (*page).writeNearest, place: nearPlace, share: 40, answeredShare: 35},
+	{write: (*page).writeNearest, place: nearPlace, share: 50, answeredShare: 45},
 	{write: (*page).writeAlerts, place: alertPlace, share: 50, answeredShare: 20},
 	{write: (*page).writeOutput, place: notablePlace, share: 85, answeredShare: 30},
 	{write: (*page).writeOddRows, place: notablePlace, share: 40, answeredShare: 12, isFixed: true},

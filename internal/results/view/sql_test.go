@@ -28,7 +28,7 @@ func TestSQLContinuesAtRowEnds(t *testing.T) {
 	text := salesOf("CSV", 5000)
 	a := newStore(t)(t, text)
 	sel := Selector{SQL: "select id, ref from t", MaxTokens: 130}
-	want := regexp.MustCompile(`(?m)^([^,]*,[^,]*),.*$`).ReplaceAllString(text, "$1")
+	want := regexp.MustCompile(`(?m)^(\w+,[\w-]+),.*\n?`).ReplaceAllString(text, "$1\n")
 	page, next := render(t, a, sel)
 	if next == nil || !strings.HasSuffix(page.Data, "\n") {
 		t.Errorf("the first page is not cut after a row: %+v", page)

@@ -232,11 +232,11 @@ func TestAnOutageIsNotBlamedOnTheSelector(t *testing.T) {
 }
 
 func TestSearchByMeaning(t *testing.T) {
-	notes := strings.Repeat("The budget for travel was approved.\n\nWe hired a designer.\n\n", 20) + "A burst pipe has soaked the carpet.\n"
+	notes := "# Minutes\n\n" + strings.Repeat("The budget for travel was approved.\n\nWe hired a designer.\n\n", 20) + "A burst pipe has soaked the carpet.\n"
 	model := embedding.NewLocal(testbed.Model(t))
 	page, err := Render(t.Context(), newStore(t)(t, notes), Selector{Search: "water damage"}, nil, model)
 	storetest.Must(t, err)
-	if first, _, _ := strings.Cut(page.Data, "\n"); first != "Near in meaning, line 81: A burst pipe has soaked the carpet." {
+	if first, _, _ := strings.Cut(page.Data, "\n"); first != "Near in meaning, line 83: Minutes: A burst pipe has soaked the carpet." {
 		t.Errorf("got %+v", page)
 	}
 }
