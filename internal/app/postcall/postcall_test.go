@@ -96,7 +96,7 @@ func TestAStepCanWithholdAResult(t *testing.T) {
 
 func TestAPanicWhileStoringCostsOnlyTheHandle(t *testing.T) {
 	p := newPipeline(t)
-	p.services = &services.Services{Events: p.services.Events, Embeddings: p.services.Embeddings} // Put panics on the nil Artifacts
+	p.services = &services.Services{Events: p.services.Events, Embeddings: p.services.Embeddings, Memories: p.services.Memories} // Put panics on the nil Artifacts
 	reply, _ := finish(t, p)
 	hasBoth := strings.Contains(reply.Text(), "bad login") &&
 		strings.Contains(reply.Text(), "INTERNAL_ERROR: the tool ran")
