@@ -57,7 +57,7 @@ func manual(size int) string {
 	var text strings.Builder
 	text.WriteString("# Manual\n\n## Troubleshooting\n\nTurn it off and on again.\n")
 	for n := 0; text.Len() < size; n++ {
-		fmt.Fprintf(&text, "\n## Step %d\n\n%s", n, strings.Repeat("Check the valve, and write down the pressure that it shows.\n", 20))
+		fmt.Fprintf(&text, "\n## Step %d\n\n%s\n", n, strings.Repeat("Check the valve, and write down the pressure that it shows. ", 20))
 	}
 	return text.String()
 }

@@ -16,13 +16,14 @@ func serveAndExit[Request, Reply any](job Job[Request, Reply]) {
 	runtime.GOMAXPROCS(2) // one for the work, one for the watchdogs
 	memory := newMemoryGuard()
 	// The parent kills us sooner, unless it is suspended.
-	clock := time.AfterFunc(2*job.firstTimeLimit(), func() { die(job.Wording.outOfTime().Error()) })
+	clock := time.AfterFunc(2*job.firstTimeLimit(0), func() { die(job.Wording.outOfTime(timeLimit).Error()) })
 
 	stdin := bufio.NewReader(os.Stdin)
 	request, input, err := readRequest[Request](stdin)
 	if err != nil {
 		die(fmt.Sprintf("%s is set, but stdin holds no request: %v", jobVariable, err))
 	}
+	clock.Reset(2 * job.firstTimeLimit(len(input)))
 	go func() {
 		_, _ = stdin.ReadByte() // Nothing follows the input, so this returns when the pipe closes.
 		die("the parent is gone")

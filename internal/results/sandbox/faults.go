@@ -3,6 +3,7 @@ package sandbox
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"contextweaver/internal/base/safetext"
 )
@@ -22,8 +23,8 @@ func (w Wording) busy() Fault {
 	return faultf("too many %s are running; try again shortly", w.Plural)
 }
 
-func (w Wording) outOfTime() Fault {
-	return faultf("the %s was stopped at the time limit of 5 s; %s", w.Noun, w.Advice)
+func (w Wording) outOfTime(limit time.Duration) Fault {
+	return faultf("the %s was stopped at the time limit of %.0f s; %s", w.Noun, limit.Seconds(), w.Advice)
 }
 
 func (w Wording) outOfMemory() Fault {

@@ -17,7 +17,7 @@ import (
 func (r *Runner[Request, Reply]) runLimited(ctx context.Context, request Request, input []byte) (Result[Reply], error) {
 	limited, stop := context.WithCancel(ctx)
 	defer stop()
-	clock := time.AfterFunc(r.job.firstTimeLimit(), stop)
+	clock := time.AfterFunc(r.job.firstTimeLimit(len(input)), stop)
 	defer clock.Stop()
 	stdout := &childOutput{isPreparing: r.job.Prepare != nil, onPrepared: func() { clock.Reset(timeLimit) }}
 
@@ -33,18 +33,21 @@ func (r *Runner[Request, Reply]) runLimited(ctx context.Context, request Request
 		err = context.Cause(ctx)
 	case isAtLimit && stdout.isPreparing:
 		err = wording.cannotPrepare(isOutOfTime)
+	case isOutOfTime && r.job.Prepare == nil:
+		err = wording.outOfTime(r.job.firstTimeLimit(len(input)))
 	case isOutOfTime:
-		err = wording.outOfTime()
+		err = wording.outOfTime(timeLimit)
 	}
 	return result, err
 }
 
-// firstTimeLimit is the limit of what a child does first.
-func (j Job[Request, Reply]) firstTimeLimit() time.Duration {
+// firstTimeLimit is the limit of what a child does first. Work that has no
+// Prepare reads its own input, and gets more time for a large one.
+func (j Job[Request, Reply]) firstTimeLimit(inputBytes int) time.Duration {
 	if j.Prepare != nil {
 		return prepareTime
 	}
-	return timeLimit
+	return timeLimit + time.Duration(inputBytes/bytesPerSecond)*time.Second
 }
 
 // runChild starts a child, gives it the request and waits for its end. The end

@@ -30,6 +30,8 @@ const (
 	// Users are promised 5 s and 512 MB. These leave room to notice and stop.
 	timeLimit   = 4800 * time.Millisecond
 	memoryLimit = 440 << 20
+	// bytesPerSecond is how slowly a job may read its input.
+	bytesPerSecond = 5 << 20
 )
 
 var (

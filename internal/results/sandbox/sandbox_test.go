@@ -177,3 +177,9 @@ func TestANameIsRegisteredOnce(t *testing.T) {
 	}()
 	Register(Job[int, int]{Name: "repeat", Work: repeat})
 }
+
+func TestALargeInputGetsMoreTime(t *testing.T) {
+	if got := (Job[int, int]{}).firstTimeLimit(100 << 20); got != timeLimit+20*time.Second {
+		t.Errorf("got %v", got)
+	}
+}
