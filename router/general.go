@@ -50,14 +50,14 @@ var generalTools = []generalTool{
 
 // generalJobs returns the jobs that a tool can do by being of a general kind.
 func generalJobs(tool *catalog.Tool, params []argschema.Param) string {
-	var jobs string
+	var jobs []string
 	for _, kind := range generalTools {
 		isInput := func(param argschema.Param) bool { return hasWord(kind.inputs, param.Name) }
 		if slices.ContainsFunc(params, isInput) && kind.describes(tool) {
-			jobs += kind.jobs + " "
+			jobs = append(jobs, kind.jobs)
 		}
 	}
-	return jobs
+	return strings.Join(jobs, " ")
 }
 
 // describes reads only the first sentence, since a later one may say "without a shell".

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -11,6 +12,7 @@ import (
 
 	"contextweaver/internal/app/config"
 	"contextweaver/internal/cli/install"
+	"contextweaver/internal/search/embedding"
 	"contextweaver/internal/search/embedding/hub"
 )
 
@@ -67,9 +69,8 @@ func (a *app) printModels() error {
 // offerModel asks whether to use the default model or, if it may not ask, says how to.
 func offerModel(ctx context.Context, configFile string, mayAsk bool) error {
 	const offer = "A model of 90 MB, run inside the gateway, also finds tools and answers that use other words."
-	cfg, err := config.Load(configFile)
-	if err != nil || len(cfg.Embeddings) > 0 {
-		return err
+	if len(modelsOf(configFile)) > 0 {
+		return nil
 	}
 	if mayAsk && confirm(offer+" Download it?") == nil {
 		return useModel(ctx, configFile)
@@ -79,10 +80,13 @@ func offerModel(ctx context.Context, configFile string, mayAsk bool) error {
 
 // useModel installs the model that a config runs, or else the default, which the config then gets.
 func useModel(ctx context.Context, configFile string) error {
-	if cfg, err := config.Load(configFile); err == nil && len(cfg.Embeddings) > 0 {
-		name := cfg.Embeddings[0].Local
-		if name == "" {
+	if models := modelsOf(configFile); len(models) > 0 {
+		name := models[0].Local
+		switch {
+		case name == "":
 			return usagef("%s has an embeddings.url; remove it to use a local model instead", configFile)
+		case filepath.IsAbs(name):
+			return hub.Verify(name)
 		}
 		return hub.Install(ctx, name, os.Stderr)
 	}
@@ -93,4 +97,13 @@ func useModel(ctx context.Context, configFile string) error {
 		return err
 	}
 	return show(os.Stdout, configFile+" now uses the model; restart the clients.")
+}
+
+// modelsOf returns none for a config that does not load here, as when only a client sets its variables.
+func modelsOf(configFile string) []embedding.Endpoint {
+	cfg, err := config.Load(configFile)
+	if err != nil {
+		return nil
+	}
+	return cfg.Embeddings
 }

@@ -41,10 +41,10 @@ func (o *Observation) size() int {
 }
 
 func (b *backlog) add(o Observation) {
-	o.Args, o.Payload = bytes.Clone(o.Args), bytes.Clone(o.Payload)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.bytes+o.size() <= maxBacklogBytes {
+		o.Args, o.Payload = bytes.Clone(o.Args), bytes.Clone(o.Payload)
 		b.calls = append(b.calls, o)
 		b.bytes += o.size()
 	}

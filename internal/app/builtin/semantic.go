@@ -132,8 +132,11 @@ func (s *Services) searchByEmbedding(ctx context.Context, who *identity.Principa
 	}
 	if probe := s.Meanings.Passages(ctx, who.Tenant).ProbeVector(a.Embedding); probe != nil {
 		reply := rankByProbe(ctx, probe, candidates, a.Limit, scoredEpisode)
-		if errors.Is(probe.Err(), embedding.ErrForeignVector) {
+		switch err := probe.Err(); {
+		case errors.Is(err, embedding.ErrForeignVector):
 			return nil, errForeignVector(a.Embedding)
+		case err != nil: // There are no words to fall back on.
+			return nil, providerFault(err)
 		}
 		return reply, nil
 	}

@@ -91,6 +91,26 @@ func (p *passage) plainText() string {
 	return string(records.FirstPiece([]byte(strings.Join(words, " ")), plainBytes))
 }
 
+// terms yields the runs of a text, but the words of one beyond ASCII, which in a
+// script without spaces is a whole sentence.
+func terms(text []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for run, isASCII := range runs(text) {
+			if isASCII {
+				if !yield(run) {
+					return
+				}
+				continue
+			}
+			for word := range lexical.Words(run) {
+				if !yield(word) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // runs yields the stretches of text that may be language, and whether each is
 // all ASCII. One of those that holds a digit is a number or an id.
 func runs(text []byte) iter.Seq2[[]byte, bool] {

@@ -47,7 +47,7 @@ func newScorer(model embedding.WordModel, question string) (*scorer, error) {
 	if err := model.Load(); err != nil {
 		return nil, err
 	}
-	for text := range runs([]byte(question)) {
+	for text := range terms([]byte(question)) {
 		s.asked = append(s.asked, s.vectors(text)...)
 	}
 	s.asked = s.asked[:min(len(s.asked), maxAsked)]
@@ -70,7 +70,7 @@ func (s *scorer) add(p *passage) bool {
 	s.inPassage = s.inPassage[:0]
 	var hash uint64
 	for _, part := range p.parts {
-		for text := range runs(part) {
+		for text := range terms(part) {
 			if r := s.runOf(text); r != nil {
 				s.inPassage = append(s.inPassage, r)
 				hash = hash*31 + r.hash
@@ -142,7 +142,7 @@ func (s *scorer) best(n int) []scored {
 func (s *scorer) nearestPart(p *passage) []byte {
 	nearest, best := p.parts[1], float32(0)
 	for _, part := range p.parts[1:] {
-		for text := range runs(part) {
+		for text := range terms(part) {
 			r := s.runOf(text)
 			for i := 0; r != nil && i < len(s.scales); i++ {
 				if z := s.scales[i].z(r.nearness[i]); z > best {

@@ -36,14 +36,18 @@ func Search(data []byte, doc records.Document, query string, find Finder) *Resul
 		r.listed = append(r.listed, listed{item: e.row, label: e.label + ", "})
 	}
 	near := s.nearest(a, find)
+	isNear := map[int]bool{}
 	for _, it := range near[:min(len(near), maxNear)] {
 		if !a.leadsWith(it) {
+			isNear[it.ordinal] = true
 			r.listed = append(r.listed, listed{item: it, label: "Near in meaning, "})
 		}
 	}
 	for _, g := range append(a.groups, a.weaker) {
 		for _, f := range g.findings {
-			r.listed = append(r.listed, listed{item: f.item, group: &g})
+			if !isNear[f.ordinal] {
+				r.listed = append(r.listed, listed{item: f.item, group: &g})
+			}
 		}
 		if len(g.findings) < g.total {
 			break // What follows would hide that the list of these is cut.

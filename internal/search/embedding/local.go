@@ -3,7 +3,7 @@ package embedding
 import (
 	"context"
 	"fmt"
-	"slices"
+	"runtime"
 	"sync"
 
 	"contextweaver/internal/search/embedding/bert"
@@ -47,9 +47,11 @@ func (l *Local) Load() error {
 	}
 	model, err := bert.Load(dir)
 	if err != nil {
-		return fmt.Errorf("%w; run `contextweaver model install` to mend the model", err)
+		return fmt.Errorf("%w; mend it with `contextweaver model install NAME`, or name another", err)
 	}
 	l.id, l.model, l.centre = id, model, centreOf(model)
+	// A request may outlast its gateway's Close, so only the collector knows when to unmap.
+	runtime.AddCleanup(l, func(model *bert.Model) { _ = model.Close() }, model)
 	return nil
 }
 
@@ -71,15 +73,17 @@ func (l *Local) Embed(ctx context.Context, texts []string) ([][]float32, error) 
 	if err := l.Load(); err != nil {
 		return nil, err
 	}
+	defer runtime.KeepAlive(l)
 	return l.model.Embed(ctx, texts)
 }
 
 // WordVectors implements [WordModel].
 func (l *Local) WordVectors(word string) (vectors [][]float32) {
+	defer runtime.KeepAlive(l)
 	for _, token := range l.model.Tokens(word) {
-		vector := slices.Clone(l.model.TokenVector(token))
-		for i, x := range l.centre {
-			vector[i] -= x
+		vector := l.model.TokenVector(token)
+		for i := range min(len(vector), len(l.centre)) {
+			vector[i] -= l.centre[i]
 		}
 		if normalize(vector) {
 			vectors = append(vectors, vector)

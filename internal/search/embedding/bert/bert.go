@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/edsrzf/mmap-go"
@@ -72,8 +73,8 @@ func load(dir string) (*Model, error) {
 	return m, nil
 }
 
-// Close unmaps the weights. Neither the model nor a result of TokenVector may
-// be in use then or afterwards. A model that lasts as long as the process needs no Close.
+// Close unmaps the weights. The model may not be in use then or afterwards.
+// A model that lasts as long as the process needs no Close.
 func (m *Model) Close() error { return m.weights.Unmap() }
 
 // Tokens returns the tokens of a word or a text, with no special ones around them.
@@ -82,10 +83,15 @@ func (m *Model) Tokens(word string) []int32 { return m.tokenizer.Tokens(m.prepar
 // VocabularySize returns a number that every token is below.
 func (m *Model) VocabularySize() int { return m.encoder.Vocabulary }
 
-// TokenVector returns a token's row of the input embedding table. It must not be written to.
-func (m *Model) TokenVector(id int32) []float32 {
+// TokenVector returns a copy of a token's row of the input embedding table, or
+// nil if the weights can no longer be read.
+func (m *Model) TokenVector(id int32) (vector []float32) {
 	width := m.encoder.Width
-	return m.encoder.words[int(id)*width:][:width:width]
+	_ = readingWeights(func() error { // Embed reports the fault.
+		vector = slices.Clone(m.encoder.words[int(id)*width:][:width])
+		return nil
+	})
+	return vector
 }
 
 func (m *Model) prepare(text string) string {
@@ -147,7 +153,7 @@ func countTokens(texts [][]int32) int {
 	return count
 }
 
-func (m *Model) embedBatch(ctx context.Context, vectors [][]float32, texts [][]int32) (err error) {
+func (m *Model) embedBatch(ctx context.Context, vectors [][]float32, texts [][]int32) error {
 	var w *workspace
 	select {
 	case w = <-m.workspaces:
@@ -155,8 +161,12 @@ func (m *Model) embedBatch(ctx context.Context, vectors [][]float32, texts [][]i
 		return ctx.Err()
 	}
 	defer func() { m.workspaces <- w }()
+	return readingWeights(func() error { return m.encoder.encode(ctx, w, vectors, texts) })
+}
 
-	// Reading a mapped file faults if someone has cut it short since, or its disk is gone.
+// readingWeights makes an error of the fault that comes of reading a mapped file
+// that someone has cut short since, or whose disk is gone.
+func readingWeights(read func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		switch cause := recover().(type) {
@@ -167,5 +177,5 @@ func (m *Model) embedBatch(ctx context.Context, vectors [][]float32, texts [][]i
 			panic(cause)
 		}
 	}()
-	return m.encoder.encode(ctx, w, vectors, texts)
+	return read()
 }

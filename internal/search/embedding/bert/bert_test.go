@@ -97,6 +97,9 @@ func TestACutFileIsAnError(t *testing.T) {
 	if _, err := m.Embed(t.Context(), []string{"a"}); err == nil {
 		t.Error("a model that was cut while in use gave a vector")
 	}
+	if m.TokenVector(2000) != nil {
+		t.Error("a model that was cut while in use gave a token's vector")
+	}
 }
 
 func FuzzTokens(f *testing.F) {

@@ -18,7 +18,7 @@ import (
 	"contextweaver/internal/search/embedding/bert"
 )
 
-// The default model is pinned, so that neither a mirror nor a later upload can change it.
+// The default model is pinned to a revision against later uploads, and its weights to a hash against mirrors.
 const (
 	defaultRevision    = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 	defaultWeightsHash = "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db"
