@@ -1,4 +1,4 @@
-"""Writes reference.json: the tokens and vectors that sentence-transformers gives.
+"""Writes reference.json: tokens and vectors from sentence-transformers.
 
 Run it in this folder, with that package installed.
 """
