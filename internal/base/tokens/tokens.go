@@ -2,30 +2,14 @@
 // which loads a tokenizer on first use, or cheaply with [Estimate].
 package tokens
 
-import (
-	"sort"
-	"sync"
-	"unicode"
-
-	"github.com/pkoukk/tiktoken-go"
-	loader "github.com/pkoukk/tiktoken-go-loader"
-)
+import "sort"
 
 // chunkBytes bounds what the tokenizer sees at once, since its time grows with
 // the square of an unbroken run.
 const chunkBytes = 1024
 
-var encoding = sync.OnceValue(func() *tiktoken.Tiktoken {
-	tiktoken.SetBpeLoader(loader.NewOfflineLoader())
-	enc, err := tiktoken.GetEncoding(tiktoken.MODEL_CL100K_BASE)
-	if err != nil {
-		panic("tokens: the embedded vocabulary is damaged: " + err.Error())
-	}
-	return enc
-})
-
-// Preload begins to load the tokenizer, which takes over 100 ms, for a caller that has other work first.
-func Preload() { go encoding() }
+// Preload begins to load the vocabulary, which takes about 10 ms, for a caller that has other work first.
+func Preload() { go cl100k() }
 
 // Count returns the number of tokens in s. Special tokens count as ordinary
 // text. It is exact, except that a run of over 1 KB in which no word or number
@@ -73,10 +57,6 @@ func fit(chunk string, budget int) int {
 	return cuts[best]
 }
 
-func countChunk(chunk string) int {
-	return len(encoding().EncodeOrdinary(chunk))
-}
-
 // chunkEnd returns where the first chunk of s ends: if possible at the end of a
 // word or a number, which no token crosses.
 func chunkEnd(s string) int {
@@ -89,9 +69,7 @@ func chunkEnd(s string) int {
 		if i > chunkBytes {
 			break
 		}
-		wordEnds := unicode.IsLetter(prev) && !unicode.IsLetter(r)
-		numberEnds := unicode.IsNumber(prev) && !unicode.IsNumber(r)
-		if wordEnds || numberEnds {
+		if endsWord(prev, r) {
 			boundary = i
 		}
 		prev, lastRune = r, i

@@ -30,7 +30,7 @@ func TestCountEqualsTheUnchunkedTokenizer(t *testing.T) {
 		t.Errorf("Count(hello world) = %d, want 2", got)
 	}
 	for name, s := range samples() {
-		if got, want := Count(s), countChunk(s); got != want {
+		if got, want := Count(s), referenceCount(t, s); got != want {
 			t.Errorf("%s: Count = %d, want %d", name, got, want)
 		}
 	}
