@@ -70,10 +70,11 @@ conformance:
 lint:
 	go vet ./...
 	golangci-lint run ./...
-	shellcheck .ci/* $(CLIENTS_DIR)/offline
+	shellcheck .ci/* $(CLIENTS_DIR)/offline internal/cli/hook/prefix.sh
 	flake8 $(PYTHON_DIRS)
 	mypy --strict --ignore-missing-imports --cache-dir /dev/null $(PYTHON_DIRS)
 	cd $(NODE_DIR) && node_modules/.bin/eslint . && node_modules/.bin/tsc --noEmit
+	$(NODE_DIR)/node_modules/.bin/eslint --config $(NODE_DIR)/eslint.config.mjs internal/cli/hook
 
 # ONLY=regexp picks benchmarks. fastmcp takes part if FASTMCP_PYTHON can import it.
 FASTMCP_PYTHON ?= python3

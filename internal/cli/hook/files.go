@@ -1,0 +1,44 @@
+package hook
+
+import (
+	_ "embed"
+	"encoding/json"
+	"strings"
+)
+
+const (
+	// Marker is in the first comment of each file that is made here: line 1 of the plugin, and
+	// line 2 of the script. A file without it is the user's own.
+	Marker = "Written by contextweaver"
+
+	// PrefixName is the file name of [PrefixScript].
+	PrefixName = "contextweaver-shell"
+
+	// ClaudeCodeMatcher and GeminiMatcher pick the tools whose results the hook is given.
+	ClaudeCodeMatcher = "Bash|Grep|Glob"
+	GeminiMatcher     = "^(run_shell_command|grep_search|glob)$"
+)
+
+var (
+	//go:embed prefix.sh
+	prefixScript string
+	//go:embed opencode.js
+	opencodePlugin string
+)
+
+// PrefixScript returns the script that CLAUDE_CODE_SHELL_PREFIX names.
+// The command is this program and its global flags.
+func PrefixScript(command []string) string {
+	words := make([]string, len(command))
+	for i, word := range command {
+		words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return strings.Replace(prefixScript, "'contextweaver'", strings.Join(words, " "), 1)
+}
+
+// OpencodePlugin returns the JavaScript that opencode loads from its folder of plugins.
+// The command is this program and its global flags.
+func OpencodePlugin(command []string) string {
+	words, _ := json.Marshal(command) // strings always encode
+	return strings.Replace(opencodePlugin, `["contextweaver"]`, string(words), 1)
+}
