@@ -71,11 +71,8 @@ func (g *Gateway) prepare() (*setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &setup{config: cfg, snapshots: snapshots, owner: identity.Local(cfg.Workspace)}
-	if cfg.Workspace == "" {
-		workingDir, _ := os.Getwd()
-		s.owner = identity.InFolder(workingDir)
-	}
+	workingDir, _ := os.Getwd()
+	s := &setup{config: cfg, snapshots: snapshots, owner: identity.Owner(cfg.Workspace, workingDir)}
 	if cfg.TLS.CertFile != "" {
 		certificate, err := tls.LoadX509KeyPair(cfg.TLS.CertFile, cfg.TLS.KeyFile)
 		if err != nil {

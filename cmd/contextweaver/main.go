@@ -33,6 +33,11 @@ const (
 // errReported is a failure that the command has already printed.
 var errReported = errors.New("failed")
 
+// An exitStatus is that of a command which we ran for the user, and so is ours too.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
 // A usageError is a mistake on the command line.
 type usageError struct{ error }
 
@@ -53,6 +58,9 @@ func run() int {
 	cmd, err := app.root().ExecuteContextC(ctx)
 	if err == nil {
 		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
 	}
 	if !errors.Is(err, errReported) {
 		fmt.Fprintln(os.Stderr, "contextweaver:", safetext.ForTerminal(err.Error()))
@@ -87,7 +95,7 @@ func (a *app) root() *cobra.Command {
 	_ = root.MarkPersistentFlagDirname("state-dir") // defined above
 
 	addSection(root, "Set up and run:", a.initClients(), a.add(), a.remove(), a.serve(), a.doctor(), a.login(), a.model(), a.demo())
-	addSection(root, "Use tools as an agent does:", a.browse(), a.call(), a.view(), a.summarize(), a.catalog())
+	addSection(root, "Use tools as an agent does:", a.browse(), a.call(), a.run(), a.view(), a.summarize(), a.catalog())
 	addSection(root, "Watch and decide:", a.stats(), a.dashboard(), a.approvals(), a.approve(), a.deny(), a.memory())
 	addSection(root, "Move data:", a.exportData(), a.importData())
 	root.AddCommand(a.version())

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"contextweaver/gateway"
+	"contextweaver/internal/app/fleet"
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/search/embedding"
 )
@@ -66,6 +67,7 @@ func (a *app) view() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			view.Handle = args[0]
+			cmd.SetContext(fleet.WithoutServers(cmd.Context()))
 			return a.runTool(cmd, printView, func(ctx context.Context, g *gateway.Gateway) gateway.Result {
 				return g.View(ctx, view)
 			})

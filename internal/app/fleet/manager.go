@@ -61,6 +61,14 @@ type Manager struct {
 	changed chan struct{} // wakes Follow
 }
 
+type withoutServersKey struct{}
+
+// WithoutServers returns a context whose manager leaves out the config's servers,
+// for a command that only reads the store.
+func WithoutServers(ctx context.Context) context.Context {
+	return context.WithValue(ctx, withoutServersKey{}, true)
+}
+
 // NewManager returns a manager whose servers run until their fleet is closed or ctx ends.
 func NewManager(ctx context.Context, opts Options) *Manager {
 	return &Manager{opts: opts, lifetime: ctx, changed: make(chan struct{}, 1)}
@@ -71,8 +79,10 @@ func NewManager(ctx context.Context, opts Options) *Manager {
 // have no server.
 func (m *Manager) Start(cfg *config.Config, snapshots []catalog.Server) *Fleet {
 	f := &Fleet{manager: m, config: cfg, byID: map[string]*Server{}, snapshots: snapshots, launched: time.Now()}
-	for _, entry := range cfg.Servers {
-		f.Servers = append(f.Servers, &Server{Server: entry, Fingerprint: fingerprint(entry)})
+	if m.lifetime.Value(withoutServersKey{}) == nil {
+		for _, entry := range cfg.Servers {
+			f.Servers = append(f.Servers, &Server{Server: entry, Fingerprint: fingerprint(entry)})
+		}
 	}
 	m.loadToolLists(m.lifetime, f.Servers)
 	for _, name := range slices.Sorted(maps.Keys(m.opts.InProcess)) {

@@ -46,27 +46,37 @@ func (p *Pipeline) firewall(ctx context.Context, call *Call, result json.RawMess
 		split = content.SplitResource
 	}
 	whole := split(result)
-	if glob.Any(p.limits.Exempt, call.ToolID) {
-		return Reply{JSON: result, Whole: whole}
-	}
-	if whole.IsBulky() && whole.Size() > p.threshold(call) && !p.isAskedFor(call, result) {
+	isTooBulky := whole.IsBulky() && whole.Size() > p.threshold(call) && !p.isExempt(call)
+	if isTooBulky && !p.isAskedFor(call, result) {
 		whole = whole.Unpack(func(blob []byte) (string, error) {
 			handle := artifactstore.Handle(call.origin(), blob)
 			return handle, p.store(ctx, call, handle, blob)
 		})
 		result = whole.JSON()
 	}
-	unsummarized := Reply{JSON: result, Whole: whole}
-	if p.passesWhole(call, whole.Payload) {
-		return unsummarized
+	reply := p.summarizeIfLarge(ctx, call, whole)
+	reply.JSON = result
+	if reply.Summary != nil {
+		reply.JSON = reply.Whole.Replace(reply.Summary.Text)
 	}
-	whole = whole.Labelled()
-	summary, handle := p.storeAndSummarize(ctx, call, whole)
-	if len(summary.Text) >= len(whole.Payload) {
-		return unsummarized
-	}
-	return Reply{JSON: whole.Replace(summary.Text), Summary: &summary, Handle: handle, Whole: whole}
+	return reply
 }
+
+// summarizeIfLarge returns a reply that lacks only its JSON.
+func (p *Pipeline) summarizeIfLarge(ctx context.Context, call *Call, whole content.Parts) Reply {
+	if p.isExempt(call) || p.passesWhole(call, whole.Payload) {
+		return Reply{Whole: whole}
+	}
+	labelled := whole.Labelled()
+	summary, handle := p.storeAndSummarize(ctx, call, labelled)
+	lacksHandle := call.NeedsHandle && handle == ""
+	if lacksHandle || len(summary.Text) >= len(labelled.Payload) {
+		return Reply{Whole: whole}
+	}
+	return Reply{Summary: &summary, Handle: handle, Whole: labelled}
+}
+
+func (p *Pipeline) isExempt(call *Call) bool { return glob.Any(p.limits.Exempt, call.ToolID) }
 
 func (p *Pipeline) threshold(call *Call) int {
 	return cmp.Or(call.ThresholdBytes, p.limits.For(call.ToolID).ThresholdBytes)
@@ -180,8 +190,11 @@ func (p *Pipeline) storeAndSummarize(ctx context.Context, call *Call, whole cont
 
 // title returns the lines that stand above a summary, if any.
 func (c *Call) title(whole content.Parts) (lines string) {
+	if c.Heading != "" {
+		lines = c.Heading + "\n"
+	}
 	if c.Warning != "" {
-		lines = "Warning: " + c.Warning + "\n"
+		lines += "Warning: " + c.Warning + "\n"
 	}
 	if uri := whole.SoleURI(); uri != "" {
 		lines += "Document: " + safetext.Clip(uri, maxURIBytes) + "\n"

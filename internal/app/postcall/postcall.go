@@ -8,7 +8,7 @@
 //
 // It needs a store, but no server and no catalog, so a result that was obtained
 // outside the gateway takes the same path as the gateway's own. For such a
-// result, call [Pipeline.Begin] and then [Pipeline.Finish].
+// result, call [Pipeline.Begin] and then [Pipeline.FinishText].
 package postcall
 
 import (
@@ -22,6 +22,7 @@ import (
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/base/secret"
 	"contextweaver/internal/govern/audit"
+	"contextweaver/internal/mcp/content"
 )
 
 // A Call is what the second half needs to know of a tool call.
@@ -46,6 +47,13 @@ type Call struct {
 	Audience Audience
 	// Warning is a sentence of the result that no summary may leave out.
 	Warning string
+	// Heading is a line above a summary.
+	Heading string
+	// ClientBytes is how much of the result a client would show if it were not summarized; 0 is all.
+	// Savings are counted against that.
+	ClientBytes int
+	// NeedsHandle passes a result whole if it cannot be stored.
+	NeedsHandle bool
 
 	Private bool // only Who may see what comes from the tool
 	InBatch bool
@@ -101,11 +109,13 @@ func New(opts Options) *Pipeline {
 	}
 }
 
-// Finish processes and records the result of a call that has run.
+// FinishText processes and records the plain output of a call that has run. The reply has no JSON.
 // The gateway calls the same parts itself, since its calls can also fail before they have a result.
-func (p *Pipeline) Finish(ctx context.Context, call *Call, result json.RawMessage) Reply {
+func (p *Pipeline) FinishText(ctx context.Context, call *Call, text []byte, failed bool) Reply {
 	call.Ran = true
-	reply := p.Answer(func() (Reply, error) { return p.Process(ctx, call, result) })
+	reply := p.Answer(func() (Reply, error) {
+		return p.summarizeIfLarge(ctx, call, content.Parts{Payload: text, Failed: failed}), nil
+	})
 	p.Record(ctx, call, reply)
 	return reply
 }

@@ -40,7 +40,7 @@ func finish(t *testing.T, p *Pipeline) (Reply, audit.Event) {
 	t.Helper()
 	call := &Call{Who: owner, ToolID: "shell.run", Args: json.RawMessage(`{"command":"make"}`)}
 	p.Begin(call)
-	reply := p.Finish(t.Context(), call, content.Text(buildLog))
+	reply := p.finishJSON(t.Context(), call, content.Text(buildLog))
 
 	storetest.Must(t, p.services.Events.Flush(t.Context()))
 	events, _, err := p.services.Events.Find(t.Context(), owner, audit.Query{})
@@ -110,9 +110,17 @@ func TestAWarningStandsAboveTheSummaryAndThatOfARepeat(t *testing.T) {
 	for range 2 {
 		call := &Call{Who: owner, ToolID: "weaver.query_audit_logs", Warning: "Rows are lost."}
 		p.Begin(call)
-		reply := p.Finish(t.Context(), call, content.Text(buildLog))
+		reply := p.finishJSON(t.Context(), call, content.Text(buildLog))
 		if reply.Summary == nil || !strings.HasPrefix(reply.Text(), "Warning: Rows are lost.\n") {
 			t.Errorf("the reply is %.300q", reply.Text())
 		}
 	}
+}
+
+// finishJSON takes a server's result through the pipeline, as the gateway does.
+func (p *Pipeline) finishJSON(ctx context.Context, call *Call, result json.RawMessage) Reply {
+	call.Ran = true
+	reply := p.Answer(func() (Reply, error) { return p.Process(ctx, call, result) })
+	p.Record(ctx, call, reply)
+	return reply
 }

@@ -118,6 +118,12 @@ func (p *Pipeline) Record(ctx context.Context, call *Call, reply Reply) {
 	event := &call.Event
 	p.describeReply(event, reply)
 	event.Intent = p.Excerpt(call.Intent, MaxIntentBytes)
+	if call.ClientBytes > 0 && call.ClientBytes < len(reply.Whole.Payload) {
+		event.RawTokens = estimateTokens(reply.Whole.Payload[:call.ClientBytes])
+		if reply.Summary == nil {
+			event.SentTokens = event.RawTokens
+		}
+	}
 	if !call.Ran {
 		event.Status = audit.Refused
 		event.RawTokens = 0

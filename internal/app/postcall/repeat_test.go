@@ -20,7 +20,7 @@ func poll() Call {
 
 func answer(t *testing.T, p *Pipeline, call Call, result string) Reply {
 	p.Begin(&call)
-	return p.Finish(t.Context(), &call, content.Text(result))
+	return p.finishJSON(t.Context(), &call, content.Text(result))
 }
 
 func TestOnlyTheSameCallOfTheSamePrincipalIsARepeat(t *testing.T) {

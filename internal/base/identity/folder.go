@@ -36,3 +36,11 @@ func isRepository(dir string) bool {
 
 // Workspaces returns those that the principal recalls from, its own first.
 func (p *Principal) Workspaces() []string { return append([]string{p.Workspace}, p.Parents...) }
+
+// Owner returns the [Local] owner in the config's workspace or, if that is "", in a folder.
+func Owner(workspace, dir string) *Principal {
+	if workspace != "" {
+		return Local(workspace)
+	}
+	return InFolder(dir)
+}

@@ -1,0 +1,184 @@
+// Package shell is the firewall for a client's own tools, whose results pass no MCP gateway.
+//
+// [Run] runs a command and stands between it and the caller. [Firewall.Filter]
+// takes the output of one that has run, as a client's hook gets it. Both end in
+// the second half of an ordinary call (package postcall), and start no server.
+package shell
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"math"
+	"os"
+	"time"
+
+	"contextweaver/internal/app/config"
+	"contextweaver/internal/app/postcall"
+	"contextweaver/internal/app/services"
+	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/rawjson"
+	"contextweaver/internal/base/secret"
+	"contextweaver/internal/base/tokens"
+)
+
+// server stands before the name of each tool, as in shell.run.
+const server = "shell"
+
+const (
+	// maxOutputBytes bounds what is kept of one output, and with it the memory of a summary.
+	maxOutputBytes = 64 << 20
+	// recordTimeout bounds the wait for the store when the output is small, and so only to be recorded.
+	recordTimeout = 3 * time.Second
+	// summaryTimeout bounds it when the output is large.
+	summaryTimeout = 30 * time.Second
+)
+
+var errTimeout = errors.New("the store did not answer in time")
+
+// Options say where the config and the store are; "" is the usual place.
+type Options struct {
+	ConfigFile string
+	StateDir   string
+	// Logger may be nil.
+	Logger *slog.Logger
+}
+
+// A Firewall filters outputs under one config.
+type Firewall struct {
+	opts     Options
+	config   *config.Config
+	stateDir string
+	secrets  *secret.Secrets
+	log      *slog.Logger
+}
+
+// Load reads the config. It does not open the store.
+func Load(opts Options) (*Firewall, error) {
+	cfg, err := config.Load(opts.ConfigFile)
+	if err != nil {
+		return nil, err
+	}
+	stateDir, err := config.StateDir(opts.StateDir)
+	if err != nil {
+		return nil, err
+	}
+	secrets := secret.New(cfg.Secrets)
+	log := secrets.Logger(cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)))
+	return &Firewall{opts: opts, config: cfg, stateDir: stateDir, secrets: secrets, log: log}, nil
+}
+
+// IsSmall reports whether a tool's output of that size is never summarized.
+func (f *Firewall) IsSmall(tool string, size int) bool { return size <= f.threshold(tool) }
+
+func (f *Firewall) threshold(tool string) int {
+	return f.config.Firewall.For(toolID(tool)).ThresholdBytes
+}
+
+func toolID(tool string) string { return server + "." + tool }
+
+// MaxBytes is the most that is kept of one output.
+func (f *Firewall) MaxBytes() int64 { return min(f.config.Firewall.MaxResultBytes, maxOutputBytes) }
+
+// An Output is what one of a client's tools has produced.
+type Output struct {
+	// Tool is a name such as "bash" or "grep". Its id is "shell." and the name.
+	Tool string
+	// Command is the command line, or what was searched for.
+	Command string
+	// Dir is where it ran; "" is the working directory.
+	Dir    string
+	Intent string
+	Text   []byte
+	// Status, such as "Exit status 3", stands above a summary.
+	Status string
+	Failed bool
+	// ClientBytes is how much of Text the client itself would send the model; 0 is all.
+	ClientBytes int
+}
+
+// Filter records an output, and returns what is to stand in its place, if anything.
+// After a fault nothing is, so that the output is not lost.
+func (f *Firewall) Filter(ctx context.Context, out Output) (replacement string, replaced bool) {
+	reply, err := f.finish(ctx, out)
+	if err != nil {
+		f.log.Warn("an output passed unfiltered", "error", err)
+	}
+	if reply.Summary == nil {
+		return "", false
+	}
+	return reply.Summary.Text, true
+}
+
+// finish takes an output through the second half of a call.
+func (f *Firewall) finish(ctx context.Context, out Output) (postcall.Reply, error) {
+	timeout := recordTimeout
+	if !f.IsSmall(out.Tool, len(out.Text)) {
+		timeout = summaryTimeout
+		tokens.Preload()
+	}
+	replies := make(chan postcall.Reply, 1)
+	err := f.withServices(ctx, timeout, func(ctx context.Context, s *services.Services) error {
+		pipeline := postcall.New(postcall.Options{Config: f.config, Services: s, Secrets: f.secrets, Logger: f.log})
+		call := f.newCall(out)
+		pipeline.Begin(call)
+		reply := pipeline.FinishText(ctx, call, out.Text, out.Failed)
+		replies <- reply
+		return reply.Err
+	})
+	select {
+	case reply := <-replies:
+		return reply, err
+	default:
+		return postcall.Reply{}, err
+	}
+}
+
+// withServices opens the store for use. The user's command is waiting, so after
+// timeout it returns and leaves the work to end with the process, which the store survives.
+func (f *Firewall) withServices(
+	ctx context.Context, timeout time.Duration, use func(context.Context, *services.Services) error,
+) error {
+	// A signal that ends the command must not cost its output.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
+	defer cancel()
+	done := make(chan error, 1)
+	go func() {
+		done <- fault.Recover(f.log, func() error {
+			s, err := services.Open(ctx, f.config, f.stateDir, f.log)
+			if err != nil {
+				return err
+			}
+			return errors.Join(use(ctx, s), s.Close())
+		})
+	}()
+	select {
+	case err := <-done:
+		return f.secrets.Error(err)
+	case <-ctx.Done():
+		return errTimeout
+	}
+}
+
+func (f *Firewall) newCall(out Output) *postcall.Call {
+	dir := out.Dir
+	if dir == "" {
+		dir, _ = os.Getwd()
+	}
+	call := &postcall.Call{
+		Who:         identity.Owner(f.config.Workspace, dir),
+		ToolID:      toolID(out.Tool),
+		Args:        rawjson.Object{}.String("command", out.Command).String("cwd", dir).Bytes(),
+		Intent:      out.Intent,
+		Heading:     f.heading(out.Status),
+		ClientBytes: out.ClientBytes,
+		NeedsHandle: true,
+		Private:     true, // no grant to a server of the same name may open it
+	}
+	if f.isOurOwn(out) {
+		call.ThresholdBytes = math.MaxInt
+	}
+	return call
+}
