@@ -163,7 +163,7 @@ func (p *Pipeline) storeAndSummarize(ctx context.Context, call *Call, whole cont
 
 	opts := firewall.Options{
 		Intent: call.Intent,
-		Hint:   hint(call.Args),
+		Hint:   call.hint(),
 		Budget: max(p.budgetOf(call), minBudget),
 		Handle: handle,
 	}
@@ -247,10 +247,13 @@ func (p *Pipeline) summarizeUnstored(
 }
 
 // hint returns the short strings among a call's arguments, which often say what it was looking for.
-func hint(args json.RawMessage) string {
+func (c *Call) hint() string {
+	if c.NoHint {
+		return ""
+	}
 	var values []string
 	size := 0
-	for _, value := range rawjson.Members(args) {
+	for _, value := range rawjson.Members(c.Args) {
 		if rawjson.Kind(value) == '"' && size+len(value) <= maxHintBytes {
 			values = append(values, string(rawjson.Unquote(value)))
 			size += len(value)

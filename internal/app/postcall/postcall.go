@@ -52,6 +52,8 @@ type Call struct {
 	// ClientBytes is how much of the result a client would show if it were not summarized; 0 is all.
 	// Savings are counted against that.
 	ClientBytes int
+	// NoHint says that Args do not tell what is looked for in the result, as a command line does not.
+	NoHint bool
 	// NeedsHandle passes a result whole if it cannot be stored.
 	NeedsHandle bool
 

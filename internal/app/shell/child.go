@@ -24,7 +24,7 @@ type child struct {
 	cmd   *exec.Cmd
 	pipes []*pipe
 	// output is closed once the command has ended and all that it wrote has been read.
-	output chan chunk
+	output chan *chunk
 }
 
 // A pipe carries one of the command's streams to one of ours.
@@ -35,7 +35,7 @@ type pipe struct {
 }
 
 func start(args []string) (*child, error) {
-	c := &child{cmd: exec.Command(args[0], args[1:]...), output: make(chan chunk, 1)}
+	c := &child{cmd: exec.Command(args[0], args[1:]...), output: make(chan *chunk, 1)}
 	if errors.Is(c.cmd.Err, exec.ErrDot) {
 		c.cmd.Err = nil // The user's PATH says so, and a shell would obey.
 	}
@@ -114,9 +114,9 @@ func (c *child) collect() {
 	close(c.output)
 }
 
-func (p *pipe) read(output chan<- chunk) {
+func (p *pipe) read(output chan<- *chunk) {
 	buffer := make([]byte, chunkBytes)
-	send := func(data []byte) { output <- chunk{p.to, bytes.Clone(data)} }
+	send := func(data []byte) { output <- &chunk{stream: p.to, data: bytes.Clone(data)} }
 	for {
 		n, err := p.from.Read(buffer)
 		if n > 0 {

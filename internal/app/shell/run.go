@@ -72,7 +72,7 @@ type run struct {
 }
 
 // follow takes the output until the command has ended.
-func (r *run) follow(output <-chan chunk) {
+func (r *run) follow(output <-chan *chunk) {
 	ticker := time.NewTicker(holdTime)
 	defer ticker.Stop()
 	for {
@@ -88,9 +88,9 @@ func (r *run) follow(output <-chan chunk) {
 	}
 }
 
-func (r *run) take(c chunk) {
+func (r *run) take(c *chunk) {
 	if r.failure != nil || r.isExempt {
-		_, _ = c.stream.Write(c.data) // There is nowhere left to report a failure.
+		c.send()
 	}
 	if r.failure != nil {
 		return
@@ -145,7 +145,7 @@ func (r *run) goLive() (err error) {
 			return err
 		}
 	}
-	r.endLine()
+	r.transcript.endLine()
 	warn("the output is long, and is held until the command ends. Until then, read it in %s", r.live.Name())
 	return nil
 }
@@ -155,14 +155,6 @@ func (r *run) giveUp(cause error) {
 	r.failure = cause
 	r.transcript.passOn()
 	r.transcript = transcript{}
-}
-
-// endLine ends a line that was passed on in part, so that ours starts on its own.
-func (r *run) endLine() {
-	if r.transcript.openLine != nil {
-		_, _ = fmt.Fprintln(r.transcript.openLine)
-		r.transcript.openLine = nil
-	}
 }
 
 // finish sends what is left of the output, or its summary, and records the command.
@@ -193,9 +185,7 @@ func (r *run) filter(exit exit) {
 			humanize.Bytes(uint64(r.transcript.size)))
 	}
 	if r.isExempt || r.isSmall() {
-		if !r.isExempt {
-			r.transcript.passOn()
-		}
+		r.transcript.passOn()
 		r.firewall.Filter(context.Background(), out) // only to record it
 		return
 	}
@@ -204,7 +194,7 @@ func (r *run) filter(exit exit) {
 		r.giveUp(err)
 		return
 	}
-	r.endLine()
+	r.transcript.endLine()
 	fmt.Println(strings.TrimSuffix(safetext.ForTerminal(reply.Summary.Text), "\n"))
 }
 

@@ -174,6 +174,7 @@ func (f *Firewall) newCall(out Output) *postcall.Call {
 		Intent:      out.Intent,
 		Heading:     f.heading(out.Status),
 		ClientBytes: out.ClientBytes,
+		NoHint:      true,
 		NeedsHandle: true,
 		Private:     true, // no grant to a server of the same name may open it
 	}

@@ -18,32 +18,36 @@ const (
 type chunk struct {
 	stream io.Writer
 	data   []byte
+	isSent bool
 }
 
-func (c chunk) weight() int { return len(c.data) + chunkOverhead }
+func (c *chunk) weight() int { return len(c.data) + chunkOverhead }
+
+func (c *chunk) send() {
+	_, _ = c.stream.Write(c.data) // There is nowhere left to report a failure.
+	c.isSent = true
+}
 
 // A transcript keeps a command's output in order. Past its limit it keeps the
 // beginning and the end, where a command says what it set out to do and how that went.
 type transcript struct {
 	limit int
 
-	head    []chunk // set aside when the limit was first reached
-	tail    []chunk
+	head    []*chunk // set aside when the limit was first reached
+	tail    []*chunk
 	weight  int   // of head and tail
 	size    int64 // of all that was added
 	dropped int64 // bytes between head and tail
-	// unsent is the index in tail of the first chunk that has not been passed on.
-	unsent int
-	// openLine is the stream on which the last chunk to be passed on stopped in the middle of a line, or nil.
+	// openLine is the stream on which passOn stopped in the middle of a line, or nil.
 	openLine io.Writer
 }
 
-// add takes over c.data.
-func (t *transcript) add(c chunk) {
+func (t *transcript) add(c *chunk) {
 	t.size += int64(len(c.data))
-	if len(t.tail) > t.unsent {
-		last := &t.tail[len(t.tail)-1]
-		if last.stream == c.stream && len(last.data)+len(c.data) <= min(chunkBytes, t.limit/4) {
+	if len(t.tail) > 0 {
+		last := t.tail[len(t.tail)-1]
+		isAlike := last.stream == c.stream && last.isSent == c.isSent
+		if isAlike && len(last.data)+len(c.data) <= min(chunkBytes, t.limit/4) {
 			last.data = append(last.data, c.data...)
 			t.weight += len(c.data)
 			return
@@ -55,9 +59,9 @@ func (t *transcript) add(c chunk) {
 
 func (t *transcript) isFull() bool { return t.weight > t.limit }
 
-// dropMiddle makes room. What it drops can no longer be passed on.
+// dropMiddle makes room.
 func (t *transcript) dropMiddle() {
-	if t.dropped == 0 && t.head == nil {
+	if t.head == nil {
 		for weight := 0; len(t.tail) > 1 && weight < t.limit/4; {
 			weight += t.tail[0].weight()
 			t.head = append(t.head, t.shift())
@@ -70,30 +74,26 @@ func (t *transcript) dropMiddle() {
 	}
 }
 
-// shift takes the oldest chunk off the tail. If that was passed on, it is for no stream any more.
-func (t *transcript) shift() chunk {
+func (t *transcript) shift() *chunk {
 	oldest := t.tail[0]
-	t.tail[0] = chunk{}
+	t.tail[0] = nil
 	t.tail = t.tail[1:]
-	if t.unsent > 0 {
-		t.unsent--
-		oldest.stream = io.Discard
-	}
 	return oldest
 }
 
 // chunks returns all that is kept, with a line in the place of what is not.
-func (t *transcript) chunks() []chunk {
+func (t *transcript) chunks() []*chunk {
 	if t.dropped == 0 {
 		return slices.Concat(t.head, t.tail)
 	}
-	gap := fmt.Appendf(nil, "\n[contextweaver: %d bytes are missing here]\n", t.dropped)
-	return slices.Concat(t.head, []chunk{{t.tail[0].stream, gap}}, t.tail)
+	gap := *t.tail[0]
+	gap.data = fmt.Appendf(nil, "\n[contextweaver: %d bytes are missing here]\n", t.dropped)
+	return slices.Concat(t.head, []*chunk{&gap}, t.tail)
 }
 
 // text returns both streams as one.
 func (t *transcript) text() []byte {
-	text := make([]byte, 0, t.weight+chunkOverhead)
+	text := make([]byte, 0, t.weight)
 	for _, c := range t.chunks() {
 		text = append(text, c.data...)
 	}
@@ -101,14 +101,23 @@ func (t *transcript) text() []byte {
 }
 
 // passOn writes to its own stream each chunk that has not been written yet.
-// After dropMiddle, it is to be called once.
 func (t *transcript) passOn() {
-	for _, c := range t.chunks()[t.unsent:] {
-		_, _ = c.stream.Write(c.data) // There is nowhere left to report a failure.
+	for _, c := range t.chunks() {
+		if c.isSent {
+			continue
+		}
+		c.send()
 		t.openLine = nil
 		if !bytes.HasSuffix(c.data, []byte("\n")) {
 			t.openLine = c.stream
 		}
 	}
-	t.unsent = len(t.tail)
+}
+
+// endLine ends a line that was passed on in part, so that one of ours starts on its own.
+func (t *transcript) endLine() {
+	if t.openLine != nil {
+		_, _ = fmt.Fprintln(t.openLine)
+		t.openLine = nil
+	}
 }
