@@ -15,11 +15,11 @@ import (
 
 func (a *app) initClients() *cobra.Command {
 	var from string
-	var yes, undo, project, model bool
+	var yes, undo, project, model, hooks bool
 	cmd := &cobra.Command{
 		Use:     "init",
-		Short:   "Move your MCP clients' servers behind the gateway, or back",
-		Example: "  contextweaver init\n  contextweaver init --from cursor --yes\n  contextweaver init --project\n  contextweaver init --undo",
+		Short:   "Move your MCP clients' servers behind the gateway, or install hooks for their shells",
+		Example: "  contextweaver init\n  contextweaver init --from cursor --yes\n  contextweaver init --project\n  contextweaver init --hooks\n  contextweaver init --undo",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			opts, err := a.installOptions(from, project)
@@ -27,7 +27,10 @@ func (a *app) initClients() *cobra.Command {
 			case err != nil:
 				return err
 			case undo:
+				opts.Hooks = hooks
 				return moveBack(opts, yes)
+			case hooks:
+				return installHooks(opts, yes)
 			}
 			isMoved, err := a.moveIn(cmd, opts, yes)
 			switch {
@@ -43,10 +46,12 @@ func (a *app) initClients() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&from, "from", "", "only this `client`, such as cursor or claude-code")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
-	cmd.Flags().BoolVar(&project, "project", false, "the servers of the project in this folder, in place of your own")
-	cmd.Flags().BoolVar(&undo, "undo", false, "give the clients their servers back")
+	cmd.Flags().BoolVar(&project, "project", false, "the servers or hooks of the project in this folder, in place of your own")
+	cmd.Flags().BoolVar(&undo, "undo", false, "give the clients their servers back, and remove the hooks; with --hooks, only the latter")
+	cmd.Flags().BoolVar(&hooks, "hooks", false, "install hooks that summarize long output of the clients' own shells, and move no server")
 	cmd.Flags().BoolVar(&model, "model", false, "also download the model that matches by meaning, and use it")
 	cmd.MarkFlagsMutuallyExclusive("model", "undo")
+	cmd.MarkFlagsMutuallyExclusive("model", "hooks")
 	return cmd
 }
 
@@ -61,6 +66,14 @@ func (a *app) moveIn(cmd *cobra.Command, opts install.Options, yes bool) (isMove
 		err = show(os.Stdout, a.definitionTokens(cmd))
 	}
 	return !plan.Empty(), errors.Join(err, plan.Skipped)
+}
+
+func installHooks(opts install.Options, yes bool) error {
+	plan, err := install.PrepareHooks(opts)
+	if err != nil {
+		return err
+	}
+	return errors.Join(confirmAndApply(plan, opts, "Nothing to change.", yes), plan.Skipped)
 }
 
 func moveBack(opts install.Options, yes bool) error {
@@ -110,6 +123,9 @@ func (a *app) installOptions(from string, project bool) (opts install.Options, e
 	}
 	if opts.Config, err = a.configPath(); err != nil {
 		return opts, err
+	}
+	if _, isNamed := config.File(a.configFile); isNamed {
+		opts.HookConfig = opts.Config
 	}
 	if project && a.configFile == "" {
 		opts.Config = install.ProjectConfig(opts.Config, opts.Dir)

@@ -1,8 +1,8 @@
-// Package install moves the servers of MCP clients behind the gateway, and back.
+// Package install moves the servers of MCP clients behind the gateway, installs hooks for their own tools, and undoes both.
 //
 // It does the work of `contextweaver init`, `add` and `remove`. [Clients] lists the clients that it
-// knows, and is where a new one is added. [Prepare] and [PrepareUndo] only read: each returns a
-// [Plan] to show and then apply.
+// knows, and is where a new one is added. [Prepare], [PrepareHooks] and [PrepareUndo] only read:
+// each returns a [Plan] to show and then apply.
 //
 // A server moves only if all that the user chose for it moves too. So every file of a client is
 // read (profile.go) for rules that name the server or its tools (rules.go, permissions.go).
@@ -37,6 +37,8 @@ type Client struct {
 	forward     string        // a reference that passes a variable on, with %s for its name
 	inherits    bool          // its servers get its whole environment
 	timeoutUnit time.Duration // of an entry's timeout; zero if it has none
+
+	hooks *hookSupport // nil if no hook of its can safely replace a tool's output
 }
 
 // Clients returns the known clients, whether or not their files exist.
@@ -52,7 +54,7 @@ func Clients() ([]Client, error) {
 	xdg := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
 	return []Client{
 		claudeDesktop(apps), claudeCode(home), cursor(home), vscode(apps), windsurf(home),
-		zed(byOS(xdg, xdg, apps)), codex(home), gemini(home), opencode(home, xdg),
+		zed(byOS(xdg, xdg, apps)), codex(home), gemini(home), opencode(home, xdg), copilot(home),
 	}, nil
 }
 
@@ -71,12 +73,13 @@ func claudeCode(home string) Client {
 	moved := os.Getenv("CLAUDE_CONFIG_DIR")
 	dir := cmp.Or(moved, filepath.Join(home, ".claude"))
 	admin := byOS("/etc/claude-code", "/Library/Application Support/ClaudeCode", filepath.Join(os.Getenv("ProgramFiles"), "ClaudeCode"))
+	settings := slices.Concat(in(dir, "settings.json"), in(admin, "managed-settings.json"), matching(admin, "managed-settings.d/*.json"))
 	return Client{
-		Name:  "claude-code",
-		keys:  [][]string{{commonKey}},
-		files: in(cmp.Or(moved, home), ".claude.json"),
-		settings: slices.Concat(
-			in(dir, "settings.json"), in(admin, "managed-settings.json"), matching(admin, "managed-settings.d/*.json")),
+		Name:            "claude-code",
+		keys:            [][]string{{commonKey}},
+		files:           in(cmp.Or(moved, home), ".claude.json"),
+		settings:        settings,
+		hooks:           claudeCodeHooks(dir, settings),
 		projectFiles:    []string{".mcp.json"},
 		projectSettings: []string{".claude/settings.json", ".claude/settings.local.json"},
 		rules:           claudeRules,
@@ -164,6 +167,7 @@ func gemini(home string) Client {
 			[]string{defaults, system}, in(dir, enablement, trustedFolders),
 			matching(dir, "policies/*.toml"), matching(admin, "policies/*.toml")),
 		projectFiles: []string{".gemini/settings.json"},
+		hooks:        geminiHooks(dir, defaults, system),
 		rules:        geminiRules,
 		toolPrefix:   "mcp_%s_",
 		forward:      "${%s}",
@@ -184,6 +188,7 @@ func opencode(home, xdg string) Client {
 		settings:     in(admin, names...),
 		variants:     slices.Concat(matching(dir, "agent/*.md"), matching(dir, "agents/*.md")),
 		projectFiles: append(names, in(".opencode", names...)...),
+		hooks:        opencodeHooks(dir),
 		rules:        opencodeRules,
 		toolPrefix:   "%s_",
 		runsUnasked:  true,

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"contextweaver/internal/base/atomicfile"
@@ -61,4 +63,19 @@ func writeFile(path string, data []byte, private bool) error {
 		return err
 	}
 	return atomicfile.Write(path, mode, data)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func isExecutable(path string) bool {
+	_, err := exec.LookPath(path)
+	return err == nil
+}
+
+// missingFolders returns the folders that writing a file would make, innermost first.
+func missingFolders(path string) []string {
+	return slices.DeleteFunc(enclosing(filepath.Dir(path)), exists)
 }

@@ -24,7 +24,7 @@ func newHome(t *testing.T, files ...string) home {
 		t.Setenv(name, dir)
 	}
 	for _, name := range []string{
-		"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "CURSOR_CONFIG_DIR", "MCP_TOOL_TIMEOUT",
+		"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "CURSOR_CONFIG_DIR", "MCP_TOOL_TIMEOUT", "COPILOT_HOME", prefixVariable,
 		"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION", "VSCODE_APPDATA", "VSCODE_PORTABLE",
 	} {
 		t.Setenv(name, "")
@@ -182,7 +182,7 @@ func TestUndoQuotesNothingOfABrokenFile(t *testing.T) {
 
 func TestANewerJournalIsRefused(t *testing.T) {
 	h := newHome(t)
-	h.write(filepath.Join(BackupDir(h.opts.Config), "journal.json"), `{"version": 2, "steps": []}`)
+	h.write(filepath.Join(BackupDir(h.opts.Config), "journal.json"), `{"version": 3, "steps": []}`)
 	for _, prepare := range []func(Options) (*Plan, error){Prepare, PrepareUndo} {
 		if _, err := prepare(h.opts); !strings.Contains(fmt.Sprint(err), "newer") {
 			t.Errorf("got %v", err)

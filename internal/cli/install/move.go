@@ -50,6 +50,9 @@ func Prepare(opts Options) (*Plan, error) {
 		p.changes = slices.Insert(p.changes, 0, change{step{Path: opts.Config}, before, after})
 	}
 	p.describeProjects(migrations)
+	if opts.From == "copilot" {
+		p.say("copilot: its servers are not moved; init --hooks --from copilot installs its hook")
+	}
 	return p, nil
 }
 

@@ -18,6 +18,9 @@ type Options struct {
 	Config   string   // the gateway's config, in YAML
 	Program  string   // the gateway's executable
 	StateDir string   // to tell the gateway, since a client may withhold the variable that names it; empty for the usual one
+
+	HookConfig string // the config that hooks are told to use; empty for the usual one
+	Hooks      bool   // undo only hooks
 }
 
 func (o Options) selects(c Client) bool { return o.From == "" || o.From == c.Name }
@@ -34,11 +37,12 @@ type Plan struct {
 	// Skipped names the files that could not be read, and so are left untouched.
 	Skipped error
 
-	journal *journal
-	undo    bool
-	changes []change
-	lines   []string
-	secrets []string
+	journal   *journal
+	undo      bool
+	onlyHooks bool // an undo leaves the servers where they are
+	changes   []change
+	lines     []string
+	secrets   []string
 }
 
 // A change is a file's content before and after one step.
@@ -75,7 +79,7 @@ func (p *Plan) Apply() error {
 	}
 	apply := p.journal.write
 	if p.undo {
-		apply = p.journal.revert
+		apply = p.revert
 	}
 	for _, ch := range p.changes {
 		if err := apply(ch); err != nil {

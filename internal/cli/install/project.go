@@ -36,8 +36,18 @@ func enclosing(dir string) (dirs []string) {
 
 // isInGit reports whether git tracks a file.
 func isInGit(path string) bool {
+	return git(filepath.Dir(path), "ls-files", "--error-unmatch", "--", filepath.Base(path))
+}
+
+// gitWouldAdd reports whether dir is in a repository that does not ignore a file, which need not exist.
+func gitWouldAdd(dir, path string) bool {
+	return git(dir, "rev-parse", "--git-dir") && !git(dir, "check-ignore", "--quiet", "--", path)
+}
+
+// git reports whether a git command succeeds in a folder.
+func git(dir string, args ...string) bool {
 	// A repository's fsmonitor setting would have git run a program.
-	git := exec.Command("git", "-c", "core.fsmonitor=false", "ls-files", "--error-unmatch", "--", filepath.Base(path))
-	git.Dir = filepath.Dir(path)
-	return git.Run() == nil
+	cmd := exec.Command("git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
+	cmd.Dir = dir
+	return cmd.Run() == nil
 }

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
@@ -11,7 +12,11 @@ import (
 	"time"
 )
 
-const journalVersion = 1
+// The versions of a journal. It gets the lowest that will do, so that an older program can undo what it understands.
+const (
+	serversVersion = 1
+	hooksVersion   = 2
+)
 
 // A journal lists the changes that can be undone, oldest first. It is kept beside their backups.
 type journal struct {
@@ -30,7 +35,14 @@ type step struct {
 	AddedGateway bool     `json:"added_gateway"`
 	Key          []string `json:"key,omitempty"`   // of the list of servers; empty for the client's usual one
 	Entry        string   `json:"entry,omitempty"` // the gateway's name in it; empty for the usual one
+
+	Hook    hookKind `json:"hook,omitempty"`    // empty unless the step installed hooks
+	Folders []string `json:"folders,omitempty"` // that were made for a hook's file, innermost first
+
+	executable bool
 }
+
+func (s step) isHook() bool { return s.Hook != "" }
 
 func sum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
@@ -38,15 +50,19 @@ func sum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 func BackupDir(configFile string) string { return configFile + ".backups" }
 
 func openJournal(configFile string) (*journal, error) {
-	j := &journal{Version: journalVersion, path: filepath.Join(BackupDir(configFile), "journal.json")}
+	j := &journal{Version: serversVersion, path: filepath.Join(BackupDir(configFile), "journal.json")}
 	data, err := readFile(j.path)
-	if data != nil && (json.Unmarshal(data, j) != nil || j.Version != journalVersion) {
+	if data != nil && (json.Unmarshal(data, j) != nil || j.Version < serversVersion || j.Version > hooksVersion) {
 		err = fmt.Errorf("%s is damaged or from a newer contextweaver; upgrade, or restore from the backups beside it", j.path)
 	}
 	return j, err
 }
 
 func (j *journal) save() error {
+	j.Version = serversVersion
+	if slices.ContainsFunc(j.Steps, step.isHook) {
+		j.Version = hooksVersion
+	}
 	data, err := json.MarshalIndent(j, "", "  ")
 	if err != nil {
 		return err
@@ -63,17 +79,28 @@ func (j *journal) write(ch change) error {
 			return err
 		}
 	}
+	if ch.isHook() {
+		ch.Folders = missingFolders(ch.Path)
+	}
 	ch.Sum = sum(ch.after)
 	j.Steps = append(j.Steps, ch.step)
 	if err := j.save(); err != nil {
 		return err
 	}
 	isGatewayConfig := ch.Client == ""
-	return writeFile(ch.Path, ch.after, isGatewayConfig)
+	if err := writeFile(ch.Path, ch.after, isGatewayConfig); err != nil || !ch.executable {
+		return err
+	}
+	return os.Chmod(ch.Path, 0o700)
+}
+
+// undoes reports whether the plan takes back a step in a file. The gateway's config goes back whole or not at all.
+func (p *Plan) undoes(s step, path string) bool {
+	return s.Path == path && (!p.onlyHooks || s.isHook() || s.Client == "")
 }
 
 // revert writes a file's earlier content and forgets its steps. The backups stay.
-func (j *journal) revert(ch change) (err error) {
+func (p *Plan) revert(ch change) (err error) {
 	if ch.after != nil {
 		err = writeFile(ch.Path, ch.after, false)
 	} else if ch.before != nil {
@@ -82,47 +109,67 @@ func (j *journal) revert(ch change) (err error) {
 	if err != nil {
 		return err
 	}
-	j.Steps = slices.DeleteFunc(j.Steps, func(s step) bool { return s.Path == ch.Path })
-	return j.save()
+	for _, dir := range ch.Folders {
+		_ = os.Remove(dir) // it stays if anything else is in it
+	}
+	p.journal.Steps = slices.DeleteFunc(p.journal.Steps, func(s step) bool { return p.undoes(s, ch.Path) })
+	return p.journal.save()
 }
 
-// PrepareUndo plans to give clients their servers back. With the last client, the gateway's
-// config goes back too, unless it was edited since.
+// PrepareUndo plans to give clients their servers back, and to remove our hooks. With the last
+// client, the gateway's config goes back too, unless it was edited since.
 func PrepareUndo(opts Options) (*Plan, error) {
 	j, err := openJournal(opts.Config)
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{journal: j, undo: true}
-	undone := map[string]bool{opts.Config: true}
-	for _, s := range j.Steps {
-		i := slices.IndexFunc(opts.Clients, func(c Client) bool { return c.Name == s.Client && opts.selects(c) })
-		_, seen := undone[s.Path]
-		if i < 0 || seen {
-			continue
+	p := &Plan{journal: j, undo: true, onlyHooks: opts.Hooks}
+	steps := slices.Concat(p.hookSweep(opts), j.Steps)
+	for _, c := range opts.Clients {
+		if opts.selects(c) {
+			p.undoClient(c, steps, opts.Program)
 		}
-		c := opts.Clients[i]
-		if err = p.planUndo(c, s.Path); err != nil {
-			p.skip(c, err)
-		}
-		undone[s.Path] = err == nil
 	}
-	clientsRemain := slices.ContainsFunc(j.Steps, func(s step) bool { return !undone[s.Path] })
+	clientsRemain := slices.ContainsFunc(j.Steps, func(s step) bool {
+		return s.Client != "" && !slices.ContainsFunc(p.changes, func(ch change) bool { return p.undoes(s, ch.Path) })
+	})
 	if len(p.changes) > 0 && !clientsRemain {
-		return p, p.planUndo(Client{}, opts.Config)
+		return p, p.planUndo(Client{}, opts.Config, steps, opts.Program)
 	}
 	return p, nil
 }
 
+// undoClient plans to take back a client's steps. Our scripts go last, and only if no file that may name them had to stay.
+func (p *Plan) undoClient(c Client, steps []step, program string) {
+	failed := false
+	for _, scripts := range []bool{false, true} {
+		if failed {
+			return
+		}
+		seen := map[string]bool{}
+		for _, s := range steps {
+			if s.Client != c.Name || (s.Hook == wholeFile) != scripts || seen[s.Path] {
+				continue
+			}
+			seen[s.Path] = true
+			if err := p.planUndo(c, s.Path, steps, program); err != nil {
+				p.skip(c, err)
+				failed = true
+			}
+		}
+	}
+}
+
 // planUndo plans to take back one file's steps, newest first. A client with no name stands for the gateway's config.
-func (p *Plan) planUndo(c Client, path string) error {
+func (p *Plan) planUndo(c Client, path string, steps []step, program string) error {
 	now, err := readFile(path)
 	if err != nil {
 		return err
 	}
-	data, outcome := now, "goes back to what it was"
-	for _, s := range slices.Backward(p.journal.Steps) {
-		if s.Path != path {
+	ch := change{step{Path: path}, now, now}
+	outcome, isRecorded := "goes back to what it was", false
+	for _, s := range slices.Backward(steps) {
+		if !p.undoes(s, path) {
 			continue
 		}
 		var earlier []byte
@@ -131,20 +178,40 @@ func (p *Plan) planUndo(c Client, path string) error {
 				return err
 			}
 		}
+		data := ch.after
 		switch {
+		case s.isHook():
+			ch.after, err = c.withoutHooks(s, data, earlier, program)
+			if !bytes.Equal(ch.after, data) && !bytes.Equal(ch.after, earlier) {
+				outcome = "loses our hooks, and keeps all else"
+			}
 		case data == nil || sum(data) == s.Sum:
-			data = earlier
+			ch.after = earlier
 		case c.Name == "":
 			outcome = "keeps the edits made since"
 		default:
 			outcome = "gets its servers back, and keeps the edits made since"
-			if data, err = c.restored(s, data, earlier); err != nil {
-				return fmt.Errorf("%w (its backup is %s)", err, s.Backup)
-			}
+			ch.after, err = c.restored(s, data, earlier)
 		}
+		if err != nil && s.Backup != "" {
+			return fmt.Errorf("%w (its backup is %s)", err, s.Backup)
+		}
+		if err != nil {
+			return err
+		}
+		ch.Folders = append(ch.Folders, s.Folders...)
+		isRecorded = isRecorded || s.Sum != ""
 	}
-	p.lines = append(p.lines, path+" "+outcome)
-	p.changes = append(p.changes, change{step{Path: path}, now, data})
+	switch {
+	case bytes.Equal(now, ch.after) && !isRecorded:
+		return nil
+	case bytes.Equal(now, ch.after):
+		outcome = "stays as it is"
+	case ch.after == nil:
+		outcome = "is deleted"
+	}
+	p.say("%s %s", path, outcome)
+	p.changes = append(p.changes, ch)
 	return nil
 }
 
