@@ -20,7 +20,7 @@ func (s *Store) Run(ctx context.Context) {
 	settling.Go(func() { s.keepSettled(ctx) })
 	// The first sweep comes early, so that a short-lived gateway sweeps too, but after its start.
 	for pause := 30 * time.Second; wait.For(ctx, pause); pause = sweepEvery {
-		if err := s.sweep(ctx); err != nil && ctx.Err() == nil {
+		if err := s.Sweep(ctx); err != nil && ctx.Err() == nil {
 			s.opts.Logger.Warn("expired memories were not deleted", "error", err)
 		}
 	}
@@ -31,7 +31,8 @@ func (s *Store) horizon() time.Time { return s.opts.Now().Add(-s.opts.ObservedRe
 
 func (s *Store) expired(m Memory) bool { return m.expires() && m.Created.Before(s.horizon()) }
 
-func (s *Store) sweep(ctx context.Context) error {
+// Sweep deletes the memories that have expired. [Store.Run] does so from time to time.
+func (s *Store) Sweep(ctx context.Context) error {
 	tenants, err := s.rows.Tenants(ctx)
 	for _, tenant := range tenants {
 		err = errors.Join(err, s.sweepTenant(ctx, tenant))

@@ -206,7 +206,7 @@ func TestObservedFactsAreFewAndPass(t *testing.T) {
 	f.opts.Now = func() time.Time { return time.Now().Add(defaultObservedRetention + time.Minute) }
 	f.observe("b", "fresh")
 	f.want(Query{}, "kept:active", "fresh:active")
-	storetest.Must(t, f.sweep(t.Context()))
+	storetest.Must(t, f.Sweep(t.Context()))
 	f.want(Query{}, "kept:active", "fresh:active")
 	if f.stores("fact1") {
 		t.Error("expired facts are still stored")

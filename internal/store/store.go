@@ -68,6 +68,10 @@ type Batch struct {
 	// Upkeep marks a small batch that leads to freeing space. It is accepted on
 	// a disk too full for others.
 	Upkeep bool
+	// Deferrable lets a store that is not open keep the batch on disk, and apply it before
+	// the next read. A conflict then goes unreported, so set it only where one means that
+	// the batch has been applied, and where applying it twice does no harm.
+	Deferrable bool
 }
 
 // Op is one step of a [Batch].

@@ -56,6 +56,8 @@ type Call struct {
 	NoHint bool
 	// NeedsHandle passes a result whole if it cannot be stored.
 	NeedsHandle bool
+	// Transient keeps a result from memory: it neither adds facts nor is checked against them.
+	Transient bool
 
 	Private bool // only Who may see what comes from the tool
 	InBatch bool

@@ -150,7 +150,7 @@ func (p *Pipeline) Record(ctx context.Context, call *Call, reply Reply) {
 		p.log.Warn("a call could not be put on record at once", "tool", event.ToolID, "error", err)
 		return
 	}
-	if call.Ran && !call.DryRun && !builtin {
+	if call.Ran && !call.DryRun && !builtin && !call.Transient {
 		p.observe(ctx, call, reply)
 	}
 }

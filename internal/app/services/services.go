@@ -41,6 +41,7 @@ type Services struct {
 	ToolUsage  *toolusage.Lessons
 	Embeddings *embedding.Providers
 
+	stateDir       string
 	log            *slog.Logger
 	stopBackground context.CancelFunc
 	background     sync.WaitGroup
@@ -54,7 +55,7 @@ func Open(ctx context.Context, cfg *config.Config, stateDir string, log *slog.Lo
 	if err != nil {
 		return nil, err
 	}
-	s := &Services{KV: kv, log: log}
+	s := &Services{KV: kv, stateDir: stateDir, log: log}
 	s.Artifacts = artifactstore.New(kv, artifactstore.Options{
 		Retention: cfg.Store.Retention,
 		MaxBytes:  cfg.Store.MaxBytes,

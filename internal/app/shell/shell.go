@@ -126,6 +126,7 @@ func (f *Firewall) finish(ctx context.Context, out Output) (postcall.Reply, erro
 		pipeline.Begin(call)
 		reply := pipeline.FinishText(ctx, call, out.Text, out.Failed)
 		replies <- reply
+		s.CatchUp(ctx)
 		return reply.Err
 	})
 	select {
@@ -176,6 +177,7 @@ func (f *Firewall) newCall(out Output) *postcall.Call {
 		ClientBytes: out.ClientBytes,
 		NoHint:      true,
 		NeedsHandle: true,
+		Transient:   true, // any other command may make its facts untrue
 		Private:     true, // no grant to a server of the same name may open it
 	}
 	if f.isOurOwn(out) {

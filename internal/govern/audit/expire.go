@@ -2,6 +2,7 @@ package audit
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"contextweaver/internal/base/wait"
@@ -26,6 +27,15 @@ func (l *Log) expireLoop(ctx context.Context) {
 	for delay := min(every, firstSweep); wait.For(ctx, delay); delay = every {
 		l.runUpkeep(ctx, "expired events could not be deleted", func() error { return l.expire(ctx) })
 	}
+}
+
+// Sweep does at once what [Log.Run] does in time: it compacts the totals and deletes expired events.
+func (l *Log) Sweep(ctx context.Context) error {
+	tenants, err := l.rows.Tenants(ctx)
+	for _, tenant := range tenants {
+		err = errors.Join(err, l.compact(ctx, tenant))
+	}
+	return errors.Join(err, l.expire(ctx))
 }
 
 // expire deletes the expired events of each tenant that has one past its grace.

@@ -47,6 +47,7 @@ func (l *Log) writeBatch(ctx context.Context, entries []*entry) (n int, err erro
 			l.opts.Logger.Warn("an event was dropped", "id", entries[n].ID, "error", err)
 		}
 	}
+	b.Deferrable = !slices.ContainsFunc(b.entries, func(e *entry) bool { return !e.fresh })
 	return n, l.commit(ctx, &b)
 }
 

@@ -21,12 +21,14 @@ const (
 	sweepRetry = time.Minute
 	// bodiesPerDrop share one drop, whose cost is mostly fixed.
 	bodiesPerDrop = 1024
+	// maxLooseBodies is how many short commands leave for later.
+	maxLooseBodies = 64
 )
 
 // Run sweeps until ctx ends: soon after it starts, a hundred times in a
 // retention but at least hourly, and whenever evictions have piled up.
 func (s *Store) Run(ctx context.Context) {
-	interval := min(max(s.opts.Retention/100, sweepPause), time.Hour)
+	interval := s.SweepInterval()
 	pause := min(interval, firstSweep)
 	for {
 		due := time.AfterFunc(pause, func() { wait.Wake(s.wake) })
@@ -41,6 +43,22 @@ func (s *Store) Run(ctx context.Context) {
 			pause = sweepRetry
 		}
 	}
+}
+
+// SweepInterval is the time between sweeps.
+func (s *Store) SweepInterval() time.Duration {
+	return min(max(s.opts.Retention/100, sweepPause), time.Hour)
+}
+
+// NeedsSweep reports whether evictions have piled up, those of earlier processes
+// included. It reads the store only if this process has evicted something.
+func (s *Store) NeedsSweep(ctx context.Context) bool {
+	evicted := s.evicted.Load()
+	if evicted == 0 {
+		return false
+	}
+	loose, _ := store.Collect(s.loose.Scan(ctx, allTenants, store.Query{Limit: maxLooseBodies}))
+	return evicted > s.opts.MaxBytes/8 || len(loose) == maxLooseBodies
 }
 
 // countEvicted wakes Run once an eighth of the quota waits to be dropped.

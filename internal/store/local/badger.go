@@ -78,7 +78,7 @@ func (d *database) start() error {
 	if err := d.tidy(found); err != nil {
 		return err
 	}
-	db, err := badger.Open(lowMemoryOptions(d.dir).WithLogger(badgerLog{d.log}))
+	db, err := badger.Open(d.options())
 	if err != nil {
 		return fmt.Errorf("open %s: %w", d.dir, err)
 	}
@@ -87,6 +87,10 @@ func (d *database) start() error {
 	d.traffic.Store(0)
 	d.written.Store(0)
 	return nil
+}
+
+func (d *database) options() badger.Options {
+	return lowMemoryOptions(d.dir).WithLogger(badgerLog{d.log})
 }
 
 // lowMemoryOptions give up a server's throughput to run in a few megabytes.
@@ -198,6 +202,9 @@ func (d *database) close() error {
 		return err
 	}
 	d.watermark.raise(d.watermark.committed.Load())
+	if err := d.mergeSmallLogs(); err != nil {
+		d.log.Warn("the store could not merge its small files", "error", err)
+	}
 	return nil
 }
 

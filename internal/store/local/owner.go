@@ -32,7 +32,7 @@ func own(f folder, lock *flock.Flock, opts Options) (*owner, error) {
 		return nil, errors.Join(err, lock.Unlock())
 	}
 	f.clearSocket()
-	db, err := openDatabase(f.path(dataFolder), opts.freeBytes, opts.Logger)
+	db, err := f.openWithJournal(opts)
 	if err != nil {
 		return nil, errors.Join(err, lock.Unlock())
 	}

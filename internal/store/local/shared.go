@@ -103,6 +103,9 @@ func (s *shared) Commit(ctx context.Context, b store.Batch) error {
 	if err := b.Validate(); err != nil {
 		return err
 	}
+	if b.Deferrable && ctx.Err() == nil && s.tryJournal(b) {
+		return nil
+	}
 	_, err := s.do(ctx, &request{Verb: opCommit, Batch: b})
 	return err
 }

@@ -5,7 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"maps"
 	"math"
+	"slices"
 
 	"github.com/dgraph-io/badger/v4/pb"
 	"google.golang.org/protobuf/proto"
@@ -46,15 +48,30 @@ func ReadManifest(data []byte) (Manifest, error) {
 	}
 }
 
+// The file DISCARD grows by units, and has a slot for each value log: its number and its garbage.
+const (
+	discardUnit     = 1 << 20
+	discardSlotSize = 16
+)
+
+// Discard returns the file that [ReadDiscard] reads.
+func Discard(garbage map[uint32]uint64) []byte {
+	var data []byte
+	for _, log := range slices.Sorted(maps.Keys(garbage)) {
+		data = binary.BigEndian.AppendUint64(data, uint64(log))
+		data = binary.BigEndian.AppendUint64(data, garbage[log])
+	}
+	return append(data, make([]byte, discardUnit-len(data)%discardUnit)...)
+}
+
 // ReadDiscard returns the bytes of garbage in each value log, from the file
 // DISCARD. It reports false for one that would make badger panic or loop for ever.
 func ReadDiscard(data []byte) (garbage map[uint32]uint64, ok bool) {
-	const unit, slotSize = 1 << 20, 16
-	if len(data)%unit != 0 {
+	if len(data)%discardUnit != 0 {
 		return nil, false
 	}
 	garbage = map[uint32]uint64{}
-	for ; len(data) > 0; data = data[slotSize:] {
+	for ; len(data) > 0; data = data[discardSlotSize:] {
 		log := binary.BigEndian.Uint64(data)
 		if log == 0 {
 			return garbage, true
