@@ -13,6 +13,7 @@ import (
 
 	"contextweaver/gateway"
 	"contextweaver/internal/cli/doctor"
+	"contextweaver/internal/cli/install"
 )
 
 func (a *app) doctor() *cobra.Command {
@@ -22,8 +23,8 @@ func (a *app) doctor() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:     "doctor",
-		Short:   "Check the config, the servers and the store",
-		Long:    "Doctor starts every server, writes to the store and reads all of it, and looks for pinned tools and policies that match no tool.\nIt gives the cause and the fix of each problem, and exits with 1 if there is one.",
+		Short:   "Check the config, the servers, the store and the hooks",
+		Long:    "Doctor starts every server, writes to the store and reads all of it, looks for pinned tools and policies that match no tool,\nand checks the hooks of your clients.\nIt gives the cause and the fix of each problem, and exits with 1 if there is one.",
 		Example: "  contextweaver doctor\n  contextweaver doctor --config team.yaml --json\n  contextweaver doctor --repair",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -75,11 +76,21 @@ func (a *app) diagnose(ctx context.Context, timeout time.Duration) []doctor.Find
 	fmt.Fprintf(os.Stderr, "Starting the servers, for up to %s...\n", timeout)
 	return doctor.Run(ctx, doctor.Options{
 		Gateway: gateway.Options{ConfigFile: a.configFile, StateDir: a.stateDir, Logger: a.log},
+		Hooks:   a.hookStatuses(),
 		Timeout: timeout,
 		Progress: func(f doctor.Finding) {
 			fmt.Fprintf(os.Stderr, "  %s: %s after %.1fs\n", f.Name, verdict(f), time.Since(began).Seconds())
 		},
 	})
+}
+
+// hookStatuses returns none where there is no home to hold a client, as in a container.
+func (a *app) hookStatuses() []install.HookStatus {
+	opts, err := a.installOptions("", false)
+	if err != nil {
+		return nil
+	}
+	return install.CheckHooks(opts)
 }
 
 func verdict(f doctor.Finding) string {

@@ -1,4 +1,4 @@
-// Package doctor checks a config, its servers and its store, and says how to fix what is wrong.
+// Package doctor checks a config, its servers, its store and the clients' hooks, and says how to fix what is wrong.
 //
 // [Run] does the work of `contextweaver doctor`, and returns a [Finding] for each check.
 package doctor
@@ -16,14 +16,15 @@ import (
 	"contextweaver/internal/app/config"
 	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/base/secret"
+	"contextweaver/internal/cli/install"
 	"contextweaver/internal/store"
 )
 
 // A Finding is the outcome of one check.
 type Finding struct {
-	// Check is "config", "store", "model", "server", "pinned" or "policy".
+	// Check is "config", "store", "model", "server", "pinned", "policy" or "hooks".
 	Check string `json:"check"`
-	// Name says which server, pinned glob or policy was checked.
+	// Name says which server, pinned glob, policy or client was checked.
 	Name string `json:"name,omitempty"`
 	OK   bool   `json:"ok"`
 	// Detail is what was found: for a problem, its cause. It is one line, without configured secrets.
@@ -36,6 +37,8 @@ type Finding struct {
 type Options struct {
 	// Gateway names the config's file, the state directory and the logger.
 	Gateway gateway.Options
+	// Hooks is the state of the clients' hooks.
+	Hooks []install.HookStatus
 	// Timeout is how long the servers and the store may take.
 	Timeout time.Duration
 	// Progress gets each server's finding as soon as it is known.
@@ -94,7 +97,7 @@ func (c *checker) run(ctx context.Context) []Finding {
 	checking.Go(func() { models = c.checkModels(ctx) })
 	servers, down := c.checkServers(ctx)
 	checking.Wait()
-	findings := slices.Concat([]Finding{c.checkConfig(), storage}, models, servers, c.checkGlobs(down))
+	findings := slices.Concat([]Finding{c.checkConfig(), storage}, models, servers, c.checkGlobs(down), c.checkHooks())
 	for i, f := range findings {
 		findings[i] = c.printable(f)
 	}
@@ -112,10 +115,10 @@ func (c *checker) printable(f Finding) Finding {
 
 func (c *checker) checkConfig() Finding {
 	f := Finding{Check: "config", Detail: cmp.Or(c.config.Path, "the defaults")}
-	f.OK = len(c.config.Servers)+len(c.config.Catalogs) > 0
+	f.OK = len(c.config.Servers)+len(c.config.Catalogs) > 0 || c.hasHooks()
 	if !f.OK {
 		f.Detail = "there are no servers in " + f.Detail
-		f.Fix = "run `contextweaver init`, or list servers under mcpServers in the file that --config names"
+		f.Fix = "run `contextweaver init` or `contextweaver init --hooks`, or list servers under mcpServers in the file that --config names"
 	}
 	return f
 }

@@ -2,11 +2,13 @@ package install
 
 import (
 	"cmp"
+	"iter"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"contextweaver/internal/app/config"
 	hookfiles "contextweaver/internal/cli/hook"
@@ -22,11 +24,13 @@ type hookSupport struct {
 	format      hookFormat
 	takesPrefix bool // its hook cannot replace a failing command's output, and a shell prefix can
 
-	// switches returns the files that may switch hooks off for a project, later ones winning.
-	switches func(project string) []string
-	// offBy names the setting that does so, or returns "". setting gives the value in force.
-	offBy func(setting func(key ...string) config.Setting) string
+	// layers returns the files that are in force in a project, later ones winning.
+	layers   func(project string) []string
+	switches []offSwitch
 }
+
+// An offSwitch is a setting that keeps our hook from running when it has a value, or lists it.
+type offSwitch struct{ key, value string }
 
 // A hookKind says how a file holds a hook. Its values are a stored format.
 type hookKind string
@@ -47,10 +51,10 @@ func claudeCodeHooks(dir string, settings []string) *hookSupport {
 		kind:        inSettings,
 		format:      hookFormat{event: "PostToolUse", matcher: hookfiles.ClaudeCodeMatcher, field: "command"},
 		takesPrefix: true,
-		switches: func(project string) []string {
+		layers: func(project string) []string {
 			return slices.Concat([]string{user}, in(project, ".claude/settings.json", local), managed)
 		},
-		offBy: anyTrue("disableAllHooks", "allowManagedHooksOnly"),
+		switches: []offSwitch{{"disableAllHooks", "true"}, {"allowManagedHooksOnly", "true"}},
 	}
 }
 
@@ -66,18 +70,10 @@ func geminiHooks(dir, defaults, system string) *hookSupport {
 		file:    user,
 		kind:    inSettings,
 		format:  format,
-		switches: func(project string) []string {
+		layers: func(project string) []string {
 			return slices.Concat([]string{defaults, user}, in(project, ".gemini/settings.json"), []string{system})
 		},
-		offBy: func(setting func(...string) config.Setting) string {
-			switch {
-			case setting("hooksConfig", "enabled").Text() == "false":
-				return "hooksConfig.enabled"
-			case slices.Contains(setting("hooksConfig", "disabled").Texts(), entryName):
-				return "hooksConfig.disabled"
-			}
-			return ""
-		},
+		switches: []offSwitch{{"hooksConfig.enabled", "false"}, {"hooksConfig.disabled", entryName}},
 	}
 }
 
@@ -99,24 +95,13 @@ func copilot(home string) Client {
 		file:    file,
 		kind:    inSettings,
 		format:  format,
-		switches: func(project string) []string {
+		layers: func(project string) []string {
 			return slices.Concat(
 				in(dir, "config.json", "settings.json"),
 				in(project, ".github/copilot/settings.json", ".github/copilot/settings.local.json"), []string{file})
 		},
-		offBy: anyTrue("disableAllHooks"),
+		switches: []offSwitch{{"disableAllHooks", "true"}},
 	}}
-}
-
-func anyTrue(keys ...string) func(func(...string) config.Setting) string {
-	return func(setting func(...string) config.Setting) string {
-		for _, key := range keys {
-			if setting(key).Text() == "true" {
-				return key
-			}
-		}
-		return ""
-	}
 }
 
 // isPresent reports whether there is any sign of the client on this machine.
@@ -142,32 +127,46 @@ func (c Client) hookFile(project string) string {
 	return filepath.Join(project, c.hooks.projectFile)
 }
 
-// hookSetting returns the value that is in force for a key in a project, and the file that gives it.
-func (c Client) hookSetting(project string, key ...string) (value config.Setting, file string) {
-	value, _ = config.ParseSettings("none.json", []byte("{}"))
-	value = value.At(key...)
-	for _, path := range c.hooks.switches(project) {
-		data, _ := readFile(path) // the client cannot heed what cannot be read
-		settings, _ := config.ParseSettings(path, data)
-		if settings.At(key...).Present() {
-			value, file = settings.At(key...), path
+// valuesInForce yields the values that a key has in a project, each with the file that gives it.
+// A list adds to those of earlier files, and any other value hides them.
+func (c Client) valuesInForce(project string, key ...string) iter.Seq2[string, string] {
+	return func(yield func(value, file string) bool) {
+		for _, path := range slices.Backward(c.hooks.layers(project)) {
+			data, _ := readFile(path) // the client cannot heed what cannot be read
+			settings, _ := config.ParseSettings(path, data)
+			setting := settings.At(key...)
+			if setting.Text() != "" {
+				yield(setting.Text(), path)
+				return
+			}
+			for _, item := range setting.Parts() {
+				if !yield(item.Text(), path) {
+					return
+				}
+			}
 		}
 	}
-	return value, file
+}
+
+// prefixInForce returns the shell prefix that the client uses in a project, and where that is set.
+func (c Client) prefixInForce(project string) (prefix, source string) {
+	for prefix, file := range c.valuesInForce(project, envKey, prefixVariable) {
+		return prefix, file
+	}
+	return os.Getenv(prefixVariable), "the environment"
 }
 
 // hooksOff says which setting keeps the client from running our hook in a project, or returns "".
 func (c Client) hooksOff(project string) string {
-	if c.hooks.offBy == nil {
-		return ""
+	for _, off := range c.hooks.switches {
+		for value, file := range c.valuesInForce(project, strings.Split(off.key, ".")...) {
+			if value == off.value {
+				return off.key + " in " + file
+			}
+		}
 	}
-	var lastRead string
-	key := c.hooks.offBy(func(key ...string) (value config.Setting) {
-		value, lastRead = c.hookSetting(project, key...)
-		return value
-	})
-	if key == "" {
-		return ""
+	if c.Name == "opencode" && slices.Contains([]string{"1", "true"}, strings.ToLower(os.Getenv("OPENCODE_PURE"))) {
+		return "OPENCODE_PURE in the environment"
 	}
-	return key + " in " + lastRead
+	return ""
 }

@@ -2,9 +2,7 @@ package install
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -54,7 +52,7 @@ func PrepareHooks(opts Options) (*Plan, error) {
 
 // addMissingConfig plans an empty config where the hooks name one that is not there, since they would not start.
 func (p *Plan) addMissingConfig(opts Options) error {
-	if p.Empty() || opts.HookConfig == "" || exists(opts.HookConfig) {
+	if !p.hasHooks || opts.HookConfig == "" || exists(opts.HookConfig) {
 		return nil
 	}
 	if !isYAML(opts.HookConfig) || opts.HookConfig != opts.Config {
@@ -77,7 +75,7 @@ func (p *Plan) addHooks(c Client, opts Options) {
 	draft.say("%s: %s", c.Name, path)
 	var err error
 	if c.hooks.kind == wholeFile {
-		err = draft.addScript(step{Client: c.Name, Path: path}, "plugin", hookfiles.OpencodePlugin(opts.hookCommand()))
+		err = draft.addPlugin(c, path, opts)
 	} else {
 		err = draft.addToSettings(c, path, opts)
 	}
@@ -91,6 +89,7 @@ func (p *Plan) addHooks(c Client, opts Options) {
 	if opts.Project && gitWouldAdd(opts.Dir, path) {
 		draft.say("  ! add %s to .gitignore, since it names paths on this machine", c.hooks.projectFile)
 	}
+	p.hasHooks = true
 	p.lines = append(p.lines, draft.lines...)
 	p.changes = append(p.changes, draft.changes...)
 }
@@ -108,21 +107,26 @@ func (p *Plan) sayOutcome(what string, existed, changes bool) {
 }
 
 // addScript plans a file that is all ours.
-func (p *Plan) addScript(s step, what, text string) error {
+func (p *Plan) addScript(s step, text string) (existed, changes bool, err error) {
 	before, err := readFile(s.Path)
 	if err != nil {
-		return err
+		return false, false, err
 	}
 	if before != nil && !isMarked(before) {
-		return fmt.Errorf("%s was not written by contextweaver; rename it", s.Path)
+		return false, false, fmt.Errorf("%s was not written by contextweaver; rename it", s.Path)
 	}
 	s.Hook = wholeFile
-	changes := string(before) != text || (s.executable && !isExecutable(s.Path))
-	p.sayOutcome(what, before != nil, changes)
+	changes = string(before) != text || (s.executable && !isExecutable(s.Path))
 	if changes {
 		p.changes = append(p.changes, change{s, before, []byte(text)})
 	}
-	return nil
+	return before != nil, changes, nil
+}
+
+func (p *Plan) addPlugin(c Client, path string, opts Options) error {
+	existed, changes, err := p.addScript(step{Client: c.Name, Path: path}, hookfiles.OpencodePlugin(opts.hookCommand()))
+	p.sayOutcome("a plugin that runs: "+sh.join(append(opts.hookCommand(), "hook", c.Name)), existed, changes)
+	return err
 }
 
 func (p *Plan) addToSettings(c Client, path string, opts Options) error {
@@ -159,20 +163,14 @@ func (p *Plan) addPrefix(c Client, settings *hookSettings, opts Options) error {
 		p.say("    so %s", withoutPrefix)
 		return nil
 	}
-	what := prefixVariable + ", for failing commands: " + script
-	isNamed := settings.prefix() == script
+	existed, changes := settings.prefix() != "", settings.prefix() != script
 	if err := settings.setPrefix(script); err != nil {
 		return err
 	}
 	s := step{Client: c.Name, Path: script, executable: true}
-	if err := p.addScript(s, what, hookfiles.PrefixScript(opts.hookCommand())); err != nil {
-		return err
-	}
-	if !isNamed { // whether or not the script was there
-		p.lines = p.lines[:len(p.lines)-1]
-		p.sayOutcome(what, false, true)
-	}
-	return nil
+	_, scriptChanges, err := p.addScript(s, hookfiles.PrefixScript(opts.hookCommand()))
+	p.sayOutcome(prefixVariable+", for failing commands: "+script, existed, changes || scriptChanges)
+	return err
 }
 
 // prefixObstacle says why a script cannot be the shell prefix in a project, or returns "".
@@ -183,9 +181,8 @@ func (c Client) prefixObstacle(project, script string) string {
 	if strings.Contains(script, " -") {
 		return `the client would take the " -" in ` + script + " for an option"
 	}
-	setting, file := c.hookSetting(project, envKey, prefixVariable)
-	if prefix := cmp.Or(setting.Text(), os.Getenv(prefixVariable)); prefix != "" && !isOurPrefix(prefix) {
-		return fmt.Sprintf("you have your own %s in %s", prefixVariable, cmp.Or(file, "the environment"))
+	if prefix, source := c.prefixInForce(project); prefix != "" && !isOurPrefix(prefix) {
+		return fmt.Sprintf("you have your own %s in %s", prefixVariable, source)
 	}
 	return ""
 }

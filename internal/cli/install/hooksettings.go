@@ -172,8 +172,13 @@ func (s *hookSettings) removeOurs(earlier *hookSettings) {
 	}
 	for _, key := range [][]string{{hooksKey, s.event}, {hooksKey}, {envKey}} {
 		parent, name := key[:len(key)-1], key[len(key)-1]
-		if s.at(key) != nil && earlier.at(key) == nil && s.descend(parent...) {
-			s.removeIfEmpty(name)
+		switch now, was := s.at(key), earlier.at(key); {
+		case !isEmpty(now):
+		case was == nil:
+			s.descend(parent...)
+			s.remove(name)
+		case isEmpty(was):
+			now.Value = was.Value // as it was spelt
 		}
 	}
 }

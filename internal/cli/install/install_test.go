@@ -24,7 +24,7 @@ func newHome(t *testing.T, files ...string) home {
 		t.Setenv(name, dir)
 	}
 	for _, name := range []string{
-		"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "CURSOR_CONFIG_DIR", "MCP_TOOL_TIMEOUT", "COPILOT_HOME", prefixVariable,
+		"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "CURSOR_CONFIG_DIR", "MCP_TOOL_TIMEOUT", "COPILOT_HOME", "OPENCODE_PURE", prefixVariable,
 		"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION", "VSCODE_APPDATA", "VSCODE_PORTABLE",
 	} {
 		t.Setenv(name, "")

@@ -108,11 +108,9 @@ func (f *jsonFile) removeItems(list *hujson.Array, matches func(*hujson.Value) b
 	}
 }
 
-// removeIfEmpty deletes a member of the open object that is a list or object with nothing in it, not even a comment.
-func (f *jsonFile) removeIfEmpty(name string) {
-	if v := f.get(name); v != nil && slices.Contains([]string{"[]", "{}"}, withoutSpace(hujson.Value{Value: v.Value}.Pack())) {
-		f.remove(name)
-	}
+// isEmpty reports whether a value is a list or object with nothing in it, not even a comment.
+func isEmpty(v *hujson.Value) bool {
+	return v != nil && slices.Contains([]string{"[]", "{}"}, withoutSpace(hujson.Value{Value: v.Value}.Pack()))
 }
 
 func withoutSpace(text []byte) string { return strings.Join(strings.Fields(string(text)), "") }

@@ -40,6 +40,7 @@ type Plan struct {
 	journal   *journal
 	undo      bool
 	onlyHooks bool // an undo leaves the servers where they are
+	hasHooks  bool // some client has them, or is to get them
 	changes   []change
 	lines     []string
 	secrets   []string

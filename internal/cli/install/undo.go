@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	hookfiles "contextweaver/internal/cli/hook"
 )
 
 // The versions of a journal. It gets the lowest that will do, so that an older program can undo what it understands.
@@ -211,6 +213,9 @@ func (p *Plan) planUndo(c Client, path string, steps []step, program string) err
 		outcome = "is deleted"
 	}
 	p.say("%s %s", path, outcome)
+	if ch.after == nil && filepath.Base(path) == hookfiles.PrefixName {
+		p.say("  ! a session of the client that is open now can run no command until you restart it")
+	}
 	p.changes = append(p.changes, ch)
 	return nil
 }

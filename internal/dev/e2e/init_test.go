@@ -71,3 +71,29 @@ func TestInitAndUndo(t *testing.T) {
 	}
 	run("--from cursor --yes", false, cursor+":2")
 }
+
+func TestHooksForAUserWithNothingElse(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the clients' paths are those of Linux")
+	}
+	home := t.TempDir()
+	run := func(args string, succeeds bool, part string) {
+		t.Helper()
+		cmd := exec.Command(testbed.Binary(t), strings.Fields(args)...)
+		cmd.Env, cmd.Dir = []string{"HOME=" + home}, home
+		out, err := cmd.CombinedOutput()
+		if (err == nil) != succeeds || !strings.Contains(string(out), part) {
+			t.Fatalf("%s: got error %v, want %q in\n%s", args, err, part, out)
+		}
+	}
+	run("init --hooks --from claude-code", false, "pass --yes")
+	run("doctor", false, "there are no servers")
+	run("init --hooks --from claude-code --yes", true, "+ PostToolUse hook")
+	run("doctor", true, "installed in "+home)
+	if err := os.Remove(filepath.Join(home, ".config/contextweaver/contextweaver-shell")); err != nil {
+		t.Fatal(err)
+	}
+	run("doctor", false, "Fix: run `contextweaver init --hooks --from claude-code`")
+	run("init --hooks --undo --yes", true, "settings.json is deleted")
+	run("init --hooks --undo --yes", true, "Nothing to undo")
+}
