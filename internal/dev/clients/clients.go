@@ -12,6 +12,9 @@ type object = testbed.Object
 // madeUpKey satisfies a client's demand for credentials. Only the scripted model sees it.
 const madeUpKey = "made-up"
 
+// Denied is a program that the user's rules forbid, in each client that has hooks.
+const Denied = "touch"
+
 // A Client is an agent's program, and how to run it with no account, telemetry or updates.
 type Client struct {
 	// Name is what `contextweaver init --from` calls it.
@@ -34,7 +37,7 @@ type Server struct {
 }
 
 // All are the clients that package.json pins.
-var All = []Client{claudeCode, codex, gemini, opencode}
+var All = []Client{claudeCode, codex, gemini, opencode, copilot}
 
 var claudeCode = Client{
 	Name:    "claude-code",
@@ -43,8 +46,11 @@ var claudeCode = Client{
 	api:     messagesAPI,
 	files: func(_ string, servers map[string]Server) map[string]object {
 		return map[string]object{
-			".claude.json":          {"mcpServers": servers},
-			".claude/settings.json": {"permissions": object{"allow": []string{"mcp__contextweaver", "Bash"}}},
+			".claude.json": {"mcpServers": servers},
+			".claude/settings.json": {"permissions": object{
+				"allow": []string{"mcp__contextweaver", "Bash"},
+				"deny":  []string{"Bash(" + Denied + ":*)"},
+			}},
 		}
 	},
 	env: func(modelURL string) []string {
@@ -96,6 +102,7 @@ var gemini = Client{
 			"security":   object{"auth": object{"selectedType": "gemini-api-key"}},
 			"privacy":    object{"usageStatisticsEnabled": false},
 			"telemetry":  object{"enabled": false},
+			"tools":      object{"exclude": []string{"run_shell_command(" + Denied + ")"}},
 			"general":    object{"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
 		}}
 	},
@@ -116,9 +123,10 @@ var opencode = Client{
 			entries[name] = object{"type": "local", "command": append([]string{server.Command}, server.Args...)}
 		}
 		return map[string]object{".config/opencode/opencode.json": {
-			"mcp":   entries,
-			"model": "scripted/scripted",
-			"share": "disabled",
+			"mcp":        entries,
+			"model":      "scripted/scripted",
+			"share":      "disabled",
+			"permission": object{"bash": object{Denied + " *": "deny"}},
 			"provider": object{"scripted": object{
 				"npm":     "@ai-sdk/openai-compatible",
 				"options": object{"baseURL": modelURL + "/v1", "apiKey": madeUpKey},
@@ -134,4 +142,27 @@ var opencode = Client{
 		}
 	},
 	args: []string{"run", "go"},
+}
+
+var copilot = Client{
+	Name: "copilot",
+	Shell: func(command string) Call {
+		return Call{Tool: "bash", Args: object{"command": command, "description": "Run a command"}}
+	},
+	program: "copilot",
+	api:     chatAPI,
+	files: func(_ string, servers map[string]Server) map[string]object {
+		entries := object{}
+		for name, server := range servers {
+			entries[name] = object{"type": "local", "command": server.Command, "args": append([]string{}, server.Args...), "tools": []string{"*"}}
+		}
+		return map[string]object{".copilot/mcp-config.json": {"mcpServers": entries}}
+	},
+	env: func(modelURL string) []string {
+		return []string{
+			"COPILOT_PROVIDER_BASE_URL=" + modelURL + "/v1", "COPILOT_MODEL=scripted",
+			"COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false",
+		}
+	},
+	args: []string{"-p", "go", "--allow-all-tools", "--deny-tool", "shell(" + Denied + ")"},
 }
