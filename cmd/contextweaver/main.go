@@ -56,7 +56,7 @@ func run() int {
 
 	app := &app{}
 	cmd, err := app.root().ExecuteContextC(ctx)
-	if err == nil {
+	if err == nil || isClientsHook(cmd) {
 		return 0
 	}
 	if status, ok := errors.AsType[exitStatus](err); ok {
@@ -95,7 +95,7 @@ func (a *app) root() *cobra.Command {
 	_ = root.MarkPersistentFlagDirname("state-dir") // defined above
 
 	addSection(root, "Set up and run:", a.initClients(), a.add(), a.remove(), a.serve(), a.doctor(), a.login(), a.model(), a.demo())
-	addSection(root, "Use tools as an agent does:", a.browse(), a.call(), a.run(), a.view(), a.summarize(), a.catalog())
+	addSection(root, "Use tools as an agent does:", a.browse(), a.call(), a.run(), a.hook(), a.view(), a.summarize(), a.catalog())
 	addSection(root, "Watch and decide:", a.stats(), a.dashboard(), a.approvals(), a.approve(), a.deny(), a.memory())
 	addSection(root, "Move data:", a.exportData(), a.importData())
 	root.AddCommand(a.version())

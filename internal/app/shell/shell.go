@@ -6,6 +6,7 @@
 package shell
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -18,6 +19,7 @@ import (
 	"contextweaver/internal/app/postcall"
 	"contextweaver/internal/app/services"
 	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/glob"
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/base/secret"
@@ -72,6 +74,17 @@ func Load(opts Options) (*Firewall, error) {
 
 // IsSmall reports whether a tool's output of that size is never summarized.
 func (f *Firewall) IsSmall(tool string, size int) bool { return size <= f.threshold(tool) }
+
+// WouldSummarize reports whether [Firewall.Filter] means to replace an output with a summary.
+func (f *Firewall) WouldSummarize(out Output) bool {
+	isExempt := glob.Any(f.config.Firewall.Exempt, toolID(out.Tool))
+	return !isExempt && !f.IsSmall(out.Tool, len(out.Text)) && !f.isOurOwn(out) && !isImage(out)
+}
+
+// isImage reports whether an output is a data URL, which Claude Code shows its model as a picture.
+func isImage(out Output) bool {
+	return out.Tool == "bash" && bytes.HasPrefix(out.Text, []byte("data:image/"))
+}
 
 func (f *Firewall) threshold(tool string) int {
 	return f.config.Firewall.For(toolID(tool)).ThresholdBytes
@@ -180,7 +193,7 @@ func (f *Firewall) newCall(out Output) *postcall.Call {
 		Transient:   true, // any other command may make its facts untrue
 		Private:     true, // no grant to a server of the same name may open it
 	}
-	if f.isOurOwn(out) {
+	if f.isOurOwn(out) || isImage(out) {
 		call.ThresholdBytes = math.MaxInt
 	}
 	return call

@@ -4,6 +4,8 @@ import (
 	_ "embed"
 	"encoding/json"
 	"strings"
+
+	"contextweaver/internal/app/shell"
 )
 
 const (
@@ -29,11 +31,7 @@ var (
 // PrefixScript returns the script that CLAUDE_CODE_SHELL_PREFIX names.
 // The command is this program and its global flags.
 func PrefixScript(command []string) string {
-	words := make([]string, len(command))
-	for i, word := range command {
-		words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
-	return strings.Replace(prefixScript, "'contextweaver'", strings.Join(words, " "), 1)
+	return strings.NewReplacer("PROGRAM", shell.Join(command[:1]), "COMMAND", shell.Join(command)).Replace(prefixScript)
 }
 
 // OpencodePlugin returns the JavaScript that opencode loads from its folder of plugins.

@@ -2,20 +2,20 @@
 # Written by contextweaver. `contextweaver init --undo` removes it.
 #
 # Claude Code starts its shell tool's commands, its hooks and its MCP servers through this
-# script, each as one argument. Only the first kind ends by noting its working directory.
+# script, each as one argument. It sets no variable, since the command might inherit that.
 
-firewall() {
-	if [ -f "$2" ] && [ -x "$2" ]; then
-		script=$1
-		shift
-		exec "$@" hook claude-code --shell "$script"
-	fi
-}
-
+# Only a command of the shell tool ends by noting its working directory.
 case $1 in
-*"eval "*" && pwd -P >| "*)
-	firewall "$1" 'contextweaver'
-	exec "${SHELL:-bash}" -c "$1"
-	;;
+*"eval "*" pwd -P >| "*) ;;
+*) exec /bin/sh -c "$1" ;;
 esac
-exec /bin/sh -c "$1"
+
+case ${SHELL##*/} in
+*bash* | *zsh*) set -- "$SHELL" "$1" ;;
+*) set -- bash "$1" ;;
+esac
+
+if [ -x "$(command -v PROGRAM)" ]; then
+	exec COMMAND hook claude-code --shell "$1" -- "$2"
+fi
+exec "$1" -c "$2"
