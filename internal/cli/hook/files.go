@@ -3,6 +3,7 @@ package hook
 import (
 	_ "embed"
 	"encoding/json"
+	"os"
 	"strings"
 
 	"contextweaver/internal/app/shell"
@@ -31,7 +32,11 @@ var (
 // PrefixScript returns the script that CLAUDE_CODE_SHELL_PREFIX names.
 // The command is this program and its global flags.
 func PrefixScript(command []string) string {
-	return strings.NewReplacer("PROGRAM", shell.Join(command[:1]), "COMMAND", shell.Join(command)).Replace(prefixScript)
+	script := prefixScript
+	if _, err := os.Stat("/bin/bash"); err != nil {
+		script = strings.Replace(script, "/bin/bash -p", "/bin/sh", 1)
+	}
+	return strings.NewReplacer("PROGRAM", shell.Join(command[:1]), "COMMAND", shell.Join(command)).Replace(script)
 }
 
 // OpencodePlugin returns the JavaScript that opencode loads from its folder of plugins.
