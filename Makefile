@@ -55,7 +55,7 @@ test-deps:
 	python3 -m venv $(PYTHON_DIR)/.venv
 	$(PYTHON_DIR)/.venv/bin/pip install --quiet --disable-pip-version-check --only-binary :all: -r $(PYTHON_DIR)/requirements.txt
 
-# Claude Code, Codex, Gemini CLI and opencode take 1.2 GB, and need Node.js 22. Unlike `npm ci`, this keeps what
+# The five clients take 1.4 GB, and need Node.js 22. Unlike `npm ci`, this keeps what
 # is installed and allows for a platform that the lock file lacks. The two scripts link the native programs.
 test-clients:
 	cd $(CLIENTS_DIR) && npm install --no-save --ignore-scripts --no-audit --no-fund --no-update-notifier

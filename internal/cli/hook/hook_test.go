@@ -135,6 +135,23 @@ func TestAReplyKeepsTheClientsOwnWords(t *testing.T) {
 	}
 }
 
+func TestDifferentCallsAreNotTakenForARepeat(t *testing.T) {
+	seen := map[[2]string]bool{}
+	for tool, calls := range map[string][]string{
+		bash: {`{"command":"make"}`, `{"command":"make","workdir":"a"}`, `{"command":"make","dir_path":"/a"}`},
+		grep: {`{"pattern":"x"}`, `{"pattern":"x","path":"a"}`, ``},
+	} {
+		for _, args := range calls {
+			r := newResult(tool, "/project", []byte(args))
+			call := [2]string{r.Command, r.Dir}
+			if seen[call] {
+				t.Errorf("%s is %q, as another call is", args, call)
+			}
+			seen[call] = true
+		}
+	}
+}
+
 func TestOtherResultsAreLeftAlone(t *testing.T) {
 	for client, messages := range map[string][]object{
 		"claude-code": {

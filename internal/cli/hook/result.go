@@ -2,9 +2,11 @@ package hook
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -37,16 +39,25 @@ type result struct {
 	reply func(replacement string) []byte
 }
 
-// newResult starts one from the tool's arguments, which the clients name alike.
+// newResult starts one from the tool's arguments.
 //
 // Their description is not taken as the intent. It says what a command does ("Run
 // the tests") and not what is wanted, and would draw a summary away from the failure.
 func newResult(tool, dir string, args []byte) *result {
-	key := "pattern"
-	if tool == bash {
-		key = "command"
+	r := &result{Output: shell.Output{Tool: tool, Dir: dir}}
+	// Only the same command in the same folder is compared with its last run, and a search is all of its arguments.
+	if tool != bash {
+		r.Command = string(rawjson.Compact(args))
+		return r
 	}
-	return &result{Output: shell.Output{Tool: tool, Dir: dir, Command: rawjson.GetString(args, key)}}
+	r.Command = rawjson.GetString(args, "command")
+	workDir := cmp.Or(rawjson.GetString(args, "workdir"), rawjson.GetString(args, "dir_path"))
+	if filepath.IsAbs(workDir) {
+		r.Dir = workDir
+	} else if workDir != "" {
+		r.Dir = filepath.Join(dir, workDir)
+	}
+	return r
 }
 
 // setText takes the text that the client would send, which must be a JSON string.

@@ -19,8 +19,12 @@ const Denied = "touch"
 type Client struct {
 	// Name is what `contextweaver init --from` calls it.
 	Name string
+	// HooksOnly says that `init` moves none of its servers, so a home has none.
+	HooksOnly bool
 	// Shell returns a call of the client's own shell tool.
 	Shell func(command string) Call
+	// Search returns a call of its own tool that finds lines in the project. It is nil for a client with no hook.
+	Search func(pattern string) Call
 
 	program string
 	api     api
@@ -40,8 +44,11 @@ type Server struct {
 var All = []Client{claudeCode, codex, gemini, opencode, copilot}
 
 var claudeCode = Client{
-	Name:    "claude-code",
-	Shell:   func(command string) Call { return Call{Tool: "Bash", Args: object{"command": command}} },
+	Name:  "claude-code",
+	Shell: func(command string) Call { return Call{Tool: "Bash", Args: object{"command": command}} },
+	Search: func(pattern string) Call {
+		return Call{Tool: "Grep", Args: object{"pattern": pattern, "output_mode": "content"}}
+	},
 	program: "claude",
 	api:     messagesAPI,
 	files: func(_ string, servers map[string]Server) map[string]object {
@@ -60,7 +67,7 @@ var claudeCode = Client{
 			"ENABLE_TOOL_SEARCH=false", // or a script would have to search for a server's tools first
 		}
 	},
-	args: []string{"-p", "go"},
+	args: []string{"-p", "go", "--tools", "Bash,Grep,Glob"},
 }
 
 var codex = Client{
@@ -94,6 +101,7 @@ var codex = Client{
 var gemini = Client{
 	Name:    "gemini",
 	Shell:   func(command string) Call { return Call{Tool: "run_shell_command", Args: object{"command": command}} },
+	Search:  func(pattern string) Call { return Call{Tool: "grep_search", Args: object{"pattern": pattern}} },
 	program: "gemini",
 	api:     geminiAPI,
 	files: func(_ string, servers map[string]Server) map[string]object {
@@ -102,19 +110,25 @@ var gemini = Client{
 			"security":   object{"auth": object{"selectedType": "gemini-api-key"}},
 			"privacy":    object{"usageStatisticsEnabled": false},
 			"telemetry":  object{"enabled": false},
-			"tools":      object{"exclude": []string{"run_shell_command(" + Denied + ")"}},
 			"general":    object{"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
+		}, ".gemini/policies/rules.toml": {
+			"rule": []object{
+				{"toolName": "run_shell_command", "commandPrefix": Denied, "decision": "deny", "priority": 200},
+				{"toolName": "run_shell_command", "allowRedirection": true, "decision": "allow", "priority": 100},
+				{"toolName": "*", "mcpName": "contextweaver", "decision": "allow", "priority": 100},
+			},
 		}}
 	},
 	env: func(modelURL string) []string {
 		return []string{"GOOGLE_GEMINI_BASE_URL=" + modelURL, "GEMINI_API_KEY=" + madeUpKey, "GEMINI_CLI_TRUST_WORKSPACE=true"}
 	},
-	args: []string{"-m", "gemini-2.5-flash", "--approval-mode", "yolo", "-p", "go"},
+	args: []string{"-m", "gemini-2.5-flash", "-p", "go"},
 }
 
 var opencode = Client{
 	Name:    "opencode",
 	Shell:   func(command string) Call { return Call{Tool: "bash", Args: object{"command": command}} },
+	Search:  func(pattern string) Call { return Call{Tool: "grep", Args: object{"pattern": pattern}} },
 	program: "opencode",
 	api:     chatAPI,
 	files: func(modelURL string, servers map[string]Server) map[string]object {
@@ -145,19 +159,17 @@ var opencode = Client{
 }
 
 var copilot = Client{
-	Name: "copilot",
+	Name:      "copilot",
+	HooksOnly: true,
 	Shell: func(command string) Call {
 		return Call{Tool: "bash", Args: object{"command": command, "description": "Run a command"}}
 	},
+	Search: func(pattern string) Call {
+		return Call{Tool: "grep", Args: object{"pattern": pattern, "output_mode": "content"}}
+	},
 	program: "copilot",
 	api:     chatAPI,
-	files: func(_ string, servers map[string]Server) map[string]object {
-		entries := object{}
-		for name, server := range servers {
-			entries[name] = object{"type": "local", "command": server.Command, "args": append([]string{}, server.Args...), "tools": []string{"*"}}
-		}
-		return map[string]object{".copilot/mcp-config.json": {"mcpServers": entries}}
-	},
+	files:   func(string, map[string]Server) map[string]object { return nil },
 	env: func(modelURL string) []string {
 		return []string{
 			"COPILOT_PROVIDER_BASE_URL=" + modelURL + "/v1", "COPILOT_MODEL=scripted",

@@ -13,12 +13,19 @@ var enabled = flag.Bool("clients", false, "run the real clients")
 
 func TestMain(m *testing.M) { testbed.Main(m) }
 
-// forEachClient runs a scenario in a home whose mock server `init` has put behind the gateway.
-func forEachClient(t *testing.T, scenario func(*testing.T, Client, *Home)) {
+func skipUnlessEnabled(t *testing.T) {
 	if !*enabled {
 		t.Skip("SKIPPED: `make test-clients` runs the real clients")
 	}
+}
+
+// forEachClient runs a scenario in a home whose mock server `init` has put behind the gateway.
+func forEachClient(t *testing.T, scenario func(*testing.T, Client, *Home)) {
+	skipUnlessEnabled(t)
 	for _, client := range All {
+		if client.HooksOnly {
+			continue
+		}
 		t.Run(client.Name, func(t *testing.T) {
 			home := NewHome(t, client, map[string]Server{"mock": {Command: testbed.Mock(t)["command"].(string)}})
 			wantIn(t, home.Contextweaver("init", "--yes", "--from", client.Name), "mock moves")
@@ -46,7 +53,7 @@ func TestAClientCallsThroughTheGateway(t *testing.T) {
 			Call{Tool: "tool_view", ArgsFrom: func(summary string) object {
 				return object{"handle": handle.FindString(summary), "grep": "message 4321 "}
 			}},
-			client.Shell("echo $((6 * 7)) from the shell"),
+			client.Shell("printf '%d from the shell' 0x2a"),
 		)
 		cards, summary, view, shell := results[0], results[1], results[2], results[3]
 		wantIn(t, cards, "mock.load(")
