@@ -33,6 +33,9 @@ func (a *app) initClients() *cobra.Command {
 				return installHooks(opts, yes)
 			}
 			isMoved, err := a.moveIn(cmd, opts, yes)
+			if err == nil {
+				err = offerHooks(opts)
+			}
 			switch {
 			case err != nil:
 				return err
@@ -74,6 +77,15 @@ func installHooks(opts install.Options, yes bool) error {
 		return err
 	}
 	return errors.Join(confirmAndApply(plan, opts, "Nothing to change.", yes), plan.Skipped)
+}
+
+// offerHooks mentions the hooks to a user who has none, and has a client that takes them.
+func offerHooks(opts install.Options) error {
+	statuses := install.CheckHooks(opts)
+	if len(statuses) == 0 || slices.ContainsFunc(statuses, func(s install.HookStatus) bool { return s.Installed }) {
+		return nil
+	}
+	return show(os.Stdout, "Hooks also summarize the long output of a client's own shell. To add them: contextweaver init --hooks")
 }
 
 func moveBack(opts install.Options, yes bool) error {

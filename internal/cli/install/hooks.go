@@ -43,6 +43,7 @@ func PrepareHooks(opts Options) (*Plan, error) {
 		p.say("%s: no hook can safely replace a command's output. Add this line to the agent's instructions, such as AGENTS.md:",
 			strings.Join(hookless, ", "))
 		p.say("  %s", runInstruction)
+		p.say("  ! a permission rule that allows all of `contextweaver run` allows any command")
 	}
 	if len(p.lines) == 0 && p.Skipped == nil {
 		p.say("No client was found. Name one with --from: claude-code, gemini, opencode or copilot.")

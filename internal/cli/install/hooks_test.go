@@ -237,6 +237,9 @@ func TestAProjectsHooksGoOnlyInAFileThatIsNotShared(t *testing.T) {
 	h.expect(h.read(local), "\x00", "hook claude-code", prefixVariable)
 	h.wantGone("~/work/.gemini", "~/work/.claude/settings.json")
 	h.wantFile(h.expand(claudeSettings), "{}")
+	forUser := h.opts
+	forUser.Project, forUser.Config = false, h.expand("~/user.yaml")
+	h.expect(h.apply(PrepareUndo(forUser)), "deleted", "init --project --undo removes them")
 	h.apply(PrepareUndo(h.opts))
 	h.wantGone("~/work/.claude")
 

@@ -55,3 +55,15 @@ func (c Client) withoutHooks(s step, data, earlier []byte, program string) ([]by
 	}
 	return settings.bytes(), nil
 }
+
+// mentionProjectHooks names the hooks in the working directory that only init --project --undo would remove.
+func (p *Plan) mentionProjectHooks(c Client, opts Options) {
+	path := c.hookFile(opts.Dir)
+	isPlanned := slices.ContainsFunc(p.changes, func(ch change) bool { return ch.Path == path })
+	if path == "" || opts.Project || isPlanned {
+		return
+	}
+	if check := (hookCheck{Client: c, opts: opts, project: opts.Dir}); check.status().Installed {
+		p.say("%s keeps this project's hooks; init --project --undo removes them", path)
+	}
+}

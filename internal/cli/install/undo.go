@@ -130,6 +130,7 @@ func PrepareUndo(opts Options) (*Plan, error) {
 	for _, c := range opts.Clients {
 		if opts.selects(c) {
 			p.undoClient(c, steps, opts.Program)
+			p.mentionProjectHooks(c, opts)
 		}
 	}
 	clientsRemain := slices.ContainsFunc(j.Steps, func(s step) bool {

@@ -88,6 +88,10 @@ func TestHooksForAUserWithNothingElse(t *testing.T) {
 	}
 	run("init --hooks --from claude-code", false, "pass --yes")
 	run("doctor", false, "there are no servers")
+	if err := os.Mkdir(filepath.Join(home, ".claude"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	run("init", true, "To add them: contextweaver init --hooks")
 	run("init --hooks --from claude-code --yes", true, "+ PostToolUse hook")
 	run("doctor", true, "installed in "+home)
 	if err := os.Remove(filepath.Join(home, ".config/contextweaver/contextweaver-shell")); err != nil {
