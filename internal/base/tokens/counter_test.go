@@ -1,6 +1,8 @@
 package tokens
 
 import (
+	"cmp"
+	"encoding/base64"
 	"math/rand/v2"
 	"strings"
 	"sync"
@@ -31,7 +33,7 @@ func TestVocabularyHasEveryRank(t *testing.T) {
 		t.Fatalf("the loader gave %d tokens: %v", len(ranks), err)
 	}
 	for token, want := range ranks {
-		if got, ok := cl100k().rank(token); !ok || got != want {
+		if got, ok := cl100k().rank(base64.StdEncoding.AppendEncode(nil, []byte(token))); !ok || got != want || len(token) > maxTokenBytes {
 			t.Fatalf("rank(%q) = %d, %t, want %d", token, got, ok, want)
 		}
 	}
@@ -54,7 +56,8 @@ func TestRandomTextCountsAsInTheFullEncoder(t *testing.T) {
 					if random.IntN(2) == 0 {
 						text = append(text, awkward[random.IntN(len(awkward))]...)
 					} else {
-						text = append(text, cl100k().token(random.Uint32N(vocabularyTokens))...)
+						line := cl100k().lines[random.IntN(vocabularyTokens)]
+						text, _ = base64.StdEncoding.AppendDecode(text, cl100k().tokenAt(int(line.start)))
 					}
 				}
 				checkChunk(t, string(text))
@@ -80,16 +83,14 @@ func checkChunk(t *testing.T, s string) {
 func BenchmarkLoad(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
-		if _, err := loadVocabulary(); err != nil {
-			b.Fatal(err)
-		}
+		loadVocabulary()
 	}
 }
 
 // BenchmarkCount compares the full encoder with Count, on text that it has seen and on text that it has not.
 func BenchmarkCount(b *testing.B) {
-	for _, name := range []string{"prose", "json", "base64", "chinese"} {
-		text := samples()[name]
+	for _, name := range []string{"prose", "json", "base64", "chinese", "spaces"} {
+		text := cmp.Or(samples()[name], strings.Repeat(" ", chunkBytes))
 		run := func(way string, count func()) {
 			b.Run(name+"/"+way, func(b *testing.B) {
 				count()

@@ -1,10 +1,8 @@
 package tokens
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/base64"
-	"fmt"
 	"hash/maphash"
 	"sync"
 
@@ -15,75 +13,59 @@ import (
 const (
 	vocabularyFile   = "cl100k_base.tiktoken"
 	vocabularyTokens = 100_256
-	vocabularyBytes  = 650_000 // a little more than its tokens take
-	slotCount        = 1 << 18
+	maxTokenBytes    = 128
+	bucketCount      = 1 << 16
 )
 
-var cl100k = sync.OnceValue(func() *vocabulary {
-	v, err := loadVocabulary()
+var cl100k = sync.OnceValue(loadVocabulary)
+
+// A vocabulary finds the rank of a token. It is a hash table over the lines of the file,
+// none of which is decoded: the maps that tiktoken would build take 150 ms and 25 MB.
+type vocabulary struct {
+	file []byte
+	seed maphash.Seed
+	// heads and next chain the tokens of a bucket. A link is a rank plus one, or zero at the end.
+	heads [bucketCount]uint32
+	lines [vocabularyTokens]struct{ start, next uint32 }
+	// longest bounds the size of the tokens whose base64 begins with two given characters.
+	longest [1 << 16]uint8
+}
+
+func loadVocabulary() *vocabulary {
+	file, err := assets.Assets.ReadFile(vocabularyFile)
 	if err != nil {
-		panic("tokens: the embedded vocabulary is damaged: " + err.Error())
+		panic("tokens: the embedded vocabulary is missing: " + err.Error())
+	}
+	v := &vocabulary{file: file, seed: maphash.MakeSeed()}
+	start := 0
+	for rank := range v.lines {
+		encoded := v.tokenAt(start)
+		head := v.head(encoded)
+		v.lines[rank].start, v.lines[rank].next = uint32(start), *head
+		*head = uint32(rank + 1)
+		longest := &v.longest[firstPair(encoded)]
+		*longest = max(*longest, uint8(min(len(encoded)/4*3, maxTokenBytes)))
+		start += bytes.IndexByte(file[start:], '\n') + 1
 	}
 	return v
-})
-
-// A vocabulary finds the rank of a token. It is a hash table without pointers, in
-// 2 MB, where the maps that tiktoken would build take ten times the memory and time.
-type vocabulary struct {
-	text    []byte   // every token, in order of rank
-	starts  []uint32 // where each begins in text, and then where the last ends
-	seed    maphash.Seed
-	slots   [slotCount]uint32 // a rank plus one, or zero if free
-	longest [1 << 16]uint8    // the size of the longest token, by its first two bytes
 }
 
-func loadVocabulary() (*vocabulary, error) {
-	file, err := assets.Assets.Open(vocabularyFile)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	v := &vocabulary{
-		text:   make([]byte, 0, vocabularyBytes),
-		starts: make([]uint32, 1, vocabularyTokens+1),
-		seed:   maphash.MakeSeed(),
-	}
-	lines := bufio.NewScanner(file)
-	for lines.Scan() {
-		encoded, _, _ := bytes.Cut(lines.Bytes(), []byte(" "))
-		if v.text, err = base64.StdEncoding.AppendDecode(v.text, encoded); err != nil {
-			return nil, err
-		}
-		v.starts = append(v.starts, uint32(len(v.text)))
-	}
-	if found := len(v.starts) - 1; found != vocabularyTokens {
-		return nil, fmt.Errorf("it has %d tokens, not %d", found, vocabularyTokens)
-	}
-	for rank := range uint32(vocabularyTokens) {
-		v.index(rank)
-	}
-	return v, nil
+// tokenAt returns the base64 of the line that begins at start.
+func (v *vocabulary) tokenAt(start int) []byte {
+	line := v.file[start:]
+	return line[:bytes.IndexByte(line, ' ')]
 }
 
-func (v *vocabulary) token(rank uint32) []byte { return v.text[v.starts[rank]:v.starts[rank+1]] }
-
-func (v *vocabulary) index(rank uint32) {
-	token := v.token(rank)
-	slot := maphash.Bytes(v.seed, token) % slotCount
-	for v.slots[slot] != 0 {
-		slot = (slot + 1) % slotCount
-	}
-	v.slots[slot] = rank + 1
-	if len(token) >= 2 {
-		pair := firstPair(token)
-		v.longest[pair] = max(v.longest[pair], uint8(len(token)))
-	}
+func (v *vocabulary) head(encoded []byte) *uint32 {
+	return &v.heads[maphash.Bytes(v.seed, encoded)%bucketCount]
 }
 
-func (v *vocabulary) rank(s string) (rank int, ok bool) {
-	for slot := maphash.String(v.seed, s) % slotCount; v.slots[slot] != 0; slot = (slot + 1) % slotCount {
-		if rank := v.slots[slot] - 1; string(v.token(rank)) == s {
-			return int(rank), true
+func firstPair(encoded []byte) uint16 { return uint16(encoded[0])<<8 | uint16(encoded[1]) }
+
+func (v *vocabulary) rank(encoded []byte) (rank int, ok bool) {
+	for link := *v.head(encoded); link != 0; link = v.lines[link-1].next {
+		if bytes.Equal(v.tokenAt(int(v.lines[link-1].start)), encoded) {
+			return int(link - 1), true
 		}
 	}
 	return 0, false
@@ -91,13 +73,23 @@ func (v *vocabulary) rank(s string) (rank int, ok bool) {
 
 // collect adds to ranks every token of two bytes or more that occurs in s.
 func (v *vocabulary) collect(ranks map[string]int, s string) {
-	for ; len(s) >= 2; s = s[1:] {
-		for size := min(len(s), int(v.longest[firstPair(s)])); size >= 2; size-- {
-			if rank, ok := v.rank(s[:size]); ok {
-				ranks[s[:size]] = rank
+	text := []byte(s)
+	encoded := make([]byte, 0, 2*maxTokenBytes)
+	runEnd := 0 // of the run of one byte in which start is
+	for start := range len(s) - 1 {
+		// What lies within a run, such as of spaces, was looked up from its first byte.
+		firstEnd := max(start+2, runEnd+1)
+		if start >= runEnd {
+			runEnd = start + span(s[start:], func(c byte) bool { return c == s[start] })
+		}
+		for end := firstEnd; end <= min(len(s), start+maxTokenBytes); end++ {
+			encoded = base64.StdEncoding.AppendEncode(encoded[:0], text[start:end])
+			if end-start > int(v.longest[firstPair(encoded)]) {
+				break
+			}
+			if rank, ok := v.rank(encoded); ok {
+				ranks[s[start:end]] = rank
 			}
 		}
 	}
 }
-
-func firstPair[T string | []byte](s T) uint16 { return uint16(s[0])<<8 | uint16(s[1]) }
