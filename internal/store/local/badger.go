@@ -17,6 +17,10 @@ import (
 	"github.com/dgraph-io/badger/v4/options"
 )
 
+// Each short command adds a tiny table to level zero, and to compact even one rewrites
+// megabytes of the next level. So only one command in so many does that.
+const closesPerCompaction = 8
+
 // database is badger, in the one process that has it open.
 type database struct {
 	dir       string
@@ -78,7 +82,9 @@ func (d *database) start() error {
 	if err := d.tidy(found); err != nil {
 		return err
 	}
-	db, err := badger.Open(d.options())
+	isReopening := !d.checkedAt.IsZero()
+	compactOnClose := isReopening || found.levelZero+1 >= closesPerCompaction
+	db, err := badger.Open(d.options().WithCompactL0OnClose(compactOnClose))
 	if err != nil {
 		return fmt.Errorf("open %s: %w", d.dir, err)
 	}
@@ -111,7 +117,7 @@ func lowMemoryOptions(dir string) badger.Options {
 		WithBlockCacheSize(0).
 		WithNumCompactors(2).
 		WithNumLevelZeroTables(3). // Each merge rewrites most of the next level.
-		WithNumLevelZeroTablesStall(5).
+		WithNumLevelZeroTablesStall(closesPerCompaction + 2).
 		WithCompactL0OnClose(true).
 		WithVerifyValueChecksum(true).
 		WithChecksumVerificationMode(options.OnBlockRead).

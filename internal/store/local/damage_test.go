@@ -105,6 +105,7 @@ func newSample(tb testing.TB) sample {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 3 {
 		db := openIn(tb, s.closed)
+		check(tb, db.reopen()) // It then compacts as it closes. The value logs are 2, 4 and 6.
 		for range 40 {
 			var b store.Batch
 			for range 5 {
@@ -225,7 +226,7 @@ func TestEveryReadOfADamagedStoreIsRightOrAnError(t *testing.T) {
 		{s.closed, watermarkFile, false},
 		{s.killed, "*.mem", true},
 		{s.killed, "*.sst", true},
-		{s.killed, "*3.vlog", true},
+		{s.killed, "*6.vlog", true},
 		{s.killed, "MANIFEST", false},
 	} {
 		for _, harm := range slices.Sorted(maps.Keys(harms)) {
@@ -278,7 +279,7 @@ func TestRepairReadsAroundDamage(t *testing.T) {
 	}{
 		{s.closed, "*.sst", "cut", 0.35},
 		{s.closed, "*.sst", "flip", 0.8},
-		{s.closed, "*3.vlog", "flip", 0.99},
+		{s.closed, "*6.vlog", "flip", 0.99},
 		{s.killed, "*.mem", "flip", 0.99},
 	} {
 		state := copyState(t, c.state)

@@ -89,6 +89,7 @@ type checkedTable struct {
 type findings struct {
 	files       listing
 	manifestEnd int                // where its good records end
+	levelZero   int                // tables that wait to be compacted
 	leftovers   []uint64           // tables of a flush or compaction that was interrupted
 	lastValue   badgerfile.Pointer // the furthest that any key points
 }
@@ -126,7 +127,7 @@ func (in *inspector) inspect() (findings, error) {
 	if err != nil {
 		return findings{}, err
 	}
-	found := findings{files: files, manifestEnd: manifest.End}
+	found := findings{files: files, manifestEnd: manifest.End, levelZero: len(manifest.LevelZero)}
 	for _, id := range files[tableExt] {
 		if manifest.Tables[id] {
 			continue

@@ -163,7 +163,7 @@ func FuzzJournal(f *testing.F) {
 	})
 }
 
-func TestShortCommandsLeaveFewValueLogs(t *testing.T) {
+func TestShortCommandsLeaveFewFiles(t *testing.T) {
 	const commands = 2*minMergedLogs + 3
 	dir := t.TempDir()
 	var want []store.Item
@@ -172,6 +172,7 @@ func TestShortCommandsLeaveFewValueLogs(t *testing.T) {
 			var b store.Batch
 			key := fmt.Sprintf("%03d", n)
 			b.Put(key, bytes.Repeat([]byte(key), 2000))
+			b.Delete("shared") // As with real commands, the ranges of their keys overlap.
 			committed := kv.Commit(t.Context(), b)
 			item, err := kv.Get(t.Context(), key)
 			want = append(want, item)
@@ -181,6 +182,9 @@ func TestShortCommandsLeaveFewValueLogs(t *testing.T) {
 	files, err := list(filepath.Join(dir, "store", dataFolder))
 	if logs := files[valueLogExt]; err != nil || len(logs) > minMergedLogs {
 		t.Errorf("%d value logs are left: %v", len(logs), err)
+	}
+	if tables := files[tableExt]; len(tables) > closesPerCompaction {
+		t.Errorf("%d tables are left", len(tables))
 	}
 	if !reflect.DeepEqual(allItems(t, dir), want) {
 		t.Error("merging the logs changed values or versions")

@@ -46,7 +46,7 @@ func TestWhatAKillLeavesIsNotDamage(t *testing.T) {
 		}, 1},
 		"a torn write": {func(t *testing.T, state string) {
 			appendTo(t, filesOf(t, state, "*.mem")[0], []byte("\x40\x00\x0f\x20\x00dkey"))
-			appendTo(t, filesOf(t, state, "*3.vlog")[0], []byte("\x00\x00\x0f\xff\x20\x00dkey"))
+			appendTo(t, filesOf(t, state, "*6.vlog")[0], []byte("\x00\x00\x0f\xff\x20\x00dkey"))
 		}, 0},
 		"a half-written table": {func(t *testing.T, state string) {
 			check(t, os.WriteFile(tablePath(dataDir(state), 90), make([]byte, 5000), 0o600))
@@ -130,7 +130,7 @@ func TestValuesBehindDamageSurviveOpeningAndCollecting(t *testing.T) {
 
 func TestDamageUnderAnOpenStore(t *testing.T) {
 	s := newSample(t)
-	for _, c := range []struct{ pattern, harm string }{{"*.sst", "zero"}, {"*.sst", "cut"}, {"*.sst", "delete"}, {"*3.vlog", "cut"}} {
+	for _, c := range []struct{ pattern, harm string }{{"*.sst", "zero"}, {"*.sst", "cut"}, {"*.sst", "delete"}, {"*6.vlog", "cut"}} {
 		t.Run(c.harm+" "+c.pattern, func(t *testing.T) {
 			state := copyState(t, s.closed)
 			path := filesOf(t, state, c.pattern)[0]

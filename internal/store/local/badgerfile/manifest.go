@@ -19,6 +19,8 @@ const manifestHeader = "Bdgr\x00\x00\x00\x08"
 type Manifest struct {
 	Tables map[uint64]bool
 	End    int // of the last good record
+	// LevelZero holds the tables that have been flushed and not yet compacted.
+	LevelZero map[uint64]bool
 }
 
 // ReadManifest replays the records up to the first that is torn or damaged.
@@ -26,7 +28,7 @@ func ReadManifest(data []byte) (Manifest, error) {
 	if !bytes.HasPrefix(data, []byte(manifestHeader)) {
 		return Manifest{}, errors.New("its header is unreadable")
 	}
-	m := Manifest{Tables: map[uint64]bool{}, End: len(manifestHeader)}
+	m := Manifest{Tables: map[uint64]bool{}, LevelZero: map[uint64]bool{}, End: len(manifestHeader)}
 	for {
 		rest := data[m.End:]
 		if len(rest) < 8 || int64(binary.BigEndian.Uint32(rest)) > int64(len(rest)-8) {
@@ -40,7 +42,11 @@ func ReadManifest(data []byte) (Manifest, error) {
 		for _, change := range set.Changes {
 			if change.Op == pb.ManifestChange_CREATE {
 				m.Tables[change.Id] = true
+				if change.Level == 0 {
+					m.LevelZero[change.Id] = true
+				}
 			} else {
+				delete(m.LevelZero, change.Id)
 				delete(m.Tables, change.Id)
 			}
 		}
