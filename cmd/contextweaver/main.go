@@ -47,6 +47,7 @@ func main() { os.Exit(run()) }
 
 func run() int {
 	// The heap is this program's own, which it is not for a package in another.
+	delayFirstCollection()
 	protocol.EnableEagerGC()
 	local.OnIdle(debug.FreeOSMemory)
 
