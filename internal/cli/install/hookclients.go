@@ -95,11 +95,8 @@ func copilot(home string) Client {
 		file:    file,
 		kind:    inSettings,
 		format:  format,
-		layers: func(project string) []string {
-			return slices.Concat(
-				in(dir, "config.json", "settings.json"),
-				in(project, ".github/copilot/settings.json", ".github/copilot/settings.local.json"), []string{file})
-		},
+		// The switch counts only in the hook's own file, and not in the client's settings.
+		layers:   func(string) []string { return []string{file} },
 		switches: []offSwitch{{"disableAllHooks", "true"}},
 	}}
 }
