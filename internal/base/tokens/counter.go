@@ -1,6 +1,7 @@
 package tokens
 
 import (
+	"encoding/base64"
 	"strings"
 	"sync"
 	"unicode"
@@ -81,6 +82,13 @@ func (c *counter) encode(word string) int {
 		word = string([]rune(word)) // as the encoder reads it
 	}
 	clear(c.ranks)
+	// Most words are a token themselves, and then need no other, unless the pattern cuts them.
+	if rank, ok := cl100k().rank(base64.StdEncoding.AppendEncode(nil, []byte(word))); ok {
+		c.ranks[word] = rank
+		if len(c.encoder.EncodeOrdinary(word)) == 1 {
+			return 1
+		}
+	}
 	cl100k().collect(c.ranks, word)
 	return len(c.encoder.EncodeOrdinary(word))
 }

@@ -8,7 +8,7 @@ import "sort"
 // the square of an unbroken run.
 const chunkBytes = 1024
 
-// Preload begins to load the vocabulary, which takes about 10 ms, for a caller that has other work first.
+// Preload begins to load the vocabulary, which takes about 5 ms, for a caller that has other work first.
 func Preload() { go cl100k() }
 
 // Count returns the number of tokens in s. Special tokens count as ordinary
