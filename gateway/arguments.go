@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -31,7 +32,10 @@ func (r *request) expandReferences(ctx context.Context, call *invocation) error 
 	call.finalArgs, err = reference.Expand(args, func(ref reference.Ref, maxBytes int) (json.RawMessage, error) {
 		return r.dereference(ctx, call, ref, maxBytes)
 	})
-	return err
+	if err != nil {
+		return cmp.Or(r.releaseData(ctx), err) // The error may quote the data.
+	}
+	return nil
 }
 
 // refuseBareHandles stops a handle from being written to the user's file as if it were the data.
@@ -59,14 +63,14 @@ func (r *request) dereference(
 	}
 	selector := view.Selector{Lines: ref.Lines, Grep: ref.Grep, JQ: ref.JQ, SQL: ref.SQL, Part: ref.Part}
 	if payload, ok := call.batchResults[ref.Handle]; ok {
-		value, err := view.ExtractBytes(ctx, payload, selector, r.openArtifact, maxBytes)
+		value, err := view.ExtractBytes(ctx, payload, selector, r.readArtifact, maxBytes)
 		return value, viewFault(err)
 	}
-	stored, err := r.openArtifact(ctx, ref.Handle)
+	stored, err := r.readArtifact(ctx, ref.Handle)
 	if err != nil {
 		return nil, err
 	}
-	value, err := view.Extract(ctx, stored, selector, r.openArtifact, maxBytes)
+	value, err := view.Extract(ctx, stored, selector, r.readArtifact, maxBytes)
 	return value, viewFault(err)
 }
 
@@ -74,7 +78,8 @@ func (r *request) dereference(
 func (r *request) validate(ctx context.Context, call *invocation) error {
 	checked, err := call.tool.Check(call.finalArgs)
 	if err != nil {
-		return invalidArgs(call.tool, call.withEmptyArgsAdvice(err))
+		// The error may quote the data of a reference.
+		return cmp.Or(r.releaseData(ctx), invalidArgs(call.tool, call.withEmptyArgsAdvice(err)))
 	}
 	if !bytes.Equal(checked, call.finalArgs) {
 		r.pipeline.Amend(&call.Call, withReferences(checked, call.Args))

@@ -10,6 +10,7 @@ import (
 	"contextweaver/internal/app/postcall"
 	"contextweaver/internal/app/telemetry"
 	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/label"
 	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/mcp/protocol"
 	"contextweaver/internal/mcp/task"
@@ -56,8 +57,12 @@ type invocation struct {
 
 	tool   *catalog.Tool
 	server *fleet.Server // nil for a built-in tool, and for a snapshot's
-	// finalArgs are Args as the tool will get them: with references expanded, and validated.
+	// finalArgs are Args with references expanded, and validated.
 	finalArgs json.RawMessage
+	// sentArgs are finalArgs as the tool will get them, with secrets restored. They must not be shown or kept.
+	sentArgs json.RawMessage
+	// seenIsUnknown says that what the caller had seen could not be read.
+	seenIsUnknown bool
 	// task is set if the server answered with one, which the agent will follow.
 	task *task.Task
 }
@@ -103,9 +108,11 @@ func (r *request) invoke(ctx context.Context, call *invocation) postcall.Reply {
 	r.inFlight.Start()
 	defer r.inFlight.Done()
 	ctx, span := r.startSpan(ctx)
+	ctx, call.seenIsUnknown = r.watchLabels(ctx)
 	call.Who = r.who
 	call.Private = r.isPrivate(call.ToolID)
 	r.pipeline.Begin(&call.Call)
+	call.Event.Seen = label.Seen(ctx)
 
 	reply := r.pipeline.Answer(func() (postcall.Reply, error) {
 		beforeDispatch := [...]func(context.Context, *invocation) error{
@@ -114,7 +121,9 @@ func (r *request) invoke(ctx context.Context, call *invocation) postcall.Reply {
 			r.joinEpisode,
 			r.expandReferences,
 			r.validate,
+			r.restoreSecrets,
 			r.decide,
+			r.releaseResult,
 		}
 		for _, step := range beforeDispatch {
 			if err := step(ctx, call); err != nil {
@@ -131,8 +140,8 @@ func (r *request) invoke(ctx context.Context, call *invocation) postcall.Reply {
 		if call.task != nil {
 			return r.handOver(ctx, call)
 		}
-		// The steps after dispatch, then the firewall.
-		return r.pipeline.Process(ctx, &call.Call, result)
+		// The guard, then the firewall.
+		return r.pipeline.Process(ctx, &call.Call, result), nil
 	})
 
 	if call.task == nil || reply.Err != nil { // a task is recorded when it ends
@@ -146,7 +155,9 @@ func (r *request) invoke(ctx context.Context, call *invocation) postcall.Reply {
 func (r *request) lookup(
 	ctx context.Context, tool, query string, find func(*audit.Event) (postcall.Reply, error),
 ) postcall.Reply {
+	ctx, _ = r.watchLabels(ctx)
 	event := r.pipeline.BeginLookup(r.who, tool)
+	event.Seen = label.Seen(ctx)
 	reply := r.pipeline.Answer(func() (postcall.Reply, error) {
 		if err := r.admit(ctx, nil); err != nil {
 			return postcall.Reply{}, err

@@ -10,6 +10,7 @@ import (
 	"contextweaver/internal/app/postcall"
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/label"
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/govern/approval"
@@ -27,8 +28,16 @@ const approvalForm = `{"type":"object",` +
 
 // decide applies the policies, and commits the decision before a tool with side effects may run.
 func (r *request) decide(ctx context.Context, call *invocation) error {
-	verdict := r.services.Policies(ctx, r.config).Decide(ctx, r.who, call.tool, call.finalArgs)
 	event := &call.Event
+	event.Seen = label.Seen(ctx) // now with the data of references
+	verdict := r.services.Policies(ctx, r.config).Decide(ctx, policy.Call{
+		Who:           r.who,
+		Tool:          call.tool,
+		Args:          call.sentArgs,
+		Labels:        r.config.Guard.Labels.Of(call.ToolID),
+		Seen:          event.Seen,
+		SeenIsUnknown: call.seenIsUnknown,
+	})
 	event.Decision = verdict.Decision
 	event.Policy = verdict.Policy
 	event.PolicyVersion = verdict.Version

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -66,7 +67,7 @@ func (call *invocation) sendTo(ctx context.Context, conn *fleet.Connection) (jso
 	case call.send != nil:
 		return call.send(ctx, conn)
 	case call.Method != "":
-		return conn.Call(ctx, call.Method, call.finalArgs)
+		return conn.Call(ctx, call.Method, call.sentArgs)
 	}
 	return call.runTool(ctx, conn)
 }
@@ -80,7 +81,7 @@ func (r *request) runBuiltin(ctx context.Context, call *invocation) (json.RawMes
 	if withinBudget {
 		call.ThresholdBytes = math.MaxInt
 	}
-	return content.Text(text), err
+	return content.Text(text), cmp.Or(err, r.releaseData(ctx))
 }
 
 // upstreamFault says why a call has no result, and whether it may have run.

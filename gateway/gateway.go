@@ -35,6 +35,7 @@ import (
 	"contextweaver/internal/base/recent"
 	"contextweaver/internal/base/secret"
 	"contextweaver/internal/govern/authn"
+	"contextweaver/internal/govern/masking"
 	"contextweaver/internal/mcp/inbound"
 )
 
@@ -83,6 +84,9 @@ type Gateway struct {
 	reloading  sync.Mutex // held to replace current, and guards allSecrets
 	allSecrets []string   // of every config so far
 	logSecrets atomic.Pointer[secret.Secrets]
+	// latestMasker is for servers' messages, which may come before their setup is current.
+	latestMasker atomic.Pointer[masking.Masker]
+	vault        *masking.Vault
 
 	serving        context.Context // ends when Close begins
 	stopServing    context.CancelFunc
@@ -95,11 +99,12 @@ func Open(ctx context.Context, opts Options) (*Gateway, error) {
 	g := &Gateway{opts: opts}
 	hideSecrets := func(text string) string { return g.logSecrets.Load().Hide(text) }
 	g.log = secret.Logger(cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)), hideSecrets)
-	first, err := g.prepare()
+	stateDir, err := config.StateDir(opts.StateDir)
 	if err != nil {
 		return nil, err
 	}
-	stateDir, err := config.StateDir(opts.StateDir)
+	g.vault = masking.NewVault(stateDir)
+	first, err := g.prepare()
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +125,7 @@ func Open(ctx context.Context, opts Options) (*Gateway, error) {
 		InProcess:     opts.Servers,
 		ReservedNames: []string{browseTool, hydrateTool, executeTool, executeReadOnlyTool, viewTool},
 		Shared:        g.isShared,
-		Agents:        g.inbound,
+		Agents:        maskedAgents{g.inbound, g},
 		Logger:        g.log,
 	})
 	g.activate(first)
@@ -147,7 +152,7 @@ func (g *Gateway) inboundOptions() inbound.Options {
 		Handle: func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
 			r := g.retainRequest(ctx)
 			defer r.release()
-			return r.handle(ctx, method, params)
+			return r.handle(r.withMaskedAgent(ctx), method, params)
 		},
 		Subscribe: func(ctx context.Context, uri string, updated func(json.RawMessage)) (func(), error) {
 			r := g.retainRequest(ctx)

@@ -11,6 +11,7 @@ import (
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/govern/masking"
 	"contextweaver/internal/mcp/content"
 )
 
@@ -41,7 +42,7 @@ func (r *request) remoteError(reply postcall.Reply) *jsonrpc.Error {
 	if !ok || !fault.Is(reply.Err, fault.UpstreamError) {
 		return nil
 	}
-	data := []byte(r.secrets.Hide(string(remote.Data)))
+	data := []byte(r.secrets.Hide(string(r.masker.JSON(masking.Scope{}, remote.Data))))
 	if len(data) > postcall.MaxErrorBytes || !rawjson.Valid(data) {
 		data = nil
 	}

@@ -17,6 +17,7 @@ import (
 	"contextweaver/internal/base/secret"
 	"contextweaver/internal/base/toolname"
 	"contextweaver/internal/govern/authn"
+	"contextweaver/internal/govern/masking"
 	"contextweaver/internal/govern/policy"
 	"contextweaver/internal/memory/contextpack"
 )
@@ -25,6 +26,7 @@ import (
 type setup struct {
 	config      *config.Config
 	secrets     *secret.Secrets
+	masker      *masking.Masker // nil unless guard.secrets is mask
 	snapshots   []catalog.Server
 	auth        *authn.Authenticator
 	certificate *tls.Certificate    // nil without tls
@@ -86,6 +88,10 @@ func (g *Gateway) prepare() (*setup, error) {
 	slices.Sort(g.allSecrets)
 	g.allSecrets = slices.Compact(g.allSecrets)
 	s.secrets = secret.New(g.allSecrets)
+	if cfg.Guard.MaskSecrets {
+		s.masker = masking.New(g.vault, g.allSecrets)
+		s.secrets = s.secrets.Then(s.masker.Hide)
+	}
 	g.logSecrets.Store(s.secrets)
 	s.auth = authn.New(cfg.Principals, cfg.OIDC, g.log)
 	return s, nil
@@ -93,10 +99,12 @@ func (g *Gateway) prepare() (*setup, error) {
 
 // activate starts a setup's servers, and puts it in force.
 func (g *Gateway) activate(s *setup) {
+	g.latestMasker.Store(s.masker)
 	s.pipeline = postcall.New(postcall.Options{
 		Config:   s.config,
 		Services: g.services,
 		Secrets:  s.secrets,
+		Masker:   s.masker,
 		Metrics:  g.metrics,
 		Logger:   g.log,
 	})

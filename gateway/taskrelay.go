@@ -13,6 +13,7 @@ import (
 	"contextweaver/internal/app/fleet"
 	"contextweaver/internal/app/postcall"
 	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/label"
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/govern/audit"
@@ -43,6 +44,11 @@ func (r *request) handleTask(ctx context.Context, method string, params json.Raw
 	t, err := r.findTask(ctx, rawjson.GetString(params, "taskId"))
 	if err != nil {
 		return nil, err
+	}
+	ctx, _ = r.watchLabels(ctx)
+	label.Note(ctx, t.event.ToolID, t.event.Seen)
+	if err := r.releaseData(ctx); err != nil {
+		return nil, errors.New(r.secrets.Hide(err.Error()))
 	}
 	conn, release, err := t.server.Connect(r.connectionKey())
 	if err != nil {
@@ -196,7 +202,7 @@ func (r *request) finishTask(ctx context.Context, t *relayedTask, result json.Ra
 		case failure != nil:
 			return postcall.Reply{}, upstreamFault(t.server, failure)
 		}
-		return r.pipeline.Process(ctx, call, r.followLinks(t.server, result))
+		return r.pipeline.Process(ctx, call, r.followLinks(t.server, result)), nil
 	})
 	switch {
 	case event.Status == audit.Started:

@@ -12,6 +12,7 @@ import (
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/govern/audit"
+	"contextweaver/internal/govern/masking"
 	"contextweaver/internal/mcp/protocol"
 	"contextweaver/internal/mcp/task"
 )
@@ -44,7 +45,7 @@ func (r *request) takesLegacyTask(tool *catalog.Tool) bool {
 
 // runTool sends tools/call, and returns the result. If the agent is to be handed a task, it sets call.task instead.
 func (call *invocation) runTool(ctx context.Context, conn *fleet.Connection) (json.RawMessage, error) {
-	params := rawjson.Object{}.String("name", call.tool.Name).Raw("arguments", call.finalArgs)
+	params := rawjson.Object{}.String("name", call.tool.Name).Raw("arguments", call.sentArgs)
 	agent := protocol.CallerFrom(ctx)
 	support := legacyTaskSupport(call.tool, call.server)
 	asks := support == "required" || (support == "optional" && call.taskOptions != nil)
@@ -121,6 +122,8 @@ func (r *request) taskState(state json.RawMessage, id string) rawjson.Object {
 			shown = shown.String("statusMessage", r.pipeline.Excerpt(string(rawjson.Unquote(value)), maxStatusBytes))
 		case "_meta":
 			shown = shown.Raw("_meta", protocol.EndToEnd(value).Bytes())
+		case "inputRequests":
+			shown = shown.Raw("inputRequests", r.masker.JSON(masking.Scope{}, value))
 		default:
 			shown = shown.Raw(string(key), value)
 		}

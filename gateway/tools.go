@@ -55,6 +55,14 @@ const (
 )
 
 func (r *request) instructions() string {
+	if r.masker == nil {
+		return r.usage()
+	}
+	return r.usage() + " [secret:KIND:ID] stands for a masked secret. Pass it unchanged to the server that gave it, " +
+		"which gets the real value. Your other tools would write the placeholder itself."
+}
+
+func (r *request) usage() string {
 	if r.config.Mode == config.ModeTransparent {
 		return "A large result comes back as a summary with a handle. " +
 			"Use tool_view to search or read exact parts of it."

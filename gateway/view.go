@@ -9,6 +9,7 @@ import (
 	"contextweaver/internal/app/postcall"
 	"contextweaver/internal/app/services"
 	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/label"
 	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/results/artifactstore"
@@ -47,7 +48,7 @@ func (g *Gateway) View(ctx context.Context, part View) Result {
 func (r *request) view(ctx context.Context, part View) postcall.Reply {
 	query := part.Lines + part.Grep + part.Search + part.JQ + part.SQL + part.Part
 	return r.lookup(ctx, viewTool, query, func(event *audit.Event) (postcall.Reply, error) {
-		stored, err := r.openArtifact(ctx, part.Handle)
+		stored, err := r.readArtifact(ctx, part.Handle)
 		if err != nil {
 			return postcall.Reply{}, err
 		}
@@ -63,8 +64,9 @@ func (r *request) view(ctx context.Context, part View) postcall.Reply {
 			Part:      part.Part,
 			Offset:    part.Offset,
 			MaxTokens: r.pipeline.Budget(part.MaxTokens),
-		}, r.openArtifact, r.services.Embeddings.WordModel(ctx, r.who.Tenant))
-		switch {
+		}, r.readArtifact, r.services.Embeddings.WordModel(ctx, r.who.Tenant))
+		// A query's error may quote the data too.
+		switch err := cmp.Or(r.releaseData(ctx), err); {
 		case err != nil:
 			return postcall.Reply{}, viewFault(err)
 		case page.Note == "" || page.Data == "": // some models' APIs refuse an empty block
@@ -72,6 +74,15 @@ func (r *request) view(ctx context.Context, part View) postcall.Reply {
 		}
 		return postcall.TextReply(page.Data, page.Note), nil
 	})
+}
+
+// readArtifact is openArtifact for data that goes into the reply or the call.
+func (r *request) readArtifact(ctx context.Context, handle string) (*artifactstore.Artifact, error) {
+	stored, err := r.openArtifact(ctx, handle)
+	if err == nil {
+		label.Note(ctx, stored.Origin.ToolID, stored.Origin.Seen)
+	}
+	return stored, err
 }
 
 // openArtifact opens a stored result. One that the caller may not see is reported as missing, even once expired.

@@ -18,6 +18,7 @@ import (
 
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/label"
 	"contextweaver/internal/base/safetext"
 )
 
@@ -80,6 +81,8 @@ type Memory struct {
 	EventID   string          `json:"event_id,omitempty"`
 	Source    identity.Source `json:"source,omitzero"`
 	Created   time.Time       `json:"created_at"`
+	// Seen is the labels of the data that the text may repeat, besides that of Source.
+	Seen label.Set `json:"seen,omitempty"`
 	// Basis is stored with an observed fact, and is left out of what the store returns.
 	Basis *basis `json:"basis,omitempty"`
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/label"
 	"contextweaver/internal/store"
 )
 
@@ -23,7 +24,9 @@ const (
 type Observation struct {
 	Who    *identity.Principal
 	Source identity.Source
-	Args   json.RawMessage
+	// Seen is the labels of the data that went into the result.
+	Seen label.Set
+	Args json.RawMessage
 	// Writes says that the call may have changed what its arguments name.
 	Writes  bool
 	Payload []byte
@@ -92,6 +95,7 @@ func (s *Store) memoriesOf(o Observation) (memories []Memory) {
 			Artifact: o.Artifact,
 			EventID:  o.EventID,
 			Source:   o.Source,
+			Seen:     o.Seen,
 			Basis: &basis{
 				Call: call, Names: names, Record: recordSubjects(o.Source, fact.Text),
 				Start: fact.Start, End: fact.End, Seen: o.at.UTC(),

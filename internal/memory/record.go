@@ -12,7 +12,7 @@ import (
 )
 
 // Record keeps an agent's words, and returns them as stored. Of m it takes the
-// Text, Kind (by default evidence), Key, Trust, Artifact and Source.
+// Text, Kind (by default evidence), Key, Trust, Artifact, Source and Seen.
 // Repeating a key's current value returns that memory.
 func (s *Store) Record(ctx context.Context, who *identity.Principal, m Memory) (Memory, error) {
 	m.Text, m.Key = normalizeText(m.Text), normalizeText(m.Key)

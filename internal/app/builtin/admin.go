@@ -6,6 +6,7 @@ import (
 
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/label"
 	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/memory/episode"
@@ -206,6 +207,7 @@ type recentEpisode struct {
 	Agent     string    `json:"agent_id"`
 	Workspace string    `json:"workspace_id,omitempty"`
 	Created   time.Time `json:"created_at"`
+	Seen      label.Set `json:"seen,omitempty"`
 }
 
 // maxContent is how much of a text a list shows.
@@ -228,6 +230,7 @@ func (s *Services) recentEpisodes(ctx context.Context, who *identity.Principal, 
 			Agent:     e.Principal,
 			Workspace: e.Workspace,
 			Created:   e.Created,
+			Seen:      e.Seen,
 		}
 	}
 	return listOf(episodes, next), err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/label"
 	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/memory"
@@ -38,6 +39,7 @@ type findingMetadata struct {
 	ToolID    string    `json:"tool_id,omitempty"`
 	Workspace string    `json:"workspace_id,omitempty"`
 	Created   time.Time `json:"created_at"`
+	Seen      label.Set `json:"seen,omitempty"`
 }
 
 func findingOf(text string, score float64, metadata findingMetadata) candidate[finding] {
@@ -103,6 +105,7 @@ func (s *Services) memoryFindings(
 			ToolID:    m.Source.ToolID,
 			Workspace: m.Workspace,
 			Created:   m.Created,
+			Seen:      m.Seen,
 		}))
 	}
 	return found, err
@@ -121,6 +124,7 @@ func (s *Services) episodeFindings(
 				Outcome:   e.Outcome,
 				Workspace: e.Workspace,
 				Created:   e.Created,
+				Seen:      e.Seen,
 			}))
 		}
 	}
@@ -158,6 +162,7 @@ func (s *Services) summaryFindings(
 				ToolID:    e.ToolID,
 				Workspace: e.Workspace,
 				Created:   e.Time,
+				Seen:      e.Seen,
 			}))
 		}
 	}

@@ -134,6 +134,7 @@ func (s *Set) Run(
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	err = encoder.Encode(value)
+	noteLabels(ctx, encoded.Bytes())
 	return string(withWarning(bytes.TrimSpace(encoded.Bytes()), losses.Warning())), false, err
 }
 

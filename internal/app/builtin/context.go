@@ -9,6 +9,7 @@ import (
 	"contextweaver/internal/app/batch"
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/label"
 	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/govern/policy"
 	"contextweaver/internal/memory"
@@ -50,6 +51,7 @@ type recordMemoryArgs struct {
 
 func (s *Services) recordMemory(ctx context.Context, who *identity.Principal, a recordMemoryArgs) (any, error) {
 	m := memory.Memory{Text: s.Hide(a.Text), Kind: a.Kind, Key: s.Hide(a.Key), Trust: a.Trust, Artifact: a.Artifact}
+	m.Seen = label.Seen(ctx)
 	if a.Artifact != "" {
 		// The memory gets its artifact's source, so that only those who may see the one see the other.
 		evidence, err := s.Packs.Artifacts.Open(ctx, who.Tenant, a.Artifact)

@@ -8,6 +8,7 @@ import (
 
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/label"
 	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/memory/episode"
@@ -123,6 +124,7 @@ type timelineStep struct {
 	Result     string    `json:"result,omitempty"` // of a reported step, which has no handle to open
 	DurationMS float64   `json:"duration_ms,omitempty"`
 	Observed   bool      `json:"observed"`
+	Seen       label.Set `json:"seen,omitempty"`
 }
 
 func timelineStepOf(e audit.Event) timelineStep {
@@ -138,6 +140,7 @@ func timelineStepOf(e audit.Event) timelineStep {
 		Handle:     e.Handle,
 		DurationMS: e.DurationMS,
 		Observed:   !e.Reported,
+		Seen:       e.Seen,
 	}
 	if e.Reported {
 		step.Result = safetext.Clip(e.Sent, 200)

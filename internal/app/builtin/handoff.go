@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/label"
 	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/memory/contextpack"
 )
@@ -53,6 +54,7 @@ func (s *Services) addCheckpoint(
 		Reported:  true,
 		Episode:   episodeID,
 		Intent:    note,
+		Seen:      label.Seen(ctx),
 		Status:    audit.OK,
 	}
 	err = s.Events.Commit(ctx, &e)
@@ -70,6 +72,7 @@ func (s *Services) handoffPack(ctx context.Context, who *identity.Principal, a h
 	if err != nil {
 		return nil, err
 	}
+	label.Note(ctx, "", e.Seen)
 	task := fmt.Sprintf("Task (pass \"episode\": %q with each call): %s", e.ID, e.Task)
 	if e.Outcome != "" {
 		task = fmt.Sprintf("Task (episode %s, which ended in %s): %s", e.ID, e.Outcome, e.Task)

@@ -36,6 +36,7 @@ type Config struct {
 	Workspace string   // empty: the working directory's path
 	Builtins  []string // groups of built-in tools
 	Firewall  Firewall
+	Guard     Guard
 	Store     Store
 	Secrets   []string // values that must never be shown, longest first
 
@@ -110,6 +111,7 @@ func Default() *Config {
 		Mode:     ModeGateway,
 		Builtins: []string{"context"},
 		Policies: policy.NewSet(),
+		Guard:    Guard{ChangedTools: ChangedToolsWarn},
 		Firewall: Firewall{
 			ThresholdBytes: 8000,
 			CodeBytes:      32000,

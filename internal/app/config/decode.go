@@ -47,6 +47,7 @@ func decode(name string, data []byte, t *trial) (*Config, error) {
 func (c *Config) read(top value) {
 	top.sharedSection(c.keys(), keys{codexKey: skip, "model": skip}, map[string]string{
 		"firewall": "threshold_bytes code_bytes budget_tokens max_result_bytes exempt",
+		"guard":    "changed_tools",
 		"store":    "retention max_bytes",
 		"a server": "include_tools exclude_tools read_only_tools trust_annotations call_timeout per_principal",
 	})
@@ -66,6 +67,7 @@ func (c *Config) keys() keys {
 		"workspace":  func(v value) { c.Workspace = v.text() },
 		"builtins":   func(v value) { c.Builtins = listOf(v, builtinGroup) },
 		"firewall":   c.Firewall.read,
+		"guard":      c.Guard.read,
 		"store":      c.Store.read,
 		"policies":   c.readPolicies,
 		"principals": skip, // read after oidc, which their claims need

@@ -46,7 +46,7 @@ func TestSchemaKnowsTheLoadersKeys(t *testing.T) {
 		"properties principals items":                                        keysOfSection(t, "principals: [%s]"),
 		"properties embeddings properties alternatives additionalProperties": keysOfSection(t, "embeddings: {alternatives: {a: %s}}"),
 	}
-	for _, name := range []string{"firewall", "store", "oidc", "tls", "embeddings"} {
+	for _, name := range []string{"firewall", "guard", "store", "oidc", "tls", "embeddings"} {
 		sections["properties "+name] = keysOfSection(t, name+": %s")
 	}
 	for path, want := range sections {

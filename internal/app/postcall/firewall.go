@@ -13,6 +13,7 @@ import (
 	"contextweaver/internal/app/services"
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/glob"
+	"contextweaver/internal/base/label"
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/base/tokens"
@@ -137,7 +138,9 @@ func (p *Pipeline) store(ctx context.Context, call *Call, handle string, data []
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	return fault.Recover(p.log, func() error {
-		err := p.services.Artifacts.Put(ctx, handle, call.origin(), data)
+		origin := call.origin()
+		origin.Seen = label.Carried(ctx)
+		err := p.services.Artifacts.Put(ctx, handle, origin, data)
 		if err != nil || call.Episode == "" {
 			return err
 		}

@@ -1,7 +1,7 @@
 // Package postcall is the second half of a tool call: all that happens once
 // there is a result. In order:
 //
-//  1. The [Step]s may change or refuse the result.
+//  1. The guard masks the secrets in it, if the config says so.
 //  2. The firewall passes a small result, and stores and summarizes a large one.
 //     If the call is a repeat, the summary says what has changed.
 //  3. The call is recorded in the audit trail.
@@ -12,16 +12,20 @@
 package postcall
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"log/slog"
+	"strings"
 
 	"contextweaver/internal/app/config"
 	"contextweaver/internal/app/services"
 	"contextweaver/internal/app/telemetry"
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/base/secret"
 	"contextweaver/internal/govern/audit"
+	"contextweaver/internal/govern/masking"
 	"contextweaver/internal/mcp/content"
 )
 
@@ -73,17 +77,14 @@ type Call struct {
 	Event audit.Event
 }
 
-// A Step sees a result, as MCP has it, before any of it is stored, summarized,
-// recorded or passed on. It returns the result to go on with, and must not
-// change the bytes that it was given. An error withholds the result.
-type Step func(ctx context.Context, call *Call, result json.RawMessage) (json.RawMessage, error)
-
 // Options configure a [Pipeline]. Config, Services and Logger are required.
 type Options struct {
 	Config   *config.Config
 	Services *services.Services
 	// Secrets are masked in events and errors; nil masks nothing.
 	Secrets *secret.Secrets
+	// Masker masks results; nil masks nothing.
+	Masker *masking.Masker
 	// Metrics counts the calls, unless it is nil.
 	Metrics *telemetry.Metrics
 	Logger  *slog.Logger
@@ -91,13 +92,10 @@ type Options struct {
 
 // A Pipeline finishes calls under one config. It is safe for concurrent use.
 type Pipeline struct {
-	// Steps run in order on every result. A step that all callers need is added
-	// in [New]. Do not change the list once calls have begun.
-	Steps []Step
-
 	limits   config.Firewall
 	services *services.Services
 	secrets  *secret.Secrets
+	masker   *masking.Masker
 	metrics  *telemetry.Metrics
 	log      *slog.Logger
 }
@@ -108,12 +106,14 @@ func New(opts Options) *Pipeline {
 		limits:   opts.Config.Firewall,
 		services: opts.Services,
 		secrets:  opts.Secrets,
+		masker:   opts.Masker,
 		metrics:  opts.Metrics,
 		log:      opts.Logger,
 	}
 }
 
-// FinishText processes and records the plain output of a call that has run. The reply has no JSON.
+// FinishText processes and records the plain output of a call that has run. Its secrets must have
+// been masked, which has to work without a store. The reply has no JSON.
 // The gateway calls the same parts itself, since its calls can also fail before they have a result.
 func (p *Pipeline) FinishText(ctx context.Context, call *Call, text []byte, failed bool) Reply {
 	call.Ran = true
@@ -124,14 +124,25 @@ func (p *Pipeline) FinishText(ctx context.Context, call *Call, text []byte, fail
 	return reply
 }
 
-// Process turns a tool's result into the agent's reply: first the steps, then the firewall.
-func (p *Pipeline) Process(ctx context.Context, call *Call, result json.RawMessage) (Reply, error) {
-	for _, step := range p.Steps {
-		var err error
-		result, err = step(ctx, call, result)
-		if err != nil {
-			return Reply{}, err
-		}
+// Process turns a tool's result into the agent's reply: first the guard, then the firewall.
+func (p *Pipeline) Process(ctx context.Context, call *Call, result json.RawMessage) Reply {
+	return p.forAudience(ctx, call, p.mask(call, result))
+}
+
+func (p *Pipeline) mask(call *Call, result json.RawMessage) json.RawMessage {
+	masked := p.masker.JSON(call.Scope(), result)
+	if bytes.Equal(masked, result) {
+		return result
 	}
-	return p.forAudience(ctx, call, result), nil
+	// No model reads this. The client hands it back, and the server must find it as it was.
+	if state := rawjson.Get(result, "requestState"); state != nil {
+		return rawjson.Set(masked, "requestState", state)
+	}
+	return masked
+}
+
+// Scope returns where the secrets in the call's result may be restored.
+func (c *Call) Scope() masking.Scope {
+	server, _, _ := strings.Cut(c.ToolID, ".")
+	return masking.Scope{Tenant: c.Who.Tenant, Principal: c.Who.Name, Server: server}
 }

@@ -1,7 +1,6 @@
 package postcall
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"log/slog"
@@ -10,9 +9,9 @@ import (
 
 	"contextweaver/internal/app/config"
 	"contextweaver/internal/app/services"
-	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/govern/audit"
+	"contextweaver/internal/govern/masking"
 	"contextweaver/internal/mcp/content"
 	"contextweaver/internal/results/view"
 	"contextweaver/internal/store/storetest"
@@ -53,16 +52,11 @@ func finish(t *testing.T, p *Pipeline) (Reply, audit.Event) {
 
 func TestAResultFromOutsideIsScrubbedStoredSummarizedAndRecorded(t *testing.T) {
 	p := newPipeline(t)
-	replace := func(from, to string) Step {
-		return func(_ context.Context, _ *Call, result json.RawMessage) (json.RawMessage, error) {
-			return bytes.ReplaceAll(result, []byte(from), []byte(to)), nil
-		}
-	}
-	p.Steps = append(p.Steps, replace("hunter2", "first"), replace("first", "second"))
+	p.masker = masking.New(masking.NewVault(t.TempDir()), []string{"hunter2"})
 	reply, event := finish(t, p)
 
-	const want = "ERROR bad login second"
-	if reply.Summary == nil || !strings.Contains(reply.Text(), want) {
+	want := p.masker.Hide("ERROR bad login hunter2")
+	if reply.Summary == nil || !strings.Contains(reply.Text(), "ERROR bad login [secret:configured:") {
 		t.Errorf("the reply is %.300q", reply.Text())
 	}
 	if sent := string(content.Split(reply.JSON).Payload); sent != reply.Text() {
@@ -76,20 +70,6 @@ func TestAResultFromOutsideIsScrubbedStoredSummarizedAndRecorded(t *testing.T) {
 		t.Errorf("the artifact starts with %q", page.Data)
 	}
 	if event.ToolID != "shell.run" || event.Status != audit.OK || event.Handle != reply.Handle {
-		t.Errorf("the event is %+v", event)
-	}
-}
-
-func TestAStepCanWithholdAResult(t *testing.T) {
-	p := newPipeline(t)
-	p.Steps = append(p.Steps, func(context.Context, *Call, json.RawMessage) (json.RawMessage, error) {
-		return nil, fault.New(fault.PolicyDenied, "withheld")
-	})
-	reply, event := finish(t, p)
-	if reply.Text() != "POLICY_DENIED: withheld" || reply.Handle != "" {
-		t.Errorf("the reply is %.300q, with the handle %q", reply.Text(), reply.Handle)
-	}
-	if event.Status != audit.Failed || event.Sent != reply.Text() {
 		t.Errorf("the event is %+v", event)
 	}
 }
@@ -120,7 +100,7 @@ func TestAWarningStandsAboveTheSummaryAndThatOfARepeat(t *testing.T) {
 // finishJSON takes a server's result through the pipeline, as the gateway does.
 func (p *Pipeline) finishJSON(ctx context.Context, call *Call, result json.RawMessage) Reply {
 	call.Ran = true
-	reply := p.Answer(func() (Reply, error) { return p.Process(ctx, call, result) })
+	reply := p.Answer(func() (Reply, error) { return p.Process(ctx, call, result), nil })
 	p.Record(ctx, call, reply)
 	return reply
 }

@@ -10,6 +10,7 @@ import (
 
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/label"
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/base/tokens"
@@ -177,6 +178,7 @@ func (p *Pipeline) observe(ctx context.Context, call *Call, reply Reply) {
 	seen := memory.Observation{
 		Who:      call.Who,
 		Source:   event.Source,
+		Seen:     label.Carried(ctx),
 		Args:     call.Args,
 		Writes:   call.Writes && !reply.Whole.Failed,
 		Payload:  reply.Whole.Payload,

@@ -22,7 +22,7 @@ type Reply struct {
 	Summary *firewall.Summary
 	// Handle names the stored bytes of a large result, if they could be stored.
 	Handle string
-	// Whole is the result after the steps, whether or not it was then summarized.
+	// Whole is the result after the guard, whether or not it was then summarized.
 	Whole content.Parts
 	// Err is the failure that JSON reports, unless that is the tool's own.
 	Err error

@@ -15,6 +15,7 @@ import (
 	"contextweaver/internal/app/config"
 	"contextweaver/internal/govern/approval"
 	"contextweaver/internal/govern/audit"
+	"contextweaver/internal/govern/flow"
 	"contextweaver/internal/govern/policy"
 	"contextweaver/internal/memory"
 	"contextweaver/internal/memory/episode"
@@ -35,6 +36,7 @@ type Services struct {
 	Artifacts  *artifactstore.Store
 	Events     *audit.Log
 	Approvals  *approval.Store
+	Flows      *flow.Tracker
 	Memories   *memory.Store
 	Episodes   *episode.Store
 	Playbooks  *playbook.Store
@@ -63,6 +65,7 @@ func Open(ctx context.Context, cfg *config.Config, stateDir string, log *slog.Lo
 	})
 	s.Events = audit.NewLog(kv, audit.Options{Retention: cfg.Store.EventRetention, Logger: log})
 	s.Approvals = approval.New(kv, s.Events)
+	s.Flows = flow.New(kv, time.Now)
 	s.Memories = memory.New(kv, memory.Options{
 		ObservedRetention: cfg.Store.EventRetention,
 		Artifacts:         s.Artifacts,

@@ -133,13 +133,14 @@ func (p *pipe) read(output chan<- *chunk) {
 
 // relayRest leaves a process to pass on what the command's background jobs go
 // on to write. With no reader, their next write would end them.
-func (c *child) relayRest() {
+func (c *child) relayRest(command []string) {
 	for _, p := range c.pipes {
 		if !p.isHeld {
 			continue
 		}
-		relay := exec.Command("cat")
+		relay := exec.Command(command[0], command[1:]...)
 		relay.Stdin, relay.Stdout = p.from, p.to
+		relay.Stderr = p.to
 		if err := relay.Start(); err != nil {
 			warn("a background job has lost its output: %v", err)
 		}

@@ -13,6 +13,9 @@ import (
 // summaryNotice is in the heading of every summary.
 const summaryNotice = "The output is summarized below."
 
+// maskNotice follows an output in which secrets were masked. No tool of the client can restore them.
+const maskNotice = "contextweaver: each [secret:KIND:ID] above stands for a masked value. Do not write one to a file or a command."
+
 // heading gives the status, and the way to the rest for an agent that has a shell but no gateway.
 func (f *Firewall) heading(status string) string {
 	if status != "" {
@@ -30,12 +33,19 @@ func (f *Firewall) program() string {
 			words[0] = path
 		}
 	}
-	for _, flag := range [][2]string{{"--config", f.opts.ConfigFile}, {"--state-dir", f.opts.StateDir}} {
-		if path, err := filepath.Abs(flag[1]); flag[1] != "" && err == nil {
-			words = append(words, flag[0], path)
+	return Join(append(words, f.opts.flags()...))
+}
+
+// flags returns the options as a command line has them, for any working directory.
+func (o Options) flags() (words []string) {
+	add := func(flag, value string) {
+		if path, err := filepath.Abs(value); value != "" && err == nil {
+			words = append(words, flag, path)
 		}
 	}
-	return Join(words)
+	add("--config", o.ConfigFile)
+	add("--state-dir", o.StateDir)
+	return words
 }
 
 // isOurOwn reports whether an output is a view, or has been through run. An agent

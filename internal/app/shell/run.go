@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"contextweaver/internal/app/services"
 	"contextweaver/internal/base/glob"
 	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/govern/masking"
 )
 
 // holdTime is how long output is held back to see whether it grows large.
@@ -46,16 +48,18 @@ func Run(opts Options, command Command) (exitStatus int) {
 		warn("%v", err)
 		return statusOfStartError(err)
 	}
-	r := &run{Command: command}
+	r := &run{Command: command, streams: map[io.Writer]*masking.Stream{}}
 	r.firewall, r.failure = Load(opts)
 	if r.failure == nil {
 		r.transcript.limit = int(r.firewall.MaxBytes())
 		r.isExempt = glob.Any(r.firewall.config.Firewall.Exempt, toolID(r.Tool))
+		r.masker = r.firewall.masker
+		r.failure = r.firewall.configErr
 	}
 	r.follow(child.output)
 	exit := child.exit()
 	r.finish(exit)
-	child.relayRest()
+	child.relayRest(r.relay(opts))
 	return exit.repeat()
 }
 
@@ -63,12 +67,23 @@ func Run(opts Options, command Command) (exitStatus int) {
 type run struct {
 	Command
 	firewall   *Firewall
+	masker     *masking.Masker
+	streams    map[io.Writer]*masking.Stream // mask what goes to each of ours
 	transcript transcript
 	live       *liveFile
 	// isExempt says that the config wants no summary.
 	isExempt bool
 	// failure is why there can be none. From then on, output is passed on as it comes.
 	failure error
+}
+
+// relay returns the command that copies a background job's output.
+func (r *run) relay(opts Options) []string {
+	program, err := os.Executable()
+	if r.masker == nil || err != nil {
+		return []string{"cat"}
+	}
+	return append(append([]string{program, "run"}, opts.flags()...), "--", "cat")
 }
 
 // follow takes the output until the command has ended.
@@ -79,16 +94,30 @@ func (r *run) follow(output <-chan *chunk) {
 		select {
 		case c, more := <-output:
 			if !more {
+				for to, stream := range r.streams {
+					r.take(&chunk{stream: to, data: stream.Rest()})
+				}
 				return
 			}
-			r.take(c)
+			r.take(r.mask(c))
 		case <-ticker.C:
 			r.showProgress()
 		}
 	}
 }
 
+func (r *run) mask(c *chunk) *chunk {
+	if r.streams[c.stream] == nil {
+		r.streams[c.stream] = &masking.Stream{Masker: r.masker}
+	}
+	c.data = r.streams[c.stream].Add(c.data)
+	return c
+}
+
 func (r *run) take(c *chunk) {
+	if len(c.data) == 0 {
+		return
+	}
 	if r.failure != nil || r.isExempt {
 		c.send()
 	}
@@ -165,6 +194,13 @@ func (r *run) finish(exit exit) {
 	if r.failure != nil {
 		warn("the output is not summarized: %v", r.failure)
 	}
+	for _, stream := range r.streams {
+		if stream.Masked {
+			r.transcript.endLine()
+			fmt.Fprintln(os.Stderr, maskNotice)
+			break
+		}
+	}
 	if r.live != nil {
 		r.live.remove()
 	}
@@ -186,7 +222,7 @@ func (r *run) filter(exit exit) {
 	}
 	if r.isExempt || r.isSmall() {
 		r.transcript.passOn()
-		r.firewall.Filter(context.Background(), out) // only to record it
+		_, _ = r.firewall.finish(context.Background(), out) // The output is out, so a failure costs only its record.
 		return
 	}
 	reply, err := r.firewall.finish(context.Background(), out)

@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"math"
 	"os"
+	"strings"
 	"time"
 
 	"contextweaver/internal/app/config"
@@ -21,9 +22,11 @@ import (
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/glob"
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/label"
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/base/secret"
 	"contextweaver/internal/base/tokens"
+	"contextweaver/internal/govern/masking"
 )
 
 // server stands before the name of each tool, as in shell.run.
@@ -50,26 +53,37 @@ type Options struct {
 
 // A Firewall filters outputs under one config.
 type Firewall struct {
-	opts     Options
-	config   *config.Config
-	stateDir string
-	secrets  *secret.Secrets
-	log      *slog.Logger
+	opts   Options
+	config *config.Config
+	// configErr is set if the config is wrong, but seems to ask for masking. Then only that is done.
+	configErr error
+	stateDir  string
+	secrets   *secret.Secrets
+	masker    *masking.Masker // nil unless guard.secrets is mask
+	log       *slog.Logger
 }
 
 // Load reads the config. It does not open the store.
 func Load(opts Options) (*Firewall, error) {
-	cfg, err := config.Load(opts.ConfigFile)
-	if err != nil {
-		return nil, err
+	cfg, configErr := config.Load(opts.ConfigFile)
+	if configErr != nil {
+		if !config.MayWantMasking(opts.ConfigFile) {
+			return nil, configErr
+		}
+		cfg = config.Default()
+		cfg.Guard.MaskSecrets = true
 	}
 	stateDir, err := config.StateDir(opts.StateDir)
 	if err != nil {
 		return nil, err
 	}
-	secrets := secret.New(cfg.Secrets)
-	log := secrets.Logger(cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)))
-	return &Firewall{opts: opts, config: cfg, stateDir: stateDir, secrets: secrets, log: log}, nil
+	f := &Firewall{opts: opts, config: cfg, configErr: configErr, stateDir: stateDir, secrets: secret.New(cfg.Secrets)}
+	if cfg.Guard.MaskSecrets {
+		f.masker = masking.New(masking.NewVault(stateDir), cfg.Secrets)
+		f.secrets = f.secrets.Then(f.masker.Hide)
+	}
+	f.log = f.secrets.Logger(cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)))
+	return f, nil
 }
 
 // IsSmall reports whether a tool's output of that size is never summarized.
@@ -92,6 +106,18 @@ func (f *Firewall) threshold(tool string) int {
 
 func toolID(tool string) string { return server + "." + tool }
 
+// HasLabels reports whether a tool of this package may have one of the labels.
+func HasLabels(labels label.Globs) bool {
+	for _, globs := range labels {
+		for _, pattern := range globs {
+			if serverPattern, _, _ := strings.Cut(pattern, "."); glob.Match(serverPattern, server) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // MaxBytes is the most that is kept of one output.
 func (f *Firewall) MaxBytes() int64 { return min(f.config.Firewall.MaxResultBytes, maxOutputBytes) }
 
@@ -113,20 +139,31 @@ type Output struct {
 }
 
 // Filter records an output, and returns what is to stand in its place, if anything.
-// After a fault nothing is, so that the output is not lost.
+// After a fault that is at most the same output with its secrets masked, so that none of it is lost.
 func (f *Firewall) Filter(ctx context.Context, out Output) (replacement string, replaced bool) {
+	masked := f.masker.Text(masking.Scope{}, out.Text)
+	isMasked := !bytes.Equal(masked, out.Text)
+	out.Text = masked
 	reply, err := f.finish(ctx, out)
 	if err != nil {
-		f.log.Warn("an output passed unfiltered", "error", err)
+		f.log.Warn("an output was not summarized", "error", err)
 	}
-	if reply.Summary == nil {
-		return "", false
+	switch {
+	case reply.Summary != nil && isMasked:
+		return reply.Summary.Text + "\n" + maskNotice, true
+	case reply.Summary != nil:
+		return reply.Summary.Text, true
+	case isMasked:
+		return strings.TrimSuffix(string(masked), "\n") + "\n" + maskNotice, true
 	}
-	return reply.Summary.Text, true
+	return "", false
 }
 
-// finish takes an output through the second half of a call.
+// finish takes a masked output through the second half of a call.
 func (f *Firewall) finish(ctx context.Context, out Output) (postcall.Reply, error) {
+	if f.configErr != nil {
+		return postcall.Reply{}, f.configErr
+	}
 	timeout := recordTimeout
 	if !f.IsSmall(out.Tool, len(out.Text)) {
 		timeout = summaryTimeout
@@ -136,11 +173,15 @@ func (f *Firewall) finish(ctx context.Context, out Output) (postcall.Reply, erro
 	err := f.withServices(ctx, timeout, func(ctx context.Context, s *services.Services) error {
 		pipeline := postcall.New(postcall.Options{Config: f.config, Services: s, Secrets: f.secrets, Logger: f.log})
 		call := f.newCall(out)
+		var flowErr error
+		if labels := f.config.Guard.Labels.Of(call.ToolID); labels != "" {
+			flowErr = s.Flows.AddToShell(ctx, labels)
+		}
 		pipeline.Begin(call)
 		reply := pipeline.FinishText(ctx, call, out.Text, out.Failed)
 		replies <- reply
 		s.CatchUp(ctx)
-		return reply.Err
+		return errors.Join(flowErr, reply.Err)
 	})
 	select {
 	case reply := <-replies:

@@ -23,26 +23,35 @@ const (
 )
 
 // Secrets masks a set of values. The nil *Secrets masks nothing.
-type Secrets struct{ replacer *strings.Replacer }
+type Secrets struct{ hide func(string) string }
 
 // New masks values, also where they are quoted in JSON, Go or a URL.
 func New(values []string) *Secrets {
-	var forms []string
+	var pairs []string
+	for _, form := range Spellings(values) {
+		pairs = append(pairs, form, mask)
+	}
+	if pairs == nil {
+		return nil
+	}
+	return &Secrets{strings.NewReplacer(pairs...).Replace}
+}
+
+// Then returns secrets that also mask what hide does.
+func (s *Secrets) Then(hide func(string) string) *Secrets {
+	return &Secrets{func(text string) string { return hide(s.Hide(text)) }}
+}
+
+// Spellings returns the forms in which values may be written. The longest
+// come first, since a secret that starts with another must be masked whole.
+func Spellings(values []string) (forms []string) {
 	for _, value := range values {
 		if value != "" {
 			forms = append(forms, spellings(value)...)
 		}
 	}
-	if forms == nil {
-		return nil
-	}
-	// The first that fits wins, and a secret that starts with another must be masked whole.
 	slices.SortFunc(forms, longestFirst)
-	var pairs []string
-	for _, form := range slices.Compact(forms) {
-		pairs = append(pairs, form, mask)
-	}
-	return &Secrets{replacer: strings.NewReplacer(pairs...)}
+	return slices.Compact(forms)
 }
 
 // spellings includes the lines of a secret such as a private key, since a server's output is logged a line at a time.
@@ -62,7 +71,7 @@ func (s *Secrets) Hide(text string) string {
 	if s == nil {
 		return text
 	}
-	return s.replacer.Replace(text)
+	return s.hide(text)
 }
 
 // Error returns an error with the secrets masked in its text. [errors.Is] still sees through it.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/label"
 )
 
 // Types of event. A call leaves exactly one, of the first three.
@@ -66,6 +67,8 @@ type Event struct {
 	// Args is the call's arguments as JSON, which may be cut short.
 	Args   string `json:"args,omitempty"`
 	Intent string `json:"intent,omitempty"`
+	// Seen is the labels of the data that the caller had been given, and so may have put into the event's texts.
+	Seen label.Set `json:"seen,omitempty"`
 
 	Decision      string `json:"decision,omitempty"`
 	Policy        string `json:"policy,omitempty"`

@@ -138,7 +138,7 @@ func (e *Event) size() int {
 	size := 400 // the struct itself
 	for _, texts := range [][]string{e.Facts, {
 		e.Type, e.Workspace, e.Principal, e.Episode, e.ToolID, e.Owner, e.Args, e.Intent, e.Decision,
-		e.Policy, e.Reason, e.ApprovalID, e.Code, e.Handle, e.Sent, e.Overview, e.Task.ID,
+		e.Policy, e.Reason, e.ApprovalID, e.Code, e.Handle, e.Sent, e.Overview, e.Task.ID, string(e.Seen),
 	}} {
 		for _, text := range texts {
 			size += len(text)

@@ -36,6 +36,8 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 		cel.Variable("tool.server", cel.StringType),
 		cel.Variable("tool.name", cel.StringType),
 		cel.Variable("tool.read_only", cel.BoolType),
+		cel.Variable("tool.labels", cel.ListType(cel.StringType)),
+		cel.Variable("seen", cel.ListType(cel.StringType)),
 		cel.Variable("principal.name", cel.StringType),
 		cel.Variable("principal.tenant", cel.StringType),
 		cel.Variable("principal.workspace", cel.StringType),
@@ -51,7 +53,9 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 type condition struct {
 	source  string
 	program cel.Program
-	metered bool // it runs under costLimit and timeLimit
+	// readsSeen says that it depends on what the caller has seen.
+	readsSeen bool
+	metered   bool // it runs under costLimit and timeLimit
 }
 
 func compile(source string) (*condition, error) {
@@ -67,6 +71,9 @@ func compile(source string) (*condition, error) {
 		return nil, fmt.Errorf("must be true or false, as args.cost > 100 is, but its type is %s", checked.OutputType())
 	}
 	c := &condition{source: source, metered: !isLinear(checked.NativeRep().Expr())}
+	for _, reference := range checked.NativeRep().ReferenceMap() {
+		c.readsSeen = c.readsSeen || reference.Name == "seen"
+	}
 	options := []cel.ProgramOption{cel.EvalOptions(cel.OptOptimize), cel.CustomDecoratorV2(compareExactly)}
 	if c.metered {
 		options = append(options, cel.CostLimit(costLimit), cel.InterruptCheckFrequency(100))
@@ -82,8 +89,8 @@ func compileError(issue *cel.Error) error {
 	cause, _, _ := strings.Cut(issue.Message, " (in container")
 	cause, _, _ = strings.Cut(cause, " expecting {")
 	if strings.HasPrefix(cause, "undeclared reference") {
-		cause += "; a condition sees args, tool.id, tool.server, tool.name, tool.read_only, " +
-			"principal.name, principal.tenant and principal.workspace"
+		cause += "; a condition sees args, tool.id, tool.server, tool.name, tool.read_only, tool.labels, " +
+			"seen, principal.name, principal.tenant and principal.workspace"
 	}
 	place := ""
 	if at := issue.Location; at.Line() > 0 {
@@ -149,6 +156,8 @@ func (c *condition) explain(err error, in *input) string {
 	switch {
 	case errors.As(err, new(interpreter.EvalCancelledError)), errors.Is(err, interpreter.InterruptError{}):
 		return "it costs too much on these arguments"
+	case errors.Is(err, errSeenUnknown):
+		return errSeenUnknown.Error()
 	case in.unreadable != nil && errors.Is(err, in.unreadable):
 		return in.unreadable.Error()
 	case missing && strings.Contains(c.source, "."+key):

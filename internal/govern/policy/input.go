@@ -10,8 +10,6 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/interpreter"
 
-	"contextweaver/catalog"
-	"contextweaver/internal/base/identity"
 	"contextweaver/internal/base/rawjson"
 )
 
@@ -20,14 +18,14 @@ const (
 	maxNumberBytes = 1000 // a longer spelling is read as a double
 )
 
+var errSeenUnknown = errors.New("what the caller has seen cannot be read from the store")
+
 // An input is what the conditions see of one call. It implements [interpreter.Activation].
 type input struct {
-	who  *identity.Principal
-	tool *catalog.Tool
-	raw  []byte // the arguments, as JSON
+	Call
 
-	args       any   // raw decoded; nil until a condition reads it
-	unreadable error // why raw could not be decoded
+	args       any   // Args decoded; nil until a condition reads it
+	unreadable error // why Args could not be decoded
 }
 
 func (*input) Parent() interpreter.Activation { return nil }
@@ -37,19 +35,26 @@ func (in *input) ResolveName(name string) (any, bool) {
 	case "args":
 		return in.arguments(), true
 	case "tool.id":
-		return types.String(in.tool.ID), true
+		return types.String(in.Tool.ID), true
 	case "tool.server":
-		return types.String(in.tool.Server), true
+		return types.String(in.Tool.Server), true
 	case "tool.name":
-		return types.String(in.tool.Name), true
+		return types.String(in.Tool.Name), true
 	case "tool.read_only":
-		return types.Bool(in.tool.ReadOnly), true
+		return types.Bool(in.Tool.ReadOnly), true
+	case "tool.labels":
+		return in.Labels.Names(), true
+	case "seen":
+		if in.SeenIsUnknown {
+			return types.WrapErr(errSeenUnknown), true
+		}
+		return in.Seen.Names(), true
 	case "principal.name":
-		return types.String(in.who.Name), true
+		return types.String(in.Who.Name), true
 	case "principal.tenant":
-		return types.String(in.who.Tenant), true
+		return types.String(in.Who.Tenant), true
 	case "principal.workspace":
-		return types.String(in.who.Workspace), true
+		return types.String(in.Who.Workspace), true
 	}
 	return nil, false
 }
@@ -59,7 +64,7 @@ func (in *input) arguments() any {
 	if in.args != nil {
 		return in.args
 	}
-	in.args, in.unreadable = decodeArgs(in.raw)
+	in.args, in.unreadable = decodeArgs(in.Args)
 	if in.unreadable != nil {
 		in.args = types.WrapErr(in.unreadable)
 	}

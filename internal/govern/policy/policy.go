@@ -16,6 +16,7 @@ import (
 	"contextweaver/catalog"
 	"contextweaver/internal/base/glob"
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/label"
 	"contextweaver/internal/govern/audit"
 )
 
@@ -44,6 +45,20 @@ func Risks() []string { return []string{"low", "medium", "high", "critical"} }
 
 // Decisions lists the values of [Policy.Decision], mildest first.
 func Decisions() []string { return []string{audit.Pass, audit.Review, audit.Block} }
+
+// A Call is what the policies decide on.
+type Call struct {
+	Who  *identity.Principal
+	Tool *catalog.Tool
+	// Args are as the upstream will get them.
+	Args json.RawMessage
+	// Labels are the tool's own.
+	Labels label.Set
+	// Seen is the labels of the data that has reached the caller or this call.
+	Seen label.Set
+	// SeenIsUnknown says that Seen may lack some. A condition that needs it then cannot be evaluated.
+	SeenIsUnknown bool
+}
 
 // A Verdict is what the policies say of one call.
 type Verdict struct {
@@ -75,6 +90,18 @@ func Compile(p Policy) (*Rule, error) {
 
 func (r *Rule) appliesTo(tenant string) bool {
 	return r.policy.Tenant == "" || r.policy.Tenant == tenant
+}
+
+// matched is the verdict of a rule that holds. It names the tools behind the labels that it asks about.
+func (r *Rule) matched(seen label.Set) Verdict {
+	v := r.verdict()
+	if r.when == nil || !r.when.readsSeen || seen == "" {
+		return v
+	}
+	isNamed := func(name string) bool { return strings.Contains(r.when.source, name) }
+	sources := cmp.Or(seen.Describe(isNamed), seen.Describe(func(string) bool { return true }))
+	v.Reason = strings.TrimSpace(v.Reason + " The caller has been given " + sources + ".")
+	return v
 }
 
 func (r *Rule) verdict() Verdict {
@@ -121,19 +148,19 @@ func (s *Set) List(tenant string) []Policy {
 }
 
 // Decide returns the strictest decision among the policies that match a call. A condition that
-// cannot be evaluated counts as review. args are as the upstream will get them.
-func (s *Set) Decide(ctx context.Context, who *identity.Principal, tool *catalog.Tool, args json.RawMessage) Verdict {
+// cannot be evaluated counts as review.
+func (s *Set) Decide(ctx context.Context, call Call) Verdict {
 	verdict := Verdict{Decision: audit.Pass}
-	rules := s.rulesFor(tool.ID)
+	rules := s.rulesFor(call.Tool.ID)
 	if len(rules) == 0 {
 		return verdict
 	}
-	in := &input{who: who, tool: tool, raw: args}
+	in := &input{Call: call}
 	for _, r := range rules {
 		if verdict.Decision == audit.Review && r.policy.Decision != audit.Block {
 			break // nothing stricter is left
 		}
-		if !r.appliesTo(who.Tenant) {
+		if !r.appliesTo(call.Who.Tenant) {
 			continue
 		}
 		holds, cause := true, ""
@@ -142,7 +169,7 @@ func (s *Set) Decide(ctx context.Context, who *identity.Principal, tool *catalog
 		}
 		switch {
 		case holds && r.policy.Decision != audit.Pass:
-			verdict = r.verdict()
+			verdict = r.matched(call.Seen)
 		case holds && verdict.Policy == "": // the first rule that passes the call is named
 			verdict = r.verdict()
 		case cause != "" && verdict.Decision == audit.Pass:

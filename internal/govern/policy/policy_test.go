@@ -67,7 +67,7 @@ func TestConditions(t *testing.T) {
 		{`has(args.n)`, `{"a":` + strings.Repeat("[", 200) + strings.Repeat("]", 200) + `}`, "review", "nested"},
 		{`args.l.exists(a, args.l.exists(b, a != b))`, many, "review", "costs too much"},
 	} {
-		got := setOf(t, rule("p", "block", c.when)).Decide(t.Context(), ann, deploy, []byte(c.args))
+		got := setOf(t, rule("p", "block", c.when)).Decide(t.Context(), Call{Who: ann, Tool: deploy, Args: []byte(c.args)})
 		if got.Decision != c.want || !strings.Contains(got.Reason, c.reason) || strings.Contains(got.Reason, "hush") {
 			t.Errorf("%s on %.60s: got %+v, want %s, %q", c.when, c.args, got, c.want, c.reason)
 		}
@@ -83,7 +83,7 @@ func TestStrictestWins(t *testing.T) {
 		`{"a":0,"b":0,"c":0}`: "pass ", `{"a":1,"b":1,"c":0}`: "pass fine", `{"a":1,"c":0}`: "review odd",
 		`{"a":2,"c":0}`: "review look", `{"a":2}`: "review unsure", `{"a":3}`: "block stop",
 	} {
-		if v := s.Decide(t.Context(), ann, deploy, []byte(args)); v.Decision+" "+v.Policy != want {
+		if v := s.Decide(t.Context(), Call{Who: ann, Tool: deploy, Args: []byte(args)}); v.Decision+" "+v.Policy != want {
 			t.Errorf("%s: got %+v, want %s", args, v, want)
 		}
 	}
@@ -122,7 +122,7 @@ func TestVersions(t *testing.T) {
 			s := setOf(t, policies...)
 			windows.Go(func() {
 				err := s.Register(t.Context(), kv)
-				if v := s.Decide(t.Context(), ann, deploy, nil); err != nil || v.Version != step.want || s.List("")[200].Version != 1 {
+				if v := s.Decide(t.Context(), Call{Who: ann, Tool: deploy, Args: nil}); err != nil || v.Version != step.want || s.List("")[200].Version != 1 {
 					t.Errorf("%s: got %+v and %v, want version %d", step.when, v, err, step.want)
 				}
 			})
@@ -135,7 +135,7 @@ func FuzzArguments(f *testing.F) {
 	f.Add(`{"n":1e19,"l":[{"a":null},"\ud800"]}`)
 	s := setOf(f, rule("p", "block", "args.n > 1 || args.n <= 1"))
 	f.Fuzz(func(t *testing.T, args string) {
-		if v := s.Decide(t.Context(), ann, deploy, []byte(args)); v.Decision == "pass" {
+		if v := s.Decide(t.Context(), Call{Who: ann, Tool: deploy, Args: []byte(args)}); v.Decision == "pass" {
 			t.Errorf("%q passed", args)
 		}
 	})
@@ -157,7 +157,7 @@ func BenchmarkDecideAmong100(b *testing.B) {
 			s, args := setOf(b, policies...), []byte(`{"cost":900,"text":"hi"}`)
 			b.ReportAllocs()
 			for b.Loop() {
-				if v := s.Decide(b.Context(), ann, deploy, args); v.Decision != "pass" {
+				if v := s.Decide(b.Context(), Call{Who: ann, Tool: deploy, Args: args}); v.Decision != "pass" {
 					b.Fatal(v)
 				}
 			}

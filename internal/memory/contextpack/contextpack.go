@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/label"
 	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/govern/policy"
 	"contextweaver/internal/memory"
@@ -98,6 +99,7 @@ func (g *collector) finish(ctx context.Context, gate string) string {
 		if id := g.origins[i].memoryID; id != "" {
 			pack.MemoryIDs = append(pack.MemoryIDs, id)
 		}
+		label.Note(ctx, g.origins[i].toolID, g.origins[i].seen)
 	}
 	id, err := g.save(ctx, g.who, pack)
 	if err != nil {
@@ -173,6 +175,7 @@ func (b *Builder) save(ctx context.Context, who *identity.Principal, pack stored
 	}
 	source := identity.Source{ToolID: identity.BuiltinServer + ".get_context_pack", Owner: who.Name}
 	from := artifactstore.Origin{Tenant: who.Tenant, Source: source, Args: fmt.Sprintf(`{"purpose":%q}`, pack.Purpose)}
+	from.Seen = label.Carried(ctx)
 	handle := artifactstore.Handle(from, data)
 	return handle, b.Artifacts.Put(ctx, handle, from, data)
 }

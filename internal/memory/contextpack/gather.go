@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/label"
 	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/govern/policy"
 	"contextweaver/internal/search/embedding"
@@ -43,6 +44,8 @@ type collector struct {
 
 // An origin is what a fact or a memory was drawn from.
 type origin struct {
+	toolID   string
+	seen     label.Set
 	memoryID string
 	call     *audit.Event
 }
@@ -84,7 +87,11 @@ func (g *collector) events(ctx context.Context, query audit.Query) []audit.Event
 	g.noteFailure("events", err)
 	g.noteLosses("events", losses)
 	slices.Reverse(events)
-	return slices.DeleteFunc(events, func(e audit.Event) bool { return !g.who.MaySee(e.Source) })
+	events = slices.DeleteFunc(events, func(e audit.Event) bool { return !g.who.MaySee(e.Source) })
+	for _, e := range events { // Most of them end up in the pack, in one form or another.
+		label.Note(ctx, e.ToolID, e.Seen)
+	}
+	return events
 }
 
 // decisions adds the recent ones, and returns the strictest of those that bear on the topic.
@@ -182,7 +189,7 @@ func (g *collector) history(ctx context.Context) {
 func (g *collector) addCall(call *audit.Event, items []prompt.Item, memoryIDs map[string]string) {
 	for _, item := range items {
 		if item.Kind == prompt.Fact {
-			g.origins[len(g.items)] = origin{memoryIDs[item.Text], call}
+			g.origins[len(g.items)] = origin{toolID: call.ToolID, seen: call.Seen, memoryID: memoryIDs[item.Text], call: call}
 		}
 		g.items = append(g.items, item)
 	}

@@ -91,7 +91,7 @@ func (g *collector) findMemories(ctx context.Context, query memory.Query) []memo
 
 func (g *collector) addMemory(m memory.Match, item prompt.Item) {
 	item.Text = describeMemory(m)
-	g.origins[len(g.items)] = origin{memoryID: m.ID}
+	g.origins[len(g.items)] = origin{toolID: m.Source.ToolID, seen: m.Seen, memoryID: m.ID}
 	g.items = append(g.items, item)
 }
 

@@ -19,6 +19,7 @@ import (
 
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/label"
 	"contextweaver/internal/base/safetext"
 )
 
@@ -49,6 +50,8 @@ type Episode struct {
 	Tags      []string `json:"tags,omitempty"`
 	Workspace string   `json:"workspace_id,omitempty"`
 	Principal string   `json:"principal"`
+	// Seen is the labels of the data that its authors had been given.
+	Seen label.Set `json:"seen,omitempty"`
 	// Implicit is set if the episode gathers the calls that named none.
 	Implicit  bool      `json:"implicit,omitempty"`
 	Created   time.Time `json:"created_at"`

@@ -10,6 +10,7 @@ import (
 
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/label"
 	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/search/tableindex"
@@ -92,6 +93,7 @@ func (s *Store) Create(ctx context.Context, who *identity.Principal, draft Episo
 		Tags:      draft.Tags,
 		Workspace: who.Workspace,
 		Principal: who.Name,
+		Seen:      label.Seen(ctx),
 		Created:   s.opts.Now().UTC(),
 	}
 	if err := e.tidy(); err != nil {
@@ -149,6 +151,7 @@ func (s *Store) Update(
 		}
 		e = row.Value
 		change(&e)
+		e.Seen = e.Seen.With(label.Seen(ctx))
 		if err := e.tidy(); err != nil {
 			return err
 		}
@@ -242,6 +245,7 @@ func (s *Store) Report(ctx context.Context, who *identity.Principal, id string, 
 	step.Reported = true
 	step.ActorType = audit.Agent
 	step.Episode = id
+	step.Seen = label.Seen(ctx)
 	step.Tenant, step.Workspace, step.Principal = who.Tenant, who.Workspace, who.Name
 	if !who.MaySee(step.Source) {
 		// The tool is outside who's grants, so its id would hide the step from its own author.

@@ -29,6 +29,7 @@ import (
 	"time"
 
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/base/label"
 	"contextweaver/internal/store"
 )
 
@@ -49,6 +50,8 @@ type Origin struct {
 	Tenant string `json:"tenant"`
 	identity.Source
 	Args string `json:"args"` // bounded, and with secrets already masked
+	// Seen is the labels of the data that went into it. It is no part of the handle.
+	Seen label.Set `json:"seen,omitempty"`
 }
 
 // Options configure a [Store].
