@@ -15,7 +15,7 @@ demo: build
 	@$(BINARY) demo
 
 architectures: build
-	@set -e; for scenario in mcp-gateway-full mcp-gateway-live mcp-gateway-multi real-catalogs; do \
+	@set -e; for scenario in mcp-gateway-full mcp-gateway-live mcp-gateway-multi real-catalogs guard; do \
 		printf '\n=== %s\n\n' $$scenario; $(BINARY) demo --scenario $$scenario; done
 
 example:

@@ -3,7 +3,6 @@ package gateway
 import (
 	"context"
 
-	"contextweaver/internal/app/shell"
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/label"
 )
@@ -16,7 +15,7 @@ func (r *request) watchLabels(ctx context.Context) (_ context.Context, isUnknown
 		return ctx, false
 	}
 	before, err := r.addSeen(ctx, "")
-	if err == nil && r.isOwner() && shell.HasLabels(labels) {
+	if err == nil && r.isOwner() && r.shellHasLabels {
 		var fromShell label.Set
 		fromShell, err = r.services.Flows.FromShell(ctx)
 		before = before.With(fromShell)

@@ -13,6 +13,7 @@ import (
 	"contextweaver/internal/app/config"
 	"contextweaver/internal/app/fleet"
 	"contextweaver/internal/app/postcall"
+	"contextweaver/internal/app/shell"
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/base/secret"
 	"contextweaver/internal/base/toolname"
@@ -34,7 +35,9 @@ type setup struct {
 	builtins    *builtin.Set
 	fleet       *fleet.Fleet
 	pipeline    *postcall.Pipeline
-	offerCache  sync.Map // from offersKey to the []offer that was last listed
+	// shellHasLabels says that hooks and `run` can add to what the local owner has seen.
+	shellHasLabels bool
+	offerCache     sync.Map // from offersKey to the []offer that was last listed
 }
 
 // load reads the config, and the snapshots that it names.
@@ -92,6 +95,7 @@ func (g *Gateway) prepare() (*setup, error) {
 		s.masker = masking.New(g.vault, g.allSecrets)
 		s.secrets = s.secrets.Then(s.masker.Hide)
 	}
+	s.shellHasLabels = slices.ContainsFunc(shell.ToolIDs(), func(id string) bool { return cfg.Guard.Labels.Of(id) != "" })
 	g.logSecrets.Store(s.secrets)
 	s.auth = authn.New(cfg.Principals, cfg.OIDC, g.log)
 	return s, nil

@@ -15,11 +15,11 @@ import (
 
 func (a *app) initClients() *cobra.Command {
 	var from string
-	var yes, undo, project, model, hooks bool
+	var yes, undo, project, model, hooks, guard bool
 	cmd := &cobra.Command{
 		Use:     "init",
 		Short:   "Move your MCP clients' servers behind the gateway, or install hooks for their shells",
-		Example: "  contextweaver init\n  contextweaver init --from cursor --yes\n  contextweaver init --project\n  contextweaver init --hooks\n  contextweaver init --undo",
+		Example: "  contextweaver init\n  contextweaver init --from cursor --yes\n  contextweaver init --project\n  contextweaver init --hooks\n  contextweaver init --guard\n  contextweaver init --undo",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			opts, err := a.installOptions(from, project)
@@ -29,12 +29,15 @@ func (a *app) initClients() *cobra.Command {
 			case undo:
 				opts.Hooks = hooks
 				return moveBack(opts, yes)
-			case hooks:
-				return installHooks(opts, yes)
 			}
-			isMoved, err := a.moveIn(cmd, opts, yes)
-			if err == nil {
+			isMoved := false
+			if hooks {
+				err = installHooks(opts, yes)
+			} else if isMoved, err = a.moveIn(cmd, opts, yes); err == nil {
 				err = offerHooks(opts)
+			}
+			if err == nil && guard {
+				err = a.useGuard(cmd, opts.Config)
 			}
 			switch {
 			case err != nil:
@@ -53,6 +56,8 @@ func (a *app) initClients() *cobra.Command {
 	cmd.Flags().BoolVar(&undo, "undo", false, "give the clients their servers back, and remove the hooks; with --hooks, only the latter")
 	cmd.Flags().BoolVar(&hooks, "hooks", false, "install hooks that summarize long output of the clients' own shells, and move no server")
 	cmd.Flags().BoolVar(&model, "model", false, "also download the model that matches by meaning, and use it")
+	cmd.Flags().BoolVar(&guard, "guard", false, "also mask secrets, hold changed tools, and hold calls that could leak data")
+	cmd.MarkFlagsMutuallyExclusive("guard", "undo")
 	cmd.MarkFlagsMutuallyExclusive("model", "undo")
 	cmd.MarkFlagsMutuallyExclusive("model", "hooks")
 	return cmd

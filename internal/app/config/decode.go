@@ -53,6 +53,9 @@ func (c *Config) read(top value) {
 	})
 	top.project = projectOf(c.Path)
 	c.readServers(top)
+	if policies := top.at("policies"); policies.kind != kindNull {
+		c.readPolicies(policies)
+	}
 	c.readPrincipals(top.at("principals"))
 	c.Secrets = top.secrets.Values()
 }
@@ -69,7 +72,7 @@ func (c *Config) keys() keys {
 		"firewall":   c.Firewall.read,
 		"guard":      c.Guard.read,
 		"store":      c.Store.read,
-		"policies":   c.readPolicies,
+		"policies":   skip, // read after guard, which has their labels
 		"principals": skip, // read after oidc, which their claims need
 		"oidc":       c.readOIDC,
 		"tls":        c.readTLS,

@@ -31,6 +31,12 @@ func (c *Config) readPolicies(v value) {
 		rule, err := policy.Compile(p)
 		if err != nil {
 			v.at("when").fail("%v", err)
+			return nil
+		}
+		for _, name := range rule.Labels() { // A misspelt one would let every call pass.
+			if _, isKnown := c.Guard.Labels[name]; !isKnown {
+				v.at("when").fail("asks for the label %q, which guard.labels lacks; add it there, or correct it", name)
+			}
 		}
 		return rule
 	})...)

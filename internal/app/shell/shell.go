@@ -22,7 +22,6 @@ import (
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/glob"
 	"contextweaver/internal/base/identity"
-	"contextweaver/internal/base/label"
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/base/secret"
 	"contextweaver/internal/base/tokens"
@@ -106,16 +105,9 @@ func (f *Firewall) threshold(tool string) int {
 
 func toolID(tool string) string { return server + "." + tool }
 
-// HasLabels reports whether a tool of this package may have one of the labels.
-func HasLabels(labels label.Globs) bool {
-	for _, globs := range labels {
-		for _, pattern := range globs {
-			if serverPattern, _, _ := strings.Cut(pattern, "."); glob.Match(serverPattern, server) {
-				return true
-			}
-		}
-	}
-	return false
+// ToolIDs returns the ids under which outputs are recorded.
+func ToolIDs() []string {
+	return []string{toolID("run"), toolID("bash"), toolID("grep"), toolID("glob")}
 }
 
 // MaxBytes is the most that is kept of one output.

@@ -28,14 +28,19 @@ type scenario struct {
 	run  func(context.Context, *session) error
 	// snapshot is the shipped catalog to stand in front of, or "" for the company's servers.
 	snapshot string
+	// servers, if set, take the place of those, under config.
+	servers func() map[string]*mcp.Server
+	config  string
 }
 
 func scenarios() []scenario {
+	office := &office{}
 	return []scenario{
 		{name: "mcp-gateway-full", run: func(ctx context.Context, s *session) error { return runRevenueDrop(ctx, s, s.Gateway) }},
 		{name: "mcp-gateway-live", run: runOverMCP},
 		{name: "mcp-gateway-multi", run: runInvestigation},
 		{name: "real-catalogs", run: runRealCatalogs, snapshot: "reference.json"},
+		{name: "guard", run: office.runGuard, servers: office.servers, config: guardSettings},
 	}
 }
 
@@ -76,9 +81,12 @@ func runScenario(ctx context.Context, out io.Writer, chosen scenario, company Co
 
 	s := &session{out: out}
 	opts := gateway.Options{Config: settings, StateDir: stateDir}
-	if chosen.snapshot == "" {
+	switch {
+	case chosen.servers != nil:
+		opts.Config, opts.Servers = chosen.config, chosen.servers()
+	case chosen.snapshot == "":
 		opts.Servers, s.tools, err = company.Servers()
-	} else {
+	default:
 		// A config names catalogs by path, so the shipped ones must be on disk.
 		if err := os.CopyFS(stateDir, catalogs.FS); err != nil {
 			return err

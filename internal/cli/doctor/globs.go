@@ -2,19 +2,21 @@ package doctor
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"contextweaver/internal/app/shell"
 	"contextweaver/internal/base/glob"
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/base/toolname"
 	"contextweaver/internal/govern/policy"
 )
 
-// checkGlobs finds the pinned entries, and the globs of policies and of
+// checkGlobs finds the pinned entries, and the globs of policies, labels and
 // firewall.tools, that match no tool, and could match none of a server that is down.
 func (c *checker) checkGlobs(down []string) (findings []Finding) {
-	var ids []string
+	ids := shell.ToolIDs()
 	for _, tool := range c.gateway.Catalog().Tools() {
 		ids = append(ids, tool.ID)
 	}
@@ -35,6 +37,13 @@ func (c *checker) checkGlobs(down []string) (findings []Finding) {
 	}
 	for _, limits := range c.config.Firewall.Tools {
 		check("firewall.tools", limits.Glob, limits.Glob)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.config.Guard.Labels)) {
+		for _, pattern := range c.config.Guard.Labels[name] {
+			if !strings.HasPrefix(pattern, "*") { // That is a net for tools to come.
+				check("label", name, pattern)
+			}
+		}
 	}
 	for _, p := range c.policiesInForce() {
 		for _, pattern := range p.Tools {

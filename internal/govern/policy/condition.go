@@ -55,7 +55,9 @@ type condition struct {
 	program cel.Program
 	// readsSeen says that it depends on what the caller has seen.
 	readsSeen bool
-	metered   bool // it runs under costLimit and timeLimit
+	// labels are those that it names, as in `"private" in seen`.
+	labels  []string
+	metered bool // it runs under costLimit and timeLimit
 }
 
 func compile(source string) (*condition, error) {
@@ -74,6 +76,7 @@ func compile(source string) (*condition, error) {
 	for _, reference := range checked.NativeRep().ReferenceMap() {
 		c.readsSeen = c.readsSeen || reference.Name == "seen"
 	}
+	c.labels = labelsIn(checked.NativeRep().Expr())
 	options := []cel.ProgramOption{cel.EvalOptions(cel.OptOptimize), cel.CustomDecoratorV2(compareExactly)}
 	if c.metered {
 		options = append(options, cel.CostLimit(costLimit), cel.InterruptCheckFrequency(100))
@@ -97,6 +100,20 @@ func compileError(issue *cel.Error) error {
 		place = fmt.Sprintf(" at %d:%d of the condition", at.Line(), at.Column()+1)
 	}
 	return fmt.Errorf("is not valid CEL%s: %s", place, safetext.Clip(cause, 300))
+}
+
+func labelsIn(root ast.Expr) (labels []string) {
+	ast.PostOrderVisit(root, ast.NewExprVisitor(func(e ast.Expr) {
+		if e.AsCall().FunctionName() != operators.In {
+			return
+		}
+		args := e.AsCall().Args()
+		name, isText := args[0].AsLiteral().(types.String)
+		if list := args[1].AsIdent(); isText && (list == "seen" || list == "tool.labels") {
+			labels = append(labels, string(name))
+		}
+	}))
+	return labels
 }
 
 // isLinear reports whether each part of an expression takes at most one pass over the arguments.

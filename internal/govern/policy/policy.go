@@ -88,6 +88,14 @@ func Compile(p Policy) (*Rule, error) {
 	return r, nil
 }
 
+// Labels returns the labels that the rule's condition asks for by name.
+func (r *Rule) Labels() []string {
+	if r.when == nil {
+		return nil
+	}
+	return r.when.labels
+}
+
 func (r *Rule) appliesTo(tenant string) bool {
 	return r.policy.Tenant == "" || r.policy.Tenant == tenant
 }
@@ -98,7 +106,7 @@ func (r *Rule) matched(seen label.Set) Verdict {
 	if r.when == nil || !r.when.readsSeen || seen == "" {
 		return v
 	}
-	isNamed := func(name string) bool { return strings.Contains(r.when.source, name) }
+	isNamed := func(name string) bool { return slices.Contains(r.when.labels, name) }
 	sources := cmp.Or(seen.Describe(isNamed), seen.Describe(func(string) bool { return true }))
 	v.Reason = strings.TrimSpace(v.Reason + " The caller has been given " + sources + ".")
 	return v
