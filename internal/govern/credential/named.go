@@ -1,0 +1,295 @@
+package credential
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+)
+
+const (
+	minPasswordBytes = 6
+	// maxSecretNameBytes is how much of a name is read on each side of its keyword.
+	maxSecretNameBytes = 48
+)
+
+// secretWords are the keywords of secret names.
+var secretWords = []string{"pass", "pwd", "secret", "token", "key", "auth", "credential", "signature", "sig=", "cookie"}
+
+// A role is what a name says about its value.
+type role uint8
+
+const (
+	ordinary role = iota
+	// passwordRole is for a value that a person may have chosen.
+	passwordRole
+	// keyRole is for a value that must look random, since such names have other uses.
+	keyRole
+	// authorizationRole is for a scheme followed by credentials.
+	authorizationRole
+	cookieRole
+)
+
+// An assignment is a secret name with the place of its value.
+type assignment struct {
+	name []byte
+	// start is where the value starts, after any quote.
+	start int
+	// quote is the opening quote or 0, and quoteSize its size with its escape.
+	quote     byte
+	quoteSize int
+	// isSetting says that it is written as in a shell, a URL or XML, where no expression can stand.
+	isSetting bool
+}
+
+// findNamedValue finds the value of a name that has one of secretWords at text[at].
+func (s *scanner) findNamedValue(word string, at int) {
+	if at < s.valueEnd-rereadBytes {
+		return
+	}
+	word = strings.TrimSuffix(word, "=")
+	end := at + len(word)
+	end += keyBytes.span(s.text[end:], maxSecretNameBytes)
+	if next := byteAt(s.text, end); next == '.' || next == '(' || next == ',' {
+		return
+	}
+	start := at - nameBytes.spanBack(s.text[:at], maxSecretNameBytes)
+	if escape := escapeStart(s.text, start); escape < start {
+		_, size := escapeAt(s.text, escape)
+		start = min(escape+size, at)
+	}
+	a, ok := parseAssignment(s.text, start, end)
+	if !ok {
+		return
+	}
+	switch roleOf(s.text[start:at], word, s.text[at+len(word):end]) {
+	case passwordRole:
+		s.addPassword(a)
+	case keyRole:
+		s.addKey(a)
+	case authorizationRole:
+		s.addAuthorization(a.start)
+	case cookieRole:
+		s.addCookies(a.start)
+	}
+}
+
+// roleOf judges a name by its keyword and by what stands before and after that.
+func roleOf(before []byte, word string, after []byte) role {
+	before = bytes.TrimRight(before, "_-.")
+	after = trimQualifier(after)
+	switch word {
+	case "pass":
+		isWhole := len(after) == 0 && !endsWithAny(before, "by", "com", "sur", "low", "high", "band", "multi", "render", "first", "second")
+		if isWhole || isAny(after, "word", "wd", "phrase") {
+			return passwordRole
+		}
+	case "auth":
+		if isAny(after, "orization") {
+			return authorizationRole
+		}
+	}
+	if len(after) > 0 && !(word == "credential" && isAny(after, "s")) {
+		return ordinary
+	}
+	switch word {
+	case "pwd", "secret":
+		return passwordRole
+	case "cookie":
+		return cookieRole
+	case "token":
+		if containsFold(before, "page", "paging", "pagination", "next", "prev", "cursor", "continu", "sync", "resum", "delta", "skip",
+			"scroll", "start", "change", "idempoten", "request", "cancel", "publickey", "progress", "lock") {
+			return ordinary
+		}
+		return keyRole
+	case "key":
+		isVariable := len(before) > 0 && !lowerLetters.hasAny(before) &&
+			!containsFold(before, "pub", "cache", "gpg", "idempoten", "partition", "sort", "primary", "site", "object", "s3")
+		if isVariable || endsWithAny(before, "api", "access", "secret", "private", "account", "encryption", "signing", "master",
+			"auth", "license", "client", "app", "application", "subscription", "admin", "service", "shared", "session", "hmac") {
+			return keyRole
+		}
+	case "auth", "credential", "sig":
+		if word != "sig" || len(before) == 0 {
+			return keyRole
+		}
+	case "signature":
+		if endsWithAny(before, "amz", "goog") {
+			return keyRole
+		}
+	}
+	return ordinary
+}
+
+// trimQualifier removes from the end of a name what does not change its meaning, as in API_KEY_PROD or PASSWORD2.
+func trimQualifier(name []byte) []byte {
+	name = bytes.TrimRight(name, "0123456789_-")
+	for _, word := range [...]string{"prod", "production", "staging", "dev", "test", "live", "old", "new", "base", "data", "value"} {
+		if hasSuffixFold(name, word) {
+			return bytes.TrimRight(name[:len(name)-len(word)], "_-")
+		}
+	}
+	return name
+}
+
+func isAny(text []byte, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return len(text) == len(word) && hasPrefixFold(text, word) })
+}
+
+func endsWithAny(text []byte, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return hasSuffixFold(text, word) })
+}
+
+// parseAssignment reads what stands between the name text[start:end] and its value.
+func parseAssignment(text []byte, start, end int) (a assignment, ok bool) {
+	a.name = text[start:end]
+	i := end
+	closing, size := charAt(text, i)
+	if quotes.has(closing) {
+		i += size
+		if byteAt(text, i) == ']' && byteAt(text, i+1) == ' ' {
+			i++
+		}
+	}
+	i = blanks.skip(text, i)
+	separator, size := charAt(text, i)
+	switch {
+	case separator == '=' || separator == ':':
+		i += size
+		if next := byteAt(text, i); next == '>' || (separator == ':' && next == '=') {
+			i++
+		} else if next == separator {
+			return a, false
+		}
+		a.isSetting = closing == '='
+		if !a.isSetting {
+			i = blanks.skip(text, i)
+		}
+	case closing == '>' && byteAt(text, start-1) == '<':
+		i += size
+		a.isSetting = true
+	case closing != ' ' || !hasPrefixFold(a.name, "--") || separator == '-':
+		return a, false
+	}
+	a.start = i
+	opening, size := charAt(text, i)
+	if !quotes.has(opening) {
+		// In JSON, what has no quotes is no string.
+		return a, size > 0 && closing != '"'
+	}
+	a.quote, a.quoteSize = opening, size
+	a.start += size
+	// One of these follows a quote that closes a string.
+	first, _ := charAt(text, a.start)
+	return a, !whitespace.has(first) && strings.IndexByte(",:]}", first) < 0
+}
+
+// value returns the value of an assignment, or nil for a phrase or a quote that is not closed.
+func (s *scanner) value(a assignment, mayHaveSpaces bool) []byte {
+	text := s.text
+	if a.quote == 0 {
+		s.valueEnd = unquotedEnd(text, a.start)
+		value := text[a.start:s.valueEnd]
+		if next, _ := charAt(text, s.valueEnd); a.isSetting && (next == '\n' || next == '\r' || next == 0) && isUpper(a.name) {
+			return bytes.TrimRight(value, ",;")
+		}
+		return bytes.TrimRight(value, ",;.&)]}")
+	}
+	for i := a.start; ; {
+		i += alphanumeric.span(text[i:], len(text))
+		s.valueEnd = i
+		c, size := charAt(text, i)
+		isInner := a.quote == '"' && size > a.quoteSize
+		switch {
+		case size == 0, c == a.quote && !isInner, c == '"' && !isInner:
+			return text[a.start:i]
+		case text[i] == '\n', c == ' ' && !mayHaveSpaces:
+			return nil
+		}
+		i += size
+	}
+}
+
+// unquotedEnd returns the end of a value: at a space, a quote, a closing tag or the next pair.
+func unquotedEnd(text []byte, i int) int {
+	for {
+		i += alphanumeric.span(text[i:], len(text))
+		c, size := charAt(text, i)
+		if c <= ' ' || quotes.has(c) {
+			return i
+		}
+		rest := text[i+size:]
+		switch c {
+		case '<':
+			if next, _ := charAt(rest, 0); next == '/' {
+				return i
+			}
+		case '&', ';', ',':
+			name := byteSet{nameBytes.low | blanks.low, nameBytes.high}.span(rest, maxSecretNameBytes)
+			if next, _ := charAt(rest, name); (name > 0 && next == '=') || hasPrefixFold(rest, "amp;") {
+				return i
+			}
+		}
+		i += size
+	}
+}
+
+func isUpper(name []byte) bool { return !lowerLetters.hasAny(name) }
+
+func (s *scanner) addPassword(a assignment) {
+	isVariable := a.isSetting && isUpper(a.name)
+	value := s.value(a, isVariable || hasSuffixFold(a.name, "phrase"))
+	if len(value) < minPasswordBytes || isPath(value) {
+		return
+	}
+	isLiteral := a.quote != 0 || (isVariable && nameBytes.hasAll(value) && !bytes.Contains(value, []byte(".")))
+	if !isLiteral && isCode(value) {
+		return
+	}
+	// Of the results of tests, the state of a shell and the names of secrets, only what has a digit can be a password.
+	isVague := isAny(a.name, "pass", "pwd") || (hasSuffixFold(a.name, "secret") && !isUpper(a.name))
+	if isVague && (!letters.hasAny(value) || (isWordy(value) && !digits.hasAny(value))) {
+		return
+	}
+	if isLabel(value) || isStandIn(value) {
+		return
+	}
+	kind := "password"
+	if containsFold(a.name, "secret") {
+		kind = "secret"
+	}
+	s.general = s.add(s.general, a.start, a.start+len(value), kind)
+}
+
+// isLabel reports whether a value is a word about a password: a caption, a type, or the name of a field or variable.
+func isLabel(value []byte) bool {
+	symbols := byteSet{^(nameBytes.low | 1<<':' | 1<<' ' | 1<<'/'), ^(nameBytes.high | 1<<('\\'-64))}
+	hasSymbol := slices.ContainsFunc(value, func(b byte) bool { return b < 0x80 && symbols.has(b) })
+	if hasSymbol || digits.hasAny(value) {
+		return false
+	}
+	isCaption := wordSize(value) == len(value) && upperLetters.has(value[0])
+	isConstant := isUpper(value) || !tokenBytes.hasAll(bytes.Trim(value, ":")) && !bytes.Contains(value, []byte(" "))
+	return isCaption || isConstant || containsFold(value, "pass", "pwd", "token", "key") ||
+		isAny(value, "secret", "string", "required", "optional", "hidden", "undefined", "boolean", "object", "default", "inherit")
+}
+
+func (s *scanner) addKey(a assignment) {
+	value := s.value(a, false)
+	if !isRandomKey(value) {
+		return
+	}
+	// A plain "token" is as often an id, or the address of a coin.
+	if isAny(a.name, "token") && (isUUID(value) || hasPrefixFold(value, "0x")) {
+		return
+	}
+	isMember := a.quote == 0 && !a.isSetting && !digits.hasAny(value) && bytes.ContainsAny(value, "._")
+	if isMember {
+		return
+	}
+	kind := "key"
+	if containsFold(a.name, "token") {
+		kind = "token"
+	}
+	s.general = s.add(s.general, a.start, a.start+len(value), kind)
+}
