@@ -88,7 +88,7 @@ var kinds = []kind{
 	{"SendGrid", "SG.<url:22>.<url:43>", ""},
 	{"Shopify", "shpat_<hex:32>", ""},
 	{"Slack bot", "xoxb-<digit:12>-<digit:13>-<alnum:24>", ""},
-	{"Slack webhook", "https://hooks.slack.com/services/T<upper:10>/B<upper:10>/<alnum:24>", ""},
+	{"Slack webhook", "hooks.slack.com/services/T<upper:10>/B<upper:10>/<alnum:24>", ""},
 	{"Stripe", "sk_live_51<alnum:97>", ""},
 	{"Terraform Cloud", "<alnum:14>.atlasv1.<alnum:67>", ""},
 	{"Twilio key", "SK<hex:32>", ""},

@@ -85,7 +85,7 @@ func (s *scanner) match(k *keyword, start, at int) bool {
 		return false
 	}
 	isWeak := len(k.word) <= weakKeywordBytes && !bytes.ContainsAny(key[:min(len(key), weakKeywordBytes+1)], "_-~")
-	if (r.isNamed || isWeak) && isWordy(key) {
+	if (r.isNamed || (isWeak && !isUpper(key))) && isWordy(key) {
 		return false
 	}
 	if isWeak && isInBase64(s.text, from, to) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 const (
@@ -88,7 +89,7 @@ func roleOf(before []byte, word string, after []byte) role {
 			return authorizationRole
 		}
 	}
-	if len(after) > 0 && !(word == "credential" && isAny(after, "s")) {
+	if len(after) > 0 && (word != "credential" || !isAny(after, "s")) {
 		return ordinary
 	}
 	switch word {
@@ -239,14 +240,15 @@ func isUpper(name []byte) bool { return !lowerLetters.hasAny(name) }
 func (s *scanner) addPassword(a assignment) {
 	isVariable := a.isSetting && isUpper(a.name)
 	value := s.value(a, isVariable || hasSuffixFold(a.name, "phrase"))
-	if len(value) < minPasswordBytes || isPath(value) {
+	isTestResult := string(a.name) == "PASS" && !a.isSetting
+	if len(value) < minPasswordBytes || isPath(value) || isTestResult {
 		return
 	}
 	isLiteral := a.quote != 0 || (isVariable && nameBytes.hasAll(value) && !bytes.Contains(value, []byte(".")))
 	if !isLiteral && isCode(value) {
 		return
 	}
-	// Of the results of tests, the state of a shell and the names of secrets, only what has a digit can be a password.
+	// These names have other uses, so words without a digit are taken for no password.
 	isVague := isAny(a.name, "pass", "pwd") || (hasSuffixFold(a.name, "secret") && !isUpper(a.name))
 	if isVague && (!letters.hasAny(value) || (isWordy(value) && !digits.hasAny(value))) {
 		return
@@ -264,13 +266,14 @@ func (s *scanner) addPassword(a assignment) {
 // isLabel reports whether a value is a word about a password: a caption, a type, or the name of a field or variable.
 func isLabel(value []byte) bool {
 	symbols := byteSet{^(nameBytes.low | 1<<':' | 1<<' ' | 1<<'/'), ^(nameBytes.high | 1<<('\\'-64))}
-	hasSymbol := slices.ContainsFunc(value, func(b byte) bool { return b < 0x80 && symbols.has(b) })
+	hasSymbol := slices.ContainsFunc(value, func(b byte) bool { return b < utf8.RuneSelf && symbols.has(b) })
 	if hasSymbol || digits.hasAny(value) {
 		return false
 	}
 	isCaption := wordSize(value) == len(value) && upperLetters.has(value[0])
-	isConstant := isUpper(value) || !tokenBytes.hasAll(bytes.Trim(value, ":")) && !bytes.Contains(value, []byte(" "))
-	return isCaption || isConstant || containsFold(value, "pass", "pwd", "token", "key") ||
+	isConstant := isUpper(value)
+	isTranslated := slices.Max(value) >= utf8.RuneSelf || containsFold(value, `\u`)
+	return isCaption || isConstant || isTranslated || containsFold(value, "pass", "pwd", "token", "key") ||
 		isAny(value, "secret", "string", "required", "optional", "hidden", "undefined", "boolean", "object", "default", "inherit")
 }
 

@@ -85,7 +85,7 @@ func (r *rule) prepare() {
 	r.examples = sync.OnceValue(func() (patterns []*regexp.Regexp) {
 		for _, list := range r.Allowlists {
 			for _, example := range list.Regexes {
-				patterns = append(patterns, regexp.MustCompile(example))
+				patterns = append(patterns, regexp.MustCompile(`^(?:`+example+`)$`))
 			}
 		}
 		return patterns
@@ -94,7 +94,7 @@ func (r *rule) prepare() {
 
 // isTerminator reports whether the last group of a pattern offers the end of the text as a choice.
 func isTerminator(group string) bool {
-	return strings.HasPrefix(group, `(?:$|`) || strings.HasSuffix(group, `|\z)`) || strings.HasSuffix(group, `|$|\b)`)
+	return strings.Contains(group, `$|`) || strings.HasSuffix(group, `|$)`) || strings.HasSuffix(group, `|\z)`)
 }
 
 // A head has the bytes that can stand at each of the first places of a match.

@@ -105,7 +105,7 @@ func isStandIn(value []byte) bool {
 	isRepeated := bytes.Count(value, value[:1]) == len(value)
 	isFormat := value[0] == '%' && len(value) <= len("%[1]s")
 	return isRepeated || isFormat || containsFold(value,
-		"${", "$(", "{{", "#{", "%(", "<%", "$env:", "://", ":\\/", "arn:", placeholderStart,
+		"${", "$(", "{{", "#{", "%(", "<%", "$env:", "://", ":\\/", "arn:",
 		"****", "xxxx", "...", "…", "••", "your", "example", "redacted", "placeholder", "changeme", "change_me", "change-me", "dummy")
 }
 
@@ -115,7 +115,7 @@ func isPath(value []byte) bool {
 			return true
 		}
 	}
-	return value[0] == '/' && isWordy(value)
+	return value[0] == '/' && (isWordy(value) || !upperLetters.hasAny(value))
 }
 
 // isCode reports whether a value without quotes is an expression: a variable, a member, a call or a type.
@@ -128,20 +128,20 @@ func isCode(value []byte) bool {
 		return len(rest) < minPasswordBytes
 	case len(rest) == 0:
 		isMember := bytes.ContainsAny(name, "._") && isWordy(name)
-		return isMember || !digits.hasAny(name[:size-digits.spanBack(name, size)]) && isIdentifier(name)
+		return isMember || isIdentifier(name)
 	case strings.IndexByte("([<{)]},;:?|=", rest[0]) >= 0:
-		return isWordy(name) || len(name) <= 2 && isWordy(rest) || bytes.Contains(name, []byte("."))
+		return isWordy(name) || (len(name) <= 2 && isWordy(rest)) || bytes.Contains(name, []byte("."))
 	}
 	return isWordy(value) && !digits.hasAny(value)
 }
 
-// isIdentifier reports whether a name, which may end in a number, is more likely a variable or a type than a password.
+// isIdentifier reports whether a name is more likely a variable or a type than a password.
 func isIdentifier(name []byte) bool {
 	const maxAbbreviationBytes = 11
 	if !digits.hasAny(name) {
 		return len(name) <= maxAbbreviationBytes || isWordy(name)
 	}
-	return containsFold(name, "int", "str", "byte", "pass", "secret", "pwd", "base64", "sha", "utf")
+	return isWordy(name) && containsFold(name, "int", "str", "byte", "pass", "secret", "pwd", "base64", "sha", "utf")
 }
 
 func isUUID(value []byte) bool {
