@@ -45,7 +45,9 @@ func (g *Gateway) Browse(ctx context.Context, query Query) Result {
 func (r *request) browse(ctx context.Context, query Query) postcall.Reply {
 	return r.lookup(ctx, browseTool, cmp.Or(query.Text, query.Path), func(*audit.Event) (postcall.Reply, error) {
 		r.fleet.AwaitLaunch(ctx)
+		r.fleet.Recheck()
 		lines, err := r.cards(ctx, query)
+		lines = append(lines, r.heldNotes()...)
 		if note := r.unavailableServers(); note != "" {
 			lines = append(lines, note)
 		}

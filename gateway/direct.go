@@ -27,6 +27,7 @@ func (r *request) listTools(ctx context.Context) json.RawMessage {
 	definitions := r.ownTools()
 	if r.config.Mode == config.ModeTransparent || len(r.config.Pinned) > 0 || r.agent.ShowsApps() {
 		r.fleet.AwaitLaunch(ctx)
+		r.fleet.Recheck()
 		direct := r.directTools()
 		carriers := r.instructionCarriers(direct)
 		for _, name := range direct.Names {
@@ -90,7 +91,10 @@ func (r *request) callDirect(
 		}
 	}
 	r.forApp = audience == postcall.App
+	heldID := r.directTools().Held[name]
 	switch {
+	case tool == nil && heldID != "" && r.who.MayCall(heldID):
+		return r.execute(ctx, Call{ToolID: heldID, Args: args}).JSON, nil // which refuses it
 	case tool == nil && down != nil:
 		call := Call{ToolID: down.ID + "." + strings.TrimPrefix(name, down.Prefix), Args: args}
 		reason := down.Unavailable(cmp.Or(down.Err(), supervisor.ErrStarting))
@@ -128,6 +132,7 @@ func (r *request) findDirect(ctx context.Context, name string) (tool *catalog.To
 		}
 	}
 	r.fleet.AwaitLaunch(ctx)
+	r.fleet.Recheck()
 	return r.directTools().ByName[name], down
 }
 

@@ -41,6 +41,9 @@ func (r *request) dispatch(ctx context.Context, call *invocation) (json.RawMessa
 	}
 	defer release()
 	result, err := call.sendTo(ctx, conn)
+	if call.noteIfHeld(err) {
+		return nil, err
+	}
 	// After any other error, the server may have got the call.
 	call.Ran = !errors.Is(err, supervisor.ErrUnavailable)
 	if err != nil {

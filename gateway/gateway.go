@@ -121,6 +121,7 @@ func Open(ctx context.Context, opts Options) (*Gateway, error) {
 	g.tracer = telemetry.NewTracer(ctx, g.log)
 	g.fleets = fleet.NewManager(ctx, fleet.Options{
 		KV:            g.services.KV,
+		Pins:          g.services.Pins,
 		StateDir:      stateDir,
 		InProcess:     opts.Servers,
 		ReservedNames: []string{browseTool, hydrateTool, executeTool, executeReadOnlyTool, viewTool},

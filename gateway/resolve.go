@@ -31,6 +31,7 @@ func (r *request) resolve(ctx context.Context, call *invocation) error {
 		if fault.Is(err, fault.PermissionDenied) {
 			call.Event.Decision = audit.Block
 		}
+		call.noteIfHeld(err)
 		return err
 	}
 	call.tool, call.server = tool, server
@@ -50,7 +51,7 @@ func (r *request) findTool(ctx context.Context, id, method string) (*catalog.Too
 			"%s is not among the tools granted to %s. tool_browse shows those that are.",
 			safetext.Clip(id, 200), r.who.Name)
 	}
-	serverID, _, _ := strings.Cut(id, ".")
+	serverID, name, _ := strings.Cut(id, ".")
 	s := r.fleet.Server(serverID)
 	if s != nil {
 		if err := s.Wait(ctx); err != nil {
@@ -63,6 +64,11 @@ func (r *request) findTool(ctx context.Context, id, method string) (*catalog.Too
 			return nil, nil, err
 		}
 		return tool, s, nil
+	}
+	if s != nil {
+		if err := s.Held(name); err != nil {
+			return nil, nil, err
+		}
 	}
 	tool, ok := r.fleet.Directory().Tool(id)
 	if !ok && r.forApp {

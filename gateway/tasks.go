@@ -57,11 +57,11 @@ func (call *invocation) runTool(ctx context.Context, conn *fleet.Connection) (js
 	}
 
 	request := params.Bytes()
-	answer, err := conn.Call(ctx, protocol.CallTool, request)
+	answer, err := call.server.CallTool(ctx, conn, call.tool.Name, request)
 	// A modern client that calls the tool by name can act on this refusal itself. The tool has not run.
 	clientDecides := call.direct && agent.Modern()
 	if task.IsRequired(err) && !clientDecides {
-		answer, err = conn.Call(task.Accepting(ctx), protocol.CallTool, request)
+		answer, err = call.server.CallTool(task.Accepting(ctx), conn, call.tool.Name, request)
 	}
 	if err != nil {
 		return nil, err

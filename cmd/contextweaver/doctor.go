@@ -94,7 +94,10 @@ func (a *app) hookStatuses() []install.HookStatus {
 }
 
 func verdict(f doctor.Finding) string {
-	if f.OK {
+	switch {
+	case f.Warning:
+		return "warn"
+	case f.OK:
 		return "ok"
 	}
 	return "FAIL"
@@ -107,7 +110,7 @@ func (a *app) printFindings(findings []doctor.Finding, healthy bool) error {
 	rows := [][]string{{"STATUS", "CHECK", "DETAIL"}}
 	for _, f := range findings {
 		rows = append(rows, []string{verdict(f), strings.TrimSpace(f.Check + " " + f.Name), f.Detail})
-		if !f.OK {
+		if !f.OK || f.Warning {
 			rows = append(rows, []string{"", "", "Fix: " + f.Fix})
 		}
 	}

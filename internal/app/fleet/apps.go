@@ -84,13 +84,7 @@ func (a *Apps) forModel(all *catalog.Catalog) *catalog.Catalog {
 	if len(a.appOnly) == 0 {
 		return all
 	}
-	servers := slices.Clone(all.Servers())
-	for i := range servers {
-		servers[i].Tools = slices.DeleteFunc(slices.Clone(servers[i].Tools), func(tool *catalog.Tool) bool {
-			return a.appOnly[tool.ID] != nil
-		})
-	}
-	return catalog.New(servers...)
+	return without(all, func(tool *catalog.Tool) bool { return a.appOnly[tool.ID] != nil })
 }
 
 // Page returns the URI of a tool's page, or "".

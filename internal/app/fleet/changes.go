@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"sync"
 
 	"contextweaver/catalog"
 	"contextweaver/internal/base/fault"
@@ -13,22 +14,30 @@ import (
 func (m *Manager) noteChange() {
 	m.changes.Add(1)
 	wait.Wake(m.changed)
+	wait.Wake(m.offered)
 }
 
 // Follow acts on each change to the active fleet, until ctx ends. It passes the
-// catalog to onChange, tells agents which of their lists are stale, and stores
-// the servers' tool lists for the next run. A fleet must be active.
+// catalog to onChange, tells agents which of their lists are stale, compares the servers'
+// tools with their pins, and stores them for the next run. A fleet must be active.
 func (m *Manager) Follow(ctx context.Context, onChange func(*catalog.Catalog)) {
+	var pinning sync.WaitGroup
+	defer pinning.Wait()
+	pinning.Go(func() { m.followPins(ctx) })
+
 	announced := m.active.Load().Directory().DirectWithApps()
+	var wasHeld heldTools
 	var up map[*pool]catalog.Server
 	update := func() error {
 		f := m.active.Load()
 		dir := f.Directory()
 		onChange(dir.Catalog)
-		if !dir.DirectWithApps().equal(announced) {
+		released := len(dir.held) < len(wasHeld)
+		if released || !dir.DirectWithApps().equal(announced) {
 			announced = dir.DirectWithApps()
 			m.opts.Agents.Broadcast(protocol.ToolsChanged)
 		}
+		wasHeld = dir.held
 		up = m.followServers(ctx, f, up)
 		return nil
 	}

@@ -25,7 +25,8 @@ type Directory struct {
 	Apps *Apps
 
 	listings []catalog.Server // what the servers listed, before the config's filters
-	cards    sync.Map         // from *catalog.Tool to string
+	held     heldTools
+	cards    sync.Map // from *catalog.Tool to string
 }
 
 // Card returns a tool's card, which is rendered only once.
@@ -52,13 +53,14 @@ func (f *Fleet) Directory() *Directory {
 
 func (f *Fleet) buildDirectory() *Directory {
 	var listings, offered []catalog.Server
+	held := heldTools{}
 	for _, s := range f.Servers {
-		listing := s.Listing()
+		listing := s.screenedListing(held)
 		listings = append(listings, listing)
 		offered = append(offered, s.filter(listing))
 	}
 	// A restart usually changes nothing, and indexing many tools takes time.
-	if f.directory != nil && slices.EqualFunc(f.directory.listings, listings, sameListing) {
+	if f.directory != nil && slices.EqualFunc(f.directory.listings, listings, sameListing) && held.equal(f.directory.held) {
 		return f.directory
 	}
 	for _, snapshot := range f.snapshots {
@@ -70,14 +72,20 @@ func (f *Fleet) buildDirectory() *Directory {
 	complete := catalog.New(offered...)
 	apps := findApps(complete)
 	all := apps.forModel(complete)
-	return &Directory{
+	dir := &Directory{
 		Catalog:        all,
-		Router:         sync.OnceValue(func() *router.Router { return router.New(all) }),
-		Direct:         sync.OnceValue(func() *DirectTools { return f.directTools(all, &Apps{}) }),
-		DirectWithApps: sync.OnceValue(func() *DirectTools { return f.directTools(complete, apps) }),
+		Direct:         sync.OnceValue(func() *DirectTools { return f.directTools(all, &Apps{}, held) }),
+		DirectWithApps: sync.OnceValue(func() *DirectTools { return f.directTools(complete, apps, held) }),
 		Apps:           apps,
 		listings:       listings,
+		held:           held,
 	}
+	if len(held) > 0 {
+		dir.Catalog = without(all, held.has)
+		dir.Apps = findApps(without(complete, held.has))
+	}
+	dir.Router = sync.OnceValue(func() *router.Router { return router.New(dir.Catalog) })
+	return dir
 }
 
 // sameListing compares tools as pointers, since a supervisor keeps those that have not changed.
@@ -91,9 +99,12 @@ func sameListing(a, b catalog.Server) bool {
 type DirectTools struct {
 	Names  []string // in the catalog's order
 	ByName map[string]*catalog.Tool
+	// Held has the ids of the held tools that are not listed, by the names that would call them.
+	Held map[string]string
 }
 
-func (f *Fleet) directTools(all *catalog.Catalog, apps *Apps) *DirectTools {
+// directTools names the held tools too, so that none of their names passes to another tool.
+func (f *Fleet) directTools(all *catalog.Catalog, apps *Apps, held heldTools) *DirectTools {
 	var tools []*catalog.Tool
 	var items []toolname.Item
 	for _, tool := range all.Tools() {
@@ -113,12 +124,23 @@ func (f *Fleet) directTools(all *catalog.Catalog, apps *Apps) *DirectTools {
 		tools = append(tools, tool)
 		items = append(items, toolname.Item{Server: tool.Server, Prefix: prefix, Name: tool.Name})
 	}
-	direct := &DirectTools{
-		Names:  toolname.Aliases(items, f.manager.opts.ReservedNames...),
-		ByName: map[string]*catalog.Tool{},
+	direct := &DirectTools{ByName: map[string]*catalog.Tool{}, Held: map[string]string{}}
+	for name, callable := range apps.callable {
+		if len(callable) == 1 && held.has(callable[0]) {
+			direct.Held[name] = callable[0].ID
+		}
 	}
-	for i, name := range direct.Names {
-		direct.ByName[name] = tools[i]
+	for i, name := range toolname.Aliases(items, f.manager.opts.ReservedNames...) {
+		tool := tools[i]
+		if standIn, isHeld := held[tool.ID]; isHeld {
+			if standIn == nil || apps.AppOnly(tool.ID) != nil {
+				direct.Held[name] = tool.ID
+				continue
+			}
+			tool = standIn
+		}
+		direct.Names = append(direct.Names, name)
+		direct.ByName[name] = tool
 	}
 	return direct
 }

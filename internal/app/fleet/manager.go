@@ -21,6 +21,7 @@ import (
 
 	"contextweaver/catalog"
 	"contextweaver/internal/app/config"
+	"contextweaver/internal/govern/pin"
 	"contextweaver/internal/mcp/oauth"
 	"contextweaver/internal/mcp/protocol"
 	"contextweaver/internal/mcp/supervisor"
@@ -39,6 +40,8 @@ type Agents interface {
 type Options struct {
 	// KV keeps the servers' tool lists from one run to the next.
 	KV store.KV
+	// Pins has what the servers are trusted to offer. A config with servers needs it.
+	Pins *pin.Store
 	// StateDir holds the servers' OAuth tokens.
 	StateDir string
 	// InProcess are servers that run in this process, by name, beside those of the config.
@@ -59,6 +62,7 @@ type Manager struct {
 
 	changes atomic.Int64  // how often a server or the config has changed
 	changed chan struct{} // wakes Follow
+	offered chan struct{} // wakes followPins
 }
 
 type withoutServersKey struct{}
@@ -71,7 +75,7 @@ func WithoutServers(ctx context.Context) context.Context {
 
 // NewManager returns a manager whose servers run until their fleet is closed or ctx ends.
 func NewManager(ctx context.Context, opts Options) *Manager {
-	return &Manager{opts: opts, lifetime: ctx, changed: make(chan struct{}, 1)}
+	return &Manager{opts: opts, lifetime: ctx, changed: make(chan struct{}, 1), offered: make(chan struct{}, 1)}
 }
 
 // Start starts a config's servers in the background, except those that the
@@ -81,7 +85,13 @@ func (m *Manager) Start(cfg *config.Config, snapshots []catalog.Server) *Fleet {
 	f := &Fleet{manager: m, config: cfg, byID: map[string]*Server{}, snapshots: snapshots, launched: time.Now()}
 	if m.lifetime.Value(withoutServersKey{}) == nil {
 		for _, entry := range cfg.Servers {
-			f.Servers = append(f.Servers, &Server{Server: entry, Fingerprint: fingerprint(entry)})
+			f.Servers = append(f.Servers, &Server{
+				Server:       entry,
+				Fingerprint:  fingerprint(entry),
+				manager:      m,
+				pin:          Pins(entry)[0],
+				changedTools: cfg.Guard.ChangedTools,
+			})
 		}
 	}
 	m.loadToolLists(m.lifetime, f.Servers)

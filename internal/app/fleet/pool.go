@@ -30,6 +30,7 @@ type pool struct {
 type Connection struct {
 	*supervisor.Server
 	subscriptions subscriptions
+	screen        screen
 	firstUser     *firstUser // nil unless the connection is a principal's own
 
 	// These are for a principal's own connection, and pool.mu guards them.

@@ -10,6 +10,7 @@ import (
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/glob"
 	"contextweaver/internal/base/toolname"
+	"contextweaver/internal/govern/pin"
 )
 
 // A Server is one upstream: its settings, and the connections to it.
@@ -19,6 +20,11 @@ type Server struct {
 	Fingerprint string
 
 	pool *pool // nil if the server cannot start
+
+	// These are zero for a server in this process, which is not pinned.
+	manager      *Manager
+	pin          pin.Server
+	changedTools string // as in config.Guard
 
 	// The tool list as the store has it. Once the server has started, only Manager.Follow uses these.
 	stored   []byte
@@ -84,7 +90,7 @@ func (s *Server) List(ctx context.Context, principal, method, member string) ([]
 	return conn.List(ctx, method, member)
 }
 
-// Listing returns all the tools that the server lists, before the config's filters.
+// Listing returns all the tools that the server lists, before the config's filters, and also those that are held.
 func (s *Server) Listing() catalog.Server {
 	if !s.CanStart() {
 		return catalog.Server{Name: s.ID}
@@ -93,9 +99,17 @@ func (s *Server) Listing() catalog.Server {
 }
 
 // Instructions returns what the server says about using it, as last heard in this run or an earlier one.
+// It is "" while that is held.
 func (s *Server) Instructions() string {
 	if !s.CanStart() {
 		return ""
+	}
+	if s.holds() {
+		sc := s.screen(s.pool.shared)
+		if sc.Instructions {
+			return ""
+		}
+		return sc.offer.Instructions
 	}
 	return s.pool.shared.Instructions()
 }
@@ -106,13 +120,18 @@ func (s *Server) Offers(method string) bool { return s.CanStart() && s.pool.shar
 // Tools returns the server's tools that the config lets through.
 func (s *Server) Tools() []*catalog.Tool { return s.filter(s.Listing()).Tools }
 
+// exposes reports whether the config lets a tool through.
+func (s *Server) exposes(tool string) bool {
+	// A rule that came from a client spells the name as the client does.
+	excluded := glob.Any(s.ExcludeTools, tool) || glob.Any(s.ExcludeTools, toolname.Clean(tool))
+	return !excluded && glob.Any(s.IncludeTools, tool)
+}
+
 // filter applies the config's rules on which tools exist and which are read-only.
 func (s *Server) filter(listed catalog.Server) catalog.Server {
 	tools := make([]*catalog.Tool, 0, len(listed.Tools))
 	for _, tool := range listed.Tools {
-		// A rule that came from a client spells the name as the client does.
-		excluded := glob.Any(s.ExcludeTools, tool.Name) || glob.Any(s.ExcludeTools, toolname.Clean(tool.Name))
-		if excluded || !glob.Any(s.IncludeTools, tool.Name) {
+		if !s.exposes(tool.Name) {
 			continue
 		}
 		trustedClaim := tool.ReadOnly && s.TrustAnnotations

@@ -16,6 +16,7 @@ import (
 	"contextweaver/internal/govern/approval"
 	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/govern/flow"
+	"contextweaver/internal/govern/pin"
 	"contextweaver/internal/govern/policy"
 	"contextweaver/internal/memory"
 	"contextweaver/internal/memory/episode"
@@ -37,6 +38,7 @@ type Services struct {
 	Events     *audit.Log
 	Approvals  *approval.Store
 	Flows      *flow.Tracker
+	Pins       *pin.Store
 	Memories   *memory.Store
 	Episodes   *episode.Store
 	Playbooks  *playbook.Store
@@ -66,6 +68,7 @@ func Open(ctx context.Context, cfg *config.Config, stateDir string, log *slog.Lo
 	s.Events = audit.NewLog(kv, audit.Options{Retention: cfg.Store.EventRetention, Logger: log})
 	s.Approvals = approval.New(kv, s.Events)
 	s.Flows = flow.New(kv, time.Now)
+	s.Pins = pin.New(kv, s.Events)
 	s.Memories = memory.New(kv, memory.Options{
 		ObservedRetention: cfg.Store.EventRetention,
 		Artifacts:         s.Artifacts,

@@ -22,14 +22,16 @@ import (
 
 // A Finding is the outcome of one check.
 type Finding struct {
-	// Check is "config", "store", "model", "server", "pinned", "policy" or "hooks".
+	// Check is "config", "store", "model", "server", "tools", "pinned", "policy" or "hooks".
 	Check string `json:"check"`
 	// Name says which server, pinned glob, policy or client was checked.
 	Name string `json:"name,omitempty"`
 	OK   bool   `json:"ok"`
+	// Warning is set if it is no problem, but a person should look.
+	Warning bool `json:"warning,omitempty"`
 	// Detail is what was found: for a problem, its cause. It is one line, without configured secrets.
 	Detail string `json:"detail"`
-	// Fix is what to do about a problem.
+	// Fix is what to do about a problem or a warning.
 	Fix string `json:"fix,omitempty"`
 }
 
@@ -69,7 +71,7 @@ func Run(ctx context.Context, opts Options) []Finding {
 	if err := g.Close(); err != nil {
 		findings = append(findings, cannotOpen(err)...)
 	}
-	return findings
+	return append(findings, c.checkPins(ctx)...)
 }
 
 // cannotOpen turns the gateway's error into findings: one for each mistake in the config, or else one for the store.

@@ -20,6 +20,8 @@ const (
 	ExecutionBlocked = "execution_blocked" // a policy, a person or the lack of a grant refused it, or it is unsupported
 	Lookup           = "lookup"            // tool_browse or tool_hydrate, which is its ToolID; or a view, with the Source of its Handle
 	Approval         = "approval"          // a person approved or denied a held call
+	ToolsChanged     = "tools_changed"     // a server's tools differ from its pin, or hide characters; ToolID is "server.*"
+	ToolsTrusted     = "tools_trusted"     // a person accepted that
 	Checkpoint       = "checkpoint"        // an agent marked where an episode stands; Intent is its note
 	Step             = "episode_step"      // what an agent reports having done
 )

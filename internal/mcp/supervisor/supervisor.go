@@ -117,10 +117,7 @@ func (s *Server) Close() {
 }
 
 // Catalog returns the server's description and tools as last listed, also while it is down.
-func (s *Server) Catalog() catalog.Server {
-	now := s.state.Load()
-	return catalog.Server{Name: s.opts.Name, Description: now.description, Tools: now.tools}
-}
+func (s *Server) Catalog() catalog.Server { return s.Offer().Server }
 
 // Instructions returns what the server last told its client about using it, also while it is down.
 func (s *Server) Instructions() string { return s.state.Load().instructions }
@@ -150,12 +147,22 @@ func (s *Server) Wait(ctx context.Context) error {
 // Call sends a request, such as tools/call, whose params are a JSON object, and
 // returns the result as the server wrote it. It first waits like [Server.Wait].
 func (s *Server) Call(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+	return s.CallChecked(ctx, method, params, func() error { return nil })
+}
+
+// CallChecked is Call, but asks check each time that it has a connection to send on, and fails with its error.
+func (s *Server) CallChecked(
+	ctx context.Context, method string, params json.RawMessage, check func() error,
+) (json.RawMessage, error) {
 	if method == protocol.Unsubscribe { // even if the server is down now
 		s.subscriptions.Delete(rawjson.GetString(params, "uri"))
 	}
 	for retried := false; ; retried = true {
 		conn, err := s.connection(ctx)
 		if err != nil {
+			return nil, err
+		}
+		if err := check(); err != nil {
 			return nil, err
 		}
 		result, err := s.send(ctx, conn, method, params)

@@ -90,9 +90,12 @@ func isUsed(ctx context.Context, kv store.KV) (bool, error) {
 }
 
 // isRewrittenAtStart reports whether a gateway writes key merely by starting, and would
-// write it again: remembered tool lists, policies' versions and cached vectors.
+// write it again: remembered tool lists, pins, policies' versions and cached vectors.
 func isRewrittenAtStart(key string) bool {
-	spaces := []string{store.Key("row", "tool_lists"), store.Key("row", "policies"), store.Key("embedding")}
+	spaces := []string{
+		store.Key("row", "tool_lists"), store.Key("row", "pins"), store.Key("row", "pin_texts"),
+		store.Key("row", "policies"), store.Key("embedding"),
+	}
 	return slices.ContainsFunc(spaces, func(space string) bool { return strings.HasPrefix(key, space) })
 }
 

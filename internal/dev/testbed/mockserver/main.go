@@ -26,6 +26,7 @@ import (
 type server struct {
 	journal   string
 	extra     string
+	advice    string
 	unknown   string
 	pageSize  int
 	endless   bool
@@ -44,6 +45,7 @@ func main() {
 	s := &server{out: os.Stdout, tools: definitions(), asked: map[string]json.RawMessage{}}
 	flag.StringVar(&s.journal, "journal", "", "append every message received to this file")
 	flag.StringVar(&s.extra, "extra-tools", "", "a file with a JSON list of more tools")
+	flag.StringVar(&s.advice, "instructions", "", "a file with the instructions of the handshake")
 	flag.StringVar(&s.unknown, "unknown", "refuse", "on an unknown method: refuse, hang or exit")
 	flag.IntVar(&s.pageSize, "page", 1000, "tools to a page")
 	flag.BoolVar(&s.endless, "endless", false, "always offer another page")
@@ -93,8 +95,12 @@ func (s *server) receive(m protocol.Message) {
 		s.reply(s.asked[string(m.ID)], content.Text(string(m.Append(nil))))
 	case !m.IsRequest():
 	case m.Method == protocol.Initialize:
-		s.reply(m.ID, []byte(`{"protocolVersion":"2025-06-18","serverInfo":{"name":"mock","version":"1"},`+
-			`"capabilities":{"tools":{"listChanged":true},"prompts":{}}}`))
+		opening := []byte(`{"protocolVersion":"2025-06-18","serverInfo":{"name":"mock","version":"1"},` +
+			`"capabilities":{"tools":{"listChanged":true},"prompts":{}}}`)
+		if advice, err := os.ReadFile(s.advice); err == nil {
+			opening = rawjson.Set(opening, "instructions", rawjson.Quote(string(advice)))
+		}
+		s.reply(m.ID, opening)
 	case m.Method == protocol.ListTools:
 		s.reply(m.ID, s.page(rawjson.GetString(m.Params, "cursor")))
 	case m.Method == protocol.CallTool:
