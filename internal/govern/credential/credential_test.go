@@ -64,6 +64,8 @@ var clean = []string{
 	`["password=",12345678,"x"]`, "--- PASS: TestSomething2 (0.01s)", "secret: tls-certificate",
 	"https://user:password@host", "http://host:8080/a@b", "ssh://git@host:22/repo", "postgres://app:${PW}@db",
 	"Authorization: Bearer $TOKEN", "Authorization: Basic authentication", "ghp_" + strings.Repeat("x", 36),
+	"{password:r,strength:a,ready:o}=n", `"minipass": "^7.1.3"`, `"generate-password": "~1.17.1"`, "DEPTH_PASS: 0x8803",
+	`passphrase := []byte("x")`, "dec.privateKey = ed25519PrivateKey", "Authorization: token " + strings.Repeat("0", 39) + "1",
 	`"token": "<uuid>"`, `"public_key": "<b64:43>="`, "discord_client_id=<digit:18>",
 	"password=[secret:password:" + lower[:16] + "]", "postgres://app:[secret:password:" + lower[:16] + "]@db",
 	"app:[secret:password:" + lower[:16] + "]@tcp(db)", `"api_key": "[secret:github-pat:` + lower[4:20] + `]"`,

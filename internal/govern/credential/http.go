@@ -19,17 +19,20 @@ func (s *scanner) findURLPassword(i int) {
 		i += size
 	}
 	start, end := 0, 0
+	hasDelimiter := false
 	for limit := i + maxUserinfoBytes; i < limit; {
 		i += nameBytes.span(s.text[i:], maxUserinfoBytes)
 		c, size := charAt(s.text, i)
-		if c <= ' ' || quotes.has(c) || (c == '[' && start == 0) {
+		if c <= ' ' || c == '\\' || quotes.has(c) || (c == '[' && start == 0) {
 			break
 		}
 		if c == '/' || c == '?' || c == '#' || c == ',' {
 			// People do not escape these in passwords, so they end the search only after a host or port.
-			if start == 0 || end > 0 || isPort(s.text[start:i]) {
+			isNextURL := c == '/' && s.text[i-1] == ':'
+			if start == 0 || end > 0 || isNextURL || (!hasDelimiter && isPort(s.text[start:i])) {
 				break
 			}
+			hasDelimiter = true
 		}
 		if c == ':' && start == 0 {
 			start = i + size
@@ -43,7 +46,7 @@ func (s *scanner) findURLPassword(i int) {
 }
 
 func isPort(text []byte) bool {
-	return digits.hasAll(text) || containsFold(text, "port", "{", "%d", "%s", "*")
+	return digits.hasAll(text) || bytes.ContainsAny(text, "{*") || containsFold(text, "port", "%d", "%s")
 }
 
 // findDSNPassword finds the password in user:password@tcp(host), given the place of the @.
@@ -104,8 +107,8 @@ func (s *scanner) addAuthorization(start int) {
 	}
 	s.valueEnd = tokenEnd(s.text, start)
 	value := s.text[start:s.valueEnd]
-	isShortToken := isAny(scheme, "bearer", "token") && len(value) >= 8 && digits.hasAny(value) && !isWordy(value) && !isStandIn(value)
-	if isRandomKey(value) || isShortToken || (isAny(scheme, "basic") && isUserAndPassword(value)) {
+	isShortToken := isAny(scheme, "bearer", "token") && len(value) >= 8 && digits.hasAny(value) && isVaried(value)
+	if isShortToken || isRandomKey(value) || (isAny(scheme, "basic") && isUserAndPassword(value)) {
 		s.general = s.add(s.general, start, s.valueEnd, "authorization")
 	}
 }

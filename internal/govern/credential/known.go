@@ -27,7 +27,10 @@ func (s *scanner) findKnown(k *keyword, at int) {
 		}
 		return
 	}
-	lead := byteSet{tokenBytes.low | blanks.low | quotes.low | 1<<':', tokenBytes.high | 1<<('\\'-64)}
+	lead := byteSet{tokenBytes.low | 1<<':', tokenBytes.high | 1<<('\\'-64)}
+	if r.isNamed {
+		lead.low |= blanks.low | quotes.low
+	}
 	from := at - lead.spanBack(s.text[s.floor:at], min(maxLeadBytes, at-s.floor))
 	for start := from; start <= at; start++ {
 		if h[0].has(s.text[start]) && startsWord(s.text, start) && s.canStart(r, h, start) && s.match(k, start, at) {
@@ -101,6 +104,7 @@ func (s *scanner) run(r *rule, start int) []int {
 	if !r.isNamed {
 		size := tokenBytes.span(rest, maxWindowBytes)
 		if next := byteAt(rest, size); next == 0 || whitespace.has(next) || quotes.has(next) {
+			s.noteRead(r, start, start+size)
 			return r.pattern().FindSubmatchIndex(rest[:size])
 		}
 	}

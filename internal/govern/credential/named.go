@@ -40,6 +40,8 @@ type assignment struct {
 	quoteSize int
 	// isSetting says that it is written as in a shell, a URL or XML, where no expression can stand.
 	isSetting bool
+	// isTight says that no space follows a colon, as in minified code.
+	isTight bool
 }
 
 // findNamedValue finds the value of a name that has one of secretWords at text[at].
@@ -50,7 +52,7 @@ func (s *scanner) findNamedValue(word string, at int) {
 	word = strings.TrimSuffix(word, "=")
 	end := at + len(word)
 	end += keyBytes.span(s.text[end:], maxSecretNameBytes)
-	if next := byteAt(s.text, end); next == '.' || next == '(' || next == ',' {
+	if !mayBeAssigned(s.text, at, end) {
 		return
 	}
 	start := at - nameBytes.spanBack(s.text[:at], maxSecretNameBytes)
@@ -74,14 +76,29 @@ func (s *scanner) findNamedValue(word string, at int) {
 	}
 }
 
+// mayBeAssigned turns down cheaply most words of prose and code. The name goes on from text[at] to text[end].
+func mayBeAssigned(text []byte, at, end int) bool {
+	switch byteAt(text, end) {
+	case '=', ':', '"', '\'', '\\', '>', '\t':
+		return true
+	case ' ':
+		next := byteAt(text, end+blanks.span(text[end:], maxSecretNameBytes))
+		return next == '=' || next == ':' || byteAt(text, at-1) == '-'
+	}
+	return false
+}
+
 // roleOf judges a name by its keyword and by what stands before and after that.
 func roleOf(before []byte, word string, after []byte) role {
-	before = bytes.TrimRight(before, "_-.")
-	after = trimQualifier(after)
+	isShortForPassword := word == "pass" && len(after) == 0 &&
+		(!letters.has(byteAt(before, len(before)-1)) || endsWithAny(before, "db", "user", "admin", "smtp", "store", "key"))
+	before = before[:len(before)-byteSet{1<<'-' | 1<<'.', 1 << ('_' - 64)}.spanBack(before, len(before))]
+	if len(after) > 0 {
+		after = trimQualifier(after)
+	}
 	switch word {
 	case "pass":
-		isWhole := len(after) == 0 && !endsWithAny(before, "by", "com", "sur", "low", "high", "band", "multi", "render", "first", "second")
-		if isWhole || isAny(after, "word", "wd", "phrase") {
+		if isAny(after, "word", "wd", "phrase") || isShortForPassword {
 			return passwordRole
 		}
 	case "auth":
@@ -146,6 +163,8 @@ func parseAssignment(text []byte, start, end int) (a assignment, ok bool) {
 	a.name = text[start:end]
 	i := end
 	closing, size := charAt(text, i)
+	// In JSON, and after the operators of programming languages, what has no quotes is no string.
+	needsQuote := closing == '"'
 	if quotes.has(closing) {
 		i += size
 		if byteAt(text, i) == ']' && byteAt(text, i+1) == ' ' {
@@ -157,10 +176,14 @@ func parseAssignment(text []byte, start, end int) (a assignment, ok bool) {
 	switch {
 	case separator == '=' || separator == ':':
 		i += size
-		if next := byteAt(text, i); next == '>' || (separator == ':' && next == '=') {
-			i++
-		} else if next == separator {
+		next := byteAt(text, i)
+		if next == separator {
 			return a, false
+		}
+		a.isTight = separator == ':' && next != ' '
+		needsQuote = needsQuote || next == '>' || next == '='
+		if next == '>' || next == '=' {
+			i++
 		}
 		a.isSetting = closing == '='
 		if !a.isSetting {
@@ -175,8 +198,7 @@ func parseAssignment(text []byte, start, end int) (a assignment, ok bool) {
 	a.start = i
 	opening, size := charAt(text, i)
 	if !quotes.has(opening) {
-		// In JSON, what has no quotes is no string.
-		return a, size > 0 && closing != '"'
+		return a, size > 0 && !needsQuote
 	}
 	a.quote, a.quoteSize = opening, size
 	a.start += size
@@ -245,7 +267,8 @@ func (s *scanner) addPassword(a assignment) {
 		return
 	}
 	isLiteral := a.quote != 0 || (isVariable && nameBytes.hasAll(value) && !bytes.Contains(value, []byte(".")))
-	if !isLiteral && isCode(value) {
+	isMinified := a.isTight && bytes.ContainsAny(value, ",(=?")
+	if !isLiteral && (isMinified || isCode(value)) {
 		return
 	}
 	// These names have other uses, so words without a digit are taken for no password.
@@ -253,7 +276,9 @@ func (s *scanner) addPassword(a assignment) {
 	if isVague && (!letters.hasAny(value) || (isWordy(value) && !digits.hasAny(value))) {
 		return
 	}
-	if isLabel(value) || isStandIn(value) {
+	isNumber := hasPrefixFold(value, "0x") && len(value) <= len("0x00000000")
+	isVersion := !letters.hasAny(value) && bytes.Count(value, []byte(".")) == 2
+	if isNumber || isVersion || isLabel(value) || isStandIn(value) {
 		return
 	}
 	kind := "password"
@@ -286,8 +311,8 @@ func (s *scanner) addKey(a assignment) {
 	if isAny(a.name, "token") && (isUUID(value) || hasPrefixFold(value, "0x")) {
 		return
 	}
-	isMember := a.quote == 0 && !a.isSetting && !digits.hasAny(value) && bytes.ContainsAny(value, "._")
-	if isMember {
+	isMember := !digits.hasAny(value) && bytes.ContainsAny(value, ".")
+	if a.quote == 0 && !a.isSetting && (isMember || endsWithAny(value, "key", "token")) {
 		return
 	}
 	kind := "key"

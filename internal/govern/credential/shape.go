@@ -66,10 +66,11 @@ func wordSize(text []byte) int {
 
 func isPronounceable(word []byte) bool {
 	const minLetters, maxConsonants = 3, 4
+	const vowelBits uint32 = 1 | 1<<('e'-'a') | 1<<('i'-'a') | 1<<('o'-'a') | 1<<('u'-'a') | 1<<('y'-'a')
 	vowels, consonants := 0, 0
 	for _, b := range word {
 		consonants++
-		if strings.IndexByte("aeiouy", toLower(b)) >= 0 {
+		if vowelBits>>(toLower(b)-'a')&1 != 0 {
 			vowels++
 			consonants = 0
 		}
@@ -82,12 +83,18 @@ func isPronounceable(word []byte) bool {
 
 // isRandomKey reports whether a value looks like a generated key.
 func isRandomKey(value []byte) bool {
-	const minBytes, minEntropy = 16, 2.8
+	const minBytes = 16
 	if len(value) < minBytes || !letters.hasAny(value) {
 		return false
 	}
 	alphabet := byteSet{tokenBytes.low | 1<<':' | 1<<'!', tokenBytes.high | 1<<('|'-64)}
-	return alphabet.skip(value, 0) == len(value) && !isWordy(value) && !isPath(value) && !isStandIn(value) && entropy(value) > minEntropy
+	return alphabet.skip(value, 0) == len(value) && isVaried(value)
+}
+
+// isVaried reports whether a value is neither words nor a pattern.
+func isVaried(value []byte) bool {
+	const minEntropy = 2.5
+	return !isWordy(value) && !isPath(value) && !isStandIn(value) && entropy(value) > minEntropy
 }
 
 // isStandIn reports whether a value only stands for a secret: a reference, a template or an example.
@@ -124,6 +131,8 @@ func isCode(value []byte) bool {
 	size := nameBytes.span(value, len(value))
 	name, rest := value[:size], value[size:]
 	switch {
+	case bytes.HasSuffix(rest, []byte("(")):
+		return true
 	case size == 0:
 		return len(rest) < minPasswordBytes
 	case len(rest) == 0:

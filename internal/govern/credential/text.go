@@ -37,10 +37,11 @@ var (
 )
 
 func (s byteSet) has(b byte) bool {
-	if b < 64 {
-		return s.low>>b&1 != 0
+	half := s.low
+	if b >= 64 {
+		half = s.high
 	}
-	return s.high>>(b-64)&1 != 0
+	return b < utf8.RuneSelf && half>>(b%64)&1 != 0
 }
 
 func (s *byteSet) add(b byte) {
@@ -74,7 +75,12 @@ func (s byteSet) spanBack(text []byte, limit int) int {
 func (s byteSet) hasAll(text []byte) bool { return s.span(text, len(text)) == len(text) }
 
 func (s byteSet) hasAny(text []byte) bool {
-	return !byteSet{^s.low, ^s.high}.hasAll(text)
+	for _, b := range text {
+		if s.has(b) {
+			return true
+		}
+	}
+	return false
 }
 
 // skip returns the end of the characters in the set that start at text[i], escaped or not.
@@ -121,10 +127,19 @@ func hasSuffixFold(text []byte, word string) bool {
 	return len(text) >= len(word) && hasPrefixFold(text[len(text)-len(word):], word)
 }
 
-// containsFold reports whether any of the words is in text.
+// containsFold reports whether any of the words, of two bytes or more, is in text.
 func containsFold(text []byte, words ...string) bool {
-	for i, b := range text {
-		b = toLower(b)
+	// Two bits for each word, from its first two bytes, rule out most places.
+	var firsts, seconds uint32
+	for _, word := range words {
+		firsts |= 1 << (word[0] % 32)
+		seconds |= 1 << (word[1] % 32)
+	}
+	for i := 0; i+1 < len(text); i++ {
+		if firsts>>(text[i]%32)&(seconds>>(text[i+1]%32))&1 == 0 {
+			continue
+		}
+		b := toLower(text[i])
 		for _, word := range words {
 			if b == word[0] && hasPrefixFold(text[i:], word) {
 				return true
