@@ -39,7 +39,7 @@ func Find(text []byte) []Match {
 	keywords := allKeywords()
 	for at := keywords.next(text, 0); at < len(text); at = keywords.next(text, max(at+1, s.floor)) {
 		for _, k := range keywords.candidates(text[at:]) {
-			if hasPrefixFold(text[at:], k.word) {
+			if at >= s.floor && hasPrefixFold(text[at:], k.word) {
 				s.try(k, at)
 			}
 		}
@@ -78,7 +78,8 @@ var allKeywords = sync.OnceValue(func() *index {
 	}
 	for _, r := range loadRules() {
 		for _, word := range r.Keywords {
-			keywords.add(&keyword{word: word, rule: r})
+			isFirst := sync.OnceValue(func() bool { return r.automaton().startsWith(word) })
+			keywords.add(&keyword{word: word, rule: r, isFirst: isFirst})
 		}
 	}
 	return keywords
@@ -95,7 +96,6 @@ type scanner struct {
 	valueEnd int
 	// ruleEnd is how far each of the library's rules has read, if that was further than rereadBytes.
 	ruleEnd map[*rule]int
-	reader  *runeReader
 }
 
 // try runs the rule of a keyword that stands at text[at].

@@ -66,7 +66,7 @@ var clean = []string{
 	"Authorization: Bearer $TOKEN", "Authorization: Basic authentication", "ghp_" + strings.Repeat("x", 36),
 	"{password:r,strength:a,ready:o}=n", `"minipass": "^7.1.3"`, `"generate-password": "~1.17.1"`, "DEPTH_PASS: 0x8803",
 	`passphrase := []byte("x")`, "dec.privateKey = ed25519PrivateKey", "Authorization: token " + strings.Repeat("0", 39) + "1",
-	`"token": "<uuid>"`, `"public_key": "<b64:43>="`, "discord_client_id=<digit:18>",
+	"AKIA<b32:9>EXAMPLE", `"token": "<uuid>"`, `"public_key": "<b64:43>="`, "discord_client_id=<digit:18>",
 	"password=[secret:password:" + lower[:16] + "]", "postgres://app:[secret:password:" + lower[:16] + "]@db",
 	"app:[secret:password:" + lower[:16] + "]@tcp(db)", `"api_key": "[secret:github-pat:` + lower[4:20] + `]"`,
 }
@@ -132,9 +132,39 @@ func TestEveryRuleIsUnderstood(t *testing.T) {
 		hasKeywords := len(r.Keywords) > 0 && !slices.ContainsFunc(r.Keywords, func(word string) bool {
 			return len(word) < 2 || word != strings.ToLower(word)
 		})
-		if hasTerminator || !hasKeywords || len(r.head()) == 0 || !validKind.MatchString(r.ID) {
+		if hasTerminator || !hasKeywords || !validKind.MatchString(r.ID) {
 			t.Errorf("%s: %s, keywords %q", r.ID, source, r.Keywords)
 		}
+	}
+}
+
+// A random walk through a rule's program makes a text that it nearly always matches.
+func TestAutomatonAgreesWithRegexp(t *testing.T) {
+	g := newGenerator(10)
+	matched := 0
+	rules := loadRules()
+	for _, r := range rules {
+		a := r.automaton()
+		reference := regexp.MustCompile(strings.ReplaceAll(r.pattern().String(), `\b`, ""))
+		reference.Longest()
+		waits := func(pc uint32) bool { return len(a.program.Inst[pc].Rune) > 0 }
+		for range 4 {
+			var text []byte
+			for set := a.initial(); len(text) < 300 && slices.ContainsFunc(set, waits); {
+				c := byte(' ' + g.IntN(95))
+				if next := a.step(set, c); next != nil && c != '\\' {
+					set, text = next, append(text, c)
+				}
+			}
+			end, _ := a.longest(text, 0)
+			if want := len(reference.Find(text)); end != want {
+				t.Errorf("%s: %d bytes of %q, want %d", r.ID, end, text, want)
+			}
+			matched += min(end, 1)
+		}
+	}
+	if matched < 3*len(rules) {
+		t.Errorf("only %d texts matched", matched)
 	}
 }
 

@@ -72,8 +72,9 @@ func (s *scanner) findUserOption(i int) {
 			user += size
 		}
 		colon := user + byteSet{nameBytes.low, nameBytes.high | 1<<('@'-64)}.span(s.text[user:], maxUserinfoBytes)
-		if colon > user && byteAt(s.text, colon) == ':' {
-			s.addUserPassword(colon+1, unquotedEnd(s.text, colon+1))
+		if colon > user && colon >= s.valueEnd && byteAt(s.text, colon) == ':' {
+			s.valueEnd = unquotedEnd(s.text, colon+1)
+			s.addUserPassword(colon+1, s.valueEnd)
 		}
 	}
 }
@@ -92,6 +93,9 @@ func (s *scanner) addUserPassword(start, end int) {
 
 // findBearer finds the token that follows the word Bearer.
 func (s *scanner) findBearer(start int) {
+	if len(s.general) > 0 && s.general[len(s.general)-1].Start == start {
+		return // It is in a header.
+	}
 	end := tokenEnd(s.text, start)
 	if isRandomKey(s.text[start:end]) {
 		s.general = s.add(s.general, start, end, "authorization")

@@ -15,7 +15,9 @@ const (
 type keyword struct {
 	word    string
 	trigger trigger
-	rule    *rule // for libraryRule
+	// rule is for libraryRule, and isFirst says whether its matches start with the word.
+	rule    *rule
+	isFirst func() bool
 }
 
 // An index finds the places where a keyword may start, by the classes of four bytes.

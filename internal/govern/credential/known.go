@@ -2,17 +2,11 @@ package credential
 
 import (
 	"bytes"
-	"regexp"
-	"slices"
 )
 
 const (
 	// maxLeadBytes is how far before its keyword a match can start.
 	maxLeadBytes = 96
-	// maxNameBytes is the most that stands between a provider's name and the key.
-	maxNameBytes = 40
-	// maxWindowBytes is the most that a regexp is given as a slice, which is its faster way.
-	maxWindowBytes = 1024
 	// weakKeywordBytes is the size of a prefix that turns up by chance in base64.
 	weakKeywordBytes = 4
 )
@@ -20,9 +14,8 @@ const (
 // findKnown tries a rule of the library whose keyword stands at text[at].
 func (s *scanner) findKnown(k *keyword, at int) {
 	r := k.rule
-	h := r.head()
-	if h.startsWith(k.word) {
-		if s.canStart(r, h, at) {
+	if k.isFirst() {
+		if !r.startsWord || startsWord(s.text, at) {
 			s.match(k, at, at)
 		}
 		return
@@ -31,57 +24,41 @@ func (s *scanner) findKnown(k *keyword, at int) {
 	if r.isNamed {
 		lead.low |= blanks.low | quotes.low
 	}
-	from := at - lead.spanBack(s.text[s.floor:at], min(maxLeadBytes, at-s.floor))
-	for start := from; start <= at; start++ {
-		if h[0].has(s.text[start]) && startsWord(s.text, start) && s.canStart(r, h, start) && s.match(k, start, at) {
+	first := at
+	// What lies before an earlier place of the keyword has been tried.
+	for first > max(at-maxLeadBytes, s.floor) && lead.has(s.text[first-1]) && !hasPrefixFold(s.text[first-1:], k.word) {
+		first--
+	}
+	for start := first; start <= at; start++ {
+		if startsWord(s.text, start) && s.match(k, start, at) {
 			return
 		}
 	}
 }
 
-// canStart makes the cheap checks.
-func (s *scanner) canStart(r *rule, h head, start int) bool {
-	if r.startsWord && !startsWord(s.text, start) {
-		return false
-	}
-	if !h.admits(s.text, start) || start < s.ruleEnd[r]-rereadBytes {
-		return false
-	}
-	return !r.isNamed || hasKeyAhead(s.text[start:])
-}
-
-// hasKeyAhead reports whether a word that could be a key starts within reach of a name.
-func hasKeyAhead(text []byte) bool {
-	const minKeyBytes = 14
-	for i := 0; i < min(len(text), 2*maxNameBytes) && text[i] != '\n'; i++ {
-		word := text[i : i+tokenBytes.span(text[i:], 2*maxNameBytes)]
-		if len(word) >= minKeyBytes && !isWordy(word) {
-			return true
-		}
-		if _, value, ok := bytes.Cut(word, []byte("=")); ok && len(value) >= minKeyBytes {
-			return true
-		}
-		i += len(word)
-	}
-	return false
-}
-
-// match runs a rule's regexp at text[start], and adds the key if the match has the keyword at text[at].
-func (s *scanner) match(k *keyword, start, at int) bool {
+// match runs a rule at text[from], and adds the key if the match has the keyword at text[at].
+func (s *scanner) match(k *keyword, from, at int) bool {
 	r := k.rule
-	groups := s.run(r, start)
-	if groups == nil || start+groups[1] <= at {
+	if s.ruleEnd != nil && from < s.ruleEnd[r]-rereadBytes {
 		return false
 	}
-	from, to := keyGroup(groups, r.isNamed)
-	from, to = start+from, start+to
-	if next, _ := charAt(s.text, to); r.endsWord && wordBytes.has(next) {
+	to, read := r.automaton().longest(s.text, from)
+	s.noteRead(r, from, read)
+	if to <= at {
 		return false
 	}
-	if !r.endsWord {
-		// Providers lengthen their keys.
-		to += keyBytes.span(s.text[to:], len(s.text))
-		s.noteRead(r, start, to)
+	if r.isNamed {
+		from, to = r.keyIn(s.text, from, to)
+	}
+	if next, _ := charAt(s.text, to); keyBytes.has(next) {
+		// Providers lengthen their keys, so what follows a clear prefix is taken to be part of one.
+		isClear := !r.endsWord || (!r.isNamed && len(k.word) > weakKeywordBytes)
+		if isClear {
+			to = keyBytes.skip(s.text, to)
+			s.noteRead(r, from, to)
+		} else if next != '-' {
+			return false
+		}
 	}
 	key := trimEscape(s.text, from, to)
 	if !r.accepts(key) {
@@ -98,25 +75,6 @@ func (s *scanner) match(k *keyword, start, at int) bool {
 	return true
 }
 
-// run returns the groups of a match at text[start], counted from there.
-func (s *scanner) run(r *rule, start int) []int {
-	rest := s.text[start:]
-	if !r.isNamed {
-		size := tokenBytes.span(rest, maxWindowBytes)
-		if next := byteAt(rest, size); next == 0 || whitespace.has(next) || quotes.has(next) {
-			s.noteRead(r, start, start+size)
-			return r.pattern().FindSubmatchIndex(rest[:size])
-		}
-	}
-	if s.reader == nil {
-		s.reader = new(runeReader)
-	}
-	*s.reader = runeReader{text: rest}
-	groups := r.pattern().FindReaderSubmatchIndex(s.reader)
-	s.noteRead(r, start, start+s.reader.at)
-	return groups
-}
-
 func (s *scanner) noteRead(r *rule, start, end int) {
 	if end-start <= rereadBytes {
 		return
@@ -127,21 +85,27 @@ func (s *scanner) noteRead(r *rule, start, end int) {
 	s.ruleEnd[r] = end
 }
 
-// keyGroup returns the place of the key in a match: its longest group, unless that is a small part of the key.
-func keyGroup(groups []int, isNamed bool) (start, end int) {
+// keyIn returns the place of the key in the match text[from:to], which is that of its longest group.
+func (r *rule) keyIn(text []byte, from, to int) (start, end int) {
+	var groups []int
+	if match := text[from:to]; bytes.IndexByte(match, '\\') < 0 {
+		groups = r.pattern().FindSubmatchIndex(match)
+	} else {
+		groups = r.pattern().FindReaderSubmatchIndex(&runeReader{text: match})
+	}
 	for i := 2; i < len(groups); i += 2 {
 		if groups[i+1]-groups[i] > end-start {
 			start, end = groups[i], groups[i+1]
 		}
 	}
-	if !isNamed && 2*(end-start) < groups[1] {
-		return 0, groups[1]
-	}
-	return start, end
+	return from + start, from + end
 }
 
 // trimEscape returns text[start:end] without the full stop, backslash or line break that some patterns let a key end in.
 func trimEscape(text []byte, start, end int) []byte {
+	if bytes.IndexByte(text[start:end], '\\') < 0 {
+		return bytes.TrimRight(text[start:end], ".\r\n")
+	}
 	last := start
 	for i := start; i < end; {
 		c, size := charAt(text, i)
@@ -155,8 +119,11 @@ func trimEscape(text []byte, start, end int) []byte {
 
 // accepts applies the library's own tests of a key: its entropy, and that it is no published example.
 func (r *rule) accepts(key []byte) bool {
-	isExample := func(example *regexp.Regexp) bool { return example.Match(key) }
-	return entropy(key) > r.Entropy && !slices.ContainsFunc(r.examples(), isExample)
+	if len(key) == 0 || entropy(key) <= r.Entropy {
+		return false
+	}
+	end, _ := r.examples().longest(key, 0)
+	return end < len(key)
 }
 
 // isInBase64 reports whether text[start:end] is a piece of encoded data, whose + and / look like the ends of words.

@@ -101,12 +101,14 @@ var hostile = map[string]string{
 	"dull keys":   "ghp_" + strings.Repeat("a", 36),
 	"long keys":   "ZXlKaGJHY2lPaU-",
 	"providers":   "twitter=<alnum:15> ",
+	"states":      "twitch=a=<alnum:1>=<alnum:2>= linear-fastly=<alnum:3>=<alnum:1>==",
 	"late words":  "test_q~",
 }
 
 func BenchmarkFind(b *testing.B) {
 	texts := maps.Clone(ordinaryResults)
 	texts["secrets"] = strings.Repeat(ordinaryResults["log"], 4) + "ghp_<alnum:36> AKIA<b32:16> DB_PASSWORD=<alnum:16>\n"
+	texts["JWTs"] = strings.Repeat(ordinaryResults["log"], 4) + "Authorization: Bearer <json:12>.<json:90>.<url:43>\n"
 	for title, format := range hostile {
 		texts["hostile "+title] = format
 	}

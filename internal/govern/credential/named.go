@@ -9,6 +9,7 @@ import (
 
 const (
 	minPasswordBytes = 6
+	minKeyBytes      = 16
 	// maxSecretNameBytes is how much of a name is read on each side of its keyword.
 	maxSecretNameBytes = 48
 )
@@ -64,6 +65,11 @@ func (s *scanner) findNamedValue(word string, at int) {
 	if !ok {
 		return
 	}
+	size := tokenBytes.span(s.text[a.start:], minKeyBytes)
+	isShort := size < minKeyBytes && strings.IndexByte(`\:!|`, byteAt(s.text, a.start+size)) < 0
+	if isShort && (word == "key" || word == "token") {
+		return
+	}
 	switch roleOf(s.text[start:at], word, s.text[at+len(word):end]) {
 	case passwordRole:
 		s.addPassword(a)
@@ -92,7 +98,7 @@ func mayBeAssigned(text []byte, at, end int) bool {
 func roleOf(before []byte, word string, after []byte) role {
 	isShortForPassword := word == "pass" && len(after) == 0 &&
 		(!letters.has(byteAt(before, len(before)-1)) || endsWithAny(before, "db", "user", "admin", "smtp", "store", "key"))
-	before = before[:len(before)-byteSet{1<<'-' | 1<<'.', 1 << ('_' - 64)}.spanBack(before, len(before))]
+	before = joiners.trimEnd(before)
 	if len(after) > 0 {
 		after = trimQualifier(after)
 	}
@@ -141,10 +147,10 @@ func roleOf(before []byte, word string, after []byte) role {
 
 // trimQualifier removes from the end of a name what does not change its meaning, as in API_KEY_PROD or PASSWORD2.
 func trimQualifier(name []byte) []byte {
-	name = bytes.TrimRight(name, "0123456789_-")
+	name = joiners.trimEnd(digits.trimEnd(name))
 	for _, word := range [...]string{"prod", "production", "staging", "dev", "test", "live", "old", "new", "base", "data", "value"} {
 		if hasSuffixFold(name, word) {
-			return bytes.TrimRight(name[:len(name)-len(word)], "_-")
+			return joiners.trimEnd(name[:len(name)-len(word)])
 		}
 	}
 	return name
@@ -216,7 +222,7 @@ func (s *scanner) value(a assignment, mayHaveSpaces bool) []byte {
 		if next, _ := charAt(text, s.valueEnd); a.isSetting && (next == '\n' || next == '\r' || next == 0) && isUpper(a.name) {
 			return bytes.TrimRight(value, ",;")
 		}
-		return bytes.TrimRight(value, ",;.&)]}")
+		return closers.trimEnd(value)
 	}
 	for i := a.start; ; {
 		i += alphanumeric.span(text[i:], len(text))

@@ -12,15 +12,17 @@ func entropy(text []byte) float64 {
 	for _, b := range text {
 		counts[b]++
 	}
-	sum := 0.0
+	// One logarithm of a product takes the place of a sum of many.
+	product, exponent := 1.0, 0
 	for _, b := range text {
-		if n := float64(counts[b]); n > 1 {
-			sum += n * math.Log2(n)
-			counts[b] = 0
+		product *= float64(counts[b])
+		if product > 0x1p900 {
+			product *= 0x1p-900
+			exponent += 900
 		}
 	}
 	size := float64(len(text))
-	return math.Log2(size) - sum/size
+	return math.Log2(size) - (math.Log2(product)+float64(exponent))/size
 }
 
 // isWordy reports whether text is mostly words, as identifiers and paths are and random keys are not.
@@ -83,8 +85,7 @@ func isPronounceable(word []byte) bool {
 
 // isRandomKey reports whether a value looks like a generated key.
 func isRandomKey(value []byte) bool {
-	const minBytes = 16
-	if len(value) < minBytes || !letters.hasAny(value) {
+	if len(value) < minKeyBytes || !letters.hasAny(value) {
 		return false
 	}
 	alphabet := byteSet{tokenBytes.low | 1<<':' | 1<<'!', tokenBytes.high | 1<<('|'-64)}
@@ -93,7 +94,8 @@ func isRandomKey(value []byte) bool {
 
 // isVaried reports whether a value is neither words nor a pattern.
 func isVaried(value []byte) bool {
-	const minEntropy = 2.5
+	const minEntropy, sampleBytes = 2.5, 64
+	value = value[:min(len(value), sampleBytes)]
 	return !isWordy(value) && !isPath(value) && !isStandIn(value) && entropy(value) > minEntropy
 }
 
@@ -127,7 +129,9 @@ func isPath(value []byte) bool {
 
 // isCode reports whether a value without quotes is an expression: a variable, a member, a call or a type.
 func isCode(value []byte) bool {
-	value = bytes.TrimLeft(value, "&*!$@:([{+-")
+	if !letters.has(value[0]) {
+		value = bytes.TrimLeft(value, "&*!$@:([{+-")
+	}
 	size := nameBytes.span(value, len(value))
 	name, rest := value[:size], value[size:]
 	switch {
@@ -136,8 +140,7 @@ func isCode(value []byte) bool {
 	case size == 0:
 		return len(rest) < minPasswordBytes
 	case len(rest) == 0:
-		isMember := bytes.ContainsAny(name, "._") && isWordy(name)
-		return isMember || isIdentifier(name)
+		return isIdentifier(name) || (bytes.ContainsAny(name, "._") && isWordy(name))
 	case strings.IndexByte("([<{)]},;:?|=", rest[0]) >= 0:
 		return isWordy(name) || (len(name) <= 2 && isWordy(rest)) || bytes.Contains(name, []byte("."))
 	}

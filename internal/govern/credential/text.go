@@ -33,6 +33,8 @@ var (
 	tokenBytes   = byteSet{digitBits | 1<<'+' | 1<<'/' | 1<<'=' | 1<<'-' | 1<<'.' | 1<<'%', wordBits | 1<<('~'-64)}
 	blanks       = byteSet{1<<' ' | 1<<'\t', 0}
 	whitespace   = byteSet{1<<' ' | 1<<'\t' | 1<<'\r' | 1<<'\n', 0}
+	joiners      = byteSet{1<<'-' | 1<<'.', 1 << ('_' - 64)}
+	closers      = byteSet{1<<',' | 1<<';' | 1<<'.' | 1<<'&' | 1<<')', 1<<(']'-64) | 1<<('}'-64)}
 	quotes       = byteSet{1<<'"' | 1<<'\'', 1 << ('`' - 64)}
 )
 
@@ -42,14 +44,6 @@ func (s byteSet) has(b byte) bool {
 		half = s.high
 	}
 	return b < utf8.RuneSelf && half>>(b%64)&1 != 0
-}
-
-func (s *byteSet) add(b byte) {
-	if b < 64 {
-		s.low |= 1 << b
-	} else {
-		s.high |= 1 << (b - 64)
-	}
 }
 
 // span returns how many bytes at the start of text are in the set, up to limit.
@@ -72,6 +66,8 @@ func (s byteSet) spanBack(text []byte, limit int) int {
 	return n
 }
 
+func (s byteSet) trimEnd(text []byte) []byte { return text[:len(text)-s.spanBack(text, len(text))] }
+
 func (s byteSet) hasAll(text []byte) bool { return s.span(text, len(text)) == len(text) }
 
 func (s byteSet) hasAny(text []byte) bool {
@@ -87,8 +83,11 @@ func (s byteSet) hasAny(text []byte) bool {
 func (s byteSet) skip(text []byte, i int) int {
 	for {
 		i += s.span(text[i:], len(text))
-		c, size := charAt(text, i)
-		if size == 0 || !s.has(c) {
+		if byteAt(text, i) != '\\' {
+			return i
+		}
+		c, size := escapeAt(text, i)
+		if !s.has(c) {
 			return i
 		}
 		i += size
