@@ -18,7 +18,7 @@ func (a *app) initClients() *cobra.Command {
 	var yes, undo, project, model, hooks, guard bool
 	cmd := &cobra.Command{
 		Use:     "init",
-		Short:   "Move your MCP clients' servers behind the gateway, or install hooks for their shells",
+		Short:   "Move your MCP clients' servers behind the gateway, or back",
 		Example: "  contextweaver init\n  contextweaver init --from cursor --yes\n  contextweaver init --project\n  contextweaver init --hooks\n  contextweaver init --guard\n  contextweaver init --undo",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -30,10 +30,13 @@ func (a *app) initClients() *cobra.Command {
 				opts.Hooks = hooks
 				return moveBack(opts, yes)
 			}
-			isMoved := false
-			if hooks {
+			isMoved, err := a.moveIn(cmd, opts, yes)
+			switch {
+			case hooks && errors.Is(err, errNotConfirmed): // The hooks may be wanted without the gateway.
+				isMoved, err = false, installHooks(opts, yes)
+			case hooks && err == nil:
 				err = installHooks(opts, yes)
-			} else if isMoved, err = a.moveIn(cmd, opts, yes); err == nil {
+			case err == nil:
 				err = offerHooks(opts)
 			}
 			if err == nil && guard {
@@ -54,12 +57,11 @@ func (a *app) initClients() *cobra.Command {
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
 	cmd.Flags().BoolVar(&project, "project", false, "the servers or hooks of the project in this folder, in place of your own")
 	cmd.Flags().BoolVar(&undo, "undo", false, "give the clients their servers back, and remove the hooks; with --hooks, only the latter")
-	cmd.Flags().BoolVar(&hooks, "hooks", false, "install hooks that summarize long output of the clients' own shells, and move no server")
+	cmd.Flags().BoolVar(&hooks, "hooks", false, "also install hooks that summarize long output of the clients' own shells")
 	cmd.Flags().BoolVar(&model, "model", false, "also download the model that matches by meaning, and use it")
 	cmd.Flags().BoolVar(&guard, "guard", false, "also mask secrets, hold changed tools, and hold calls that could leak data")
 	cmd.MarkFlagsMutuallyExclusive("guard", "undo")
 	cmd.MarkFlagsMutuallyExclusive("model", "undo")
-	cmd.MarkFlagsMutuallyExclusive("model", "hooks")
 	return cmd
 }
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 )
 
+var errNotConfirmed = errors.New("not confirmed; nothing was changed")
+
 // namesFile reports whether a command's optional FILE argument is given, and is not "-".
 func namesFile(args []string) bool { return len(args) == 1 && args[0] != "-" }
 
@@ -32,7 +34,7 @@ func confirm(question string) error {
 	fmt.Fprintf(os.Stderr, "%s [y/N] ", question)
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
 	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
-		return errors.New("not confirmed; nothing was changed")
+		return errNotConfirmed
 	}
 	return nil
 }

@@ -119,7 +119,7 @@ func (r *run) take(c *chunk) {
 		return
 	}
 	if r.failure != nil || r.isExempt {
-		c.send()
+		r.transcript.send(c)
 	}
 	if r.failure != nil {
 		return
@@ -183,7 +183,7 @@ func (r *run) goLive() (err error) {
 func (r *run) giveUp(cause error) {
 	r.failure = cause
 	r.transcript.passOn()
-	r.transcript = transcript{}
+	r.transcript.head, r.transcript.tail = nil, nil
 }
 
 // finish sends what is left of the output, or its summary, and records the command.
@@ -192,6 +192,7 @@ func (r *run) finish(exit exit) {
 		r.filter(exit)
 	}
 	if r.failure != nil {
+		r.transcript.endLine()
 		warn("the output is not summarized: %v", r.failure)
 	}
 	for _, stream := range r.streams {

@@ -23,11 +23,6 @@ type chunk struct {
 
 func (c *chunk) weight() int { return len(c.data) + chunkOverhead }
 
-func (c *chunk) send() {
-	_, _ = c.stream.Write(c.data) // There is nowhere left to report a failure.
-	c.isSent = true
-}
-
 // A transcript keeps a command's output in order. Past its limit it keeps the
 // beginning and the end, where a command says what it set out to do and how that went.
 type transcript struct {
@@ -38,7 +33,7 @@ type transcript struct {
 	weight  int   // of head and tail
 	size    int64 // of all that was added
 	dropped int64 // bytes between head and tail
-	// openLine is the stream on which passOn stopped in the middle of a line, or nil.
+	// openLine is the stream on which send stopped in the middle of a line, or nil.
 	openLine io.Writer
 }
 
@@ -103,14 +98,18 @@ func (t *transcript) text() []byte {
 // passOn writes to its own stream each chunk that has not been written yet.
 func (t *transcript) passOn() {
 	for _, c := range t.chunks() {
-		if c.isSent {
-			continue
+		if !c.isSent {
+			t.send(c)
 		}
-		c.send()
-		t.openLine = nil
-		if !bytes.HasSuffix(c.data, []byte("\n")) {
-			t.openLine = c.stream
-		}
+	}
+}
+
+func (t *transcript) send(c *chunk) {
+	_, _ = c.stream.Write(c.data) // There is nowhere left to report a failure.
+	c.isSent = true
+	t.openLine = nil
+	if !bytes.HasSuffix(c.data, []byte("\n")) {
+		t.openLine = c.stream
 	}
 }
 

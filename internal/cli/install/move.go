@@ -51,7 +51,7 @@ func Prepare(opts Options) (*Plan, error) {
 	}
 	p.describeProjects(migrations)
 	if opts.From == "copilot" {
-		p.say("copilot: its servers are not moved; init --hooks --from copilot installs its hook")
+		p.say("copilot: its servers are not moved; it only takes a hook, with --hooks")
 	}
 	return p, nil
 }

@@ -75,8 +75,8 @@ func TestClaudeCodesShellWorksAsBefore(t *testing.T) {
 			if err != nil {
 				testbed.Missing(t, "this needs %s", name)
 			}
+			// The gateway too starts through the prefix.
 			home := homeWithHooks(t, claudeCode, map[string]Server{"mock": {Command: testbed.Mock(t)["command"].(string)}})
-			home.Contextweaver("init", "--yes", "--from", claudeCode.Name) // The gateway too starts through the prefix.
 			home.env = append(home.env, "SHELL="+userShell)
 			shell := claudeCode.Shell
 			// These wait for a file, and not for a time.

@@ -45,7 +45,7 @@ func TestLabelsFollowDataIntoAnotherWindow(t *testing.T) {
 		"a reference":         {tool: "mock.say", args: object{"text": object{"$artifact": handle, "lines": "1"}}},
 		"a quoted reference":  {tool: "mock.deploy", args: object{"monthly_cost": object{"$artifact": handle, "lines": "1"}}},
 		"a failure":           {tool: "mock.load", args: object{"path": "missing"}},
-		"a batch":             {tool: "weaver.batch_execute", args: object{"calls": []object{{"tool_id": "mock.load", "args": object{"path": page}}}}},
+		"a batch":             {tool: "weaver.batch_execute", args: object{"calls": []object{{"id": "a", "tool_id": "mock.load", "args": object{"path": page}}}}},
 		"an agent's memory":   {tool: "weaver.query_memory_events", args: object{"query": "invoices"}},
 		"a pack":              {tool: "weaver.get_context_pack", args: object{"purpose": "answer", "topic": "certificate"}},
 		"an episode":          {tool: "weaver.get_episode", args: object{"episode_id": episode}},
@@ -77,7 +77,7 @@ func TestABatchCannotSendWhatItHasJustRead(t *testing.T) {
 	r := newRig(t, withNoLeaks(object{}, "mock.say"))
 	r.Execute("weaver.batch_execute", object{"calls": []object{
 		{"id": "read", "tool_id": "mock.say", "args": object{"text": "bolt"}},
-		{"tool_id": "mock.order", "args": object{"part": object{"$artifact": "@read"}, "quantity": 1}},
+		{"id": "send", "tool_id": "mock.order", "args": object{"part": object{"$artifact": "@read"}, "quantity": 1}},
 	}}).OK("POLICY_DENIED")
 	r.wantRuns("order", 0)
 }

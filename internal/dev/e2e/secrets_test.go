@@ -60,7 +60,7 @@ func TestNoPathTakesASecretToTheAgentOrTheStore(t *testing.T) {
 		"structured": r.raw(object{"content": []object{}, "structuredContent": object{"note": line}}),
 		"error":      r.Execute("mock.fail", object{"message": line, "data": object{"note": line}}),
 		"task":       r.Execute("jobs.slow_compute", object{"seconds": 0, "label": line}),
-		"batch":      r.Execute("weaver.batch_execute", object{"calls": []object{{"tool_id": "mock.load", "args": object{"path": small}}}}),
+		"batch":      r.Execute("weaver.batch_execute", object{"calls": []object{{"id": "a", "tool_id": "mock.load", "args": object{"path": small}}}}),
 		"memory":     r.Execute("weaver.record_memory", object{"text": line}),
 		"pack":       r.Execute("weaver.get_context_pack", object{"purpose": "answer", "topic": "push refused"}),
 		"by name":    r.Call("mock__load", object{"path": small}),
