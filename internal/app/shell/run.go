@@ -174,7 +174,7 @@ func (r *run) goLive() (err error) {
 			return err
 		}
 	}
-	r.transcript.endLine()
+	r.endLine(os.Stderr)
 	warn("the output is long, and is held until the command ends. Until then, read it in %s", r.live.Name())
 	return nil
 }
@@ -192,12 +192,12 @@ func (r *run) finish(exit exit) {
 		r.filter(exit)
 	}
 	if r.failure != nil {
-		r.transcript.endLine()
+		r.endLine(os.Stderr)
 		warn("the output is not summarized: %v", r.failure)
 	}
 	for _, stream := range r.streams {
 		if stream.Masked {
-			r.transcript.endLine()
+			r.endLine(os.Stderr)
 			fmt.Fprintln(os.Stderr, maskNotice)
 			break
 		}
@@ -231,8 +231,17 @@ func (r *run) filter(exit exit) {
 		r.giveUp(err)
 		return
 	}
-	r.transcript.endLine()
+	r.endLine(os.Stdout)
 	fmt.Println(strings.TrimSuffix(safetext.ForTerminal(reply.Summary.Text), "\n"))
+}
+
+// endLine lets a line of ours start on its own, on the stream that it is for.
+func (r *run) endLine(stream *os.File) {
+	open := r.transcript.openLine
+	if open == stream || (open != nil && isSameFile(os.Stdout, os.Stderr)) {
+		fmt.Fprintln(stream)
+		r.transcript.openLine = nil
+	}
 }
 
 func warn(format string, args ...any) {

@@ -112,11 +112,3 @@ func (t *transcript) send(c *chunk) {
 		t.openLine = c.stream
 	}
 }
-
-// endLine ends a line that was passed on in part, so that one of ours starts on its own.
-func (t *transcript) endLine() {
-	if t.openLine != nil {
-		_, _ = fmt.Fprintln(t.openLine)
-		t.openLine = nil
-	}
-}
