@@ -97,7 +97,7 @@ func (s *Server) clientKeys() keys {
 		"auth":    s.readOAuth,
 		"sandboxEnabled": func(v value) {
 			if v.boolean() {
-				v.unavailable("asks for a sandbox, which contextweaver lacks; remove it to run the server without one")
+				v.unavailable("asks for a sandbox of the client's, which contextweaver lacks; remove it, and confine the server with sandbox if you wish")
 			}
 		},
 

@@ -10,6 +10,7 @@ import (
 
 	"contextweaver/internal/govern/authn"
 	"contextweaver/internal/govern/policy"
+	"contextweaver/internal/mcp/confine"
 	"contextweaver/internal/mcp/oauth"
 	"contextweaver/internal/search/embedding"
 )
@@ -59,6 +60,9 @@ type Server struct {
 	Args    []string
 	Env     map[string]string
 	Dir     string // absolute; empty: the gateway's own directory
+
+	Sandbox        *confine.Policy // nil: not confined
+	ForeignSandbox bool            // its sandbox key is a client's, and confines nothing
 
 	URL       string
 	Headers   map[string]string

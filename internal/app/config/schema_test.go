@@ -42,6 +42,7 @@ func TestSchemaKnowsTheLoadersKeys(t *testing.T) {
 		"$defs server":                  (&Server{}).keys().names(),
 		"$defs server properties oauth": keysOfOAuth(t),
 		"properties firewall properties tools additionalProperties":          keysOfSection(t, "firewall: {tools: {a: %s}}"),
+		"$defs server properties sandbox":                                    keysOfSection(t, "mcpServers: {a: {command: x, sandbox: {read: [], zzzzzzzzzzzz: 1}}} # %s"),
 		"properties policies items":                                          keysOfSection(t, "policies: [%s]"),
 		"properties principals items":                                        keysOfSection(t, "principals: [%s]"),
 		"properties embeddings properties alternatives additionalProperties": keysOfSection(t, "embeddings: {alternatives: {a: %s}}"),

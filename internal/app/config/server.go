@@ -95,6 +95,8 @@ func readServer(v value, id string, all shared) (s Server, wanted bool) {
 	switch {
 	case s.Command != "" && s.URL != "":
 		v.fail("has both a command and a url; remove one")
+	case s.URL != "" && s.Sandbox != nil:
+		v.at("sandbox").unavailable("cannot confine a server that is reached by its url; remove it, or start the server by a command")
 	case s.Command != "" || s.URL != "": // as it should be
 	case s.Problem != nil || len(v.mistakes) > before: // what is wrong has been said
 	case v.dialect.client: // such as a server that one of Zed's extensions starts
@@ -142,6 +144,7 @@ func (s *Server) keys() keys {
 		"prefix":            func(v value) { s.Prefix = prefix(v) },
 		"protocol_version":  func(v value) { s.ProtocolVersion = protocolVersion(v) },
 		"per_principal":     func(v value) { s.PerPrincipal = v.boolean() },
+		"sandbox":           s.readSandbox,
 	}
 }
 

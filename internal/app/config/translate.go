@@ -80,6 +80,13 @@ func (t *translator) anchor(entry *yaml.Node) {
 	if v.has("envFile") {
 		resolve(yamlMember(entry, "envFile"))
 	}
+	for _, key := range []string{"read", "write"} {
+		if v.at("sandbox").has(key) {
+			for _, path := range yamlMember(yamlMember(entry, "sandbox"), key).Content {
+				resolve(path)
+			}
+		}
+	}
 	resolve(yamlMember(entry, "cwd"))
 }
 

@@ -104,6 +104,9 @@ func (m *Manager) Start(cfg *config.Config, snapshots []catalog.Server) *Fleet {
 			m.opts.Logger.Warn("server cannot start", "server", s.ID, "reason", s.Problem)
 			continue
 		}
+		if s.ForeignSandbox {
+			m.opts.Logger.Warn("server is not confined: its sandbox has none of read, write and network", "server", s.ID)
+		}
 		s.pool = m.reusablePool(cfg, s)
 		if s.pool == nil {
 			s.pool = m.startPool(cfg, s)
@@ -135,7 +138,7 @@ func (m *Manager) reusablePool(cfg *config.Config, s *Server) *pool {
 	sameServer := old.Fingerprint == s.Fingerprint && old.Transport == s.Transport && old.PerPrincipal == s.PerPrincipal
 	sameLimits := old.CallTimeout == s.CallTimeout &&
 		active.config.Firewall.MaxResultBytes == cfg.Firewall.MaxResultBytes
-	if !sameServer || !sameLimits || old.pool == nil {
+	if !sameServer || !sameLimits || !old.Sandbox.Equal(s.Sandbox) || old.pool == nil {
 		return nil
 	}
 	// A server remembers roots, so one that has a client's must start afresh before principals share it.
@@ -178,6 +181,7 @@ func (m *Manager) supervisorOptions(cfg *config.Config, s *Server) supervisor.Op
 		Args:            s.Args,
 		Env:             cfg.Environ(s.Server),
 		Dir:             s.Dir,
+		Sandbox:         s.Sandbox.Hiding(cfg.Path, m.opts.StateDir),
 		URL:             s.URL,
 		Headers:         s.Headers,
 		Transport:       s.Transport,

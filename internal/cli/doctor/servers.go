@@ -22,6 +22,7 @@ func (c *checker) checkServers(ctx context.Context) (findings []Finding, down []
 		}
 		if err == nil {
 			findings[i] = c.checkOfferedTools(listed)
+			findings[i].Detail += confinement(c.config.Servers[i])
 		} else {
 			findings[i] = Finding{Check: "server", Name: listed.Name, Detail: err.Error(), Fix: remedy(c.config.Servers[i], err)}
 			down = append(down, listed.Name)
@@ -41,6 +42,17 @@ func (c *checker) checkOfferedTools(listed catalog.Server) Finding {
 	return f
 }
 
+// confinement returns what to add to the finding of a server that is up.
+func confinement(s config.Server) string {
+	switch {
+	case s.Sandbox != nil:
+		return "; " + s.Sandbox.String()
+	case s.ForeignSandbox:
+		return "; not confined, since its sandbox has none of read, write and network"
+	}
+	return ""
+}
+
 func remedy(s config.Server, cause error) string {
 	switch {
 	case s.Problem != nil:
@@ -49,6 +61,8 @@ func remedy(s config.Server, cause error) string {
 		return "allow more time if it installs itself on first use; else check that it speaks MCP"
 	case s.URL != "":
 		return "check its url and headers, and that it is up; if it uses OAuth, run `contextweaver login " + s.ID + "`"
+	case s.Sandbox != nil:
+		return "if it starts without its sandbox, list what it needs in sandbox.read or sandbox.write, or allow sandbox.network"
 	default:
 		return "check that its command is installed and runs in a shell with the same args, env and cwd"
 	}

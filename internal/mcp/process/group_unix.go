@@ -17,13 +17,14 @@ import (
 // guardScript leads a program's process group and waits on a pipe from us.
 // A line means "now"; end of input means that we died, and the program has not
 // been asked to end yet. Descendants that left the group are found by the mark
-// in their environment, where /proc shows it.
+// in their environment, where /proc shows it. A sandbox's temporary folder goes too.
 const guardScript = `trap '' TERM INT HUP
 read -r _ || { kill -TERM 0; sleep 1; }
 for file in $(grep -lsF "$1" /proc/[0-9]*/environ); do
 	pid=${file#/proc/}
 	kill -KILL "${pid%/environ}"
 done
+[ -z "$2" ] || rm -rf "$2" || { chmod -R u+rwx "$2"; rm -rf "$2"; }
 kill -KILL 0`
 
 // A group is a program and all that it starts.
@@ -33,9 +34,9 @@ type group struct {
 	lifeline io.WriteCloser
 }
 
-func startGroup(cmd *exec.Cmd) (*group, error) {
+func startGroup(cmd *exec.Cmd, tempDir string) (*group, error) {
 	mark := "CONTEXTWEAVER_GROUP=" + rand.Text()
-	g := startGuard(mark)
+	g := startGuard(mark, tempDir)
 	cmd.Env = append(slices.Clip(cmd.Env), mark)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: g.id}
 	if err := cmd.Start(); err != nil {
@@ -48,8 +49,8 @@ func startGroup(cmd *exec.Cmd) (*group, error) {
 	return g, nil
 }
 
-func startGuard(mark string) *group {
-	guard := exec.Command("/bin/sh", "-c", guardScript, "contextweaver-guard", mark)
+func startGuard(mark, tempDir string) *group {
+	guard := exec.Command("/bin/sh", "-c", guardScript, "contextweaver-guard", mark, tempDir)
 	guard.Env = []string{"PATH=/usr/bin:/bin"}
 	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	lifeline, err := guard.StdinPipe()

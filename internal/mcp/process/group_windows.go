@@ -16,7 +16,7 @@ import (
 // A group is a job object, whose processes Windows ends when its last handle closes.
 type group struct{ job windows.Handle }
 
-func startGroup(cmd *exec.Cmd) (*group, error) {
+func startGroup(cmd *exec.Cmd, _ string) (*group, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err

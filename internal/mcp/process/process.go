@@ -12,6 +12,8 @@ import (
 	"os"
 	"os/exec"
 	"time"
+
+	"contextweaver/internal/mcp/confine"
 )
 
 const (
@@ -30,6 +32,8 @@ type Options struct {
 	Env []string
 	// Dir is the working directory; "" inherits this process's.
 	Dir string
+	// Sandbox confines the program and its descendants; nil leaves them free.
+	Sandbox *confine.Policy
 	// OnStderr is given each line that the program writes to standard error.
 	OnStderr func(line string)
 }
@@ -44,6 +48,9 @@ type Process struct {
 	stderr *tail
 	exited chan struct{}
 	status error // set before exited closes
+
+	policy  *confine.Policy  // nil unless it is confined
+	sandbox *confine.Sandbox // likewise
 }
 
 // Start starts a program.
@@ -58,9 +65,14 @@ func Start(opts Options) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{stderr: &tail{onLine: opts.OnStderr}, exited: make(chan struct{})}
+	p := &Process{stderr: &tail{onLine: opts.OnStderr}, exited: make(chan struct{}), policy: opts.Sandbox}
+	if p.policy != nil {
+		if p.sandbox, err = confine.Apply(cmd, p.policy); err != nil {
+			return nil, err
+		}
+	}
 	if err := p.start(cmd); err != nil {
-		p.closePipes()
+		p.release()
 		return nil, fmt.Errorf("cannot start %q: %w", opts.Command, err)
 	}
 	go func() {
@@ -89,7 +101,11 @@ func (p *Process) start(cmd *exec.Cmd) (err error) {
 	defer output.Close()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = p.unread, output, p.stderr
 	cmd.WaitDelay = 100 * time.Millisecond
-	p.group, err = startGroup(cmd)
+	tempDir := ""
+	if p.sandbox != nil {
+		tempDir = p.sandbox.TempDir
+	}
+	p.group, err = startGroup(cmd, tempDir)
 	return err
 }
 
@@ -102,6 +118,9 @@ func (p *Process) Exited() <-chan struct{} { return p.exited }
 func (p *Process) Explain(otherwise error) error {
 	if p.endsWithin(200 * time.Millisecond) {
 		otherwise = fmt.Errorf("the process ended (%w)", p.status)
+	}
+	if p.policy != nil {
+		otherwise = fmt.Errorf("%w; %s", otherwise, p.policy.Hint())
 	}
 	if last := p.stderr.String(); last != "" {
 		return &outputError{cause: otherwise, output: "; its last output: " + last}
@@ -128,7 +147,7 @@ func (p *Process) Stop() {
 	p.endsWithin(exitGrace)
 	p.group.kill()
 	<-p.exited
-	p.closePipes()
+	p.release()
 }
 
 func (p *Process) endsWithin(limit time.Duration) bool {
@@ -140,7 +159,8 @@ func (p *Process) endsWithin(limit time.Duration) bool {
 	}
 }
 
-func (p *Process) closePipes() {
+func (p *Process) release() {
+	p.sandbox.Close()
 	for _, file := range []*os.File{p.Stdin, p.Stdout, p.unread} {
 		_ = file.Close() // some are closed already, or nil
 	}

@@ -165,7 +165,7 @@ func (s *Server) connOptions() outbound.Options {
 	version := cmp.Or(s.opts.ProtocolVersion, s.state.Load().version)
 	return outbound.Options{
 		Process: process.Options{
-			Command: s.opts.Command, Args: s.opts.Args, Env: s.opts.Env, Dir: s.opts.Dir,
+			Command: s.opts.Command, Args: s.opts.Args, Env: s.opts.Env, Dir: s.opts.Dir, Sandbox: s.opts.Sandbox,
 			OnStderr: func(line string) { s.opts.Logger.Debug("stderr", "line", line) },
 		},
 		Dial:            s.opts.Dial,

@@ -21,6 +21,7 @@ import (
 	"contextweaver/catalog"
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/base/wait"
+	"contextweaver/internal/mcp/confine"
 	"contextweaver/internal/mcp/outbound"
 	"contextweaver/internal/mcp/protocol"
 )
@@ -52,6 +53,8 @@ type Options struct {
 	Env []string
 	// Dir is the program's working directory; "" inherits this process's.
 	Dir string
+	// Sandbox confines the program; nil leaves it free.
+	Sandbox *confine.Policy
 	// Dial opens a stream of newline-delimited messages, such as a pipe to a server in this process.
 	Dial func(context.Context) (io.ReadWriteCloser, error)
 	// URL is the endpoint of a remote server, and Headers go with each request to it.
@@ -168,7 +171,7 @@ func (s *Server) CallChecked(
 		result, err := s.send(ctx, conn, method, params)
 		brokeBeforeSending := conn.Err() != nil && errors.Is(err, outbound.ErrNotSent)
 		if retried || !brokeBeforeSending {
-			return result, err
+			return explainDenial(s.opts.Sandbox, result, err)
 		}
 	}
 }
