@@ -35,6 +35,9 @@ var marked = []string{
 	"export DB_PASSWORD=«<alnum:4>&4<alnum:4>)»\nADMIN_PASSWORD=«" + lower[10:18] + "»\n",
 	`{"password": "«<alnum:5>1\"<alnum:5>\\»", "n": 1}`,
 	"<password>«<alnum:8>4!»</password> mysql --password «<alnum:4>4<alnum:8>»",
+	"- name: DB_PASSWORD\n  value: «<alnum:6>4<alnum:6>»\n- name: API_TOKEN\n  valueFrom: <alnum:20>",
+	`[{"Name": "API_KEY", "Value": "«<hex:32>»"}] <add key="Password" value="«<alnum:8>4»"/>`,
+	"«sk_live_<alnum:120>» is longer than the library knows",
 	"SECRET_KEY_BASE: «<hex:64>»",
 	"password=«<alnum:6>4a»[secret:key:" + lower[:16] + "]",
 }
@@ -66,6 +69,7 @@ var clean = []string{
 	"Authorization: Bearer $TOKEN", "Authorization: Basic authentication", "ghp_" + strings.Repeat("x", 36),
 	"{password:r,strength:a,ready:o}=n", `"minipass": "^7.1.3"`, `"generate-password": "~1.17.1"`, "DEPTH_PASS: 0x8803",
 	`passphrase := []byte("x")`, "dec.privateKey = ed25519PrivateKey", "Authorization: token " + strings.Repeat("0", 39) + "1",
+	"password = xstrdup(v);", "secret = []byte{0x03, 0x04}", `"PASSWORD="+p.Value, "x"`, "<user>[:<password>]@]<host>",
 	"AKIA<b32:9>EXAMPLE", `"token": "<uuid>"`, `"public_key": "<b64:43>="`, "discord_client_id=<digit:18>",
 	"password=[secret:password:" + lower[:16] + "]", "postgres://app:[secret:password:" + lower[:16] + "]@db",
 	"app:[secret:password:" + lower[:16] + "]@tcp(db)", `"api_key": "[secret:github-pat:` + lower[4:20] + `]"`,
@@ -220,7 +224,7 @@ func checkJSON(t *testing.T, a, b string) {
 
 // jumble joins pieces of secrets, their surroundings and the characters that JSON escapes.
 func (g generator) jumble() string {
-	pieces := []string{`"`, `\`, "\n", "'", "=", ":", " ", ",", "<", "é", "/", "@", "u", "n", "password", "api_key=", "://a:", "pm_<alnum:36>",
+	pieces := []string{`"`, `\`, "\n", "'", "=", ":", " ", ",", "<", "é", "/", "@", "u", "n", "password", "api_key=", "://a:", "pm_<alnum:36>", "value",
 		"<alnum:20>", "<json:12>.<json:20>.", "[secret:key:" + lower[:16] + "]", "Bearer ", g.privateKey("PRIVATE KEY")}
 	var text strings.Builder
 	for range 1 + g.IntN(8) {

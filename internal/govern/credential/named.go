@@ -31,20 +31,6 @@ const (
 	cookieRole
 )
 
-// An assignment is a secret name with the place of its value.
-type assignment struct {
-	name []byte
-	// start is where the value starts, after any quote.
-	start int
-	// quote is the opening quote or 0, and quoteSize its size with its escape.
-	quote     byte
-	quoteSize int
-	// isSetting says that it is written as in a shell, a URL or XML, where no expression can stand.
-	isSetting bool
-	// isTight says that no space follows a colon, as in minified code.
-	isTight bool
-}
-
 // findNamedValue finds the value of a name that has one of secretWords at text[at].
 func (s *scanner) findNamedValue(word string, at int) {
 	if at < s.valueEnd-rereadBytes {
@@ -53,7 +39,8 @@ func (s *scanner) findNamedValue(word string, at int) {
 	word = strings.TrimSuffix(word, "=")
 	end := at + len(word)
 	end += keyBytes.span(s.text[end:], maxSecretNameBytes)
-	if !mayBeAssigned(s.text, at, end) {
+	valueWord := valueWordEnd(s.text, end)
+	if valueWord == 0 && !mayBeAssigned(s.text, at, end) {
 		return
 	}
 	start := at - nameBytes.spanBack(s.text[:at], maxSecretNameBytes)
@@ -61,10 +48,11 @@ func (s *scanner) findNamedValue(word string, at int) {
 		_, size := escapeAt(s.text, escape)
 		start = min(escape+size, at)
 	}
-	a, ok := parseAssignment(s.text, start, end)
+	a, ok := parseAssignment(s.text, start, max(end, valueWord))
 	if !ok {
 		return
 	}
+	a.name = s.text[start:end]
 	size := tokenBytes.span(s.text[a.start:], minKeyBytes)
 	isShort := size < minKeyBytes && strings.IndexByte(`\:!|`, byteAt(s.text, a.start+size)) < 0
 	if isShort && (word == "key" || word == "token") {
@@ -80,18 +68,6 @@ func (s *scanner) findNamedValue(word string, at int) {
 	case cookieRole:
 		s.addCookies(a.start)
 	}
-}
-
-// mayBeAssigned turns down cheaply most words of prose and code. The name goes on from text[at] to text[end].
-func mayBeAssigned(text []byte, at, end int) bool {
-	switch byteAt(text, end) {
-	case '=', ':', '"', '\'', '\\', '>', '\t':
-		return true
-	case ' ':
-		next := byteAt(text, end+blanks.span(text[end:], maxSecretNameBytes))
-		return next == '=' || next == ':' || byteAt(text, at-1) == '-'
-	}
-	return false
 }
 
 // roleOf judges a name by its keyword and by what stands before and after that.
@@ -164,105 +140,6 @@ func endsWithAny(text []byte, words ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return hasSuffixFold(text, word) })
 }
 
-// parseAssignment reads what stands between the name text[start:end] and its value.
-func parseAssignment(text []byte, start, end int) (a assignment, ok bool) {
-	a.name = text[start:end]
-	i := end
-	closing, size := charAt(text, i)
-	// In JSON, and after the operators of programming languages, what has no quotes is no string.
-	needsQuote := closing == '"'
-	if quotes.has(closing) {
-		i += size
-		if byteAt(text, i) == ']' && byteAt(text, i+1) == ' ' {
-			i++
-		}
-	}
-	i = blanks.skip(text, i)
-	separator, size := charAt(text, i)
-	switch {
-	case separator == '=' || separator == ':':
-		i += size
-		next := byteAt(text, i)
-		if next == separator {
-			return a, false
-		}
-		a.isTight = separator == ':' && next != ' '
-		needsQuote = needsQuote || next == '>' || next == '='
-		if next == '>' || next == '=' {
-			i++
-		}
-		a.isSetting = closing == '='
-		if !a.isSetting {
-			i = blanks.skip(text, i)
-		}
-	case closing == '>' && byteAt(text, start-1) == '<':
-		i += size
-		a.isSetting = true
-	case closing != ' ' || !hasPrefixFold(a.name, "--") || separator == '-':
-		return a, false
-	}
-	a.start = i
-	opening, size := charAt(text, i)
-	if !quotes.has(opening) {
-		return a, size > 0 && !needsQuote
-	}
-	a.quote, a.quoteSize = opening, size
-	a.start += size
-	// One of these follows a quote that closes a string.
-	first, _ := charAt(text, a.start)
-	return a, !whitespace.has(first) && strings.IndexByte(",:]}", first) < 0
-}
-
-// value returns the value of an assignment, or nil for a phrase or a quote that is not closed.
-func (s *scanner) value(a assignment, mayHaveSpaces bool) []byte {
-	text := s.text
-	if a.quote == 0 {
-		s.valueEnd = unquotedEnd(text, a.start)
-		value := text[a.start:s.valueEnd]
-		if next, _ := charAt(text, s.valueEnd); a.isSetting && (next == '\n' || next == '\r' || next == 0) && isUpper(a.name) {
-			return bytes.TrimRight(value, ",;")
-		}
-		return closers.trimEnd(value)
-	}
-	for i := a.start; ; {
-		i += alphanumeric.span(text[i:], len(text))
-		s.valueEnd = i
-		c, size := charAt(text, i)
-		isInner := a.quote == '"' && size > a.quoteSize
-		switch {
-		case size == 0, c == a.quote && !isInner, c == '"' && !isInner:
-			return text[a.start:i]
-		case text[i] == '\n', c == ' ' && !mayHaveSpaces:
-			return nil
-		}
-		i += size
-	}
-}
-
-// unquotedEnd returns the end of a value: at a space, a quote, a closing tag or the next pair.
-func unquotedEnd(text []byte, i int) int {
-	for {
-		i += alphanumeric.span(text[i:], len(text))
-		c, size := charAt(text, i)
-		if c <= ' ' || quotes.has(c) {
-			return i
-		}
-		rest := text[i+size:]
-		switch c {
-		case '<':
-			if next, _ := charAt(rest, 0); next == '/' {
-				return i
-			}
-		case '&', ';', ',':
-			name := byteSet{nameBytes.low | blanks.low, nameBytes.high}.span(rest, maxSecretNameBytes)
-			if next, _ := charAt(rest, name); (name > 0 && next == '=') || hasPrefixFold(rest, "amp;") {
-				return i
-			}
-		}
-		i += size
-	}
-}
-
 func isUpper(name []byte) bool { return !lowerLetters.hasAny(name) }
 
 func (s *scanner) addPassword(a assignment) {
@@ -273,8 +150,7 @@ func (s *scanner) addPassword(a assignment) {
 		return
 	}
 	isLiteral := a.quote != 0 || (isVariable && nameBytes.hasAll(value) && !bytes.Contains(value, []byte(".")))
-	isMinified := a.isTight && bytes.ContainsAny(value, ",(=?")
-	if !isLiteral && (isMinified || isCode(value)) {
+	if !isLiteral && a.isExpression(value) {
 		return
 	}
 	// These names have other uses, so words without a digit are taken for no password.
@@ -282,7 +158,7 @@ func (s *scanner) addPassword(a assignment) {
 	if isVague && (!letters.hasAny(value) || (isWordy(value) && !digits.hasAny(value))) {
 		return
 	}
-	isNumber := hasPrefixFold(value, "0x") && len(value) <= len("0x00000000")
+	isNumber := hasPrefixFold(value, "0x") && len(value) <= len("0x0000000000000000")
 	isVersion := !letters.hasAny(value) && bytes.Count(value, []byte(".")) == 2
 	if isNumber || isVersion || isLabel(value) || isStandIn(value) {
 		return
@@ -294,10 +170,20 @@ func (s *scanner) addPassword(a assignment) {
 	s.general = s.add(s.general, a.start, a.start+len(value), kind)
 }
 
+// isExpression reports whether a value without quotes is code.
+func (a assignment) isExpression(value []byte) bool {
+	isMinified := a.isTight && bytes.ContainsAny(value, ",(=?&")
+	hasBrackets := a.isSpaced && bytes.ContainsAny(value, "([{")
+	return isMinified || hasBrackets || isCode(value)
+}
+
 // isLabel reports whether a value is a word about a password: a caption, a type, or the name of a field or variable.
 func isLabel(value []byte) bool {
 	symbols := byteSet{^(nameBytes.low | 1<<':' | 1<<' ' | 1<<'/'), ^(nameBytes.high | 1<<('\\'-64))}
 	hasSymbol := slices.ContainsFunc(value, func(b byte) bool { return b < utf8.RuneSelf && symbols.has(b) })
+	if first, _ := charAt(value, 0); first >= utf8.RuneSelf && value[0] == '\\' {
+		return true
+	}
 	if hasSymbol || digits.hasAny(value) {
 		return false
 	}
@@ -317,7 +203,7 @@ func (s *scanner) addKey(a assignment) {
 	if isAny(a.name, "token") && (isUUID(value) || hasPrefixFold(value, "0x")) {
 		return
 	}
-	isMember := !digits.hasAny(value) && bytes.ContainsAny(value, ".")
+	isMember := (!digits.hasAny(value) || isUpper(value)) && bytes.ContainsAny(value, ".")
 	if a.quote == 0 && !a.isSetting && (isMember || endsWithAny(value, "key", "token")) {
 		return
 	}

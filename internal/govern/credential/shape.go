@@ -114,7 +114,7 @@ func isStandIn(value []byte) bool {
 	isRepeated := bytes.Count(value, value[:1]) == len(value)
 	isFormat := value[0] == '%' && len(value) <= len("%[1]s")
 	return isRepeated || isFormat || containsFold(value,
-		"${", "$(", "{{", "#{", "%(", "<%", "$env:", "://", ":\\/", "arn:",
+		"${", "$(", "{{", "#{", "%(", "<%", "$env:", "://", ":\\/", "arn:", "urn:", "&lt;", "&#x3c;",
 		"****", "xxxx", "...", "…", "••", "your", "example", "redacted", "placeholder", "changeme", "change_me", "change-me", "dummy")
 }
 
