@@ -38,7 +38,7 @@ func (m *Masker) Restore(scope Scope, args json.RawMessage) (restored json.RawMe
 	if m == nil || !bytes.Contains(args, []byte(placeholderStart)) {
 		return args, nil
 	}
-	restored = mapStrings(args, func(_, text []byte) []byte {
+	restored = mapStrings(args, skipNothing, func(_, text []byte, _ place) []byte {
 		return placeholderPattern().ReplaceAllFunc(text, func(placeholder []byte) []byte {
 			value, refusal := m.vault.restore(scope, string(placeholder))
 			err = cmp.Or(err, refusal)
@@ -50,3 +50,5 @@ func (m *Masker) Restore(scope Scope, args json.RawMessage) (restored json.RawMe
 	}
 	return restored, nil
 }
+
+func skipNothing(from int) int { return from }
