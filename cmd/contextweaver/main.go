@@ -97,7 +97,7 @@ func (a *app) root() *cobra.Command {
 
 	addSection(root, "Set up and run:", a.initClients(), a.add(), a.remove(), a.serve(), a.doctor(), a.login(), a.model(), a.demo())
 	addSection(root, "Use tools as an agent does:", a.browse(), a.call(), a.run(), a.hook(), a.view(), a.summarize(), a.catalog())
-	addSection(root, "Watch and decide:", a.stats(), a.dashboard(), a.approvals(), a.approve(), a.deny(), a.trust(), a.memory())
+	addSection(root, "Watch and decide:", a.stats(), a.dashboard(), a.approvals(), a.approve(), a.deny(), a.trust(), a.audit(), a.memory())
 	addSection(root, "Move data:", a.exportData(), a.importData())
 	root.AddCommand(a.version())
 	addCompletion(root)

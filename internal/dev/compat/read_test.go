@@ -160,3 +160,15 @@ func TestEveryFixtureIsRead(t *testing.T) {
 		})
 	}
 }
+
+func TestEveryFixtureVerifies(t *testing.T) {
+	for i, fixture := range fixtures(t) {
+		var report struct{ Verified, Unchained int }
+		s := site{t, unpack(t, fixture), baseConfig("Any reason.")}
+		must(t, json.Unmarshal([]byte(s.run("audit", "verify", "--json")), &report))
+		beforeChains := i == 0
+		if (report.Unchained > 0) != beforeChains || (report.Verified > 0) == beforeChains {
+			t.Errorf("%s has %+v", filepath.Base(fixture), report)
+		}
+	}
+}

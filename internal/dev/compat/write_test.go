@@ -116,6 +116,8 @@ func (s site) fill() []question {
 	blocked := field(g.Execute("weaver.record_memory", object{"text": "The moon is made of cheese."}), "memory_id")
 	g.Close()
 	s.run("memory", "block", blocked)
+	s.run("audit", "verify") // It seals the events so far, and the next stays a receipt.
+	s.run("call", "weaver.query_audit_logs", "{}")
 	signIn(t, s.stateDir)
 
 	return append([]question{

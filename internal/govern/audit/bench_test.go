@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -73,5 +74,22 @@ func BenchmarkFindInAMillion(b *testing.B) {
 				b.ReportMetric(float64(len(events)), "events")
 			}
 		})
+	}
+}
+
+func BenchmarkVerifyAMillion(b *testing.B) {
+	l, start := openLog(b), time.Now().Add(-time.Hour)
+	for i := range 1_000_000 {
+		e := smallCall
+		e.Time, e.Episode = start.Add(time.Duration(i)*time.Millisecond), fmt.Sprint("e", i/100)
+		l.Record(e)
+		if i%10_000 == 9999 {
+			storetest.Must(b, errors.Join(l.Flush(b.Context()), l.seal(b.Context())))
+		}
+	}
+	for b.Loop() {
+		if r := verify(b, l, VerifyOptions{}); r.Verified != 1_000_000 {
+			b.Fatalf("got %+v", r)
+		}
 	}
 }

@@ -78,14 +78,15 @@ func (a additions) writeTo(b *store.Batch) {
 func (l *Log) compactSoon(added additions) {
 	for at := range added {
 		l.uncompacted.Store(at.tenant, nil)
-		wait.Wake(l.wakeCompactor)
 	}
+	wait.Wake(l.wakeCompactor)
 }
 
-// compactLoop compacts new deltas until ctx ends. A failure loses nothing: readers add up
-// deltas too, and the next compaction takes them.
+// compactLoop seals new receipts and compacts new deltas until ctx ends. A failure loses nothing:
+// readers use both as they are, and the next round takes them.
 func (l *Log) compactLoop(ctx context.Context) {
 	for wait.Until(ctx, l.wakeCompactor) && wait.For(ctx, compactDelay) {
+		l.runUpkeep(ctx, "events could not be sealed", func() error { return l.seal(ctx) })
 		for tenant := range l.uncompacted.Range {
 			l.uncompacted.Delete(tenant)
 			l.runUpkeep(ctx, "totals could not be compacted", func() error { return l.compact(ctx, tenant.(string)) })
@@ -153,19 +154,19 @@ func (l *Log) compactBatch(ctx context.Context, tenant string) (more bool, err e
 
 // addTo stages in b the sum of the rollup stored under key and added. A lost rollup starts again from zero.
 func (l *Log) addTo(ctx context.Context, b *store.Batch, key string, added rollup) error {
-	sum := rollup{ofAll: new(tally)}
+	total := rollup{ofAll: new(tally)}
 	item, err := l.kv.Get(ctx, key)
 	exists := err == nil || item.Lost
 	if exists && l.isLost(ctx, item) {
 		err = nil
 	} else if exists {
-		err = sum.addEncoded(item.Value, nil)
+		err = total.addEncoded(item.Value, nil)
 	}
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	sum.merge(added)
-	b.Put(key, sum.encode())
+	total.merge(added)
+	b.Put(key, total.encode())
 	return nil
 }
 

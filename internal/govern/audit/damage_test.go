@@ -9,7 +9,7 @@ import (
 
 func commitCall(t *testing.T, l *Log, intent, status string) Event {
 	t.Helper()
-	e := Event{Type: ToolCall, Intent: intent, Status: status}
+	e := Event{Type: ToolCall, Tenant: owner.Tenant, Intent: intent, Status: status}
 	storetest.Must(t, l.Commit(t.Context(), &e))
 	return e
 }

@@ -4,6 +4,7 @@
 // Start with [NewLog]. [Log.Record] queues an event for [Log.Run] to write in a batch, and
 // [Log.Commit] writes one at once. [Log.Find] lists events through an index (index.go), and
 // [Log.Totals] adds them up from stored rollups (compact.go) without reading any.
+// [Log.Verify] compares them with a hash chain (chain.go).
 package audit
 
 import (
@@ -94,6 +95,13 @@ type Event struct {
 	// Overview and Facts are the parts of a summary.
 	Overview string   `json:"overview,omitempty"`
 	Facts    []string `json:"facts,omitempty"`
+}
+
+// A storedEvent is the row of an event.
+type storedEvent struct {
+	Event
+	// Chained is set if the row was written with a [receipt]. It shows when the whole chain is gone.
+	Chained bool `json:"chained,omitempty"`
 }
 
 // A Task is what it takes to finish a call that a server has made a task of, on any replica.

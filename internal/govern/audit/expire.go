@@ -25,17 +25,18 @@ func (l *Log) grace() time.Duration { return min(l.opts.Retention/10, 24*time.Ho
 func (l *Log) expireLoop(ctx context.Context) {
 	every := min(max(l.grace(), time.Second), time.Hour)
 	for delay := min(every, firstSweep); wait.For(ctx, delay); delay = every {
+		l.runUpkeep(ctx, "events could not be sealed", func() error { return l.seal(ctx) }) // those of short commands
 		l.runUpkeep(ctx, "expired events could not be deleted", func() error { return l.expire(ctx) })
 	}
 }
 
-// Sweep does at once what [Log.Run] does in time: it compacts the totals and deletes expired events.
+// Sweep does at once what [Log.Run] does in time: it compacts the totals, seals new events and deletes expired ones.
 func (l *Log) Sweep(ctx context.Context) error {
 	tenants, err := l.rows.Tenants(ctx)
 	for _, tenant := range tenants {
 		err = errors.Join(err, l.compact(ctx, tenant))
 	}
-	return errors.Join(err, l.expire(ctx))
+	return errors.Join(err, l.seal(ctx), l.expire(ctx))
 }
 
 // expire deletes the expired events of each tenant that has one past its grace.
@@ -64,7 +65,7 @@ func (l *Log) expire(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return l.expireLinks(ctx, overdue)
 }
 
 // expirePostings deletes the postings of the slots that ended before horizon.

@@ -55,7 +55,7 @@ func (l *Log) Get(ctx context.Context, who *identity.Principal, id string) (Even
 			return Event{}, fmt.Errorf("event %s: %w", id, err)
 		}
 		if row.Value.showTo(who) {
-			return row.Value, nil
+			return row.Value.Event, nil
 		}
 	}
 	return Event{}, fmt.Errorf("event %.24s: %w", id, store.ErrNotFound)
@@ -78,7 +78,7 @@ func (l *Log) Find(ctx context.Context, who *identity.Principal, q Query) (event
 		if err != nil {
 			return nil, "", fmt.Errorf("find events: %w", err)
 		}
-		e := row.Value
+		e := row.Value.Event
 		inEpisode := q.Episode == "" || q.Episode == e.Episode
 		if !inEpisode || !q.matches(e.facets()) || !e.showTo(who) {
 			continue
@@ -133,20 +133,20 @@ func (q Query) needsIndex() bool {
 }
 
 // candidates yields, in order, every row that q selects and perhaps others, which the caller filters out.
-func (l *Log) candidates(ctx context.Context, tenant string, q Query) iter.Seq2[store.Row[Event], error] {
+func (l *Log) candidates(ctx context.Context, tenant string, q Query) iter.Seq2[store.Row[storedEvent], error] {
 	s := l.idRange(q)
 	if !q.needsIndex() {
 		return l.rows.Scan(ctx, tenant, store.Query{Start: s.start, End: s.end, Reverse: s.reverse})
 	}
-	return func(yield func(store.Row[Event], error) bool) {
+	return func(yield func(store.Row[storedEvent], error) bool) {
 		prefixes, err := l.streams(ctx, tenant, q)
 		if err != nil {
-			yield(store.Row[Event]{}, err)
+			yield(store.Row[storedEvent]{}, err)
 			return
 		}
 		for id, err := range l.merge(ctx, prefixes, s) {
 			if err != nil {
-				yield(store.Row[Event]{}, err)
+				yield(store.Row[storedEvent]{}, err)
 				return
 			}
 			row, err := l.rows.Get(ctx, tenant, id)

@@ -26,6 +26,10 @@ const (
 
 func indexSpace(tenant string) string { return store.Key("postings", "events", "1", tenant) }
 
+func streamPrefix(tenant, episode string, f facets) string {
+	return indexSpace(tenant) + joinNames(episode) + f.key()
+}
+
 // facets are what a query can ask of an event, besides its episode and time.
 type facets struct {
 	workspace, principal, kind, decision string
@@ -101,6 +105,6 @@ func (p *postings) add(e *Event) {
 
 func (p postings) writeTo(b *store.Batch) {
 	for at, ids := range p {
-		b.Put(indexSpace(at.tenant)+joinNames(at.episode)+at.key()+string(ids[:idDigits]), ids)
+		b.Put(streamPrefix(at.tenant, at.episode, at.facets)+string(ids[:idDigits]), ids)
 	}
 }

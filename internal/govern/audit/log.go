@@ -41,9 +41,13 @@ type Options struct {
 // A Log keeps events. It is safe for concurrent use, and several may share a store.
 type Log struct {
 	kv     store.KV
-	rows   *store.Table[Event]
+	rows   *store.Table[storedEvent]
 	opts   Options
 	serial atomic.Uint64
+
+	receipts *store.Table[receipt]
+	links    *store.Table[link]
+	heads    *store.Table[head]
 
 	wake     chan struct{} // the backlog has something in it
 	flushing chan struct{} // a lock that keeps writes in order, and that a caller can give up on
@@ -72,7 +76,10 @@ func NewLog(kv store.KV, opts Options) *Log {
 	}
 	l := &Log{
 		kv:            kv,
-		rows:          store.NewTable(kv, store.TableOptions[Event]{Name: "events", Format: 1}),
+		rows:          store.NewTable(kv, store.TableOptions[storedEvent]{Name: "events", Format: 1}),
+		receipts:      store.NewTable(kv, store.TableOptions[receipt]{Name: "event_receipts", Format: 1}),
+		links:         store.NewTable(kv, store.TableOptions[link]{Name: "event_links", Format: 1}),
+		heads:         store.NewTable(kv, store.TableOptions[head]{Name: "event_head", Format: 1}),
 		opts:          opts,
 		wake:          make(chan struct{}, 1),
 		flushing:      make(chan struct{}, 1),

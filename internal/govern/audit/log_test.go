@@ -205,9 +205,9 @@ func TestExpiredEventsGiveTheirSpaceBack(t *testing.T) {
 	if got := findAll(t, l, owner, Query{Episode: "e"}); len(got) != 1 {
 		t.Errorf("found %d events, want the one that has not expired", len(got))
 	}
-	storetest.Must(t, l.expire(t.Context()))
-	if keys, err := l.kv.Scan(t.Context(), store.Range{KeysOnly: true}); err != nil || len(keys) != 3 {
-		t.Errorf("%d keys are left, want a row and two postings: %v", len(keys), err)
+	storetest.Must(t, errors.Join(l.seal(t.Context()), l.expire(t.Context())))
+	if keys, err := l.kv.Scan(t.Context(), store.Range{KeysOnly: true}); err != nil || len(keys) != 5 {
+		t.Errorf("%d keys are left, want a row, two postings, a link and the head: %v", len(keys), err)
 	}
 	storetest.Must(t, l.kv.Close())
 	var size int64

@@ -21,12 +21,13 @@ type batch struct {
 	store.Batch
 	postings postings
 	totals   additions
+	receipt  receipt
 	entries  []*entry
 	bytes    int
 }
 
 func (b *batch) hasRoomFor(e *entry) bool {
-	ops := len(b.Ops) + len(b.postings) + len(b.totals)
+	ops := len(b.Ops) + len(b.postings) + len(b.totals) + 1 // the receipt
 	if ops+maxEventOps > store.MaxBatchOps || b.bytes >= maxEventBytes {
 		return false
 	}
@@ -84,34 +85,36 @@ func (l *Log) stage(ctx context.Context, b *batch, e *entry) error {
 		}
 		switch {
 		case store.IsLost(err): // What is known now takes the place of what was stored.
-			add = func(b *store.Batch, _, _ string, e Event) error { return l.rows.Replace(b, stored, e) }
+			add = func(b *store.Batch, _, _ string, e storedEvent) error { return l.rows.Replace(b, stored, e) }
 		case errors.Is(err, store.ErrNotFound):
 			add = l.rows.Insert
 		default:
 			return err
 		}
 	}
-	if err := add(&b.Batch, e.Tenant, e.ID, e.Event); err != nil {
+	if err := add(&b.Batch, e.Tenant, e.ID, storedEvent{e.Event, true}); err != nil {
 		return err
 	}
+	b.noteVersion(&e.Event, false)
 	b.postings.add(&e.Event)
 	b.totals.add(&e.Event)
 	return nil
 }
 
 // stageOutcome adds to b the outcome of a started event. An event that already has one is left alone.
-func (l *Log) stageOutcome(b *batch, stored store.Row[Event], outcome *Event) error {
-	if stored.Value.Status != Started {
+func (l *Log) stageOutcome(b *batch, stored store.Row[storedEvent], outcome *Event) error {
+	if stored.Value.Status != Started || outcome.phase() < stored.Value.phase() {
 		return nil
 	}
-	e := stored.Value
+	e := stored.Value.Event
 	e.Status, e.Code, e.DurationMS = outcome.Status, outcome.Code, outcome.DurationMS
 	e.RawTokens, e.SentTokens, e.Handle = outcome.RawTokens, outcome.SentTokens, outcome.Handle
 	e.Task = outcome.Task
 	e.Sent, e.Overview, e.Facts = outcome.Sent, outcome.Overview, outcome.Facts
-	if err := l.rows.Replace(&b.Batch, stored, e); err != nil {
+	if err := l.rows.Replace(&b.Batch, stored, storedEvent{e, true}); err != nil {
 		return err
 	}
+	b.noteVersion(&e, true)
 	b.bytes += stored.Value.size()
 	b.totals.add(&e)
 	if e.facets() != stored.Value.facets() {
@@ -123,6 +126,9 @@ func (l *Log) stageOutcome(b *batch, stored store.Row[Event], outcome *Event) er
 func (l *Log) commit(ctx context.Context, b *batch) error {
 	if len(b.Ops) == 0 {
 		return nil
+	}
+	if err := l.receipts.Append(&b.Batch, allTenants, b.receipt.key(), b.receipt); err != nil {
+		return err
 	}
 	b.postings.writeTo(&b.Batch)
 	b.totals.writeTo(&b.Batch)
