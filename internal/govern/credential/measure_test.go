@@ -114,7 +114,7 @@ func BenchmarkFind(b *testing.B) {
 	}
 	for _, title := range slices.Sorted(maps.Keys(texts)) {
 		b.Run(title, func(b *testing.B) {
-			text := newGenerator(9).repeat(texts[title], 1<<20)
+			text := newGenerator(9).repeat(texts[title], 1<<16)
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {
 				Find(text)
