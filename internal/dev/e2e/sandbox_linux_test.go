@@ -44,8 +44,10 @@ func isGone(path string) bool {
 func TestSandboxConfinesTheFilesystemServerUnderNpx(t *testing.T) {
 	root := sandboxFolders(t)
 	modules, _ := filepath.EvalSymlinks(testbed.NodeModule(t, "."))
+	// To create a file, the server lists the nearest of its own folders.
+	args := []string{"--no", "mcp-server-filesystem", root, root + "/docs"}
 	c := testbed.Serve(t, t.TempDir(), object{"mcpServers": object{"files": object{
-		"command": "npx", "args": []string{"--no", "mcp-server-filesystem", root}, "cwd": filepath.Dir(modules),
+		"command": "npx", "args": args, "cwd": filepath.Dir(modules),
 		"sandbox": object{
 			"read": []string{filepath.Dir(modules), root + "/docs"}, "write": []string{root + "/docs/drafts"}, "network": false,
 		},
