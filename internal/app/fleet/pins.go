@@ -23,6 +23,8 @@ const (
 	pollEvery = time.Second
 	// retryEvery is how often a review that failed is repeated, unless a request needs it sooner.
 	retryEvery = 15 * time.Second
+	// A server with manyTools is reviewed only after the launch, unless it is held, so as not to slow the first search.
+	manyTools = 1000
 )
 
 // Pins returns the pins that belong to servers. One is known by its name and by what is run or reached.
@@ -195,35 +197,45 @@ func (sc *screening) failClosed(before *screening) {
 func (m *Manager) followPins(ctx context.Context) {
 	for {
 		var again <-chan time.Time
-		if interval := m.active.Load().reviewAll((*Server).rescreen); interval > 0 {
+		if interval := m.active.Load().reviewAll(); interval > 0 {
 			again = time.After(interval)
 		}
 		select {
 		case <-m.offered:
 		case <-again:
 		case <-ctx.Done():
-			m.active.Load().reviewAll((*Server).screen)
+			m.active.Load().Each(func(_ int, s *Server) {
+				if s.holds() || s.warns() {
+					s.screen(s.pool.shared)
+				}
+			})
 			return
 		}
 	}
 }
 
+// warns reports whether the server is up, and its changes are only reported.
+func (s *Server) warns() bool { return s.changedTools == config.ChangedToolsWarn && s.Err() == nil }
+
 // reviewAll screens the servers, and returns when to do so again, or 0 if there is no need.
-func (f *Fleet) reviewAll(screen func(*Server, *Connection) *screening) time.Duration {
-	var holding, failed atomic.Bool
+func (f *Fleet) reviewAll() time.Duration {
+	var soon, failed atomic.Bool
 	f.Each(func(_ int, s *Server) {
-		warns := s.changedTools == config.ChangedToolsWarn && s.Err() == nil
-		if !warns && !s.holds() {
+		if !s.warns() && !s.holds() {
 			return
 		}
-		if sc := screen(s, s.pool.shared); sc.err != nil {
+		if s.warns() && f.justLaunched() && len(s.Listing().Tools) >= manyTools {
+			soon.Store(true)
+			return
+		}
+		if sc := s.rescreen(s.pool.shared); sc.err != nil {
 			failed.Store(true)
 		} else if s.holds() && sc.holdsAnything() {
-			holding.Store(true)
+			soon.Store(true)
 		}
 	})
 	switch {
-	case holding.Load():
+	case soon.Load():
 		return pollEvery
 	case failed.Load():
 		return retryEvery

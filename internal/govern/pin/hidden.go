@@ -29,6 +29,10 @@ var withoutFlags = strings.NewReplacer(
 
 // hasHiddenCharacters reports whether any string or key of a definition has some.
 func (d definition) hasHiddenCharacters() bool {
+	mayHide := func(escape string) bool { return bytes.Contains(d.json, []byte(escape)) }
+	if isPlain(d.json) && !mayHide(`\u`) && !mayHide(`\b`) && !mayHide(`\f`) {
+		return false
+	}
 	for rest := d.json; ; {
 		start := bytes.IndexByte(rest, '"')
 		if start < 0 {
