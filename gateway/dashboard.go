@@ -79,6 +79,8 @@ func (g *Gateway) dashboardOptions() dashboard.Options {
 		Approvals: g.services.Approvals,
 		Memories:  g.services.Memories,
 		Episodes:  g.services.Episodes,
+		WordModel: g.services.Embeddings.WordModel,
+		Config:    func() *config.Config { return g.current.Load().config },
 		Health:    g.health,
 		Browse:    g.previewBrowse,
 		Logger:    g.log,

@@ -26,7 +26,14 @@ type Result struct {
 }
 
 func resultOf(reply postcall.Reply) Result {
-	return Result{JSON: rawjson.ToValidUnicode(reply.JSON), Summary: reply.Summary, Handle: reply.Handle}
+	result := Result{JSON: rawjson.ToValidUnicode(reply.JSON), Handle: reply.Handle}
+	if s := reply.Summary; s != nil {
+		result.Summary = &firewall.Summary{Text: s.Text, Overview: s.Overview}
+		for _, fact := range s.Facts {
+			result.Summary.Facts = append(result.Summary.Facts, firewall.Fact(fact))
+		}
+	}
+	return result
 }
 
 // Text returns what a model would read of the result.

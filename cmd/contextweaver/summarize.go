@@ -8,14 +8,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"contextweaver/firewall"
 	"contextweaver/internal/app/config"
 	"contextweaver/internal/app/postcall"
 	"contextweaver/internal/search/embedding"
 )
 
+// maxBudget is far more than any summary takes.
+const maxBudget = 1 << 24
+
 func (a *app) summarize() *cobra.Command {
-	var opts firewall.Options
+	var opts postcall.SummaryOptions
 	cmd := &cobra.Command{
 		Use:     "summarize [FILE]",
 		Short:   "Show the firewall's summary of a file or standard input",
@@ -33,7 +35,7 @@ func (a *app) summarize() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			opts.Budget = cmp.Or(opts.Budget, cfg.Firewall.BudgetTokens)
+			opts.Budget = min(cmp.Or(opts.Budget, cfg.Firewall.BudgetTokens), maxBudget)
 			var model embedding.WordModel
 			if len(cfg.Embeddings) > 0 {
 				model, _ = cfg.Embeddings[0].NewModel().(embedding.WordModel)
@@ -59,7 +61,7 @@ func readInput(args []string, limit int64) ([]byte, error) {
 	return data, err
 }
 
-func (a *app) printSummary(summary firewall.Summary) error {
+func (a *app) printSummary(summary postcall.Summary) error {
 	if !a.json {
 		return show(os.Stdout, summary.Text)
 	}

@@ -146,6 +146,7 @@ func (s *Services) queryAudit(ctx context.Context, who *identity.Principal, a qu
 func withoutResults(events []audit.Event) []audit.Event {
 	for i := range events {
 		events[i].Sent, events[i].Overview, events[i].Facts = "", "", nil
+		events[i].Quoted = nil
 	}
 	return events
 }

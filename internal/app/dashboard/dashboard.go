@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"contextweaver/internal/app/builtin"
+	"contextweaver/internal/app/config"
 	"contextweaver/internal/app/services"
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/identity"
@@ -23,6 +24,7 @@ import (
 	"contextweaver/internal/memory"
 	"contextweaver/internal/memory/episode"
 	"contextweaver/internal/results/artifactstore"
+	"contextweaver/internal/search/embedding"
 	"contextweaver/internal/store"
 )
 
@@ -43,6 +45,10 @@ type Options struct {
 	Approvals *approval.Store
 	Memories  *memory.Store
 	Episodes  *episode.Store
+	// WordModel returns the model that matches a tenant's results by meaning, or nil.
+	WordModel func(ctx context.Context, tenant string) embedding.WordModel
+	// Config returns the config in force.
+	Config func() *config.Config
 
 	// Identify returns whom a token names. It is asked on every request, and its errors are shown.
 	Identify func(ctx context.Context, token string) (*identity.Principal, error)

@@ -96,3 +96,26 @@ func TestAPageSaysThatRowsAreLost(t *testing.T) {
 		t.Error("a page that lacks a row has no warning")
 	}
 }
+
+func TestMarksKeepEveryCharacterAndItsPlace(t *testing.T) {
+	// The page starts at byte 10, inside the first place, and the second ends inside a character.
+	pieces := piecesOf([]byte("ab cd😀ef"), 10, []place{{Start: 2, End: 12}, {Start: 13, End: 16}, {Start: 40, End: 50}})
+	var got strings.Builder
+	for _, p := range pieces {
+		if p.Place != nil {
+			p.Text = "<" + p.Text + ">"
+		}
+		got.WriteString(p.Text)
+	}
+	if got.String() != "<ab> <cd😀>ef" {
+		t.Errorf("got %q", &got)
+	}
+}
+
+func TestNoTimeReadsAsZero(t *testing.T) {
+	for ms, want := range map[float64]string{0: "0", 0.004: "<0.01", 0.47: "0.47", 3.14: "3.1", 1234.5: "1,235"} {
+		if got := milliseconds(ms); got != want {
+			t.Errorf("%v reads %q, want %q", ms, got, want)
+		}
+	}
+}

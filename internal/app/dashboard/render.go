@@ -3,7 +3,9 @@ package dashboard
 import (
 	"bytes"
 	"embed"
+	"fmt"
 	"html/template"
+	"math"
 	"net/http"
 	"reflect"
 	"strings"
@@ -26,9 +28,24 @@ var templates = sync.OnceValue(func() *template.Template {
 		"number":  func(integer reflect.Value) string { return humanize.Comma(integer.Int()) },
 		"words":   func(name string) string { return strings.ReplaceAll(name, "_", " ") },
 		"when":    func(t time.Time) string { return t.UTC().Format("Jan 2, 15:04:05 UTC") },
+		"ms":      milliseconds,
+		"clip":    safetext.Clip,
 		"list":    func(items ...string) []string { return items },
 	}).ParseFS(files, "pages/*.html"))
 })
+
+// milliseconds keeps two digits of a short time, so that none reads as zero.
+func milliseconds(ms float64) string {
+	switch {
+	case ms == 0, ms >= 10:
+		return humanize.Comma(int64(math.Round(ms)))
+	case ms >= 1:
+		return fmt.Sprintf("%.1f", ms)
+	case ms >= 0.01:
+		return fmt.Sprintf("%.2f", ms)
+	}
+	return "<0.01"
+}
 
 // A frame is what every template gets.
 type frame struct {

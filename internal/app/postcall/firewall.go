@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"contextweaver/firewall"
 	"contextweaver/internal/app/config"
 	"contextweaver/internal/app/services"
 	"contextweaver/internal/base/fault"
@@ -149,7 +148,7 @@ func (p *Pipeline) store(ctx context.Context, call *Call, handle string, data []
 }
 
 // storeAndSummarize does both concurrently. If storing fails, the summary says so and the handle is "".
-func (p *Pipeline) storeAndSummarize(ctx context.Context, call *Call, whole content.Parts) (firewall.Summary, string) {
+func (p *Pipeline) storeAndSummarize(ctx context.Context, call *Call, whole content.Parts) (Summary, string) {
 	tokens.Preload()
 	payload := whole.Payload
 	handle := artifactstore.Handle(call.origin(), payload)
@@ -164,7 +163,7 @@ func (p *Pipeline) storeAndSummarize(ctx context.Context, call *Call, whole cont
 		stored <- err
 	}()
 
-	opts := firewall.Options{
+	opts := SummaryOptions{
 		Intent: call.Intent,
 		Hint:   call.hint(),
 		Budget: max(p.budgetOf(call), minBudget),
@@ -208,8 +207,8 @@ func (c *Call) title(whole content.Parts) (lines string) {
 // summarizeInTurn waits for the memory that a summary takes, and its comparison
 // with an earlier result if there is one. The only error is that of ctx.
 func (p *Pipeline) summarizeInTurn(
-	ctx context.Context, call *Call, payload []byte, opts firewall.Options, last *earlier,
-) (firewall.Summary, error) {
+	ctx context.Context, call *Call, payload []byte, opts SummaryOptions, last *earlier,
+) (Summary, error) {
 	weight := weigh(payload)
 	if last != nil && last.payload != nil {
 		size := int64(len(last.payload) + len(payload))
@@ -217,7 +216,7 @@ func (p *Pipeline) summarizeInTurn(
 	}
 	release, err := membudget.Reserve(ctx, weight)
 	if err != nil {
-		return firewall.Summary{}, err
+		return Summary{}, err
 	}
 	defer release()
 	return p.summarize(ctx, call, payload, opts, last), nil
@@ -226,9 +225,9 @@ func (p *Pipeline) summarizeInTurn(
 func weigh(payload []byte) int64 { return membudget.Weigh(int64(len(payload)), payload) }
 
 // withoutSummary stands for the summary of a stored result whose turn did not come.
-func withoutSummary(handle string, size int) firewall.Summary {
+func withoutSummary(handle string, size int) Summary {
 	overview := fmt.Sprintf("%d bytes, not summarized: the call was cancelled while other large results were being read.", size)
-	return firewall.Summary{
+	return Summary{
 		Overview: overview,
 		Text:     fmt.Sprintf("%s The tool ran, and its result is stored whole. Read it with tool_view %s", overview, handle),
 	}
@@ -236,8 +235,8 @@ func withoutSummary(handle string, size int) firewall.Summary {
 
 // summarizeUnstored returns a summary that offers no handle, and ends by saying why.
 func (p *Pipeline) summarizeUnstored(
-	ctx context.Context, call *Call, payload []byte, opts firewall.Options, cause error,
-) firewall.Summary {
+	ctx context.Context, call *Call, payload []byte, opts SummaryOptions, cause error,
+) Summary {
 	note := fmt.Sprintf("\n%s: the tool ran, but there is no handle to view: %s. "+
 		"Repeat the call with max_tokens or a narrower request to see more.",
 		services.ErrorCode(cause), safetext.Clip(p.secrets.Hide(cause.Error()), 200))

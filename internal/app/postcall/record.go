@@ -24,6 +24,7 @@ const (
 	maxExcerptBytes = 600 // of a result that passed whole, an overview or a fact
 	maxSummaryBytes = 8000
 	maxFacts        = 8
+	maxQuoted       = 200
 	// MaxIntentBytes is how much of an intent is recorded.
 	MaxIntentBytes = 300
 )
@@ -241,6 +242,7 @@ func (p *Pipeline) describeReply(event *audit.Event, reply Reply) {
 	event.Sent = p.Excerpt(summary.Text, maxSummaryBytes)
 	event.SentTokens = tokens.Estimate(summary.Text)
 	event.Handle = reply.Handle
+	event.Quoted = summary.Quoted[:min(len(summary.Quoted), maxQuoted)]
 	event.Overview = p.Excerpt(summary.Overview, maxExcerptBytes)
 	for _, fact := range summary.Facts[:min(len(summary.Facts), maxFacts)] {
 		event.Facts = append(event.Facts, p.Excerpt(fact.Text, maxExcerptBytes))

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"time"
 
-	"contextweaver/firewall"
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/tokens"
 	"contextweaver/internal/mcp/content"
@@ -124,7 +123,7 @@ func (p *Pipeline) remember(ctx context.Context, call *Call, fingerprint, handle
 
 // summarize returns a summary that ends by saying what has changed since the
 // earlier result, if there is one. The two share the budget, and are made side by side.
-func (p *Pipeline) summarize(ctx context.Context, call *Call, payload []byte, opts firewall.Options, e *earlier) firewall.Summary {
+func (p *Pipeline) summarize(ctx context.Context, call *Call, payload []byte, opts SummaryOptions, e *earlier) Summary {
 	model := p.services.Embeddings.WordModel(ctx, call.Who.Tenant)
 	if e == nil {
 		return Summarize(ctx, payload, opts, model)

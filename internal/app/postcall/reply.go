@@ -5,7 +5,6 @@ import (
 	"errors"
 	"strings"
 
-	"contextweaver/firewall"
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/mcp/content"
 	"contextweaver/internal/mcp/process"
@@ -19,7 +18,7 @@ type Reply struct {
 	// JSON is the reply as it goes over MCP.
 	JSON json.RawMessage
 	// Summary stands for a large result. It is nil for one that passed whole.
-	Summary *firewall.Summary
+	Summary *Summary
 	// Handle names the stored bytes of a large result, if they could be stored.
 	Handle string
 	// Whole is the result after the guard, whether or not it was then summarized.

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"contextweaver/firewall"
 	"contextweaver/internal/dev/testbed"
 	"contextweaver/internal/search/embedding"
 )
@@ -34,8 +33,8 @@ const flood = "Is there water damage anywhere?"
 
 func TestSummarizeByMeaning(t *testing.T) {
 	model, data := embedding.NewLocal(testbed.Model(t)), minutes(50_000)
-	opts := firewall.Options{Intent: flood, Budget: 700}
-	byWords := firewall.Summarize(data, opts).Text
+	opts := SummaryOptions{Intent: flood, Budget: 700}
+	byWords := Summarize(t.Context(), data, opts, nil).Text
 	_, near, _ := strings.Cut(Summarize(t.Context(), data, opts, model).Text, "Near in meaning")
 	if !strings.Contains(near, "burst pipe") || strings.Contains(byWords, "burst pipe") {
 		t.Errorf("by meaning: %s\nby words: %s", near, byWords)
@@ -44,13 +43,13 @@ func TestSummarizeByMeaning(t *testing.T) {
 		t.Errorf("a missing model changed the summary: %s", got)
 	}
 	opts.Intent = "burst pipe"
-	if got := Summarize(t.Context(), data, opts, model).Text; got != firewall.Summarize(data, opts).Text {
+	if got := Summarize(t.Context(), data, opts, model).Text; got != Summarize(t.Context(), data, opts, nil).Text {
 		t.Errorf("the model changed a summary whose words all match: %s", got)
 	}
 }
 
 func BenchmarkSummarizeByMeaning(b *testing.B) {
-	model, opts := embedding.NewLocal(testbed.Model(b)), firewall.Options{Intent: flood, Budget: 700}
+	model, opts := embedding.NewLocal(testbed.Model(b)), SummaryOptions{Intent: flood, Budget: 700}
 	Summarize(b.Context(), minutes(1000), opts, model)
 	for _, size := range []int{200e3, 10e6} {
 		b.Run(fmt.Sprintf("%dKB", size/1000), func(b *testing.B) {

@@ -95,6 +95,8 @@ type Event struct {
 	// Overview and Facts are the parts of a summary.
 	Overview string   `json:"overview,omitempty"`
 	Facts    []string `json:"facts,omitempty"`
+	// Quoted has the start and the end, in the artifact, of each part that the summary quotes.
+	Quoted [][2]int `json:"quoted,omitempty"`
 }
 
 // A storedEvent is the row of an event.

@@ -111,6 +111,7 @@ func (l *Log) stageOutcome(b *batch, stored store.Row[storedEvent], outcome *Eve
 	e.RawTokens, e.SentTokens, e.Handle = outcome.RawTokens, outcome.SentTokens, outcome.Handle
 	e.Task = outcome.Task
 	e.Sent, e.Overview, e.Facts = outcome.Sent, outcome.Overview, outcome.Facts
+	e.Quoted = outcome.Quoted
 	if err := l.rows.Replace(&b.Batch, stored, storedEvent{e, true}); err != nil {
 		return err
 	}
@@ -150,7 +151,7 @@ func (e *Event) size() int {
 			size += len(text)
 		}
 	}
-	return size + 16*len(e.Facts)
+	return size + 16*(len(e.Facts)+len(e.Quoted))
 }
 
-func (e *Event) forgetResult() { e.Sent, e.Overview, e.Facts = "", "", nil }
+func (e *Event) forgetResult() { e.Sent, e.Overview, e.Facts, e.Quoted = "", "", nil, nil }

@@ -64,6 +64,7 @@ func (p *page) writeOutput() {
 func (p *page) noteShown(picks []*line, runs []quotation) {
 	for _, l := range picks {
 		p.markShown(l.entry.ordinal, l.entry.set, l.entry.severity >= failure)
+		p.addSpan(&l.entry.Record, p.spanOf(&l.entry.Record, l.index))
 	}
 	slices.SortStableFunc(runs, func(a, b quotation) int { return cmp.Compare(b.worth, a.worth) })
 	for _, run := range runs {

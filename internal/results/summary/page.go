@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -30,6 +31,7 @@ type draft struct {
 	place  place // where it stands
 	blocks []block
 	facts  []Fact
+	spans  []Span
 
 	shown    map[int]bool    // records, by ordinal
 	quoted   map[string]bool // lines of output, by their text
@@ -216,6 +218,7 @@ func (p *page) addItem(label string, it *item, allowance int) bool {
 		return false
 	}
 	p.add(text)
+	p.addSpan(&it.Record, Span{it.Start, it.End})
 	fact := text[len(prefix):]
 	if p.place <= notablePlace {
 		isFinding := p.place != leadPlace && p.place != nearPlace
@@ -230,6 +233,26 @@ func (p *page) addItem(label string, it *item, allowance int) bool {
 	}
 	p.markShown(it.ordinal, it.set, it.Role == records.Entry && it.severity >= failure)
 	return true
+}
+
+// addSpan notes a quotation from a record, unless that was unwrapped from a string and so has no place of its own.
+func (p *page) addSpan(r *records.Record, span Span) {
+	if r.InnerLine == 0 {
+		p.spans = append(p.spans, span)
+	}
+}
+
+// spanOf returns the place of one line of a record.
+func (p *page) spanOf(r *records.Record, index int) Span {
+	start := r.Start
+	for line := range bytes.Lines(p.data[r.Start:r.End]) {
+		if index == 0 {
+			return Span{start, start + len(bytes.TrimRight(line, "\r\n"))}
+		}
+		start += len(line)
+		index--
+	}
+	return Span{r.Start, r.End}
 }
 
 func (p *page) markShown(ordinal int, in *set, isFailure bool) {

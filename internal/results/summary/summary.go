@@ -30,7 +30,12 @@ type Options struct {
 type Summary struct {
 	Text, Overview string
 	Facts          []Fact
+	// Quoted are the records and lines that Text quotes, whole or in part.
+	Quoted []Span
 }
+
+// A Span is the start and the end of some bytes of the data.
+type Span = [2]int
 
 // A Fact is a statement about one record, and that record's place.
 type Fact struct {
@@ -50,5 +55,5 @@ func Of(data []byte, doc records.Document, opts Options) Summary {
 			p.facts[i].Lasting = false
 		}
 	}
-	return Summary{Text: text, Overview: s.overview(), Facts: p.facts}
+	return Summary{Text: text, Overview: s.overview(), Facts: p.facts, Quoted: p.spans}
 }
