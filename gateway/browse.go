@@ -43,7 +43,7 @@ func (g *Gateway) Browse(ctx context.Context, query Query) Result {
 }
 
 func (r *request) browse(ctx context.Context, query Query) postcall.Reply {
-	return r.lookup(ctx, browseTool, cmp.Or(query.Text, query.Path), func(*audit.Event) (postcall.Reply, error) {
+	return r.lookup(ctx, browseTool, cmp.Or(query.Text, query.Path), func(ctx context.Context, _ *audit.Event) (postcall.Reply, error) {
 		r.fleet.AwaitLaunch(ctx)
 		r.fleet.Recheck()
 		lines, err := r.cards(ctx, query)
@@ -170,7 +170,7 @@ func (g *Gateway) Hydrate(ctx context.Context, toolID string) Result {
 }
 
 func (r *request) hydrate(ctx context.Context, toolID string) postcall.Reply {
-	return r.lookup(ctx, hydrateTool, toolID, func(*audit.Event) (postcall.Reply, error) {
+	return r.lookup(ctx, hydrateTool, toolID, func(ctx context.Context, _ *audit.Event) (postcall.Reply, error) {
 		tool, _, err := r.findTool(ctx, toolID, "")
 		if err != nil {
 			return postcall.Reply{}, err

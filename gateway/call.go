@@ -153,7 +153,7 @@ func (r *request) invoke(ctx context.Context, call *invocation) postcall.Reply {
 
 // lookup is the shorter path of tool_browse, tool_hydrate and tool_view, which run no tool.
 func (r *request) lookup(
-	ctx context.Context, tool, query string, find func(*audit.Event) (postcall.Reply, error),
+	ctx context.Context, tool, query string, find func(context.Context, *audit.Event) (postcall.Reply, error),
 ) postcall.Reply {
 	ctx, _ = r.watchLabels(ctx)
 	event := r.pipeline.BeginLookup(r.who, tool)
@@ -162,7 +162,7 @@ func (r *request) lookup(
 		if err := r.admit(ctx, nil); err != nil {
 			return postcall.Reply{}, err
 		}
-		return find(&event)
+		return find(ctx, &event)
 	})
 	r.pipeline.RecordLookup(&event, query, reply)
 	return r.forCaller(reply)

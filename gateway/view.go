@@ -47,7 +47,7 @@ func (g *Gateway) View(ctx context.Context, part View) Result {
 
 func (r *request) view(ctx context.Context, part View) postcall.Reply {
 	query := part.Lines + part.Grep + part.Search + part.JQ + part.SQL + part.Part
-	return r.lookup(ctx, viewTool, query, func(event *audit.Event) (postcall.Reply, error) {
+	return r.lookup(ctx, viewTool, query, func(ctx context.Context, event *audit.Event) (postcall.Reply, error) {
 		stored, err := r.readArtifact(ctx, part.Handle)
 		if err != nil {
 			return postcall.Reply{}, err

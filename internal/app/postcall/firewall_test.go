@@ -36,8 +36,7 @@ func processed(t *testing.T, p *Pipeline, call Call, result object) (Reply, []by
 	storetest.Must(t, err)
 	call.Who, call.ToolID = owner, "files.read"
 	p.Begin(&call)
-	reply, err := p.Process(t.Context(), &call, raw)
-	storetest.Must(t, err)
+	reply := p.Process(t.Context(), &call, raw)
 	return reply, raw
 }
 

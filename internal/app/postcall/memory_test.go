@@ -25,8 +25,7 @@ func TestAResultIsKeptIfTheWaitForItsSummaryIsCancelled(t *testing.T) {
 	p.Begin(call)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	reply, err := p.Process(ctx, call, content.Text(manifest))
-	storetest.Must(t, err)
+	reply := p.Process(ctx, call, content.Text(manifest))
 	if text := reply.Summary.Text; !strings.Contains(text, "not summarized") || !strings.Contains(text, reply.Handle) {
 		t.Errorf("got %q", text)
 	}

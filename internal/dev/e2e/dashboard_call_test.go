@@ -44,6 +44,7 @@ func TestACallsPageMarksWhatWasSentAndTriesOtherViews(t *testing.T) {
 
 	const tried = `document.querySelector("#tried").innerText`
 	try("intent", "the status of town-77")
+	b.want(tried, "row 78")
 	b.want(marks, `"town-77"`)
 	try("sql", "select count(*) as paid from t where status = 'paid'")
 	b.want(tried, "2999")

@@ -99,6 +99,7 @@ func TestReplicasShareWhatEachPrincipalHasSeen(t *testing.T) {
 	config["mcpServers"].(object)["all"] = testbed.RealServer(t, "everything")
 	config["store"] = object{"url": pgtest.Start(t).URL}
 	first, second := testbed.ServeHTTP(t, t.TempDir(), config), testbed.ServeHTTP(t, t.TempDir(), config)
+	connectAs(t, first, "ada").Execute("all.echo", object{"message": "Unlike a list, a call waits for a slow start."}).OK()
 	connectAs(t, first, "ada").Request(protocol.ReadResource, object{"uri": "demo://resource/dynamic/text/1"})
 	connectAs(t, second, "ada").Execute("mock.order", anOrder).Refused("POLICY_DENIED", "all.resources/read")
 	connectAs(t, second, "bob").Execute("mock.order", anOrder).OK()

@@ -92,7 +92,8 @@ func TestResourcesAndPromptsOfARealServerAreMasked(t *testing.T) {
 		"mcpServers": object{"all": testbed.With(testbed.RealServer(t, "everything"), "env", object{"API_PASSWORD": "plaintext"})},
 	})
 	secret := madeUpToken()
-	prompt := agent.Request(protocol.GetPrompt, object{"name": "args-prompt", "arguments": object{"city": secret}})
+	agent.Execute("all.echo", object{"message": "Unlike a list, a call waits for a slow start."}).OK()
+	prompt := agent.Request(protocol.GetPrompt, object{"name": "all__args-prompt", "arguments": object{"city": secret}})
 	wantParts(t, string(prompt), "[secret:")
 	resource := agent.Request(protocol.ReadResource, object{"uri": "demo://resource/dynamic/text/1"})
 	wantParts(t, string(resource), "[secret:configured:")
