@@ -35,7 +35,7 @@ func (a *app) hook() *cobra.Command {
 			}
 			reply, err := hook.Answer(cmd.Context(), a.shellOptions(), args[0], os.Stdin)
 			if err != nil {
-				a.log.Debug("the result stays as it is", "reason", err)
+				a.log.Debug("the result is not summarized", "reason", err)
 			}
 			_, err = os.Stdout.Write(reply)
 			return err

@@ -152,7 +152,7 @@ func (p *Pipeline) storeAndSummarize(ctx context.Context, call *Call, whole cont
 	tokens.Preload()
 	payload := whole.Payload
 	handle := artifactstore.Handle(call.origin(), payload)
-	fingerprint := call.fingerprint(whole)
+	fingerprint := call.fingerprint(whole, p.masker != nil)
 	last := p.recall(ctx, call, fingerprint, handle, payload) // before storing, which may evict it
 	stored := make(chan error, 1)
 	go func() {

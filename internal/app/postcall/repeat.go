@@ -34,7 +34,7 @@ type earlier struct {
 
 // fingerprint returns a hash that is the same when a principal repeats a call,
 // or "" if the result is not one to compare.
-func (c *Call) fingerprint(result content.Parts) string {
+func (c *Call) fingerprint(result content.Parts, isMasked bool) string {
 	// In a batch, the same arguments can refer to other results. And text that
 	// has not changed says nothing of the image beside it. A task's result may be fetched twice.
 	if c.InBatch || c.DryRun || result.HasMedia() || c.Event.Task.ID != "" {
@@ -43,6 +43,9 @@ func (c *Call) fingerprint(result content.Parts) string {
 	hash := sha256.New()
 	hash.Write([]byte(store.Key(c.Who.Workspace, c.Who.Name, c.ToolID)))
 	hash.Write(canonical(c.Args))
+	if isMasked { // A comparison with a result from before masking would quote its secrets as removed.
+		hash.Write([]byte("masked"))
+	}
 	return hex.EncodeToString(hash.Sum(nil))
 }
 

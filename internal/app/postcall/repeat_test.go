@@ -9,6 +9,7 @@ import (
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/base/tokens"
 	"contextweaver/internal/dev/testbed"
+	"contextweaver/internal/govern/masking"
 	"contextweaver/internal/mcp/content"
 	"contextweaver/internal/results/changes"
 	"contextweaver/internal/store/storetest"
@@ -111,5 +112,17 @@ func TestAToolHasItsOwnLimits(t *testing.T) {
 	general := tokens.Count(reply("files.read", log).Text())
 	if own > 120 || general <= 120 {
 		t.Errorf("a summary has %d tokens under its own budget, and %d under the general one", own, general)
+	}
+}
+
+func TestARepeatQuotesNothingFromBeforeMasking(t *testing.T) {
+	p := newPipeline(t)
+	answer(t, p, poll(), buildLog)
+	p.masker = masking.New(masking.NewVault(t.TempDir()), []string{"hunter2"})
+	if text := answer(t, p, poll(), buildLog).Text(); strings.Contains(text, "hunter2") {
+		t.Errorf("the reply is\n%s", text)
+	}
+	if text := answer(t, p, poll(), buildLog).Text(); !strings.Contains(text, "Unchanged since") {
+		t.Errorf("masked results are not compared:\n%s", text)
 	}
 }

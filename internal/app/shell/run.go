@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -54,7 +55,7 @@ func Run(opts Options, command Command) (exitStatus int) {
 		r.transcript.limit = int(r.firewall.MaxBytes())
 		r.isExempt = glob.Any(r.firewall.config.Firewall.Exempt, toolID(r.Tool))
 		r.masker = r.firewall.masker
-		r.failure = r.firewall.configErr
+		r.failure = r.firewall.setupErr
 	}
 	r.follow(child.output)
 	exit := child.exit()
@@ -90,6 +91,7 @@ func (r *run) relay(opts Options) []string {
 func (r *run) follow(output <-chan *chunk) {
 	ticker := time.NewTicker(holdTime)
 	defer ticker.Stop()
+	noteLabels := sync.OnceFunc(r.noteLabels)
 	for {
 		select {
 		case c, more := <-output:
@@ -101,8 +103,16 @@ func (r *run) follow(output <-chan *chunk) {
 			}
 			r.take(r.mask(c))
 		case <-ticker.C:
+			noteLabels()
 			r.showProgress()
 		}
+	}
+}
+
+// noteLabels is for a command that runs on, whose output is read long before it is recorded.
+func (r *run) noteLabels() {
+	if r.firewall != nil {
+		r.firewall.noteLabels(context.Background(), r.Tool)
 	}
 }
 

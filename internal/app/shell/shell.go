@@ -54,12 +54,12 @@ type Options struct {
 type Firewall struct {
 	opts   Options
 	config *config.Config
-	// configErr is set if the config is wrong, but seems to ask for masking. Then only that is done.
-	configErr error
-	stateDir  string
-	secrets   *secret.Secrets
-	masker    *masking.Masker // nil unless guard.secrets is mask
-	log       *slog.Logger
+	// setupErr is set if masking is wanted, but the config is wrong or there is no state directory. Then only that is done.
+	setupErr error
+	stateDir string
+	secrets  *secret.Secrets
+	masker   *masking.Masker // nil unless guard.secrets is mask
+	log      *slog.Logger
 }
 
 // Load reads the config. It does not open the store.
@@ -73,10 +73,10 @@ func Load(opts Options) (*Firewall, error) {
 		cfg.Guard.MaskSecrets = true
 	}
 	stateDir, err := config.StateDir(opts.StateDir)
-	if err != nil {
+	if err != nil && !cfg.Guard.MaskSecrets {
 		return nil, err
 	}
-	f := &Firewall{opts: opts, config: cfg, configErr: configErr, stateDir: stateDir, secrets: secret.New(cfg.Secrets)}
+	f := &Firewall{opts: opts, config: cfg, setupErr: cmp.Or(configErr, err), stateDir: stateDir, secrets: secret.New(cfg.Secrets)}
 	if cfg.Guard.MaskSecrets {
 		f.masker = masking.New(masking.NewVault(stateDir), cfg.Secrets)
 		f.secrets = f.secrets.Then(f.masker.Hide)
@@ -146,15 +146,43 @@ func (f *Firewall) Filter(ctx context.Context, out Output) (replacement string, 
 	case reply.Summary != nil:
 		return reply.Summary.Text, true
 	case isMasked:
-		return strings.TrimSuffix(string(masked), "\n") + "\n" + maskNotice, true
+		return withMaskNotice(masked), true
 	}
 	return "", false
 }
 
+// Guard is [Firewall.Filter] for an output that is to be neither summarized nor recorded.
+func (f *Firewall) Guard(ctx context.Context, out Output) (replacement string, replaced bool) {
+	f.noteLabels(ctx, out.Tool)
+	masked := f.masker.Text(masking.Scope{}, out.Text)
+	if bytes.Equal(masked, out.Text) {
+		return "", false
+	}
+	return withMaskNotice(masked), true
+}
+
+func withMaskNotice(masked []byte) string {
+	return strings.TrimSuffix(string(masked), "\n") + "\n" + maskNotice
+}
+
+// noteLabels tells the owner's gateways that an agent is getting a tool's output.
+func (f *Firewall) noteLabels(ctx context.Context, tool string) {
+	labels := f.config.Guard.Labels.Of(toolID(tool))
+	if labels == "" || f.setupErr != nil {
+		return
+	}
+	err := f.withServices(ctx, recordTimeout, func(ctx context.Context, s *services.Services) error {
+		return s.Flows.AddToShell(ctx, labels)
+	})
+	if err != nil {
+		f.log.Warn("the labels of an output were not put on record", "error", err)
+	}
+}
+
 // finish takes a masked output through the second half of a call.
 func (f *Firewall) finish(ctx context.Context, out Output) (postcall.Reply, error) {
-	if f.configErr != nil {
-		return postcall.Reply{}, f.configErr
+	if f.setupErr != nil {
+		return postcall.Reply{}, f.setupErr
 	}
 	timeout := recordTimeout
 	if !f.IsSmall(out.Tool, len(out.Text)) {
@@ -163,7 +191,9 @@ func (f *Firewall) finish(ctx context.Context, out Output) (postcall.Reply, erro
 	}
 	replies := make(chan postcall.Reply, 1)
 	err := f.withServices(ctx, timeout, func(ctx context.Context, s *services.Services) error {
-		pipeline := postcall.New(postcall.Options{Config: f.config, Services: s, Secrets: f.secrets, Logger: f.log})
+		pipeline := postcall.New(postcall.Options{
+			Config: f.config, Services: s, Secrets: f.secrets, Masker: f.masker, Logger: f.log,
+		})
 		call := f.newCall(out)
 		var flowErr error
 		if labels := f.config.Guard.Labels.Of(call.ToolID); labels != "" {
@@ -183,11 +213,14 @@ func (f *Firewall) finish(ctx context.Context, out Output) (postcall.Reply, erro
 	}
 }
 
-// withServices opens the store for use. The user's command is waiting, so after
-// timeout it returns and leaves the work to end with the process, which the store survives.
+// withServices opens the store for use. The user's command is waiting, so after timeout, or at
+// ctx's deadline, it returns and leaves the work to end with the process, which the store survives.
 func (f *Firewall) withServices(
 	ctx context.Context, timeout time.Duration, use func(context.Context, *services.Services) error,
 ) error {
+	if deadline, ok := ctx.Deadline(); ok {
+		timeout = min(timeout, time.Until(deadline))
+	}
 	// A signal that ends the command must not cost its output.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
 	defer cancel()

@@ -2,7 +2,7 @@ package hook
 
 import (
 	"bytes"
-	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -37,18 +37,18 @@ func parseCopilot(message []byte, limit int64) (*result, error) {
 		r.keepLastLine(copilotShellLine)
 		r.Failed = copilotFailure.MatchString(r.tail)
 	}
+	r.reply = func(replacement string) []byte {
+		modified := rawjson.Set(response, "textResultForLlm", rawjson.Quote(r.framed(replacement)))
+		return rawjson.Object{}.Raw("modifiedResult", modified).Bytes()
+	}
 	if err := r.loadCopilotFile(limit); err != nil {
-		return nil, err
+		return r, err
 	}
 	if tool != bash {
 		r.keepFirstLine(copilotCountLine)
 		if r.keepLastLine(copilotLimitLine) {
 			r.addStatus(limitedSearch)
 		}
-	}
-	r.reply = func(replacement string) []byte {
-		modified := rawjson.Set(response, "textResultForLlm", rawjson.Quote(r.framed(replacement)))
-		return rawjson.Object{}.Raw("modifiedResult", modified).Bytes()
 	}
 	return r, nil
 }
@@ -67,11 +67,13 @@ func (r *result) loadCopilotFile(limit int64) error {
 	if !isInPlace || len(preview) < comparedBytes {
 		return nil
 	}
+	own := r.Text
 	if err := r.load(path, limit); err != nil {
 		return err
 	}
 	if !bytes.HasPrefix(r.Text, preview[:comparedBytes]) {
-		return errors.New("the saved output does not begin as its preview does")
+		r.Text = own
+		return fmt.Errorf("%w: it does not begin as its preview does", errSavedOutput)
 	}
 	return nil
 }

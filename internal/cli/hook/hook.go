@@ -27,10 +27,15 @@ const (
 	maxMessageBytes = 64 << 20
 	// timeout is under the 30 seconds after which the least patient client reports a failed hook.
 	timeout = 20 * time.Second
+	// storeTimeout leaves time to reply without the store, with the secrets masked.
+	storeTimeout = 15 * time.Second
 )
 
 // errUnknown is for a message about another event or tool, or in a form that we do not know.
 var errUnknown = errors.New("this is no result of a shell or search tool")
+
+// errSavedOutput comes with a result that has only the text in the client's message.
+var errSavedOutput = errors.New("the output that the client saved cannot be used")
 
 // A parser reads a client's message, which is valid JSON. Of a file in which the
 // client has saved the output, it reads at most limit bytes.
@@ -47,7 +52,7 @@ var parsers = map[string]parser{
 func Clients() []string { return slices.Sorted(maps.Keys(parsers)) }
 
 // Answer reads a client's message, and returns the reply that replaces the tool's
-// result, or nil if that is to stay. It stays after an error too, which is only for a log.
+// result, or nil if that is to stay. An error is only for a log.
 func Answer(ctx context.Context, opts shell.Options, client string, in io.Reader) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -68,6 +73,8 @@ func Answer(ctx context.Context, opts shell.Options, client string, in io.Reader
 }
 
 func answer(ctx context.Context, opts shell.Options, client string, in io.Reader) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
 	message, err := readMessage(in)
 	if err != nil {
 		return nil, err
@@ -81,19 +88,22 @@ func answer(ctx context.Context, opts shell.Options, client string, in io.Reader
 		return nil, err
 	}
 	r, err := parse(message, firewall.MaxBytes())
-	if err != nil {
+	filter := firewall.Filter
+	switch {
+	case errors.Is(err, errSavedOutput):
+		filter = firewall.Guard
+	case err != nil:
+		return nil, err
+	case firewall.WouldSummarize(r.Output):
+		r.nameFiles()
+	case r.isRecorded: // unless the prefix did not know the script's form
+		filter = firewall.Guard
+	}
+	replacement, replaced := filter(ctx, r.Output)
+	if !replaced {
 		return nil, err
 	}
-	if firewall.WouldSummarize(r.Output) {
-		r.nameFiles()
-	} else if r.isRecorded {
-		return nil, nil
-	}
-	replacement, replaced := firewall.Filter(ctx, r.Output)
-	if !replaced {
-		return nil, nil
-	}
-	return r.reply(replacement), nil
+	return r.reply(replacement), err
 }
 
 // readMessage reads to the end even of one that is too long, or the client's write would fail.

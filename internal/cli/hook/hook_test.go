@@ -1,9 +1,11 @@
 package hook
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
@@ -265,6 +267,32 @@ func TestAnswerGivesNothingAfterAFault(t *testing.T) {
 	cancel()
 	if reply, err := Answer(ctx, shell.Options{}, "gemini", stalled); reply != nil || err == nil {
 		t.Errorf("for a message that never comes: %q, %v", reply, err)
+	}
+}
+
+func TestWhatIsNotSummarizedIsStillMasked(t *testing.T) {
+	temp := t.TempDir()
+	t.Setenv("TMPDIR", temp)
+	t.Setenv("CLAUDE_CODE_SHELL_PREFIX", PrefixName)
+	opts := shell.Options{ConfigFile: filepath.Join(temp, "config.yaml"), StateDir: t.TempDir()}
+	gone, other := filepath.Join(temp, "copilot-tool-output-a.txt"), filepath.Join(temp, "copilot-tool-output-b.txt")
+	err := errors.Join(os.WriteFile(opts.ConfigFile, []byte("guard: {secrets: mask}"), 0o600), os.WriteFile(other, []byte("hidden"), 0o600))
+	if err != nil {
+		t.Fatal(err)
+	}
+	password := fmt.Sprintf("q%x", rand.Uint64()|1<<63)
+	text := "DB_PASSWORD=" + password + strings.Repeat("\nmore", 100)
+	for _, c := range []example{
+		{name: "missed by the prefix", client: "claude-code", message: claudeCodeEvent("Bash", object{"stdout": text})},
+		{name: "gone", client: "claude-code", message: claudeCodeEvent("Bash", object{"stdout": text, "persistedOutputPath": gone})},
+		{name: "gone", client: "opencode", message: object{"tool": "bash", "output": text, "metadata": object{"outputPath": gone}}},
+		{name: "gone", client: "copilot", message: copilotEvent("bash", copilotNote(gone, text))},
+		{name: "another file", client: "copilot", message: copilotEvent("bash", copilotNote(other, text))},
+	} {
+		reply, _ := Answer(t.Context(), opts, c.client, bytes.NewReader(testbed.Marshal(t, c.message)))
+		if !bytes.Contains(reply, []byte("DB_PASSWORD=[secret:")) || bytes.Contains(reply, []byte(password)) {
+			t.Errorf("%s, %s: got %s", c.client, c.name, reply)
+		}
 	}
 }
 

@@ -27,9 +27,12 @@ func parseOpencode(message []byte, limit int64) (*result, error) {
 	if tool == bash {
 		r.readOpencodeEnd(rawjson.Get(metadata, "exit"))
 	}
+	r.reply = func(replacement string) []byte {
+		return rawjson.Object{}.String("output", r.framed(replacement)).Bytes()
+	}
 	if path := rawjson.GetString(metadata, "outputPath"); path != "" {
 		if err := r.load(path, limit); err != nil {
-			return nil, err
+			return r, err
 		}
 	}
 	if tool == grep && r.keepFirstLine(opencodeCountLine) {
@@ -37,9 +40,6 @@ func parseOpencode(message []byte, limit int64) (*result, error) {
 	}
 	if tool != bash && r.keepLastLine(opencodeLimitLine) {
 		r.addStatus(limitedSearch)
-	}
-	r.reply = func(replacement string) []byte {
-		return rawjson.Object{}.String("output", r.framed(replacement)).Bytes()
 	}
 	return r, nil
 }

@@ -130,8 +130,15 @@ func (r *result) nameFiles() {
 }
 
 // load takes the whole output from the file in which the client has saved it.
-// Of one that is over the limit, it takes the beginning and the end.
+// Of one that is over the limit, it takes the beginning and the end. It fails with errSavedOutput.
 func (r *result) load(path string, limit int64) error {
+	if err := r.read(path, limit); err != nil {
+		return fmt.Errorf("%w: %w", errSavedOutput, err)
+	}
+	return nil
+}
+
+func (r *result) read(path string, limit int64) error {
 	// A link could lead anywhere, and opening a pipe would wait for a writer.
 	info, err := os.Lstat(path)
 	if err != nil {
@@ -153,7 +160,10 @@ func (r *result) load(path string, limit int64) error {
 		kept = io.MultiReader(io.NewSectionReader(file, 0, half), strings.NewReader(gap), io.NewSectionReader(file, size-half, half))
 		r.addStatus(fmt.Sprintf("Only the beginning and the end of %s are kept; all of it is in %s", humanize.Bytes(uint64(size)), path))
 	}
-	r.Text, err = io.ReadAll(kept)
+	text, err := io.ReadAll(kept)
+	if err == nil {
+		r.Text = text
+	}
 	return err
 }
 

@@ -79,7 +79,7 @@ func parseAssignment(text []byte, start, end int) (a assignment, ok bool) {
 		if needsQuote {
 			i = whitespace.skip(text, i)
 		} else if !a.isSetting {
-			i = blanks.skip(text, i)
+			i = skipBlockHeader(text, blanks.skip(text, i))
 		}
 	case closing == '>' && byteAt(text, start-1) == '<':
 		i += size
@@ -100,6 +100,24 @@ func parseAssignment(text []byte, start, end int) (a assignment, ok bool) {
 	// One of these follows a quote that closes a string.
 	first, _ := charAt(text, a.start)
 	return a, !whitespace.has(first) && strings.IndexByte(",:]}", first) < 0
+}
+
+// skipBlockHeader returns the start of the text of a YAML block scalar that begins at text[i], or else i.
+func skipBlockHeader(text []byte, i int) int {
+	indicator, size := charAt(text, i)
+	if indicator != '|' && indicator != '>' {
+		return i
+	}
+	end := i + size
+	if chomping := byteAt(text, end); chomping == '-' || chomping == '+' {
+		end++
+	}
+	start := whitespace.skip(text, end)
+	lineBreak, _ := charAt(text, end)
+	if (lineBreak != '\n' && lineBreak != '\r') || byteAt(text, start-1) != ' ' {
+		return i
+	}
+	return start
 }
 
 // value returns the value of an assignment, or nil for a phrase or a quote that is not closed.

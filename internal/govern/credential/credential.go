@@ -2,7 +2,8 @@
 //
 // [Find] makes one pass for keywords, and tries a rule only where one of its keywords
 // stands. Keys of known kinds are found by the rules of gitleaks. The package's own rules
-// add private keys, passwords in URLs, Authorization headers and the values of secret names.
+// add private keys, passwords in URLs, Authorization headers, the values of secret names,
+// and those in a .netrc or a Kubernetes Secret.
 //
 // The text may be JSON, nested to any depth: rules read through its escapes, and it stays
 // valid when a match is replaced by plain letters. Nothing in the text switches a rule off.
@@ -58,6 +59,7 @@ const (
 	dsnPassword
 	userOption
 	bearer
+	netrcEntry
 	secretName
 )
 
@@ -70,6 +72,7 @@ var allKeywords = sync.OnceValue(func() *index {
 		dsnPassword: {"@tcp("},
 		userOption:  {"curl "},
 		bearer:      {"bearer "},
+		netrcEntry:  {"machine "},
 		secretName:  secretWords,
 	} {
 		for _, word := range words {
@@ -116,7 +119,10 @@ func (s *scanner) try(k *keyword, at int) {
 		s.findUserOption(end)
 	case bearer:
 		s.findBearer(end)
+	case netrcEntry:
+		s.findNetrcPassword(end - len(" "))
 	case secretName:
+		s.findManifestData(at)
 		s.findNamedValue(k.word, at)
 	}
 }

@@ -91,6 +91,8 @@ var hostile = map[string]string{
 	"passwords":   "password=f(",
 	"quotes":      `password:"a`,
 	"URLs":        "://a:",
+	"manifests":   "data: a: kind: Secret ",
+	"netrc":       "machine a.b password ",
 	"DSNs":        "@tcp(",
 	"curl":        "curl -u a:",
 	"cookies":     "cookie:a=",

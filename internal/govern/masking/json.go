@@ -14,6 +14,8 @@ import (
 const (
 	// maxKeyedBytes is the longest value that is read together with its key, as in "password": "…".
 	maxKeyedBytes = 512
+	// neighbourBytes is how far before its key a value's name may stand, as in "name": "DB_PASSWORD", "value": "…".
+	neighbourBytes = 64
 	// minMediaBytes is longer than a credential that happens to be valid base64.
 	minMediaBytes = 256
 )
@@ -23,7 +25,6 @@ func (m *Masker) JSON(scope Scope, message json.RawMessage) json.RawMessage {
 	if m == nil {
 		return message
 	}
-	var pair []byte
 	plain := plainSearch{masker: m, message: message}
 	return mapStrings(message, plain.skip, func(key, text []byte, at place) []byte {
 		if masked, isEncoded := m.encoded(scope, key, text); isEncoded {
@@ -32,14 +33,26 @@ func (m *Masker) JSON(scope Scope, message json.RawMessage) json.RawMessage {
 		if hasEscapes := at.end-at.start > len(text); !hasEscapes {
 			return m.replace(scope, text, plain.find(at))
 		}
-		if key == nil || len(text) > maxKeyedBytes {
+		// The key of a block's text says nothing, and most results are spared a second search.
+		if key == nil || string(key) == `"text"` || len(text) > maxKeyedBytes {
 			return m.Text(scope, text)
 		}
-		pair = append(append(pair[:0], key...), `: "`...)
-		start := len(pair)
-		pair = append(append(pair, text...), '"')
-		return m.replace(scope, text, within(m.find(pair), start, len(text)))
+		return m.replace(scope, text, merge(append(m.find(text), findInPlace(message, at, len(text))...)))
 	})
+}
+
+// findInPlace returns the secrets that a string's surroundings point out, counted in its decoded text of
+// that size. It reads the string as it is written, where a quote in it cannot be taken for its end.
+func findInPlace(message []byte, at place, size int) []credential.Match {
+	from := max(at.member-neighbourBytes, 0)
+	decodedOffset := func(offset int) int {
+		return len(rawjson.Unquote(append(slices.Clone(message[at.start-1:at.start+offset]), '"')))
+	}
+	matches := within(credential.Find(message[from:at.end+1]), at.start-from, at.end-at.start)
+	for i, match := range matches {
+		matches[i].Start, matches[i].End = decodedOffset(match.Start), decodedOffset(match.End)
+	}
+	return within(matches, 0, size)
 }
 
 // A place is that of a string in a message, without its quotes. With its key, if it has one, it starts at member.

@@ -72,6 +72,11 @@ func (m *Masker) find(text []byte) []credential.Match {
 			matches = l.appendMatches(matches, text)
 		}
 	}
+	return merge(matches)
+}
+
+// merge sorts matches, and joins those that overlap.
+func merge(matches []credential.Match) []credential.Match {
 	if len(matches) < 2 {
 		return matches
 	}
@@ -123,22 +128,29 @@ func (m *Masker) replace(scope Scope, text []byte, matches []credential.Match) [
 		return text
 	}
 	masked := make([]byte, 0, len(text)+len(matches)*maxPlaceholderBytes/2)
-	kind := rawjson.Kind(text)
-	isJSON := kind == '{' || kind == '['
+	isNumber := func(match credential.Match) bool { return rawjson.Valid(text[match.Start:match.End]) }
+	mayNeedQuotes := slices.ContainsFunc(matches, isNumber) && isJSON(text)
 	inString := false
 	done := 0
 	for _, match := range matches {
 		before := text[done:match.Start]
 		value := text[match.Start:match.End]
 		placeholder := m.vault.keep(scope, match.Kind, value)
-		inString = isJSON && endsInString(before, inString)
-		if isJSON && !inString && rawjson.Valid(value) {
-			placeholder = `"` + placeholder + `"` // It stands for a number.
+		inString = mayNeedQuotes && endsInString(before, inString)
+		if mayNeedQuotes && !inString && isNumber(match) {
+			placeholder = `"` + placeholder + `"`
 		}
 		masked = append(append(masked, before...), placeholder...)
 		done = match.End
 	}
 	return append(masked, text[done:]...)
+}
+
+// isJSON reports whether text is an object or an array, or lines of them. INI files and logs start with brackets too.
+func isJSON(text []byte) bool {
+	kind := rawjson.Kind(text)
+	firstLine, _, _ := bytes.Cut(text, []byte("\n"))
+	return (kind == '{' || kind == '[') && (rawjson.Valid(firstLine) || rawjson.Valid(text))
 }
 
 // endsInString reports whether a piece of JSON ends inside a string, given whether it starts in one.

@@ -120,9 +120,10 @@ func TestAStreamMasksAsTheWholeWouldWhereverItIsCut(t *testing.T) {
 	m := New(NewVault(t.TempDir()), nil)
 	random := rand.New(rand.NewPCG(4, 4))
 	block := "-----BEGIN RSA PRIVATE" + " KEY-----\n" + strings.Repeat(randomText(random, 64)+"\n", 5) + "-----END RSA PRIVATE KEY-----\n"
-	text := []byte("start\ntoken " + madeUpToken(1) + " end\n" + block + "last " + madeUpToken(2))
+	text := []byte("start\ntoken " + madeUpToken(1) + " end\n" + block +
+		"- name: DB_PASSWORD\n  value: " + randomText(random, 12) + "7\nlast " + madeUpToken(2))
 	want := m.Text(Scope{}, text)
-	if bytes.Count(want, []byte(placeholderStart)) != 3 {
+	if bytes.Count(want, []byte(placeholderStart)) != 4 {
 		t.Fatalf("the whole is %s", want)
 	}
 	for range 200 {
@@ -135,6 +136,22 @@ func TestAStreamMasksAsTheWholeWouldWhereverItIsCut(t *testing.T) {
 		}
 		if got = append(got, stream.Rest()...); !bytes.Equal(got, want) {
 			t.Fatalf("got %s\nwant %s", got, want)
+		}
+	}
+}
+
+func TestANumberGetsQuotesOnlyInJSON(t *testing.T) {
+	const pin = "83920174"
+	m := New(NewVault(t.TempDir()), []string{pin})
+	placeholder := m.Hide(pin)
+	for text, want := range map[string]string{
+		"[db]\npin=#\n":          "[db]\npin=#\n",
+		"[INFO] pin #":           "[INFO] pin #",
+		"{\n\"pin\": #}":         "{\n\"pin\": \"#\"}",
+		"[\"#\"]\n{\"pin\":#}\n": "[\"#\"]\n{\"pin\":\"#\"}\n",
+	} {
+		if got := m.Hide(strings.ReplaceAll(text, "#", pin)); got != strings.ReplaceAll(want, "#", placeholder) {
+			t.Errorf("%q became %q", text, got)
 		}
 	}
 }

@@ -10,6 +10,8 @@ const (
 	maxKeyBlockBytes = 64 << 10
 	// maxLineBytes is how much of an unfinished line a stream holds back.
 	maxLineBytes = 1 << 20
+	// contextBytes is how much of what has been released is read again, since a name may stand lines above its value.
+	contextBytes = 512
 )
 
 // A Stream masks text that comes in pieces. It holds back what a later piece
@@ -19,6 +21,7 @@ type Stream struct {
 	// Masked says that something has been masked.
 	Masked bool
 
+	context []byte
 	pending []byte
 }
 
@@ -40,7 +43,12 @@ func (s *Stream) Rest() []byte { return s.release(len(s.pending)) }
 func (s *Stream) release(n int) []byte {
 	ready := slices.Clip(s.pending[:n])
 	s.pending = bytes.Clone(s.pending[n:])
-	masked := s.Masker.Text(Scope{}, ready)
+	if n == 0 {
+		return nil
+	}
+	text := slices.Concat(s.context, ready)
+	masked := s.Masker.replace(Scope{}, ready, within(s.Masker.find(text), len(s.context), n))
+	s.context = bytes.Clone(text[max(len(text)-contextBytes, 0):])
 	s.Masked = s.Masked || !bytes.Equal(masked, ready)
 	return masked
 }

@@ -51,8 +51,18 @@ type entry struct {
 
 // NewVault returns an empty vault. Ids are keyed with a file in stateDir, so
 // that all processes there agree on them, and no export can be searched for a guess.
+// If stateDir is "", the key is this process's alone.
 func NewVault(stateDir string) *Vault {
+	if stateDir == "" {
+		return &Vault{key: sync.OnceValue(newKey)}
+	}
 	return &Vault{key: sync.OnceValue(func() []byte { return loadKey(filepath.Join(stateDir, keyFile)) })}
+}
+
+func newKey() []byte {
+	key := make([]byte, keyBytes)
+	_, _ = rand.Read(key) // never fails
+	return key
 }
 
 // loadKey returns the key in a file, which it makes if need be. Failing that, a key for this process alone will do.
@@ -60,8 +70,7 @@ func loadKey(path string) []byte {
 	if key, err := os.ReadFile(path); err == nil && len(key) == keyBytes {
 		return key
 	}
-	fresh := make([]byte, keyBytes)
-	_, _ = rand.Read(fresh) // never fails
+	fresh := newKey()
 	_ = os.MkdirAll(filepath.Dir(path), 0o700)
 	draft := path + "." + rand.Text()
 	defer os.Remove(draft)
