@@ -65,7 +65,8 @@ func (h hookCheck) status() HookStatus {
 		status.Detail = "not installed; to add them, run " + h.initCommand()
 	default:
 		status.Installed = true
-		if status.Detail, status.Fix = h.problem(path); status.Fix == "" {
+		status.Detail, status.Fix = h.problem(path)
+		if status.Fix == "" {
 			status.Detail = "installed in " + path + h.prefixNote()
 		}
 	}

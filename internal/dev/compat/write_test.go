@@ -111,6 +111,7 @@ func (s site) fill() []question {
 	g.Execute("shop.load", object{"path": "mail.log"}).Handle()
 	g.Close()
 
+	s.beLabelled()
 	g = serve(s.config)
 	questions := append(useTools(g), useEpisodes(g)...)
 	blocked := field(g.Execute("weaver.record_memory", object{"text": "The moon is made of cheese."}), "memory_id")
@@ -125,6 +126,18 @@ func (s site) fill() []question {
 		weaver("events", "query_audit_logs", `{"days_back": 36500, "limit": 200}`, `"tool_id":"shop.load"`, `"decision":"block"`),
 		{About: "a blocked memory", Command: []string{"memory", "list", "moon", "--status", "blocked", "--json"}, Holds: []string{blocked}},
 	}, questions...)
+}
+
+// beLabelled gives labelled data to a principal, and to the owner's shell.
+func (s site) beLabelled() {
+	const token = "the-token-of-a-principal"
+	s.config = testbed.With(s.config, "guard", object{"labels": object{"private": []string{"shop.say", "shell.*"}}})
+	s.run("run", "--", "echo", "hello")
+	team := testbed.With(s.config, "principals", []object{{"name": "ada", "token": token}})
+	server := testbed.ServeHTTP(s.t, s.stateDir, team)
+	server.Client(s.t, token).Initialize(object{}).Execute("shop.say", object{"text": "check"}).OK("check")
+	server.Terminate()
+	server.Wait()
 }
 
 func weaver(about, tool, args string, holds ...string) question {

@@ -62,7 +62,8 @@ func TestLabelsFollowDataIntoAnotherWindow(t *testing.T) {
 			} else {
 				window.Execute(c.tool, c.args)
 			}
-			if order := window.Execute("mock.order", anOrder); c.staysFree {
+			order := window.Execute("mock.order", anOrder)
+			if c.staysFree {
 				order.OK()
 			} else {
 				order.Refused("POLICY_DENIED", "mock.load")
