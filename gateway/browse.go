@@ -44,18 +44,23 @@ func (g *Gateway) Browse(ctx context.Context, query Query) Result {
 
 func (r *request) browse(ctx context.Context, query Query) postcall.Reply {
 	return r.lookup(ctx, browseTool, cmp.Or(query.Text, query.Path), func(ctx context.Context, _ *audit.Event) (postcall.Reply, error) {
-		r.fleet.AwaitLaunch(ctx)
-		r.fleet.Recheck()
-		lines, err := r.cards(ctx, query)
-		lines = append(lines, r.heldNotes()...)
-		if note := r.unavailableServers(); note != "" {
-			lines = append(lines, note)
-		}
+		lines, err := r.browseLines(ctx, query)
 		return postcall.TextReply(strings.Join(lines, "\n")), err
 	})
 }
 
-// cards returns the lines of a reply to tool_browse.
+// browseLines returns the lines of a reply to tool_browse: cards, and what is missing from them.
+func (r *request) browseLines(ctx context.Context, query Query) ([]string, error) {
+	r.fleet.AwaitLaunch(ctx)
+	r.fleet.Recheck()
+	lines, err := r.cards(ctx, query)
+	lines = append(lines, r.heldNotes()...)
+	if note := r.unavailableServers(); note != "" {
+		lines = append(lines, note)
+	}
+	return lines, err
+}
+
 func (r *request) cards(ctx context.Context, query Query) ([]string, error) {
 	start, err := strconv.Atoi(cmp.Or(query.Cursor, "0"))
 	if err != nil || start < 0 || start > maxCursor {
@@ -146,7 +151,7 @@ func (r *request) unavailableServers() string {
 	var notes []string
 	for _, s := range r.fleet.Servers {
 		err := s.Err()
-		if err == nil || !r.maySeeServer(s.ID) {
+		if err == nil || !r.who.MaySeeServer(s.ID) {
 			continue
 		}
 		// Its tools are known from an earlier run, and a call to one will wait for it.

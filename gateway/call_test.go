@@ -1,11 +1,9 @@
 package gateway
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
 	"testing"
 
@@ -14,50 +12,6 @@ import (
 	"contextweaver/internal/mcp/protocol"
 	"contextweaver/internal/store/storetest"
 )
-
-func (f *fixture) addStep(step postcall.Step) {
-	pipeline := f.current.Load().pipeline
-	pipeline.Steps = append(pipeline.Steps, step)
-}
-
-func TestStepsSeeEveryResultBeforeItIsKeptOrPassedOn(t *testing.T) {
-	f := newFixture(t, "{}")
-	f.addStep(func(_ context.Context, call *postcall.Call, result json.RawMessage) (json.RawMessage, error) {
-		// These two are left alone, to show what they were given.
-		if call.ToolID == "shop.order" || call.ToolID == batchTool {
-			return result, nil
-		}
-		return bytes.ReplaceAll(result, []byte(password), []byte("[scrubbed]")), nil
-	})
-
-	large := f.call("shop.log", "")
-	resource, err := f.rpc(protocol.ReadResource, `{"uri":"shop://terms"}`)
-	storetest.Must(t, err)
-	prompt, err := f.rpc(protocol.GetPrompt, `{"name":"shop__greet"}`)
-	storetest.Must(t, err)
-	const chain = `{"calls":[
-		{"id":"a","tool_id":"shop.note"},
-		{"id":"b","tool_id":"shop.order","args":{"item":{"$artifact":"@a"}}}]}`
-	batch := f.call(batchTool, chain).Text()
-	_, secondOfBatch, _ := strings.Cut(batch, "ordered")
-
-	for place, text := range map[string]string{
-		"a small result":  f.call("shop.note", "").Text(),
-		"a summary":       large.Text(),
-		"an artifact":     f.View(t.Context(), View{Handle: large.Handle, Lines: "1-1"}).Text(),
-		"a reference":     f.call("shop.order", `{"item":{"$artifact":"`+large.Handle+`","lines":"1-1"}}`).Text(),
-		"a resource":      string(resource),
-		"a prompt":        string(prompt),
-		"a batch":         batch,
-		"a batch payload": secondOfBatch,
-		"the audit trail": fmt.Sprint(f.events()),
-	} {
-		text = strings.ToLower(text)
-		if strings.Contains(text, password) || !strings.Contains(text, "[scrubbed]") {
-			t.Errorf("%s was not scrubbed: %.300s", place, text)
-		}
-	}
-}
 
 func TestAHandleNeverReachesAServerInPlaceOfItsData(t *testing.T) {
 	f := newFixture(t, "")
@@ -77,14 +31,11 @@ func TestAHandleNeverReachesAServerInPlaceOfItsData(t *testing.T) {
 }
 
 func TestAPanicFailsOneCallAlone(t *testing.T) {
-	f := newFixture(t, "{}")
-	f.addStep(func(_ context.Context, call *postcall.Call, result json.RawMessage) (json.RawMessage, error) {
-		if call.ToolID == "shop.note" {
-			panic("a bug")
-		}
-		return result, nil
-	})
-	wantFault(t, f.call("shop.note", ""), "INTERNAL_ERROR", "may have run")
+	f := newFixture(t, "builtins: [episodes]")
+	episodes := f.services.Episodes
+	f.services.Episodes = nil
+	wantFault(t, f.call("shop.note", ""), "INTERNAL_ERROR", "")
+	f.services.Episodes = episodes
 	if event := f.events()[0]; event.Code != "INTERNAL_ERROR" {
 		t.Errorf("it was recorded as %+v", event)
 	}

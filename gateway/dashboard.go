@@ -10,9 +10,11 @@ import (
 	"net/http"
 	"time"
 
+	"contextweaver/catalog"
 	"contextweaver/internal/app/config"
 	"contextweaver/internal/app/dashboard"
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/govern/session"
 	"contextweaver/internal/mcp/inbound"
 )
 
@@ -82,6 +84,12 @@ func (g *Gateway) dashboardOptions() dashboard.Options {
 		WordModel: g.services.Embeddings.WordModel,
 		Config:    func() *config.Config { return g.current.Load().config },
 		Health:    g.health,
+		Tools:     g.visibleTools,
+		Sessions:  session.New(g.services.KV, time.Now),
+		Roster:    g.roster,
+		Pins:      g.services.Pins,
+		Playbooks: g.services.Playbooks,
+		Hide:      func(text string) string { return g.current.Load().secrets.Hide(text) },
 		Browse:    g.previewBrowse,
 		Logger:    g.log,
 		Identify: func(ctx context.Context, token string) (*identity.Principal, error) {
@@ -96,6 +104,11 @@ func (g *Gateway) previewBrowse(ctx context.Context, who *identity.Principal, te
 	nameless := *who
 	nameless.Name = "" // or the router would learn that the agent's next call answers this query
 	r := g.newRequest(identity.With(ctx, &nameless))
-	r.fleet.AwaitLaunch(ctx)
-	return r.cards(ctx, Query{Text: text})
+	return r.browseLines(ctx, Query{Text: text})
+}
+
+// visibleTools returns the tools that a principal may call, by server.
+func (g *Gateway) visibleTools(ctx context.Context, who *identity.Principal) []catalog.Server {
+	r := g.newRequest(identity.With(ctx, who))
+	return r.visibleServers(r.fleet.Directory())
 }

@@ -81,9 +81,10 @@ func (r *request) review(ctx context.Context, call *invocation, verdict policy.V
 		Who:     r.who,
 		ToolID:  call.ToolID,
 		Args:    call.finalArgs,
-		Shown:   audit.ShowArgs(call.finalArgs, r.secrets.Hide),
+		Intent:  call.Event.Intent,
 		Verdict: verdict,
 	}
+	held.Shown, held.Cut = audit.ShowArgs(call.finalArgs, r.secrets.Hide)
 	if call.server != nil {
 		held.Fingerprint = call.server.Fingerprint
 	}

@@ -127,7 +127,7 @@ func (r *request) findDirect(ctx context.Context, name string) (tool *catalog.To
 			return tool, nil
 		}
 		mayOwn := s.Prefix != "" && strings.HasPrefix(name, s.Prefix)
-		if mayOwn && r.maySeeServer(s.ID) && s.Wait(ctx) != nil {
+		if mayOwn && r.who.MaySeeServer(s.ID) && s.Wait(ctx) != nil {
 			down = s
 		}
 	}

@@ -18,7 +18,7 @@ func (r *request) joinEpisode(ctx context.Context, call *invocation) error {
 	case call.Episode == "":
 		if enabled && call.tool.Server != builtin.Server && !call.DryRun {
 			title := r.pipeline.Excerpt(cmp.Or(call.Intent, call.ToolID), postcall.MaxIntentBytes)
-			call.Event.Episode = r.services.Episodes.Implicit(r.who, title)
+			call.Event.Episode = r.services.Episodes.Implicit(r.who, title, call.Source())
 		}
 		return nil
 	case !enabled:

@@ -28,12 +28,14 @@ import (
 	"contextweaver/catalog"
 	"contextweaver/internal/app/config"
 	"contextweaver/internal/app/fleet"
+	"contextweaver/internal/app/roster"
 	"contextweaver/internal/app/services"
 	"contextweaver/internal/app/telemetry"
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/base/inflight"
 	"contextweaver/internal/base/recent"
 	"contextweaver/internal/base/secret"
+	"contextweaver/internal/base/wait"
 	"contextweaver/internal/govern/authn"
 	"contextweaver/internal/govern/masking"
 	"contextweaver/internal/mcp/inbound"
@@ -68,6 +70,8 @@ type Gateway struct {
 	log       *slog.Logger
 	services  *services.Services
 	fleets    *fleet.Manager
+	roster    *roster.Roster
+	hasAgents chan struct{} // is woken when it begins to serve them
 	inbound   *inbound.Server
 	metrics   *telemetry.Metrics
 	tracer    *telemetry.Tracer
@@ -96,7 +100,7 @@ type Gateway struct {
 
 // Open reads the config and starts its servers in the background.
 func Open(ctx context.Context, opts Options) (*Gateway, error) {
-	g := &Gateway{opts: opts}
+	g := &Gateway{opts: opts, hasAgents: make(chan struct{}, 1)}
 	hideSecrets := func(text string) string { return g.logSecrets.Load().Hide(text) }
 	g.log = secret.Logger(cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)), hideSecrets)
 	stateDir, err := config.StateDir(opts.StateDir)
@@ -116,6 +120,7 @@ func Open(ctx context.Context, opts Options) (*Gateway, error) {
 	// From here on it is Close that ends things, not the caller's context.
 	ctx, g.stopBackground = context.WithCancel(context.WithoutCancel(ctx))
 	g.serving, g.stopServing = context.WithCancel(ctx)
+	g.roster = roster.New(g.services.KV)
 	g.inbound = inbound.NewServer(g.inboundOptions())
 	g.metrics = telemetry.NewMetrics(telemetry.MetricsOptions{InFlight: g.inFlight.Count, Servers: g.serversUp})
 	g.tracer = telemetry.NewTracer(ctx, g.log)
@@ -131,7 +136,15 @@ func Open(ctx context.Context, opts Options) (*Gateway, error) {
 	})
 	g.activate(first)
 	g.background.Go(func() {
-		g.fleets.Follow(ctx, func(tools *catalog.Catalog) { g.embedTools(ctx, tools) })
+		g.fleets.Follow(ctx, func(tools *catalog.Catalog) {
+			g.roster.NoteChange()
+			g.embedTools(ctx, tools)
+		})
+	})
+	g.background.Go(func() {
+		if wait.Until(g.serving, g.hasAgents) {
+			g.roster.Publish(g.serving, first.config.Path, g.serverStates)
+		}
 	})
 	return g, nil
 }
@@ -176,6 +189,7 @@ func (g *Gateway) inboundOptions() inbound.Options {
 // Serve speaks MCP to one agent over newline-delimited messages, such as
 // standard input and output, until in or ctx ends.
 func (g *Gateway) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
+	wait.Wake(g.hasAgents)
 	return g.inbound.ServeStream(ctx, in, out)
 }
 

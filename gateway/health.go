@@ -5,10 +5,14 @@ import (
 	"errors"
 
 	"contextweaver/internal/app/builtin"
+	"contextweaver/internal/app/roster"
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/mcp/process"
 	"contextweaver/internal/mcp/supervisor"
 )
+
+const maxReasonBytes = 600
 
 // health reports on the store and on the servers that a principal may know of.
 func (g *Gateway) health(ctx context.Context, who *identity.Principal) builtin.Health {
@@ -19,21 +23,44 @@ func (g *Gateway) health(ctx context.Context, who *identity.Principal) builtin.H
 		health.Store = r.secrets.Hide(err.Error())
 	}
 	for _, s := range r.fleet.Servers {
-		if !r.maySeeServer(s.ID) {
+		if !r.who.MaySeeServer(s.ID) {
 			continue
 		}
-		entry := builtin.ServerHealth{Name: s.ID, State: "up", Tools: len(s.Tools())}
+		entry := builtin.ServerHealth{Name: s.ID, Tools: len(s.Tools())}
 		err := s.Err()
-		if errors.Is(err, supervisor.ErrStarting) {
-			entry.State = "starting"
-		} else if err != nil {
+		entry.State = stateOf(err)
+		if entry.State == roster.Down {
 			health.Status = "degraded"
-			entry.State = "down"
-			entry.Reason = safetext.Clip(r.reason(err), 600)
+			entry.Reason = safetext.Clip(r.reason(err), maxReasonBytes)
 		}
 		health.Servers = append(health.Servers, entry)
 	}
 	return health
+}
+
+// stateOf names the state of a server that has that error.
+func stateOf(err error) string {
+	switch {
+	case err == nil:
+		return roster.Up
+	case errors.Is(err, supervisor.ErrStarting):
+		return roster.Starting
+	}
+	return roster.Down
+}
+
+// serverStates is for the roster, which others read, so it leaves out a server's standard error.
+func (g *Gateway) serverStates() (states []roster.Server) {
+	current := g.current.Load()
+	for _, s := range current.fleet.Servers {
+		err := s.Err()
+		state := roster.Server{Name: s.ID, State: stateOf(err), Tools: len(s.Tools())}
+		if state.State == roster.Down {
+			state.LastError = safetext.Clip(current.secrets.Hide(process.WithoutOutput(err)), maxReasonBytes)
+		}
+		states = append(states, state)
+	}
+	return states
 }
 
 func (g *Gateway) serversUp() map[string]bool {

@@ -21,7 +21,7 @@ func (call *invocation) noteIfHeld(err error) bool {
 func (r *request) heldNotes() []string {
 	var notes []string
 	for _, s := range r.fleet.Servers {
-		if note := s.HeldNote(r.who.MayCall); note != "" && r.maySeeServer(s.ID) {
+		if note := s.HeldNote(r.who.MayCall); note != "" && r.who.MaySeeServer(s.ID) {
 			notes = append(notes, note)
 		}
 	}

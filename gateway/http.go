@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"contextweaver/internal/app/config"
+	"contextweaver/internal/base/wait"
 )
 
 // drainTime is how long running calls may go on once the server is told to stop.
@@ -25,6 +26,7 @@ func (g *Gateway) ServeListener(ctx context.Context, listener net.Listener) erro
 		return err
 	}
 	g.listening.Store(true)
+	wait.Wake(g.hasAgents)
 	scheme := "http"
 	if g.current.Load().certificate != nil {
 		scheme = "https"

@@ -45,7 +45,7 @@ func (r *request) briefing(serverID string) briefing {
 // they cannot pass for the gateway's words. It is "" if there are none for the caller.
 func (r *request) serverInstructions(serverID string) string {
 	s := r.fleet.Server(serverID)
-	if s == nil || s.Instructions() == "" || !r.maySeeServer(serverID) {
+	if s == nil || s.Instructions() == "" || !r.who.MaySeeServer(serverID) {
 		return ""
 	}
 	const cutNote = "\n(The rest of them is left out.)"

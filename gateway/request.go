@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"contextweaver/catalog"
 	"contextweaver/internal/app/builtin"
 	"contextweaver/internal/app/fleet"
-	"contextweaver/internal/base/glob"
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/mcp/process"
 	"contextweaver/internal/mcp/protocol"
@@ -87,17 +85,6 @@ func (r *request) allows(tool *catalog.Tool) bool {
 	return r.who.MayCall(tool.ID)
 }
 
-// maySeeServer reports whether one of the caller's grants is for a server, whatever tools that has now.
-func (r *request) maySeeServer(serverID string) bool {
-	if r.who.Tools == nil { // no list of grants: all is granted
-		return true
-	}
-	return slices.ContainsFunc(r.who.Tools, func(grant string) bool {
-		pattern, _, _ := strings.Cut(grant, ".")
-		return glob.Match(pattern, serverID)
-	})
-}
-
 // visibleServers returns the servers that the caller may see, each with the tools that it may call.
 func (r *request) visibleServers(dir *fleet.Directory) []catalog.Server {
 	forbidden := func(tool *catalog.Tool) bool { return !r.allows(tool) }
@@ -106,7 +93,7 @@ func (r *request) visibleServers(dir *fleet.Directory) []catalog.Server {
 		if r.who.Tools != nil || server.Name == builtin.Server {
 			server.Tools = slices.DeleteFunc(slices.Clone(server.Tools), forbidden)
 		}
-		if len(server.Tools) > 0 || r.maySeeServer(server.Name) {
+		if len(server.Tools) > 0 || r.who.MaySeeServer(server.Name) {
 			servers = append(servers, server)
 		}
 	}

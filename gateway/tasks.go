@@ -87,7 +87,6 @@ func (call *invocation) runTool(ctx context.Context, conn *fleet.Connection) (js
 func (r *request) handOver(ctx context.Context, call *invocation) (postcall.Reply, error) {
 	event := &call.Event
 	event.Status = audit.Started
-	event.Intent = r.pipeline.Excerpt(call.Intent, postcall.MaxIntentBytes)
 	event.Task = audit.Task{
 		ID:        call.task.ID,
 		CreatedAt: call.task.CreatedAt(),

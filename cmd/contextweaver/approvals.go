@@ -6,6 +6,7 @@ import (
 	"os/user"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -108,7 +109,7 @@ func describeApproval(held approval.Approval) string {
 		{"Who", fmt.Sprintf("%s (tenant %s)", held.Principal, held.Tenant)},
 		{"Workspace", held.Workspace},
 		{"Tool", held.ToolID},
-		{"Arguments", held.Args},
+		{"Intent", held.Intent},
 		{"Policy", fmt.Sprintf("%s (version %d)", held.Policy, held.PolicyVersion)},
 		{"Reason", held.Reason},
 	} {
@@ -116,5 +117,37 @@ func describeApproval(held approval.Approval) string {
 			fmt.Fprintf(&text, "  %-10s %s\n", field[0], safetext.SpellOut(field[1]))
 		}
 	}
+	text.WriteString("  Arguments\n")
+	writeFields(&text, held.Outline(), "    ")
+	if caveat := held.Caveat(); caveat != "" {
+		fmt.Fprintf(&text, "  %s\n", caveat)
+	}
 	return text.String()
+}
+
+func writeFields(text *strings.Builder, fields []approval.Field, indent string) {
+	for _, f := range fields {
+		writeFolded(text, indent, strings.TrimSpace(f.Name+": "+f.Value), indent+"  ┆ ")
+		for _, line := range f.Lines {
+			writeFolded(text, indent+"  │ ", strings.ReplaceAll(line, "\t", "⇥"), indent+"  ┆ ")
+		}
+		writeFields(text, f.Fields, indent+"  ")
+	}
+}
+
+// writeFolded breaks a long line itself. If the terminal did, the rest could pose as another argument.
+func writeFolded(text *strings.Builder, margin, line, nextMargin string) {
+	const columns = 80
+	text.WriteString(margin)
+	used := utf8.RuneCountInString(margin)
+	for _, r := range line {
+		width := min(utf8.RuneLen(r), 2) // at most
+		if used+width > columns {
+			text.WriteString("\n" + nextMargin)
+			used = utf8.RuneCountInString(nextMargin)
+		}
+		text.WriteRune(r)
+		used += width
+	}
+	text.WriteByte('\n')
 }

@@ -34,8 +34,8 @@ func TestFetchedWhole(t *testing.T) {
 	tool := func(name string, results, viewed int64) audit.NamedUsage {
 		return audit.NamedUsage{Name: name, Usage: audit.Usage{Summarized: results, SummarizedRawTokens: 1000, ViewTokens: viewed}}
 	}
-	got := fetchedWhole([]audit.NamedUsage{tool("a.whole", 3, 900), tool("a.part", 3, 100), tool("a.once", 1, 900), tool("b.exempt", 3, 900)}, []string{"b.*"})
-	if !slices.Equal(got, []string{"a.whole"}) {
+	totals := audit.Totals{ByTool: []audit.NamedUsage{tool("a.whole", 3, 900), tool("a.part", 3, 100), tool("a.once", 1, 900), tool("b.exempt", 3, 900)}}
+	if got := namesOf(totals.FetchedWhole([]string{"b.*"})); !slices.Equal(got, []string{"a.whole"}) {
 		t.Error(got)
 	}
 }

@@ -21,7 +21,7 @@ func (a *app) memory() *cobra.Command {
 	cmd := group("memory", "See and correct what agents remember",
 		a.memoryList(),
 		a.memoryCommand("verify", "Vouch for a memory, so that it outranks what agents say", verifyOnceConfirmed),
-		a.memoryCommand("redact", "Erase a memory's text, and keep that text from being recorded again", (*memory.Store).Redact),
+		a.memoryCommand("redact", "Erase a memory's text and key, and keep that text from being recorded again", (*memory.Store).Redact),
 		a.memoryCommand("block", "Keep a memory from agents, and its text from being recorded again", (*memory.Store).Block))
 	cmd.PersistentFlags().String("tenant", identity.DefaultTenant, "whose memories")
 	return cmd

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"contextweaver/internal/app/config"
-	"contextweaver/internal/base/glob"
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/store"
@@ -46,7 +45,7 @@ func (a *app) stats() *cobra.Command {
 				r := report{
 					Totals:             totals,
 					TokensAreEstimates: true,
-					SuggestExempt:      fetchedWhole(totals.ByTool, cfg.Firewall.Exempt),
+					SuggestExempt:      namesOf(totals.FetchedWhole(cfg.Firewall.Exempt)),
 				}
 				if a.json {
 					return printJSON(r)
@@ -60,17 +59,10 @@ func (a *app) stats() *cobra.Command {
 	return a.withJSON(cmd)
 }
 
-// fetchedWhole names the tools that gain nothing from a summary, because agents go
-// on to view more than half of their results.
-func fetchedWhole(tools []audit.NamedUsage, exempt []string) []string {
+func namesOf(tools []audit.NamedUsage) []string {
 	names := []string{}
 	for _, tool := range tools {
-		repeated := tool.Summarized > 1
-		mostlyViewed := 2*tool.ViewTokens > tool.SummarizedRawTokens
-		canBeExempted := tool.Name != audit.Other && !glob.Any(exempt, tool.Name)
-		if repeated && mostlyViewed && canBeExempted {
-			names = append(names, tool.Name)
-		}
+		names = append(names, tool.Name)
 	}
 	return names
 }
@@ -109,7 +101,7 @@ func usageRow(name string, u audit.Usage) []string {
 	return []string{
 		name, humanize.Comma(u.Calls), humanize.Comma(u.Errors), humanize.Comma(u.Refusals),
 		fmt.Sprintf("%.1f", u.Latency.P50), fmt.Sprintf("%.1f", u.Latency.P95),
-		humanize.Comma(u.RawTokens), humanize.Comma(u.SentTokens + u.LookupTokens),
+		humanize.Comma(u.RawTokens), humanize.Comma(u.AllSentTokens()),
 		humanize.Comma(u.CappedSavedTokens), humanize.Comma(u.NetSavedTokens),
 	}
 }

@@ -2,16 +2,18 @@ package memory
 
 import (
 	"context"
+	"fmt"
 
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/identity"
+	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/store"
 )
 
 // Verify records that a person vouches for a memory. It then never expires,
 // and is the active value of its key.
 func (s *Store) Verify(ctx context.Context, who *identity.Principal, id string) (Memory, error) {
-	return s.edit(ctx, who, id, func(b *store.Batch, m *Memory) error {
+	return s.edit(ctx, who, id, Verified, func(b *store.Batch, m *Memory) error {
 		if m.withdrawn() {
 			return fault.New(fault.Conflict, "Memory %s is %s, so it cannot be verified.", m.ID, m.Status)
 		}
@@ -30,7 +32,7 @@ func (s *Store) Block(ctx context.Context, who *identity.Principal, id string) (
 	return s.withdraw(ctx, who, id, Blocked)
 }
 
-// Redact is [Store.Block] that also erases the text and its index entries. The hash stays.
+// Redact is [Store.Block] that also erases the text, the key and their index entries. The hash stays.
 func (s *Store) Redact(ctx context.Context, who *identity.Principal, id string) (Memory, error) {
 	return s.withdraw(ctx, who, id, Redacted)
 }
@@ -38,8 +40,8 @@ func (s *Store) Redact(ctx context.Context, who *identity.Principal, id string) 
 // withdraw blocks or redacts a memory and its duplicates. It bans the text first, so that no new
 // duplicate can be recorded meanwhile. If it fails after that, calling it again finishes the work.
 func (s *Store) withdraw(ctx context.Context, who *identity.Principal, id, status string) (Memory, error) {
-	apply := withdrawal(who.Tenant, status)
-	m, err := s.edit(ctx, who, id, apply)
+	apply := s.withdrawal(ctx, who.Tenant, status)
+	m, err := s.edit(ctx, who, id, status, apply)
 	if err != nil {
 		return Memory{}, err
 	}
@@ -58,7 +60,7 @@ func (s *Store) withdraw(ctx context.Context, who *identity.Principal, id, statu
 // A change edits a memory, and adds to b whatever goes with that.
 type change func(b *store.Batch, m *Memory) error
 
-func withdrawal(tenant, status string) change {
+func (s *Store) withdrawal(ctx context.Context, tenant, status string) change {
 	return func(b *store.Batch, m *Memory) error {
 		b.Put(mark(bannedText, tenant, m.SHA256), nil)
 		if m.Artifact != "" {
@@ -67,20 +69,40 @@ func withdrawal(tenant, status string) change {
 		if m.Status != Redacted {
 			m.Status = status
 		}
-		if m.Status == Redacted {
-			m.Text = ""
+		if m.Status != Redacted {
+			return nil
 		}
-		return nil
+		holder, _, err := s.holder(ctx, tenant, *m)
+		if err == nil && holder != nil && holder.Value == m.ID { // That row's own key spells out the memory's.
+			err = s.holders.Delete(b, *holder)
+		}
+		m.Text, m.Key = "", ""
+		return err
 	}
 }
 
-// edit is a person's change to a memory that they can see.
-func (s *Store) edit(ctx context.Context, who *identity.Principal, id string, apply change) (Memory, error) {
+// edit is a person's change to a memory that they can see. It goes on record, unless it changes nothing.
+func (s *Store) edit(ctx context.Context, who *identity.Principal, id, verdict string, apply change) (Memory, error) {
 	if !who.Has(identity.AdminWrite) {
 		return Memory{}, fault.New(fault.PermissionDenied,
 			"Verifying, redacting or blocking a memory needs %s.", identity.AdminWrite)
 	}
-	return s.rewrite(ctx, func() (store.Row[Memory], error) { return s.row(ctx, who, id) }, apply)
+	read := func() (store.Row[Memory], error) { return s.row(ctx, who, id) }
+	return s.rewrite(ctx, read, func(b *store.Batch, m *Memory) error {
+		before := *m
+		if err := apply(b, m); err != nil || *m == before {
+			return err
+		}
+		return s.opts.Events.Stage(ctx, b, audit.Event{
+			Type:      audit.MemoryReviewed,
+			Tenant:    who.Tenant,
+			Workspace: m.Workspace,
+			Principal: who.Name,
+			ActorType: audit.User,
+			Status:    audit.OK,
+			Reason:    fmt.Sprintf("%s %s memory %s.", who.Name, verdict, m.ID),
+		})
+	})
 }
 
 func (s *Store) rewrite(ctx context.Context, read func() (store.Row[Memory], error), apply change) (Memory, error) {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/results/artifactstore"
 	"contextweaver/internal/search/tableindex"
 	"contextweaver/internal/store"
@@ -29,6 +30,8 @@ type Options struct {
 	ObservedRetention time.Duration
 	// Artifacts has the results that facts were drawn from. Without it, any change to a result contradicts its facts.
 	Artifacts *artifactstore.Store
+	// Events records what people decide. Nil is a log of its own, in the same KV.
+	Events *audit.Log
 	// Now is the clock. Nil is time.Now.
 	Now func() time.Time
 	// Logger hears of failed upkeep. Nil discards it.
@@ -52,6 +55,9 @@ type Store struct {
 func New(kv store.KV, opts Options) *Store {
 	opts.ObservedRetention = cmp.Or(opts.ObservedRetention, defaultObservedRetention)
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	if opts.Events == nil {
+		opts.Events = audit.NewLog(kv, audit.Options{})
+	}
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}

@@ -120,7 +120,7 @@ func (s *Services) queryPolicies(ctx context.Context, who *identity.Principal, a
 }
 
 type queryAuditArgs struct {
-	Type     string `json:"event_type" enum:"tool_call,policy_evaluation,execution_blocked,approval,lookup,episode_step,checkpoint,tools_changed,tools_trusted,all" default:"all" help:"all leaves out lookups"`
+	Type     string `json:"event_type" enum:"tool_call,policy_evaluation,execution_blocked,approval,lookup,episode_step,checkpoint,tools_changed,tools_trusted,memory_reviewed,all" default:"all" help:"all leaves out lookups"`
 	Decision string `json:"decision" enum:"pass,review,block,unsupported,all" default:"all"`
 	DaysBack int    `json:"days_back" default:"7" min:"1" max:"36500"`
 	paging
@@ -132,7 +132,7 @@ func (s *Services) queryAudit(ctx context.Context, who *identity.Principal, a qu
 	if a.Type == "all" {
 		query.Types = []string{
 			audit.ToolCall, audit.PolicyEvaluation, audit.ExecutionBlocked,
-			audit.Approval, audit.Step, audit.Checkpoint, audit.ToolsChanged, audit.ToolsTrusted,
+			audit.Approval, audit.Step, audit.Checkpoint, audit.ToolsChanged, audit.ToolsTrusted, audit.MemoryReviewed,
 		}
 	}
 	if a.Decision != "all" {

@@ -8,14 +8,21 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
+	"contextweaver/catalog"
 	"contextweaver/internal/app/builtin"
+	"contextweaver/internal/app/config"
+	"contextweaver/internal/app/roster"
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/govern/approval"
 	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/govern/authn"
+	"contextweaver/internal/govern/pin"
+	"contextweaver/internal/govern/session"
 	"contextweaver/internal/memory"
 	"contextweaver/internal/memory/episode"
+	"contextweaver/internal/memory/playbook"
 	"contextweaver/internal/store/storetest"
 )
 
@@ -38,8 +45,14 @@ func TestEachFailureHasItsStatus(t *testing.T) {
 	handler := New(Options{
 		Events:    events,
 		Approvals: approval.New(kv, events),
-		Memories:  memory.New(kv, memory.Options{}),
+		Memories:  memory.New(kv, memory.Options{Events: events}),
 		Episodes:  episode.New(kv, events, episode.Options{}),
+		Sessions:  session.New(kv, time.Now),
+		Roster:    roster.New(kv),
+		Pins:      pin.New(kv, events),
+		Playbooks: playbook.New(kv),
+		Config:    config.Default,
+		Tools:     func(context.Context, *identity.Principal) []catalog.Server { return nil },
 		Identify:  identifyByName,
 		Local:     true,
 		Health:    func(context.Context, *identity.Principal) builtin.Health { return builtin.Health{} },
@@ -54,7 +67,7 @@ func TestEachFailureHasItsStatus(t *testing.T) {
 			t.Errorf("%s %.60s as %q: got %d, want %d", method, path, token, w.Code, want)
 		}
 	}
-	pages := []string{"", "calls", "audit", "episodes", "memories", "approvals"}
+	pages := []string{"", "calls", "audit", "episodes", "memories", "approvals", "servers", "insights"}
 	for _, page := range pages {
 		wantStatus("owner", "GET", page, http.StatusOK)
 	}
@@ -64,7 +77,6 @@ func TestEachFailureHasItsStatus(t *testing.T) {
 	wantStatus("unchecked", "GET", "calls", http.StatusServiceUnavailable)
 	wantStatus("reader", "POST", "approvals/x/approve", http.StatusForbidden)
 	wantStatus("", "GET", "?token=owner", http.StatusSeeOther)
-	wantStatus("", "GET", "?token=owner"+strings.Repeat("x", maxCookieBytes), http.StatusBadRequest)
 
 	wantStatus("owner", "GET", "?days=0", http.StatusBadRequest)
 	wantStatus("owner", "GET", "calls?cursor=x", http.StatusBadRequest)
@@ -77,5 +89,20 @@ func TestEachFailureHasItsStatus(t *testing.T) {
 	storetest.Must(t, kv.Close())
 	for _, page := range pages {
 		wantStatus("owner", "GET", page, http.StatusServiceUnavailable)
+	}
+}
+
+func TestALinkBackStaysInTheDashboard(t *testing.T) {
+	for link, want := range map[string]string{
+		"/dashboard/calls?q=a&token=t": "/dashboard/calls?q=a",
+		"//other.example/dashboard/":   Path,
+		"https://other.example/":       Path,
+		"/dashboard/../mcp":            Path,
+		"/dashboard/%2e%2e/mcp":        Path,
+		`/dashboard/..\..\mcp`:         Path,
+	} {
+		if got := ownPage(link, Path); got != want {
+			t.Errorf("%s leads to %s", link, got)
+		}
 	}
 }

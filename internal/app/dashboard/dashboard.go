@@ -1,5 +1,5 @@
 // Package dashboard serves the web pages that show a person what the gateway did, and take their
-// decisions on held calls and memories. The pages are rendered on the server, run no script and
+// decisions on held calls, changed tools and memories. The pages are rendered on the server, run no script and
 // load nothing from elsewhere.
 //
 // Start with [New], which has the table of routes. A page is a template in pages/ and a method
@@ -11,18 +11,23 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
-	"net/url"
 	"strings"
 
+	"contextweaver/catalog"
 	"contextweaver/internal/app/builtin"
 	"contextweaver/internal/app/config"
+	"contextweaver/internal/app/roster"
 	"contextweaver/internal/app/services"
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/identity"
 	"contextweaver/internal/govern/approval"
 	"contextweaver/internal/govern/audit"
+	"contextweaver/internal/govern/authn"
+	"contextweaver/internal/govern/pin"
+	"contextweaver/internal/govern/session"
 	"contextweaver/internal/memory"
 	"contextweaver/internal/memory/episode"
+	"contextweaver/internal/memory/playbook"
 	"contextweaver/internal/results/artifactstore"
 	"contextweaver/internal/search/embedding"
 	"contextweaver/internal/store"
@@ -33,7 +38,7 @@ const Path = "/dashboard/"
 
 const (
 	pageSize     = 50
-	maxFormBytes = 16 << 10
+	maxFormBytes = 4 * authn.MaxTokenBytes // the longest token, escaped, and a link
 
 	contentPolicy = "default-src 'none'; style-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
@@ -45,6 +50,7 @@ type Options struct {
 	Approvals *approval.Store
 	Memories  *memory.Store
 	Episodes  *episode.Store
+	Sessions  *session.Store
 	// WordModel returns the model that matches a tenant's results by meaning, or nil.
 	WordModel func(ctx context.Context, tenant string) embedding.WordModel
 	// Config returns the config in force.
@@ -56,6 +62,13 @@ type Options struct {
 	Local bool
 	// Health reports on the servers that who may know of.
 	Health func(ctx context.Context, who *identity.Principal) builtin.Health
+	// Tools returns those that who may call, as this process's own servers list them.
+	Tools     func(ctx context.Context, who *identity.Principal) []catalog.Server
+	Roster    *roster.Roster
+	Pins      *pin.Store
+	Playbooks *playbook.Store
+	// Hide masks secrets.
+	Hide func(string) string
 	// Browse returns the lines that who's agent would get for a query.
 	Browse func(ctx context.Context, who *identity.Principal, query string) ([]string, error)
 	// Logger hears why a page failed.
@@ -78,12 +91,19 @@ func New(opts Options) http.Handler {
 		"GET {$}":                    d.exchangeToken(d.page("overview", "Overview", d.overview)),
 		"GET calls":                  d.page("events", "Calls", d.calls),
 		"GET calls/{id}":             d.page("call", "Calls", d.call),
+		"GET servers":                d.page("servers", "Servers", d.servers),
+		"GET insights":               d.page("insights", "Insights", d.insights),
+		"GET calls/{id}/counterpart": d.counterpart(),
 		"GET browse":                 d.page("browse", "Browse", d.browse),
 		"GET audit":                  d.page("events", "Audit", d.audit),
 		"GET episodes":               d.page("episodes", "Episodes", d.episodes),
 		"GET episodes/{id}":          d.page("episode", "Episodes", d.episode),
 		"GET memories":               d.page("memories", "Memories", d.memories),
 		"GET approvals":              d.page("approvals", "Approvals", d.approvals),
+		"GET memories/{id}/{verb}":   d.ask("memories", d.askToWithdraw),
+		"GET servers/{name}/trust":   d.ask("servers", d.askToTrust),
+		"POST servers/{name}/trust":  d.change("servers", d.trust),
+		"GET done":                   d.admit(identity.AdminRead, d.receipt),
 		"GET style.css":              serveStyle,
 		"POST approvals/{id}/{verb}": d.change("approvals", d.decide),
 		"POST memories/{id}/{verb}":  d.change("memories", d.reviewMemory),
@@ -117,26 +137,29 @@ func (d *dashboard) page(name, section string, load func(request) (any, error)) 
 			Section: section,
 			Who:     r.who,
 			Waiting: len(waiting),
-			Notice:  notice(r.FormValue("done")),
+			Here:    r.URL.RequestURI(),
 			Warning: losses.Warning(),
 			Data:    data,
 		})
 	})
 }
 
-// change runs apply, and leads back to a page that says it was done.
-func (d *dashboard) change(back string, apply func(request) error) http.HandlerFunc {
-	return d.admit(identity.AdminWrite, func(w http.ResponseWriter, r request) {
-		if err := apply(r); err != nil {
-			d.fail(w, r, err)
-			return
-		}
-		http.Redirect(w, r.Request, Path+back+"?done="+url.QueryEscape(r.PathValue("verb")), http.StatusSeeOther)
-	})
+func (d *dashboard) fail(w http.ResponseWriter, r request, err error) {
+	status, text := d.explain(r, err)
+	d.render(w, status, "problem", frame{Section: http.StatusText(status), Who: r.who, Data: text})
 }
 
-func (d *dashboard) fail(w http.ResponseWriter, r request, err error) {
-	status, text := http.StatusBadRequest, err.Error()
+// A missingError says why something is not there, in words for the visitor.
+type missingError string
+
+func (e missingError) Error() string { return string(e) }
+
+// explain returns the status and the words for an error.
+func (d *dashboard) explain(r request, err error) (status int, text string) {
+	if missing, ok := errors.AsType[missingError](err); ok {
+		return http.StatusNotFound, string(missing)
+	}
+	status, text = http.StatusBadRequest, err.Error()
 	switch code := fault.From(err).Code; {
 	case errors.Is(err, store.ErrNotFound), errors.Is(err, approval.ErrNotFound), code == fault.NotFound:
 		status, text = http.StatusNotFound, "There is no such thing here. It may have been used, or have expired."
@@ -146,7 +169,7 @@ func (d *dashboard) fail(w http.ResponseWriter, r request, err error) {
 		d.Logger.Warn("a dashboard request failed", "path", r.URL.Path, "error", err)
 		status, text = describeFailure(err)
 	}
-	d.render(w, status, "problem", frame{Section: http.StatusText(status), Who: r.who, Data: text})
+	return status, text
 }
 
 // describeFailure blames the store only for its own errors. Any other is a bug, which a retry would not mend.

@@ -21,10 +21,10 @@ import (
 
 func TestLossesHangBelowTheChartsZeroLine(t *testing.T) {
 	start := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
-	c := newChart(audit.Totals{Since: start, Until: start.Add(4 * time.Hour), Period: "hour", ByPeriod: []audit.PeriodUsage{
+	c := newChart("Saved", audit.Totals{Since: start, Until: start.Add(4 * time.Hour), Period: "hour", ByPeriod: []audit.PeriodUsage{
 		{Start: start, Usage: audit.Usage{CappedSavedTokens: 300}},
 		{Start: start.Add(3 * time.Hour), Usage: audit.Usage{CappedSavedTokens: -100}},
-	}})
+	}}, func(u audit.Usage) int64 { return u.CappedSavedTokens })
 	gain, loss := c.Bars[0], c.Bars[1]
 	if c.Zero != 75 || gain.Y != 0 || gain.Height != 75 || loss.Y != 75 || loss.Height != 25 || math.Round(loss.X-gain.X) != 75 {
 		t.Errorf("got %+v", c)

@@ -1,9 +1,12 @@
 package dashboard
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 
 	"contextweaver/internal/base/fault"
+	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/govern/approval"
 )
 
@@ -17,48 +20,34 @@ func (d *dashboard) pending(r request) ([]approval.Approval, error) {
 	}), err
 }
 
-func (d *dashboard) decide(r request) error {
-	held, err := d.Approvals.Get(r.Context(), r.who.Tenant, r.PathValue("id"))
-	verb := r.PathValue("verb")
+// decide approves or denies a held call.
+func (d *dashboard) decide(r request) (notice string, err error) {
+	wanted, known := map[string]approval.State{"approve": approval.Approved, "deny": approval.Denied}[r.PathValue("verb")]
+	if !known {
+		return "", fault.New(fault.ArgsInvalid, "a held call takes approve or deny.")
+	}
+	ctx, id := r.Context(), r.PathValue("id")
+	held, err := d.Approvals.Get(ctx, r.who.Tenant, id)
+	if err == nil && !r.who.MayCall(held.ToolID) {
+		return "", approval.ErrNotFound
+	}
+	if err == nil {
+		held.State, held.DecidedBy = wanted, r.who.Name
+		err = d.Approvals.Decide(ctx, r.who.Tenant, id, wanted == approval.Approved, r.who.Name)
+	}
+	if errors.Is(err, approval.ErrDecided) || errors.Is(err, approval.ErrNotFound) {
+		held, err = d.Approvals.Answer(ctx, r.who, id)
+	}
+	if err != nil {
+		return "", err
+	}
+
+	outcome := fmt.Sprintf("Call %s of %s was %s by %s.", id, safetext.SpellOut(held.ToolID), held.State, held.DecidedBy)
 	switch {
-	case err != nil:
-		return err
-	case !r.who.MayCall(held.ToolID):
-		return approval.ErrNotFound
-	case verb != "approve" && verb != "deny":
-		return fault.New(fault.ArgsInvalid, "a held call takes approve or deny.")
+	case held.State != wanted:
+		return "", fault.New(fault.Conflict, "%s That answer came first, and stands.", outcome)
+	case wanted == approval.Approved:
+		return outcome + " The agent may run it once.", nil
 	}
-	return d.Approvals.Decide(r.Context(), r.who.Tenant, held.ID, verb == "approve", r.who.Name)
-}
-
-// reviewMemory verifies, blocks or redacts a memory.
-func (d *dashboard) reviewMemory(r request) (err error) {
-	switch id := r.PathValue("id"); r.PathValue("verb") {
-	case "verify":
-		_, err = d.Memories.Verify(r.Context(), r.who, id)
-	case "block":
-		_, err = d.Memories.Block(r.Context(), r.who, id)
-	case "redact":
-		_, err = d.Memories.Redact(r.Context(), r.who, id)
-	default:
-		err = fault.New(fault.ArgsInvalid, "a memory takes verify, block or redact.")
-	}
-	return err
-}
-
-// notice says what came of a change.
-func notice(verb string) string {
-	switch verb {
-	case "approve":
-		return "Approved. The agent can now repeat the call, once."
-	case "deny":
-		return "Denied. The call will not run."
-	case "verify":
-		return "Verified. The memory no longer expires."
-	case "block":
-		return "Blocked. Agents will not get this memory again."
-	case "redact":
-		return "Redacted. The memory's text is erased."
-	}
-	return ""
+	return outcome + " It will not run.", nil
 }

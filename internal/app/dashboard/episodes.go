@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"contextweaver/internal/base/fault"
 	"contextweaver/internal/memory/episode"
 )
 
@@ -16,11 +17,15 @@ func (d *dashboard) episodes(r request) (any, error) {
 
 func (d *dashboard) episode(r request) (any, error) {
 	e, err := d.Episodes.Get(r.Context(), r.who, r.PathValue("id"))
+	if fault.Is(err, fault.NotFound) {
+		return nil, missingError("This episode was deleted, or is private to another principal. " +
+			"Deleting an episode keeps its calls: they are under Calls.")
+	}
 	if err != nil {
 		return nil, err
 	}
 	steps, next, err := d.Episodes.Steps(r.Context(), r.who, e.ID, pageSize, r.FormValue("cursor"))
-	l := newListing(r, r.mayRead(steps), next)
+	l := newListing(r, steps, next)
 	l.About = e
 	return l, err
 }

@@ -5,82 +5,51 @@ import (
 	"strconv"
 	"time"
 
-	"contextweaver/internal/app/builtin"
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/govern/audit"
 )
 
 const (
 	day         = 24 * time.Hour
+	defaultDays = "7" // as in `contextweaver stats`
 	maxDays     = 90
 	recentCalls = 10
 )
 
-type overview struct {
+// A period is the days that a page looks back on, and their totals.
+type period struct {
 	Days   string
 	Totals audit.Totals
-	Chart  chart
-	Health builtin.Health
-	Recent []audit.Event
 }
 
-func (d *dashboard) overview(r request) (any, error) {
-	o := overview{Days: cmp.Or(r.FormValue("days"), "1"), Health: d.Health(r.Context(), r.who)}
-	days, err := strconv.Atoi(o.Days)
+func (d *dashboard) period(r request) (p period, err error) {
+	p.Days = cmp.Or(r.FormValue("days"), defaultDays)
+	days, err := strconv.Atoi(p.Days)
 	if err != nil || days < 1 || days > maxDays {
-		return nil, fault.New(fault.ArgsInvalid, "days must be from 1 to %d.", maxDays)
+		return p, fault.New(fault.ArgsInvalid, "days must be from 1 to %d.", maxDays)
 	}
 	since := time.Now().Add(-time.Duration(days) * day)
-	if o.Totals, err = d.Events.Totals(r.Context(), r.who, audit.TotalsQuery{Since: since}); err != nil {
+	p.Totals, err = d.Events.Totals(r.Context(), r.who, audit.TotalsQuery{Since: since})
+	return p, err
+}
+
+type overview struct {
+	period
+	Chart  chart
+	Fleet  fleetState
+	Recent []audit.Event
+	Hidden bool // there are calls, but none for Recent
+}
+
+func (d *dashboard) overview(r request) (_ any, err error) {
+	var o overview
+	if o.period, err = d.period(r); err != nil {
 		return nil, err
 	}
-	o.Chart = newChart(o.Totals)
-	recent, _, err := d.Events.Find(r.Context(), r.who, audit.Query{Types: callTypes(), Limit: recentCalls})
-	o.Recent = r.mayRead(recent)
+	o.Chart = newChart("Net tokens saved", o.Totals, func(u audit.Usage) int64 { return u.CappedSavedTokens })
+	if o.Fleet, err = d.fleetState(r); err != nil {
+		return nil, err
+	}
+	o.Recent, o.Hidden, err = d.recent(r)
 	return o, err
-}
-
-// A chart has a bar of net savings for each period with any use. Lengths are percentages of the plot.
-type chart struct {
-	Bars      []bar
-	Zero      float64 // from the top
-	High, Low int64   // tokens at the top and the bottom
-	From, To  string
-}
-
-type bar struct {
-	X, Y, Width, Height float64
-	Period              string
-	Tokens              int64
-}
-
-func newChart(totals audit.Totals) chart {
-	step, layout := day, "Jan 2"
-	if totals.Period == "hour" {
-		step, layout = time.Hour, "Jan 2, 15:04 UTC"
-	}
-	first := totals.Since.UTC().Truncate(step)
-	last := totals.Until.UTC().Add(-time.Nanosecond).Truncate(step) // Until is not included
-	c := chart{From: first.Format(layout), To: last.Format(layout)}
-	for _, period := range totals.ByPeriod {
-		c.High, c.Low = max(c.High, period.CappedSavedTokens), min(c.Low, period.CappedSavedTokens)
-	}
-	if c.High == c.Low { // all is zero, and the scale needs a height
-		c.High = 1
-	}
-	y := func(tokens int64) float64 { return 100 * float64(c.High-tokens) / float64(c.High-c.Low) }
-	c.Zero = y(0)
-	slot := 100 / float64(last.Sub(first)/step+1)
-	for _, period := range totals.ByPeriod {
-		top, bottom := y(max(period.CappedSavedTokens, 0)), y(min(period.CappedSavedTokens, 0))
-		c.Bars = append(c.Bars, bar{
-			X:      slot * (float64(period.Start.Sub(first)/step) + 0.15),
-			Width:  slot * 0.7,
-			Y:      top,
-			Height: bottom - top,
-			Period: period.Start.UTC().Format(layout),
-			Tokens: period.CappedSavedTokens,
-		})
-	}
-	return c
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -23,14 +24,17 @@ var files embed.FS
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"visible": safetext.SpellOut,
-		"lower":   strings.ToLower,
-		"number":  func(integer reflect.Value) string { return humanize.Comma(integer.Int()) },
-		"words":   func(name string) string { return strings.ReplaceAll(name, "_", " ") },
-		"when":    func(t time.Time) string { return t.UTC().Format("Jan 2, 15:04:05 UTC") },
-		"ms":      milliseconds,
-		"clip":    safetext.Clip,
-		"list":    func(items ...string) []string { return items },
+		"visible":   safetext.SpellOut,
+		"lower":     strings.ToLower,
+		"number":    func(integer reflect.Value) string { return humanize.Comma(integer.Int()) },
+		"words":     func(name string) string { return strings.ReplaceAll(name, "_", " ") },
+		"when":      func(t time.Time) string { return t.UTC().Format("Jan 2, 15:04:05 UTC") },
+		"lines":     func(text string) []string { return slices.Collect(strings.Lines(text)) },
+		"hasPrefix": strings.HasPrefix,
+		"percent":   func(share float64) string { return humanize.FtoaWithDigits(100*share, 1) + "%" },
+		"ms":        milliseconds,
+		"clip":      safetext.Clip,
+		"list":      func(items ...string) []string { return items },
 	}).ParseFS(files, "pages/*.html"))
 })
 
@@ -52,7 +56,9 @@ type frame struct {
 	Section string
 	Who     *identity.Principal // nil before signing in
 	Local   bool
-	Waiting int // calls that wait for approval
+	Waiting int    // calls that wait for approval
+	Here    string // the page's own link, for a change to lead back to
+	Back    string // set on a receipt and a question: where the visitor came from
 	Notice  string
 	Warning string // that the page lacks rows
 	Data    any

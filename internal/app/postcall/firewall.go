@@ -129,7 +129,7 @@ func budget(limits config.Firewall, maxTokens int) int {
 }
 
 func (c *Call) origin() artifactstore.Origin {
-	return artifactstore.Origin{Tenant: c.Who.Tenant, Source: c.source(), Args: c.Event.Args}
+	return artifactstore.Origin{Tenant: c.Who.Tenant, Source: c.Source(), Args: c.Event.Args}
 }
 
 // store saves data under its handle, and keeps it longer if the call is part of an episode.

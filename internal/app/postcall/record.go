@@ -38,8 +38,9 @@ const (
 
 // Begin starts a call's event. It must come before the other methods that take the call.
 func (p *Pipeline) Begin(call *Call) {
-	call.Event = p.newEvent(audit.ToolCall, call.Who, call.source())
+	call.Event = p.newEvent(audit.ToolCall, call.Who, call.Source())
 	call.Event.Args = p.maskArgs(call)
+	call.Event.Intent = p.Excerpt(call.Intent, MaxIntentBytes)
 }
 
 // Amend replaces the arguments of a call that has begun, in its event too.
@@ -68,8 +69,8 @@ func (p *Pipeline) newEvent(kind string, who *identity.Principal, source identit
 	}
 }
 
-// source says where the call's result comes from, which decides who may see it later.
-func (c *Call) source() identity.Source {
+// Source says where the call's result comes from, which decides who may see it later.
+func (c *Call) Source() identity.Source {
 	if c.Private {
 		return identity.Source{ToolID: c.ToolID, Owner: c.Who.Name}
 	}
@@ -93,9 +94,9 @@ func (p *Pipeline) maskArgs(call *Call) string {
 			args = object
 		}
 	}
-	// These hold the text of memories. Events cannot be changed, so a copy would outlive its redaction.
-	if call.source().Builtin() {
-		args = rawjson.Without(args, "text", "calls").Bytes()
+	// These hold the text and key of memories. Events cannot be changed, so a copy would outlive its redaction.
+	if call.Source().Builtin() {
+		args = rawjson.Without(args, "text", "key", "calls").Bytes()
 	}
 	return audit.MaskArgs(args, p.secrets.Hide)
 }
@@ -119,18 +120,21 @@ func ArgsObject(args json.RawMessage) (json.RawMessage, error) {
 func (p *Pipeline) Record(ctx context.Context, call *Call, reply Reply) {
 	event := &call.Event
 	p.describeReply(event, reply)
-	event.Intent = p.Excerpt(call.Intent, MaxIntentBytes)
 	if call.ClientBytes > 0 && call.ClientBytes < len(reply.Whole.Payload) {
 		event.RawTokens = estimateTokens(reply.Whole.Payload[:call.ClientBytes])
 		if reply.Summary == nil {
 			event.SentTokens = event.RawTokens
 		}
 	}
+	event.Masked = p.masker.Count(reply.Whole.Payload)
 	if !call.Ran {
 		event.Status = audit.Refused
 		event.RawTokens = 0
 	}
-	builtin := call.KnownTool && call.source().Builtin()
+	if call.DryRun && reply.Err == nil {
+		event.Status = audit.DryRun
+	}
+	builtin := call.KnownTool && call.Source().Builtin()
 	if builtin || call.DryRun { // their replies repeat memories and arguments, unmasked
 		event.Sent = ""
 		event.Facts = nil

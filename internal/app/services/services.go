@@ -72,6 +72,7 @@ func Open(ctx context.Context, cfg *config.Config, stateDir string, log *slog.Lo
 	s.Memories = memory.New(kv, memory.Options{
 		ObservedRetention: cfg.Store.EventRetention,
 		Artifacts:         s.Artifacts,
+		Events:            s.Events,
 		Logger:            log,
 	})
 	s.Playbooks = playbook.New(kv)

@@ -56,6 +56,14 @@ func (p *Principal) Has(permission string) bool {
 // MayCall reports whether a tool exists for the principal.
 func (p *Principal) MayCall(toolID string) bool { return p.Tools == nil || glob.Any(p.Tools, toolID) }
 
+// MaySeeServer reports whether one of the principal's grants is for a server, whatever tools that has now.
+func (p *Principal) MaySeeServer(serverID string) bool {
+	return p.Tools == nil || slices.ContainsFunc(p.Tools, func(grant string) bool {
+		pattern, _, _ := strings.Cut(grant, ".")
+		return glob.Match(pattern, serverID)
+	})
+}
+
 // A Source is where stored data came from. Its zero value is open to the whole tenant.
 type Source struct {
 	// ToolID is the tool whose result it was.

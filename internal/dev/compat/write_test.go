@@ -3,10 +3,12 @@ package compat
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"flag"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -17,6 +19,7 @@ import (
 	"contextweaver/internal/dev/testbed"
 	"contextweaver/internal/mcp/oauth"
 	"contextweaver/internal/mcp/oauth/oauthtest"
+	"contextweaver/internal/store"
 )
 
 var newFixture = flag.String("write", "", "add a fixture to testdata under this `number`, such as 002")
@@ -111,7 +114,7 @@ func (s site) fill() []question {
 	g.Execute("shop.load", object{"path": "mail.log"}).Handle()
 	g.Close()
 
-	s.beLabelled()
+	s.serveATeam()
 	g = serve(s.config)
 	questions := append(useTools(g), useEpisodes(g)...)
 	blocked := field(g.Execute("weaver.record_memory", object{"text": "The moon is made of cheese."}), "memory_id")
@@ -128,14 +131,20 @@ func (s site) fill() []question {
 	}, questions...)
 }
 
-// beLabelled gives labelled data to a principal, and to the owner's shell.
-func (s site) beLabelled() {
+// serveATeam signs a principal in, and gives labelled data to it and to the owner's shell.
+func (s site) serveATeam() {
 	const token = "the-token-of-a-principal"
 	s.config = testbed.With(s.config, "guard", object{"labels": object{"private": []string{"shop.say", "shell.*"}}})
 	s.run("run", "--", "echo", "hello")
-	team := testbed.With(s.config, "principals", []object{{"name": "ada", "token": token}})
+	team := testbed.With(s.config, "principals", []object{{"name": "ada", "token": token, "permissions": []string{"admin:read"}}})
 	server := testbed.ServeHTTP(s.t, s.stateDir, team)
 	server.Client(s.t, token).Initialize(object{}).Execute("shop.say", object{"text": "check"}).OK("check")
+	response, err := http.PostForm(server.Base+"/dashboard/sign-in", url.Values{"token": {token}}) //nolint:noctx // on loopback
+	must(s.t, err)
+	defer response.Body.Close()
+	testbed.Eventually(s.t, "the gateway is on the roster", func() bool {
+		return strings.Contains(s.run("export", "-"), base64.StdEncoding.EncodeToString([]byte(store.Key("row", "gateways")))[:16])
+	})
 	server.Terminate()
 	server.Wait()
 }

@@ -29,9 +29,6 @@ func TestACallsPageMarksWhatWasSentAndTriesOtherViews(t *testing.T) {
 	follow := func(text string) {
 		b.load(200, chromedp.Click(fmt.Sprintf(`(//main//a[starts-with(., %q)])[last()]`, text)))
 	}
-	home := func(path string) {
-		b.load(200, chromedp.Evaluate[chromedp.Void](`location.href = "/dashboard/`+path+`"`))
-	}
 	try := func(kind, text string) {
 		b.load(200, chromedp.Evaluate[chromedp.Void](fmt.Sprintf(
 			`{ const form = document.querySelector("main form"); form.try.value = %q; form.q.value = %q; form.submit() }`, kind, text)))
@@ -55,10 +52,10 @@ func TestACallsPageMarksWhatWasSentAndTriesOtherViews(t *testing.T) {
 	try("search", "town-2999")
 	b.want(tried, "id=2999")
 
-	home("calls")
+	b.visit(200, "calls")
 	follow("mock.raw")
 	b.want(`document.querySelector("#sent").innerText`, "Images and other media")
-	home("episodes/" + episode)
+	b.visit(200, "episodes/"+episode)
 	follow("make")
-	b.want("document.body.innerText", "linked in 3 s")
+	b.want(pageText, "linked in 3 s")
 }

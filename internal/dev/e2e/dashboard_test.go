@@ -2,16 +2,13 @@ package e2e
 
 import (
 	"bufio"
-	"context"
 	"net"
 	"net/http"
 	"net/url"
 	"os"
-	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -39,67 +36,9 @@ func startDashboard(t *testing.T, r *rig) string {
 	return strings.TrimSpace(link)
 }
 
-// A browser is a tab of headless Chromium.
-type browser struct {
-	t   *testing.T
-	tab context.Context
-}
-
-func newBrowser(t *testing.T) browser {
-	t.Helper()
-	path, err := exec.LookPath("chromium")
-	if err != nil {
-		testbed.Missing(t, "chromium is not on PATH")
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1280, 900), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-background-networking", true),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-sync", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx)
-	t.Cleanup(cancel)
-	return browser{t, ctx}
-}
-
-// load takes a step that leads to a new page, which must come with that status.
-func (b browser) load(status int64, step chromedp.Action[chromedp.Void]) {
-	b.t.Helper()
-	if response, err := chromedp.RunResponse(b.tab, step); err != nil || response.Status != status {
-		b.t.Fatalf("got %+v, %v; want status %d", response, err, status)
-	}
-}
-
-// want checks that a JavaScript expression gives a text with each of parts.
-func (b browser) want(expression string, parts ...string) {
-	b.t.Helper()
-	text, err := chromedp.Run(b.tab, chromedp.Evaluate[string](expression))
-	for _, part := range parts {
-		if err != nil || !strings.Contains(text, part) {
-			b.t.Fatalf("%s lacks %q: %.2000s (%v)", expression, part, text, err)
-		}
-	}
-}
-
-// tabTo presses Tab until the focus is on a label.
-func (b browser) tabTo(label string) {
-	b.t.Helper()
-	for range 30 {
-		if err := chromedp.Do(b.tab, chromedp.KeyEvent(kb.Tab)); err != nil {
-			b.t.Fatal(err)
-		}
-		if text, _ := chromedp.Run(b.tab, chromedp.Evaluate[string]("document.activeElement.innerText")); text == label {
-			return
-		}
-	}
-	b.t.Fatalf("the keyboard does not reach %q", label)
-}
-
 func TestTheDashboardInABrowser(t *testing.T) {
 	t.Parallel()
-	const markup, page = `<img src=x><script>alert(1)</script>`, "document.body.innerText"
+	const markup = `<img src=x><script>alert(1)</script>`
 	b := newBrowser(t)
 	r := newRig(t, object{"policies": deploymentPolicies()})
 	deploy := func() testbed.Reply { return r.Execute("mock.deploy", object{"monthly_cost": 2000, "service": markup}) }
@@ -113,7 +52,7 @@ func TestTheDashboardInABrowser(t *testing.T) {
 	b.load(401, chromedp.Navigate(link+"x"))
 	b.load(200, chromedp.Navigate(link))
 	b.want(`"[" + location.search + document.cookie + "]"`, "[]")
-	b.want(page, "Net tokens saved", markup)
+	b.want(pageText, "Net tokens saved", markup)
 	b.want(`"[" + document.querySelectorAll("img, script").length + "]"`, "[0]")
 
 	b.tabTo("mock.load")
@@ -122,25 +61,25 @@ func TestTheDashboardInABrowser(t *testing.T) {
 	b.want(`document.querySelector("#sent pre").textContent`, summary)
 	b.tabTo("Next")
 	b.load(200, chromedp.KeyEvent(kb.Enter))
-	b.want(page, "Bytes 65,536 to")
+	b.want(pageText, "Bytes 65,536 to")
 
 	b.load(200, chromedp.Navigate(home+"approvals"))
 	r.wantRuns("deploy", 0)
 	b.tabTo("Approve once")
 	b.load(200, chromedp.KeyEvent(kb.Enter))
-	b.want(page, "Approved.", "No call is waiting")
+	b.want(pageText, "of mock.deploy was approved by local")
 	deploy().OK("deploy got")
 	deploy().Refused("APPROVAL_REQUIRED")
 	r.wantRuns("deploy", 1)
 
 	for path, text := range map[string]string{"audit": "Second look", "browse?q=deploy": "mock.deploy", "calls": "mock.load", "episodes": "Episodes"} {
 		b.load(200, chromedp.Navigate(home+path))
-		b.want(page, text)
+		b.want(pageText, text)
 	}
 	b.load(200, chromedp.Navigate(home+"memories"))
 	b.tabTo("Verify")
 	b.load(200, chromedp.KeyEvent(kb.Enter))
-	b.want(page, "Verified.", "verified")
+	b.want(pageText, "is verified.")
 
 	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, link, nil)
 	request.Host = "rebound.example"
@@ -204,7 +143,8 @@ func TestATeamsDashboardKeepsToPermissionsAndTenants(t *testing.T) {
 		{"ada", "POST", approve, "cross-site", 403},
 		{"ada", "POST", approve, "same-site", 403},
 		{"ada", "POST", approve, "same-origin", 303},
-		{"ada", "POST", approve, "", 409},
+		{"ada", "POST", approve, "", 303},
+		{"ada", "POST", strings.TrimSuffix(approve, "approve") + "deny", "", 409},
 	} {
 		request, _ := http.NewRequestWithContext(t.Context(), c.method, server.Base+c.path, nil)
 		request.Header = http.Header{"Authorization": {"Bearer " + token(c.who)}, "Sec-Fetch-Site": {c.site}}

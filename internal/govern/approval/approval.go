@@ -51,6 +51,8 @@ type Approval struct {
 	Principal     string    `json:"principal"`
 	ToolID        string    `json:"tool_id"`
 	Args          string    `json:"args"` // as in [Call.Shown]
+	Cut           bool      `json:"args_cut,omitempty"`
+	Intent        string    `json:"intent,omitempty"`
 	Policy        string    `json:"policy"`
 	PolicyVersion int       `json:"policy_version"`
 	Reason        string    `json:"reason,omitempty"`
@@ -136,53 +138,79 @@ func (s *Store) unexpired(calls []heldCall) []heldCall {
 	return slices.DeleteFunc(slices.Clone(calls), func(h heldCall) bool { return !now.Before(h.Expires) })
 }
 
-// Decide records a person's answer to a pending call. The event comes first, so that no call runs
-// on an approval that is not on record.
+// Decide records a person's answer to a pending call. The answer and its event are one commit, so
+// no call runs on an approval that is not on record, and an answer that lost to another leaves no event.
 func (s *Store) Decide(ctx context.Context, tenant, id string, approve bool, by string) error {
 	a, err := s.Get(ctx, tenant, id)
 	if err != nil {
 		return err
 	}
-	if err := a.Undecided(); err != nil {
-		return err
-	}
-	state, decision := Denied, audit.Block
-	if approve {
-		state, decision = Approved, audit.Pass
-	}
-	event := &audit.Event{
-		Time:          s.now(),
-		Type:          audit.Approval,
-		Tenant:        tenant,
-		Workspace:     a.Workspace,
-		Principal:     by,
-		ActorType:     audit.User,
-		Source:        identity.Source{ToolID: a.ToolID},
-		ApprovalID:    id,
-		Status:        audit.OK,
-		Decision:      decision,
-		Policy:        a.Policy,
-		PolicyVersion: a.PolicyVersion,
-		Reason:        fmt.Sprintf("%s %s a call by %s.", by, state, a.Principal),
-	}
-	if err := s.events.Commit(ctx, event); err != nil {
-		return fmt.Errorf("recording the decision: %w", err)
-	}
-	return s.queues.Update(ctx, tenant, a.Principal, func(q *queue, _ bool) error {
-		q.Calls = s.unexpired(q.Calls)
-		i := slices.IndexFunc(q.Calls, func(h heldCall) bool { return h.ID == id })
+	return store.Transact(ctx, s.kv, func(b *store.Batch) error {
+		row, err := s.queues.GetOrNew(ctx, tenant, a.Principal)
+		if err != nil {
+			return err
+		}
+		calls := s.unexpired(row.Value.Calls)
+		i := slices.IndexFunc(calls, func(h heldCall) bool { return h.ID == id })
 		if i < 0 {
 			return ErrNotFound
 		}
-		call := &q.Calls[i]
+		call := &calls[i]
 		if err := call.Undecided(); err != nil {
 			return err
 		}
-		call.State = state
+		call.State = Denied
+		if approve {
+			call.State = Approved
+		}
 		call.DecidedBy = by
 		call.Expires = s.now().Add(decidedTTL).UTC()
-		return nil
+		if err := s.events.Stage(ctx, b, call.event(s.now())); err != nil {
+			return fmt.Errorf("recording the decision: %w", err)
+		}
+		return s.queues.Replace(b, row, queue{calls})
 	})
+}
+
+// event returns the record of a decision.
+func (a *Approval) event(now time.Time) audit.Event {
+	status, decision := audit.Refused, audit.Block
+	if a.State == Approved {
+		status, decision = audit.OK, audit.Pass
+	}
+	return audit.Event{
+		Time:          now,
+		Type:          audit.Approval,
+		Tenant:        a.Tenant,
+		Workspace:     a.Workspace,
+		Principal:     a.DecidedBy,
+		ActorType:     audit.User,
+		Source:        identity.Source{ToolID: a.ToolID},
+		ApprovalID:    a.ID,
+		Status:        status,
+		Decision:      decision,
+		Policy:        a.Policy,
+		PolicyVersion: a.PolicyVersion,
+		Reason:        fmt.Sprintf("%s %s a call by %s.", a.DecidedBy, a.State, a.Principal),
+	}
+}
+
+// Answer returns the ID, ToolID, State and DecidedBy of a call that was decided lately, or [ErrNotFound].
+// It reads the audit trail, and so also knows of an approval that has been used.
+func (s *Store) Answer(ctx context.Context, who *identity.Principal, id string) (Approval, error) {
+	q := audit.Query{Types: []string{audit.Approval}, ApprovalID: id, Permitted: true, Since: s.now().Add(-pendingTTL), Limit: 1}
+	events, _, err := s.events.Find(ctx, who, q)
+	if err != nil {
+		return Approval{}, err
+	}
+	if len(events) == 0 {
+		return Approval{}, ErrNotFound
+	}
+	answer := Approval{ID: id, ToolID: events[0].ToolID, State: Denied, DecidedBy: events[0].Principal}
+	if events[0].Outcome() == audit.Approved {
+		answer.State = Approved
+	}
+	return answer, nil
 }
 
 // Undecided returns [ErrDecided] unless the call still waits for a person.

@@ -25,6 +25,8 @@ type Call struct {
 	Fingerprint string          // of the config of the tool's server
 	Args        json.RawMessage // exact; only their hash is stored
 	Shown       string          // the arguments for a person: masked, and at most 64 KiB
+	Cut         bool            // Shown leaves out a part of the arguments
+	Intent      string          // masked; a repeat of the call may give another
 	Verdict     policy.Verdict
 }
 
@@ -37,6 +39,8 @@ func (c Call) pending(id string, now time.Time) Approval {
 		Principal:     c.Who.Name,
 		ToolID:        c.ToolID,
 		Args:          c.Shown,
+		Cut:           c.Cut,
+		Intent:        c.Intent,
 		Policy:        c.Verdict.Policy,
 		PolicyVersion: c.Verdict.Version,
 		Reason:        c.Verdict.Reason,

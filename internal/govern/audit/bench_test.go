@@ -57,6 +57,8 @@ func BenchmarkFindInAMillion(b *testing.B) {
 			e.Type, e.Decision = ExecutionBlocked, Block
 		} else if i%1009 == 0 {
 			e.Handle = "h"
+		} else if i == 7 {
+			e.Intent = "the total of invoice-7"
 		}
 		l.Record(e)
 		if i%10_000 == 9999 {
@@ -66,6 +68,9 @@ func BenchmarkFindInAMillion(b *testing.B) {
 	for name, q := range map[string]Query{
 		"Any": {}, "Decision": {Decisions: []string{Block}}, "AbsentType": {Types: []string{Approval}}, "Episode": {Episode: "e7", Oldest: true},
 		"Calls": {Workspace: "w1", Types: []string{ToolCall}}, "Summarized": {Workspace: "w1", Summarized: true}, "Governed": {Governed: true},
+		"CommonWord": {Words: "ContextWeaver"}, "RareWord": {Words: "Invoice-7"}, "AbsentWord": {Words: "nowhere"},
+		"AbsentTool": {Tool: "push"}, "AbsentOutcome": {Outcome: Failed}, "AbsentPrincipal": {Principal: "nobody", Words: "git"},
+		"AbsentWordOfAWorkspace": {Workspace: "w1", Words: "nowhere"},
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -3,7 +3,6 @@ package audit
 import (
 	"context"
 	"errors"
-	"strconv"
 	"time"
 
 	"contextweaver/internal/base/wait"
@@ -36,9 +35,7 @@ func rollupKey(tenant, kind string, start time.Time) string {
 
 // rollupStart returns the time that [rollupKey] put in a key.
 func rollupStart(tenant, key string) time.Time {
-	stamp := key[len(totalsSpace(tenant))+len(delta):]
-	start, _ := strconv.ParseInt(stamp[:min(len(stamp), timeDigits)], 16, 64)
-	return time.UnixMicro(start).UTC()
+	return idTime(key[len(totalsSpace(tenant))+len(delta):])
 }
 
 // additions are what a batch adds to the totals.

@@ -23,6 +23,7 @@ const (
 	Approval         = "approval"          // a person approved or denied a held call
 	ToolsChanged     = "tools_changed"     // a server's tools differ from its pin, or hide characters; ToolID is "server.*"
 	ToolsTrusted     = "tools_trusted"     // a person accepted that
+	MemoryReviewed   = "memory_reviewed"   // a person verified, blocked or redacted a memory; Reason has its id
 	Checkpoint       = "checkpoint"        // an agent marked where an episode stands; Intent is its note
 	Step             = "episode_step"      // what an agent reports having done
 )
@@ -40,6 +41,7 @@ const (
 	OK        = "ok"
 	Failed    = "error"     // the tool or the gateway failed; Code says which
 	Refused   = "refused"   // the tool did not run
+	DryRun    = "dry_run"   // the call passed every check, and was not meant to run
 	Cancelled = "cancelled" // the caller gave up, which says nothing of the tool
 	Started   = "started"   // the decision is on record, and the outcome is not
 )
@@ -95,6 +97,8 @@ type Event struct {
 	// Overview and Facts are the parts of a summary.
 	Overview string   `json:"overview,omitempty"`
 	Facts    []string `json:"facts,omitempty"`
+	// Masked counts the placeholders of secrets in the result.
+	Masked int `json:"masked_secrets,omitempty"`
 	// Quoted has the start and the end, in the artifact, of each part that the summary quotes.
 	Quoted [][2]int `json:"quoted,omitempty"`
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -29,7 +28,18 @@ type Query struct {
 	// Since is inclusive and Until is not, both to the microsecond.
 	Since, Until time.Time
 	Summarized   bool // has a Handle and is no Lookup
-	Governed     bool // a policy, a person or a refusal had a say
+	Governed     bool // a policy, a person or a refusal had a say, or a server's tools changed
+
+	// The index knows none of the following, so they cost a pass over the rows that the rest selects.
+
+	// Words must each be part of the tool's id, the arguments, the intent, the result, the reason or an id.
+	Words string
+	// Tool is an id, or a name without its server. Like Words and Server, it is in any letter case.
+	Server, Tool string
+	Outcome      string // see [Event.Outcome]
+	ApprovalID   string
+	// Permitted leaves out the events whose source is closed to the caller, which an admin otherwise gets.
+	Permitted bool
 
 	Oldest bool   // oldest first, rather than newest
 	Limit  int    // events; zero is 100
@@ -41,7 +51,7 @@ func (q Query) matches(f facets) bool {
 		(len(q.Decisions) == 0 || slices.Contains(q.Decisions, f.decision)) &&
 		(q.Workspace == "" || q.Workspace == f.workspace) &&
 		(q.Principal == "" || q.Principal == f.principal) &&
-		(!q.Summarized || f.summarized) && (!q.Governed || f.governed)
+		(!q.Summarized || f.summarized) && (!q.Governed || f.governed || isOversight(f.kind))
 }
 
 // Get returns an event, or store.ErrNotFound if there is none that who may see.
@@ -65,30 +75,58 @@ func (l *Log) Get(ctx context.Context, who *identity.Principal, id string) (Even
 // log has recorded. next is empty on the last page. It passes over lost events:
 // see [store.WatchLosses].
 func (l *Log) Find(ctx context.Context, who *identity.Principal, q Query) (events []Event, next string, err error) {
+	page, err := l.Search(ctx, who, q, 0)
+	return page.Events, page.Next, err
+}
+
+// A Page is what one search found.
+type Page struct {
+	Events []Event
+	// Next is the cursor that goes on from here, or empty if there is no more to find.
+	Next string
+	// Reached is set if the search ran out of time. It is the time of the last event that was read.
+	Reached time.Time
+}
+
+// Search is [Log.Find] for a person who waits: it returns what it has once limit has passed, unless that is zero.
+func (l *Log) Search(ctx context.Context, who *identity.Principal, q Query, limit time.Duration) (Page, error) {
 	if q.Cursor != "" && !validID(q.Cursor) {
-		return nil, "", ErrBadCursor
+		return Page{}, ErrBadCursor
 	}
 	if q.Limit <= 0 {
 		q.Limit = defaultLimit
 	}
 	if err := l.Flush(ctx); err != nil {
-		return nil, "", err
+		return Page{}, err
 	}
+	var page Page
+	f, deadline, read := newFilter(who, q), l.opts.Now().Add(limit), 0
 	for row, err := range l.candidates(ctx, who.Tenant, q) {
 		if err != nil {
-			return nil, "", fmt.Errorf("find events: %w", err)
+			return Page{}, fmt.Errorf("find events: %w", err)
 		}
-		e := row.Value.Event
-		inEpisode := q.Episode == "" || q.Episode == e.Episode
-		if !inEpisode || !q.matches(e.facets()) || !e.showTo(who) {
-			continue
+		if row.Lost {
+			store.NoteLoss(ctx, l.kv, l.rows.StoreKey(who.Tenant, row.Key))
+		} else if f.mayAccept(row.Value) {
+			stored, err := l.rows.Decode(row.Value)
+			if err != nil {
+				return Page{}, fmt.Errorf("find events: %w", err)
+			}
+			if f.accept(&stored.Event) {
+				page.Events = append(page.Events, stored.Event)
+			}
 		}
-		if len(events) == q.Limit {
-			return events, events[len(events)-1].ID, nil
+		if len(page.Events) > q.Limit {
+			return Page{Events: page.Events[:q.Limit], Next: page.Events[q.Limit-1].ID}, nil
 		}
-		events = append(events, e)
+		read++
+		checkTime := limit > 0 && read%rowsPerRead == 0
+		if checkTime && l.opts.Now().After(deadline) {
+			page.Next, page.Reached = row.Key, idTime(row.Key)
+			break
+		}
 	}
-	return events, "", nil
+	return page, nil
 }
 
 // showTo reports whether who may see e, and takes out what who may not read.
@@ -123,39 +161,4 @@ func (s idRange) compare(a, b string) int {
 		return strings.Compare(b, a)
 	}
 	return strings.Compare(a, b)
-}
-
-// needsIndex reports whether q asks for more than a range of time.
-func (q Query) needsIndex() bool {
-	return len(q.Types) > 0 || len(q.Decisions) > 0 ||
-		q.Workspace != "" || q.Episode != "" || q.Principal != "" ||
-		q.Summarized || q.Governed
-}
-
-// candidates yields, in order, every row that q selects and perhaps others, which the caller filters out.
-func (l *Log) candidates(ctx context.Context, tenant string, q Query) iter.Seq2[store.Row[storedEvent], error] {
-	s := l.idRange(q)
-	if !q.needsIndex() {
-		return l.rows.Scan(ctx, tenant, store.Query{Start: s.start, End: s.end, Reverse: s.reverse})
-	}
-	return func(yield func(store.Row[storedEvent], error) bool) {
-		prefixes, err := l.streams(ctx, tenant, q)
-		if err != nil {
-			yield(store.Row[storedEvent]{}, err)
-			return
-		}
-		for id, err := range l.merge(ctx, prefixes, s) {
-			if err != nil {
-				yield(store.Row[storedEvent]{}, err)
-				return
-			}
-			row, err := l.rows.Get(ctx, tenant, id)
-			if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDamaged) {
-				continue // the event has expired or is lost, and its posting is left
-			}
-			if !yield(row, err) {
-				return
-			}
-		}
-	}
 }

@@ -3,6 +3,7 @@ package audit
 import (
 	"encoding/binary"
 	"encoding/hex"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -25,6 +26,12 @@ func makeID(t time.Time, serial uint64) string {
 
 // idFloor sorts after the ids from before t, and before all others.
 func idFloor(t time.Time) string { return makeID(t, 0)[:timeDigits] }
+
+// idTime returns the time that an id starts with.
+func idTime(id string) time.Time {
+	micros, _ := strconv.ParseInt(id[:min(len(id), timeDigits)], 16, 64)
+	return time.UnixMicro(micros).UTC()
+}
 
 func validID(id string) bool {
 	return len(id) == idDigits && strings.Trim(id, "0123456789abcdef") == ""

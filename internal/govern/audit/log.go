@@ -155,6 +155,19 @@ func (l *Log) Commit(ctx context.Context, e *Event) error {
 	return nil
 }
 
+// Stage adds a person's decision to the batch that carries it out, so that both are stored or neither.
+func (l *Log) Stage(ctx context.Context, b *store.Batch, e Event) error {
+	var own batch
+	if err := l.stage(ctx, &own, l.newEntry(e)); err != nil {
+		return err
+	}
+	if err := l.complete(&own); err != nil {
+		return err
+	}
+	b.Ops = append(b.Ops, own.Ops...)
+	return nil
+}
+
 // newEntry fills in what the caller may leave out.
 func (l *Log) newEntry(e Event) *entry {
 	if e.Time.IsZero() {

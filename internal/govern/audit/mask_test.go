@@ -48,7 +48,7 @@ func FuzzMaskArgs(f *testing.F) {
 func TestAPersonIsShownEveryKey(t *testing.T) {
 	args := `{"content":"` + strings.Repeat("x", 1<<20) + `!","path":"/etc/hosts","list":[{"password":1,"n":9007199254740993}],"note":"` + testSecret + `"}`
 	const end = `x!","path":"/etc/hosts","list":[{"password":"***","n":9007199254740993}],"note":"#"}`
-	if got := ShowArgs([]byte(args), hideSecret); !strings.HasSuffix(got, end) || !strings.Contains(got, "bytes not shown") || len(got) > maxShownBytes {
+	if got, cut := ShowArgs([]byte(args), hideSecret); !cut || !strings.HasSuffix(got, end) || !strings.Contains(got, "bytes not shown") || len(got) > maxShownBytes {
 		t.Errorf("%d bytes, ending in %s", len(got), got[len(got)-200:])
 	}
 }
@@ -57,7 +57,7 @@ func TestDeepArgumentsAreNotCopiedAtEveryLevel(t *testing.T) {
 	const depth = 5000
 	args := []byte(strings.Repeat("[ ", depth) + `{"token" : [1], "a": "b c"}` + strings.Repeat("]", depth))
 	var got string
-	if allocations := testing.AllocsPerRun(1, func() { got = ShowArgs(args, hideSecret) }); allocations > depth/10 {
+	if allocations := testing.AllocsPerRun(1, func() { got, _ = ShowArgs(args, hideSecret) }); allocations > depth/10 {
 		t.Errorf("%v allocations", allocations)
 	}
 	if inner := strings.Trim(got, "[]"); inner != `{"token":"***","a":"b c"}` {

@@ -12,23 +12,25 @@ const maxShownBytes = 48 << 10
 
 // ShowArgs returns valid arguments as a person should see them before approving:
 // masked like [MaskArgs], but with every key, and only the middle of long texts left out.
-func ShowArgs(args []byte, hide func(string) string) string {
-	var shown string
+// cut reports whether any was.
+func ShowArgs(args []byte, hide func(string) string) (shown string, cut bool) {
 	for _, longest := range []int{maxShownBytes / 2, 2000, 100} {
-		shown = hide(string(showTokens(args, hide, longest)))
+		var tokens []byte
+		tokens, cut = showTokens(args, hide, longest)
+		shown = hide(string(tokens))
 		if len(shown) <= maxShownBytes {
-			return shown
+			return shown, cut
 		}
 	}
-	return shorten(shown, maxShownBytes)
+	return shorten(shown, maxShownBytes), true
 }
 
 // showTokens reads JSON once from left to right, so that deep nesting costs nothing extra.
-func showTokens(rest []byte, hide func(string) string, longest int) (shown []byte) {
+func showTokens(rest []byte, hide func(string) string, longest int) (shown []byte, cut bool) {
 	for {
 		rest = rest[rawjson.SkipSpace(rest, 0):]
 		if len(rest) == 0 {
-			return shown
+			return shown, cut
 		}
 		if rest[0] != '"' {
 			shown, rest = append(shown, rest[0]), rest[1:]
@@ -36,7 +38,9 @@ func showTokens(rest []byte, hide func(string) string, longest int) (shown []byt
 		}
 		end, _ := rawjson.SkipString(rest, 0)
 		text := rawjson.Unquote(rest[:end])
-		shown, rest = rawjson.AppendString(shown, shorten(hide(string(text)), longest)), rest[end:]
+		masked := hide(string(text))
+		cut = cut || len(masked) > longest
+		shown, rest = rawjson.AppendString(shown, shorten(masked, longest)), rest[end:]
 		if end, secret, _ := skipSecretValue(text, rest); secret {
 			shown, rest = append(shown, maskedValue...), rest[end:]
 		}

@@ -49,7 +49,7 @@ func (e *Event) countsInTotals() bool {
 }
 
 func (t *tally) count(e *Event) {
-	if e.Type == Lookup {
+	if e.Type == Lookup || e.Status == DryRun { // Neither runs a tool, and both cost tokens.
 		t[lookups]++
 		t[lookupTokens] += int64(e.SentTokens)
 		if e.Handle != "" {

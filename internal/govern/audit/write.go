@@ -111,7 +111,7 @@ func (l *Log) stageOutcome(b *batch, stored store.Row[storedEvent], outcome *Eve
 	e.RawTokens, e.SentTokens, e.Handle = outcome.RawTokens, outcome.SentTokens, outcome.Handle
 	e.Task = outcome.Task
 	e.Sent, e.Overview, e.Facts = outcome.Sent, outcome.Overview, outcome.Facts
-	e.Quoted = outcome.Quoted
+	e.Quoted, e.Masked = outcome.Quoted, outcome.Masked
 	if err := l.rows.Replace(&b.Batch, stored, storedEvent{e, true}); err != nil {
 		return err
 	}
@@ -124,15 +124,23 @@ func (l *Log) stageOutcome(b *batch, stored store.Row[storedEvent], outcome *Eve
 	return nil
 }
 
-func (l *Log) commit(ctx context.Context, b *batch) error {
-	if len(b.Ops) == 0 {
-		return nil
-	}
+// complete adds to b what goes with its events.
+func (l *Log) complete(b *batch) error {
 	if err := l.receipts.Append(&b.Batch, allTenants, b.receipt.key(), b.receipt); err != nil {
 		return err
 	}
 	b.postings.writeTo(&b.Batch)
 	b.totals.writeTo(&b.Batch)
+	return nil
+}
+
+func (l *Log) commit(ctx context.Context, b *batch) error {
+	if len(b.Ops) == 0 {
+		return nil
+	}
+	if err := l.complete(b); err != nil {
+		return err
+	}
 	for _, e := range b.entries {
 		e.fresh = false // A commit that fails may have been applied.
 	}

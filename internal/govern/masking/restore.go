@@ -32,6 +32,14 @@ func isInPlaceholder(text []byte, i int) bool {
 	return false
 }
 
+// Count returns the number of placeholders in a masked text.
+func (m *Masker) Count(text []byte) int {
+	if m == nil {
+		return 0
+	}
+	return bytes.Count(text, []byte(placeholderStart))
+}
+
 // Restore returns a call's arguments with the value of each placeholder. It fails
 // for one that scope's server did not give its principal, or that has been forgotten.
 func (m *Masker) Restore(scope Scope, args json.RawMessage) (restored json.RawMessage, err error) {

@@ -60,9 +60,8 @@ func (r *record) waiting() (untrusted, suspect []definition, hash string) {
 }
 
 // Trust accepts the change with that hash in the name of a person, or fails with [ErrSuperseded].
-// The event comes first, so that nothing is trusted off the record.
+// It is one commit with its event, so that nothing is trusted off the record.
 func (s *Store) Trust(ctx context.Context, server Server, hash, by string) error {
-	recorded := false
 	return store.Transact(ctx, s.kv, func(b *store.Batch) error {
 		current, err := load(ctx, s.records, server)
 		if err != nil {
@@ -78,12 +77,9 @@ func (s *Store) Trust(ctx context.Context, server Server, hash, by string) error
 			return err
 		}
 		trusted := byName(pinned.Value.Trusted.unpack())
-		if !recorded {
-			event := trustEvent(server, findingsOf(untrusted, suspect, trusted), hash, by)
-			if err := s.events.Commit(ctx, &event); err != nil {
-				return fmt.Errorf("recording the decision: %w", err)
-			}
-			recorded = true
+		event := trustEvent(server, findingsOf(untrusted, suspect, trusted), hash, by)
+		if err := s.events.Stage(ctx, b, event); err != nil {
+			return fmt.Errorf("recording the decision: %w", err)
 		}
 
 		for _, d := range untrusted {

@@ -198,7 +198,7 @@ func (g *collector) addCall(call *audit.Event, items []prompt.Item, memoryIDs ma
 // callItems returns a call, its result and that result's facts as items of a
 // prompt, or nothing for the gateway's own tools and for calls that did not run.
 func callItems(e audit.Event) []prompt.Item {
-	if e.Builtin() || e.Status == audit.Refused {
+	if e.Builtin() || e.Status == audit.Refused || e.Status == audit.DryRun {
 		return nil
 	}
 	items := []prompt.Item{

@@ -44,7 +44,7 @@ func (b *Builder) Handoff(ctx context.Context, who *identity.Principal, task str
 	var failures []prompt.Item
 	for _, e := range steps {
 		switch {
-		case e.Type == audit.Checkpoint:
+		case e.Type == audit.Checkpoint, e.Status == audit.DryRun:
 		case e.Status != audit.OK && e.Handle == "":
 			why := safetext.Clip(cmp.Or(e.Sent, e.Code, "its outcome is not known"), 200)
 			failures = append(failures, prompt.Item{

@@ -10,7 +10,7 @@ import (
 func TestCountsFollowEpisodes(t *testing.T) {
 	g := open(t, t.TempDir())
 	won, lost, dropped := g.create("a"), g.create("b"), g.create("c")
-	g.Implicit(g.who, "d")
+	g.Implicit(g.who, "d", aCall)
 	storetest.Must(t, g.saveSessions(t.Context(), false))
 	g.ok(g.Complete(t.Context(), g.who, won, Success))
 	g.ok(g.Complete(t.Context(), g.who, lost, Failure))

@@ -53,9 +53,11 @@ type Episode struct {
 	// Seen is the labels of the data that its authors had been given.
 	Seen label.Set `json:"seen,omitempty"`
 	// Implicit is set if the episode gathers the calls that named none.
-	Implicit  bool      `json:"implicit,omitempty"`
-	Created   time.Time `json:"created_at"`
-	Completed time.Time `json:"completed_at,omitzero"`
+	Implicit bool `json:"implicit,omitempty"`
+	// Source is that of the call which an implicit episode's task quotes. Format 1 did not record it.
+	Source    identity.Source `json:"source,omitzero"`
+	Created   time.Time       `json:"created_at"`
+	Completed time.Time       `json:"completed_at,omitzero"`
 }
 
 func newID() string {
@@ -64,9 +66,13 @@ func newID() string {
 	return "ep_" + hex.EncodeToString(random[:])
 }
 
-// visibleTo reports whether who may see e. An implicit episode is private, since its task quotes a call.
+// visibleTo reports whether who may see e. An implicit episode's task quotes
+// a call, so it is private, save from an admin who is known to be allowed that call.
 func (e Episode) visibleTo(who *identity.Principal) bool {
-	return !e.Implicit || e.Principal == who.Name || who.Has(identity.AdminRead)
+	if !e.Implicit || e.Principal == who.Name {
+		return true
+	}
+	return who.Has(identity.AdminRead) && e.Source.ToolID != "" && who.MaySee(e.Source)
 }
 
 func (e Episode) checkOpen() error {

@@ -100,16 +100,16 @@ func TestHooksRunUntilTheySucceed(t *testing.T) {
 func TestImplicitEpisodesEnd(t *testing.T) {
 	dir := t.TempDir()
 	g, survivor := open(t, dir), open(t, dir)
-	first := g.Implicit(g.who, "")
+	first := g.Implicit(g.who, "", aCall)
 	g.after(20 * time.Minute)
-	if g.Implicit(g.who, "find orders") != first || g.Implicit(g.who, "later") != first {
+	if g.Implicit(g.who, "find orders", aCall) != first || g.Implicit(g.who, "later", aCall) != first {
 		t.Error("the episode changed while in use")
 	}
 	g.after(20 * time.Minute)
 	stranger := &identity.Principal{Name: "bot", Tenant: g.who.Tenant}
 	wantFault(t, g.CheckOpen(t.Context(), stranger, first), fault.NotFound, first)
 	g.after(10*time.Minute, "find orders unknown 0")
-	if g.Implicit(g.who, "abandoned") == first {
+	if g.Implicit(g.who, "abandoned", aCall) == first {
 		t.Error("an ended episode is still in use")
 	}
 	g.after(0)
@@ -201,7 +201,7 @@ func TestLimitsAndScope(t *testing.T) {
 func BenchmarkImplicit(b *testing.B) {
 	s, who := New(nil, nil, Options{}), identity.Local("shop")
 	for b.Loop() {
-		s.Implicit(who, "db.query")
+		s.Implicit(who, "db.query", aCall)
 	}
 }
 
@@ -230,3 +230,5 @@ func BenchmarkAmong100000(b *testing.B) {
 		}
 	})
 }
+
+var aCall = identity.Source{ToolID: "db.query"}

@@ -25,6 +25,7 @@ type caller struct{ tenant, workspace, name string }
 type session struct {
 	who         *identity.Principal
 	id, task    string
+	source      identity.Source // of task
 	first, last time.Time
 	written     bool // it has had a row
 	dirty       bool // it has changed since it was last saved
@@ -34,9 +35,9 @@ type session struct {
 func (ses *session) idle(now time.Time) bool { return now.Sub(ses.last) >= idleLimit }
 
 // Implicit returns the id of the episode for who's calls that name none. The
-// first hint that is not empty, which the caller has masked, becomes its task.
+// first hint that is not empty, which the caller has masked, becomes its task. source is its call's.
 // It never waits for the store: [Store.Run] writes the episode.
-func (s *Store) Implicit(who *identity.Principal, hint string) string {
+func (s *Store) Implicit(who *identity.Principal, hint string, source identity.Source) string {
 	key, now := caller{who.Tenant, who.Workspace, who.Name}, s.opts.Now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -51,6 +52,7 @@ func (s *Store) Implicit(who *identity.Principal, hint string) string {
 	getsTask := ses.task == "" && hint != ""
 	if !known || getsTask {
 		ses.task = strings.Clone(trim(safetext.Clip(hint, maxHint)))
+		ses.source = source
 		wait.Wake(s.wake)
 	}
 	ses.last, ses.dirty = now, true
@@ -131,6 +133,7 @@ func (s *Store) write(ctx context.Context, ses session) error {
 		Workspace: ses.who.Workspace,
 		Principal: ses.who.Name,
 		Implicit:  true,
+		Source:    ses.source,
 		Created:   ses.first.UTC(),
 	}
 	return store.Transact(ctx, s.kv, func(b *store.Batch) error {
@@ -146,7 +149,7 @@ func (s *Store) write(ctx context.Context, ses session) error {
 			err = s.insert(ctx, b, ses.who.Tenant, e)
 		case err == nil && row.Value.Task == "":
 			named := row.Value
-			named.Task = ses.task
+			named.Task, named.Source = ses.task, ses.source
 			err = s.rows.Replace(b, row, named)
 		case err == nil:
 			s.rows.Require(b, row)

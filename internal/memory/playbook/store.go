@@ -83,6 +83,8 @@ type Query struct {
 	// Tool is the id of a tool that the episodes called.
 	Tool  string
 	Since time.Time
+	// AllWorkspaces takes in the whole tenant, and not only the caller's workspace.
+	AllWorkspaces bool
 
 	ratedOnly bool
 }
@@ -113,12 +115,13 @@ func (q Query) allows(d digest) bool {
 func (s *Store) find(ctx context.Context, who *identity.Principal, q Query, limit int) ([]*digest, error) {
 	q.Domain, q.Type = foldCase(q.Domain), foldCase(q.Type)
 	hits, _, err := s.index.Search(ctx, s.digests, who.Tenant, tableindex.Query[digest]{
-		Scopes: []string{who.Workspace},
-		Words:  q.Words,
-		Tags:   []string{q.tag()},
-		Since:  q.Since,
-		Limit:  limit,
-		Keep:   func(d digest) bool { return q.allows(d) && who.MaySee(d.Sources...) },
+		Scopes:    []string{who.Workspace},
+		AllScopes: q.AllWorkspaces,
+		Words:     q.Words,
+		Tags:      []string{q.tag()},
+		Since:     q.Since,
+		Limit:     limit,
+		Keep:      func(d digest) bool { return q.allows(d) && who.MaySee(d.Sources...) },
 	})
 	found := make([]*digest, len(hits))
 	for i := range hits {

@@ -61,6 +61,7 @@ type query struct {
 	failure termSet // the terms that ask what went wrong
 	negated termSet
 	whole   termSet // the terms that may only name the whole output
+	ids     termSet // the phrases of the intent, such as C-12345, that pick out a few records
 
 	wants   wants
 	records int

@@ -21,8 +21,13 @@ func (q *query) count(values, names termSet) {
 // reweigh gives each term its inverse document frequency, from the records so far.
 func (q *query) reweigh() {
 	rarity := func(n int) float64 { return math.Log2(float64(q.records+1) / (float64(n) + 0.5)) }
+	q.ids = 0
 	for i := range slices.Backward(q.terms) {
 		t := &q.terms[i]
+		isRare := t.inValues > 0 && t.inValues*minRows <= q.records
+		if isRare && (q.phrases&q.intent)>>i&1 != 0 && hasDigit(t.asked) {
+			q.ids |= 1 << i
+		}
 		t.weight, t.nameWeight = t.boost*rarity(t.inValues), t.boost*rarity(t.inNames)
 		if t.inNames*2 > q.records {
 			t.weight /= 2 // It more likely asks for that field than for this word.
@@ -59,6 +64,7 @@ func (q *query) rank(it *item, answered termSet) float64 {
 		note(it.text.terms, it.text.fit())
 	}
 	score := 0.0
+	isOfAnother := q.ids != 0 && (it.own|it.inherited)&q.ids == 0
 	for i := range it.cells {
 		c := &it.cells[i]
 		switch {
@@ -67,8 +73,8 @@ func (q *query) rank(it *item, answered termSet) float64 {
 		case c.terms != 0:
 			note(c.terms, c.fit())
 		}
-		// Who asks about revenue wants the row where revenue is odd.
-		if c.column.isAsked && answered == 0 {
+		// Who asks about revenue wants the row where revenue is odd, unless they say whose.
+		if c.column.isAsked && answered == 0 && !isOfAnother {
 			score = max(score, weights.askedColumn*c.oddness())
 		}
 	}

@@ -94,7 +94,7 @@ func isUsed(ctx context.Context, kv store.KV) (bool, error) {
 func isRewrittenAtStart(key string) bool {
 	spaces := []string{
 		store.Key("row", "tool_lists"), store.Key("row", "pins"), store.Key("row", "pin_texts"),
-		store.Key("row", "policies"), store.Key("embedding"),
+		store.Key("row", "policies"), store.Key("row", "gateways"), store.Key("row", "sessions"), store.Key("embedding"),
 	}
 	return slices.ContainsFunc(spaces, func(space string) bool { return strings.HasPrefix(key, space) })
 }
