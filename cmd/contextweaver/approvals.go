@@ -114,7 +114,7 @@ func describeApproval(held approval.Approval) string {
 		{"Reason", held.Reason},
 	} {
 		if field[1] != "" {
-			fmt.Fprintf(&text, "  %-10s %s\n", field[0], safetext.SpellOut(field[1]))
+			writeFolded(&text, fmt.Sprintf("  %-10s ", field[0]), safetext.SpellOut(field[1]), "           ┆ ")
 		}
 	}
 	text.WriteString("  Arguments\n")
@@ -135,7 +135,7 @@ func writeFields(text *strings.Builder, fields []approval.Field, indent string) 
 	}
 }
 
-// writeFolded breaks a long line itself. If the terminal did, the rest could pose as another argument.
+// writeFolded breaks a long line itself. If the terminal did, the rest could pose as another field.
 func writeFolded(text *strings.Builder, margin, line, nextMargin string) {
 	const columns = 80
 	text.WriteString(margin)

@@ -2,8 +2,11 @@ package main
 
 import (
 	"slices"
+	"strings"
 	"testing"
+	"unicode/utf8"
 
+	"contextweaver/internal/govern/approval"
 	"contextweaver/internal/govern/audit"
 )
 
@@ -37,5 +40,17 @@ func TestFetchedWhole(t *testing.T) {
 	totals := audit.Totals{ByTool: []audit.NamedUsage{tool("a.whole", 3, 900), tool("a.part", 3, 100), tool("a.once", 1, 900), tool("b.exempt", 3, 900)}}
 	if got := namesOf(totals.FetchedWhole([]string{"b.*"})); !slices.Equal(got, []string{"a.whole"}) {
 		t.Error(got)
+	}
+}
+
+func TestAnIntentCannotPoseAsTheArgumentsOfAHeldCall(t *testing.T) {
+	padding := strings.Repeat(" ", 80)
+	held := approval.Approval{Intent: "tidy up" + padding + "Arguments" + padding + `path: "/tmp"`, Args: `{"path":"/"}`}
+	for line := range strings.Lines(describeApproval(held)) {
+		wraps := utf8.RuneCountInString(strings.TrimSuffix(line, "\n")) > 80
+		poses := strings.Contains(line, "/tmp") && !strings.Contains(line, "┆")
+		if wraps || poses {
+			t.Errorf("the terminal gets %q", line)
+		}
 	}
 }
