@@ -18,8 +18,8 @@ import (
 	"contextweaver/internal/store"
 )
 
-// Lifetime is how long a session lasts, however much it is used.
-const Lifetime = 12 * time.Hour
+// lifetime is how long a session lasts, however much it is used.
+const lifetime = 12 * time.Hour
 
 // ErrEnded is returned for a session that has expired, was signed out, or never was.
 var ErrEnded = errors.New("the session has ended")
@@ -45,7 +45,7 @@ func New(kv store.KV, now func() time.Time) *Store {
 func (s *Store) Begin(ctx context.Context, token string) (secret string, err error) {
 	s.sweep(ctx)
 	secret = rand.Text()
-	row := session{SealedToken: cipherOf(secret).Seal(nil, nil, []byte(token), nil), Expires: s.now().Add(Lifetime).UTC()}
+	row := session{SealedToken: cipherOf(secret).Seal(nil, nil, []byte(token), nil), Expires: s.now().Add(lifetime).UTC()}
 	var b store.Batch
 	if err := s.rows.Append(&b, identity.DefaultTenant, keyOf(secret), row); err != nil {
 		return "", err
@@ -69,8 +69,11 @@ func (s *Store) Token(ctx context.Context, secret string) (string, error) {
 	return string(token), nil
 }
 
-// End ends a session, if it has not ended.
+// End ends a session, if it has not ended. Anyone may ask, so a secret that is not known costs no write.
 func (s *Store) End(ctx context.Context, secret string) error {
+	if _, err := s.Token(ctx, secret); errors.Is(err, ErrEnded) {
+		return nil
+	}
 	var b store.Batch
 	b.Delete(s.rows.StoreKey(identity.DefaultTenant, keyOf(secret)))
 	return s.kv.Commit(ctx, b)

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"context"
 	"encoding/base64"
 	"errors"
 	"strings"
@@ -28,7 +29,7 @@ func TestASessionEndsByTimeOrSignOutAndHidesItsToken(t *testing.T) {
 	if got, err := sessions.Token(ctx, kept); got != token {
 		t.Errorf("another session gives %q, %v", got, err)
 	}
-	now = now.Add(Lifetime)
+	now = now.Add(lifetime)
 	if _, err := sessions.Token(ctx, kept); !errors.Is(err, ErrEnded) {
 		t.Errorf("after its lifetime: %v", err)
 	}
@@ -42,5 +43,19 @@ func TestASessionEndsByTimeOrSignOutAndHidesItsToken(t *testing.T) {
 		if strings.Contains(rows[0].Key+string(rows[0].Value), private) {
 			t.Errorf("the store has %q", private)
 		}
+	}
+}
+
+// readOnly is a store that refuses to be written.
+type readOnly struct{ store.KV }
+
+func (readOnly) Commit(context.Context, store.Batch) error {
+	return errors.New("the store was written")
+}
+
+func TestAStrangerWhoSignsOutWritesNothing(t *testing.T) {
+	sessions := New(readOnly{storetest.Open(t, t.TempDir())}, time.Now)
+	if err := sessions.End(t.Context(), "made-up"); err != nil {
+		t.Error(err)
 	}
 }
