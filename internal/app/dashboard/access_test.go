@@ -23,6 +23,7 @@ import (
 	"contextweaver/internal/memory"
 	"contextweaver/internal/memory/episode"
 	"contextweaver/internal/memory/playbook"
+	"contextweaver/internal/store"
 	"contextweaver/internal/store/storetest"
 )
 
@@ -33,16 +34,17 @@ func identifyByName(_ context.Context, token string) (*identity.Principal, error
 		return identity.Local("shop"), nil
 	case token == "reader":
 		return &identity.Principal{Name: token, Tenant: "acme", Permissions: []string{identity.AdminRead}}, nil
+	case token == "narrow":
+		return &identity.Principal{Name: token, Tenant: "acme", Tools: []string{"wiki.*"}, Permissions: []string{identity.AdminRead}}, nil
 	case token == "unchecked":
 		return nil, authn.ErrUnavailable
 	}
 	return nil, errors.New("the token is not valid")
 }
 
-func TestEachFailureHasItsStatus(t *testing.T) {
-	kv := storetest.Open(t, t.TempDir())
-	events := audit.NewLog(kv, audit.Options{})
-	handler := New(Options{
+// optionsOn returns those of a local dashboard with no servers.
+func optionsOn(kv store.KV, events *audit.Log) Options {
+	return Options{
 		Events:    events,
 		Approvals: approval.New(kv, events),
 		Memories:  memory.New(kv, memory.Options{Events: events}),
@@ -57,7 +59,19 @@ func TestEachFailureHasItsStatus(t *testing.T) {
 		Local:     true,
 		Health:    func(context.Context, *identity.Principal) builtin.Health { return builtin.Health{} },
 		Logger:    slog.New(slog.DiscardHandler),
-	})
+	}
+}
+
+func pageOf(opts Options, token, path string) string {
+	w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, Path+path, nil)
+	r.Header.Set("Authorization", "Bearer "+token)
+	New(opts).ServeHTTP(w, r)
+	return w.Body.String()
+}
+
+func TestEachFailureHasItsStatus(t *testing.T) {
+	kv := storetest.Open(t, t.TempDir())
+	handler := New(optionsOn(kv, audit.NewLog(kv, audit.Options{})))
 	wantStatus := func(token, method, path string, want int) {
 		t.Helper()
 		w, r := httptest.NewRecorder(), httptest.NewRequest(method, Path+path, nil)
@@ -103,6 +117,50 @@ func TestALinkBackStaysInTheDashboard(t *testing.T) {
 	} {
 		if got := ownPage(link, Path); got != want {
 			t.Errorf("%s leads to %s", link, got)
+		}
+	}
+}
+
+func TestOnlyTheOwnerLearnsOfOtherConfigs(t *testing.T) {
+	kv := storetest.Open(t, t.TempDir())
+	var b store.Batch
+	gateways := store.NewTable(kv, store.TableOptions[roster.Gateway]{Name: "gateways", Format: 1})
+	storetest.Must(t, gateways.Append(&b, identity.DefaultTenant, "one", roster.Gateway{
+		Config:  "personal.yaml",
+		Updated: time.Now(),
+		Servers: []roster.Server{{Name: "wiki", State: roster.Down, LastError: "it timed out"}, {Name: "diary", State: roster.Up}},
+	}))
+	storetest.Must(t, kv.Commit(t.Context(), b))
+	opts := optionsOn(kv, audit.NewLog(kv, audit.Options{}))
+	opts.Health = func(context.Context, *identity.Principal) builtin.Health {
+		return builtin.Health{Servers: []builtin.ServerHealth{{Name: "wiki"}}}
+	}
+	for token, isOwner := range map[string]bool{"owner": true, "reader": false} {
+		opts.Local = isOwner
+		page := pageOf(opts, token, "servers")
+		for text, want := range map[string]bool{"it timed out": true, "diary": isOwner, "personal.yaml": isOwner} {
+			if strings.Contains(page, text) != want {
+				t.Errorf("the %s sees %q: %t", token, text, !want)
+			}
+		}
+	}
+}
+
+func TestNoPageReadsALongTrailToItsEnd(t *testing.T) {
+	kv := storetest.Open(t, t.TempDir())
+	writer := audit.NewLog(kv, audit.Options{})
+	for range 300 {
+		writer.Record(audit.Event{Type: audit.ToolCall, Tenant: "acme", Source: identity.Source{ToolID: "mail.send"}, Status: audit.OK})
+	}
+	storetest.Must(t, writer.Flush(t.Context()))
+	now := time.Now()
+	slow := audit.NewLog(kv, audit.Options{Now: func() time.Time {
+		now = now.Add(2 * searchTime)
+		return now
+	}})
+	for path, want := range map[string]string{"": "None that you may see since", "insights": "in the latest 0 calls"} {
+		if page := pageOf(optionsOn(kv, slow), "narrow", path); !strings.Contains(page, want) {
+			t.Errorf("want %q in %s", want, page)
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"contextweaver/internal/govern/approval"
 	"contextweaver/internal/govern/audit"
 	"contextweaver/internal/memory"
+	"contextweaver/internal/memory/episode"
 	"contextweaver/internal/store"
 	"contextweaver/internal/store/storetest"
 )
@@ -45,6 +46,23 @@ func TestNothingInAMemoryHidesFromWhoeverVerifiesIt(t *testing.T) {
 	err := templates().ExecuteTemplate(&page, "memories", frame{Who: identity.Local(""), Data: listing{Items: found}})
 	if want := `day\u200b: &lt;b&gt;Friday\udb40\udc41`; err != nil || !strings.Contains(page.String(), want) {
 		t.Errorf("want %s in %s (%v)", want, &page, err)
+	}
+}
+
+func TestAnAgentsWordsCannotReorderAPage(t *testing.T) {
+	const text = "a\u202eb"
+	event := audit.Event{Source: identity.Source{ToolID: text}, Intent: text, Reason: text}
+	task := episode.Episode{Task: text, Tags: []string{text}}
+	for name, data := range map[string]any{
+		"call":     call{Event: event},
+		"episode":  listing{About: task, Items: []audit.Event{event}},
+		"episodes": listing{Items: []episode.Episode{task}},
+	} {
+		var page strings.Builder
+		err := templates().ExecuteTemplate(&page, name, frame{Data: data})
+		if err != nil || strings.Contains(page.String(), text) {
+			t.Errorf("%s has it as it came (%v): %s", name, err, &page)
+		}
 	}
 }
 

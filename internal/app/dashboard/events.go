@@ -62,13 +62,10 @@ func (d *dashboard) events(r request, all audit.Query, outcomes []string) (any, 
 	return l, err
 }
 
-// recent returns the latest calls that the visitor may see, or whether there are only others.
-func (d *dashboard) recent(r request) (calls []audit.Event, hidden bool, err error) {
-	calls, _, err = d.Events.Find(r.Context(), r.who, audit.Query{Types: callTypes(), Permitted: true, Limit: recentCalls})
-	if err == nil && len(calls) == 0 {
-		hidden, err = d.hasAny(r, audit.Query{Types: callTypes()})
-	}
-	return calls, hidden, err
+// latestCalls returns those that the visitor may see. With few grants, they can be far apart in a long trail.
+func (d *dashboard) latestCalls(r request, since time.Time, limit int) (audit.Page, error) {
+	q := audit.Query{Types: callTypes(), Permitted: true, Since: since, Limit: limit}
+	return d.Events.Search(r.Context(), r.who, q, searchTime)
 }
 
 // hasAny reports whether the tenant has an event for q, open to the visitor or not.

@@ -4,21 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"math"
 	"slices"
 	"time"
 
-	"contextweaver/internal/app/config"
 	"contextweaver/internal/govern/audit"
-	"contextweaver/internal/govern/pin"
 	"contextweaver/internal/memory/playbook"
 )
 
 const (
 	listedInsights = 10
-	// guardWindow is how many of the latest calls are read for the guard's findings.
-	guardWindow = 2000
 	// quickVerify is how long the page waits for the check of the trail, unless it is asked to wait to the end.
 	quickVerify = 3 * time.Second
 )
@@ -82,47 +77,4 @@ func (d *dashboard) verify(r request) (*audit.Report, error) {
 		return nil, nil
 	}
 	return &report, err
-}
-
-// guardFindings are what the guard did in the latest calls, and what waits for a person.
-type guardFindings struct {
-	config.Guard
-	// Examined counts the calls that were read. IsPartial says that the range has more.
-	Examined  int
-	IsPartial bool
-	Masked    []maskedIn
-	// Stopped are the latest calls that were held or blocked after their caller had seen labelled data.
-	Stopped []audit.Event
-	Changes []pin.Change
-}
-
-// maskedIn counts the secrets in one tool's results.
-type maskedIn struct {
-	Tool           string
-	Secrets, Calls int
-	Latest         string // the id of a call
-}
-
-func (d *dashboard) guardFindings(r request, since time.Time) (g guardFindings, err error) {
-	g.Guard = d.Config().Guard
-	if g.Changes, err = d.changes(r); err != nil {
-		return g, err
-	}
-	calls, next, err := d.Events.Find(r.Context(), r.who, audit.Query{Types: callTypes(), Permitted: true, Since: since, Limit: guardWindow})
-	g.Examined, g.IsPartial = len(calls), next != ""
-	masked := map[string]maskedIn{}
-	for _, e := range calls {
-		if e.Masked > 0 {
-			sum := masked[e.ToolID]
-			masked[e.ToolID] = maskedIn{e.ToolID, sum.Secrets + e.Masked, sum.Calls + 1, cmp.Or(sum.Latest, e.ID)}
-		}
-		wasStopped := e.Status == audit.Refused && e.Policy != "" && e.Decision != audit.Pass
-		if wasStopped && e.Seen != "" && len(g.Stopped) < listedInsights {
-			g.Stopped = append(g.Stopped, e)
-		}
-	}
-	g.Masked = slices.SortedFunc(maps.Values(masked), func(a, b maskedIn) int {
-		return cmp.Or(b.Secrets-a.Secrets, cmp.Compare(a.Tool, b.Tool))
-	})
-	return g, err
 }

@@ -39,6 +39,8 @@ type overview struct {
 	Fleet  fleetState
 	Recent []audit.Event
 	Hidden bool // there are calls, but none for Recent
+	// Reached is set if the search for Recent stopped early.
+	Reached time.Time
 }
 
 func (d *dashboard) overview(r request) (_ any, err error) {
@@ -50,6 +52,13 @@ func (d *dashboard) overview(r request) (_ any, err error) {
 	if o.Fleet, err = d.fleetState(r); err != nil {
 		return nil, err
 	}
-	o.Recent, o.Hidden, err = d.recent(r)
+	recent, err := d.latestCalls(r, time.Time{}, recentCalls)
+	if err != nil {
+		return nil, err
+	}
+	o.Recent, o.Reached = recent.Events, recent.Reached
+	if len(o.Recent) == 0 {
+		o.Hidden, err = d.hasAny(r, audit.Query{Types: callTypes()})
+	}
 	return o, err
 }

@@ -61,7 +61,8 @@ func (s *serverState) ToolCount() (count int) {
 	return count
 }
 
-// fleetState has the servers of this config first, and then those that only other gateways have.
+// fleetState has the servers of this config that the visitor may know of.
+// The local owner also gets, after them, those that only other gateways have.
 func (d *dashboard) fleetState(r request) (f fleetState, err error) {
 	byName := map[string]*serverState{}
 	server := func(name string) *serverState {
@@ -81,7 +82,8 @@ func (d *dashboard) fleetState(r request) (f fleetState, err error) {
 	}
 	for i, g := range f.Gateways {
 		for _, s := range g.Servers {
-			if r.who.MaySeeServer(s.Name) {
+			// The owner's other configs may share the store, and are none of a team's business.
+			if d.Local || byName[s.Name] != nil {
 				server(s.Name).Copies = append(server(s.Name).Copies, serverCopy{s, &f.Gateways[i]})
 			}
 		}
