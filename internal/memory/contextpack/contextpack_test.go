@@ -60,6 +60,18 @@ func TestEveryPackKeepsToItsBudgetAndItsReadersGrants(t *testing.T) {
 	}
 }
 
+func TestTheReviewOfAMemoryIsNoDecisionInAPack(t *testing.T) {
+	who := identity.Local("w")
+	b := history(t, who, 0, 0)
+	m, err := b.Memories.Record(t.Context(), who, memory.Memory{Kind: "decision", Text: "we deploy on Fridays"})
+	storetest.Must(t, err)
+	_, err = b.Memories.Block(t.Context(), who, m.ID)
+	storetest.Must(t, err)
+	if pack := b.Build(t.Context(), who, Request{Purpose: Planning, MaxTokens: 4000}); strings.Contains(pack, m.ID) {
+		t.Errorf("the pack tells of the blocked memory:\n%s", pack)
+	}
+}
+
 func BenchmarkPackOverALongHistory(b *testing.B) {
 	who := identity.Local("w")
 	builder := history(b, who, 1_000_000, 100_000)

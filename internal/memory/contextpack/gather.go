@@ -109,6 +109,9 @@ func (g *collector) decisions(ctx context.Context) (strictest string) {
 	worst := 0
 	// Holds and blocks are read separately, so that many passes cannot push them past the limit.
 	for _, e := range mergeEvents(recent(), recent(audit.Review), recent(audit.Block)) {
+		if e.Type == audit.MemoryReviewed { // It allows and forbids no call.
+			continue
+		}
 		about := lexical.Terms(strings.Join([]string{e.ToolID, e.Args, e.Intent, e.Policy, e.Reason}, " "))
 		if len(topic) > 0 && !slices.ContainsFunc(about, func(term string) bool { return slices.Contains(topic, term) }) {
 			continue
