@@ -73,11 +73,11 @@ func (a *app) repairStore(ctx context.Context) error {
 
 func (a *app) diagnose(ctx context.Context, timeout time.Duration) []doctor.Finding {
 	began := time.Now()
-	fmt.Fprintf(os.Stderr, "Starting the servers, for up to %s...\n", timeout)
 	return doctor.Run(ctx, doctor.Options{
-		Gateway: gateway.Options{ConfigFile: a.configFile, StateDir: a.stateDir, Logger: a.log},
-		Hooks:   a.hookStatuses(),
-		Timeout: timeout,
+		Gateway:  gateway.Options{ConfigFile: a.configFile, StateDir: a.stateDir, Logger: a.log},
+		Hooks:    a.hookStatuses(),
+		Timeout:  timeout,
+		Starting: func() { fmt.Fprintf(os.Stderr, "Starting the servers, for up to %s...\n", timeout) },
 		Progress: func(f doctor.Finding) {
 			fmt.Fprintf(os.Stderr, "  %s: %s after %.1fs\n", f.Name, verdict(f), time.Since(began).Seconds())
 		},

@@ -43,6 +43,8 @@ type Options struct {
 	Hooks []install.HookStatus
 	// Timeout is how long the servers and the store may take.
 	Timeout time.Duration
+	// Starting is called before the wait for the servers, if there are any.
+	Starting func()
 	// Progress gets each server's finding as soon as it is known.
 	Progress func(Finding)
 }
@@ -61,6 +63,9 @@ func Run(ctx context.Context, opts Options) []Finding {
 	cfg, err := config.Load(opts.Gateway.ConfigFile)
 	if err != nil {
 		return cannotOpen(err)
+	}
+	if len(cfg.Servers) > 0 {
+		opts.Starting()
 	}
 	g, err := gateway.Open(ctx, opts.Gateway)
 	if err != nil {
