@@ -63,12 +63,6 @@ type Fact struct {
 	Row int
 	// Offset is where the record starts in the result, in bytes.
 	Offset int
-	// End is where it ends.
-	End int
-
-	// Lasting says that the fact is worth remembering: it answers the intent, reports
-	// trouble or stands out. A title does not, nor does anything in the snapshot of a screen.
-	Lasting bool
 }
 
 // Summarize summarizes data of any size, choosing the format by content. Time
@@ -82,9 +76,5 @@ func Summarize(data []byte, opts Options) Summary {
 	s := summary.Of(data, records.Split(data), summary.Options{
 		Intent: opts.Intent, Hint: opts.Hint, Budget: opts.Budget, Handle: opts.Handle,
 	})
-	var facts []Fact
-	for _, f := range s.Facts {
-		facts = append(facts, Fact(f))
-	}
-	return Summary{Text: s.Text, Overview: s.Overview, Facts: facts}
+	return Summary{Text: s.Text, Overview: s.Overview, Facts: summary.PublicFacts[Fact](s)}
 }

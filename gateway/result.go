@@ -13,6 +13,7 @@ import (
 	"contextweaver/internal/base/safetext"
 	"contextweaver/internal/govern/masking"
 	"contextweaver/internal/mcp/content"
+	"contextweaver/internal/results/summary"
 )
 
 // A Result is what an agent gets from a tool.
@@ -28,10 +29,7 @@ type Result struct {
 func resultOf(reply postcall.Reply) Result {
 	result := Result{JSON: rawjson.ToValidUnicode(reply.JSON), Handle: reply.Handle}
 	if s := reply.Summary; s != nil {
-		result.Summary = &firewall.Summary{Text: s.Text, Overview: s.Overview}
-		for _, fact := range s.Facts {
-			result.Summary.Facts = append(result.Summary.Facts, firewall.Fact(fact))
-		}
+		result.Summary = &firewall.Summary{Text: s.Text, Overview: s.Overview, Facts: summary.PublicFacts[firewall.Fact](*s)}
 	}
 	return result
 }

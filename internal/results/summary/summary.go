@@ -42,7 +42,9 @@ type Fact struct {
 	Text              string
 	Line, Row, Offset int
 	End               int
-	Lasting           bool
+	// Lasting says that the fact is worth remembering: it answers the intent, reports
+	// trouble or stands out. A title does not, nor does anything in the snapshot of a screen.
+	Lasting bool
 }
 
 // Of summarizes data, which doc is the split of.
