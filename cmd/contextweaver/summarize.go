@@ -38,7 +38,9 @@ func (a *app) summarize() *cobra.Command {
 			opts.Budget = min(cmp.Or(opts.Budget, cfg.Firewall.BudgetTokens), maxBudget)
 			var model embedding.WordModel
 			if len(cfg.Embeddings) > 0 {
-				model, _ = cfg.Embeddings[0].NewModel().(embedding.WordModel)
+				if local, ok := cfg.Embeddings[0].NewModel().(embedding.WordModel); ok {
+					model = embedding.Logged(local, a.log)
+				}
 			}
 			return a.printSummary(postcall.Summarize(cmd.Context(), data, opts, model))
 		},

@@ -115,7 +115,7 @@ func FinderOf(ctx context.Context, model embedding.WordModel, doc records.Docume
 		return nil
 	}
 	return func() []nearest.Match {
-		matches, _ := nearest.Find(ctx, model, doc, intent) // doctor says what is wrong with a model.
+		matches, _ := nearest.Find(ctx, model, doc, intent) // The model logs its own failures.
 		return matches
 	}
 }

@@ -57,7 +57,7 @@ func serve(t *testing.T, intercept interceptor) *provider {
 }
 
 func (p *provider) client(model string, kv store.KV) *Client {
-	return New(Options{URL: p.url, Model: model, APIKey: testKey, KV: kv})
+	return NewClient(Endpoint{URL: p.url, Model: model, APIKey: testKey}.NewModel(), kv, nil)
 }
 
 // wantLengths checks that each text gets the unit vector of a text of the given length.
@@ -82,7 +82,8 @@ func TestBatchesKeepOrder(t *testing.T) {
 	}
 	p := serve(t, nil)
 	for _, path := range []string{"", "/v1", "/v1/", "/v1/embeddings"} {
-		wantLengths(t, New(Options{URL: p.url + path, APIKey: testKey}), texts, lengths...)
+		model := Endpoint{URL: p.url + path, APIKey: testKey}.NewModel()
+		wantLengths(t, NewClient(model, nil, nil), texts, lengths...)
 	}
 }
 

@@ -55,8 +55,8 @@ func (e *entry) vector() []float32 {
 	return nil
 }
 
-// NewIndex returns an empty index, which must be closed.
-func NewIndex(client *Client) *Index {
+// newIndex returns an empty index, which must be closed.
+func newIndex(client *Client) *Index {
 	ctx, stop := context.WithCancel(context.Background())
 	x := &Index{client: client, queryTimeout: queryWait, ctx: ctx, stop: stop}
 	if client.WordModel() != nil {

@@ -22,7 +22,7 @@ func catalogOf(names ...string) *catalog.Catalog {
 
 func indexOf(t *testing.T, p *provider) *Index {
 	t.Helper()
-	x := NewIndex(p.client("m", nil))
+	x := newIndex(p.client("m", nil))
 	x.queryTimeout = time.Minute
 	t.Cleanup(x.Close)
 	return x

@@ -32,7 +32,7 @@ func TestAnyModelIsIndexedAndCached(t *testing.T) {
 	model := &letterModel{}
 	tools := catalogOf("apple", "zigzag")
 	for _, wantEmbedded := range []int64{3, 1} { // two tools and the query; then the query alone
-		index := NewIndex(NewClient(model, kv, nil))
+		index := newIndex(NewClient(model, kv, nil))
 		index.Prepare(tools)
 		index.work.Wait()
 		cosines := index.Similarity(t.Context(), tools, "zigzag")

@@ -34,8 +34,10 @@ type Provider struct {
 	Name string
 	*Client
 	// Tools compares queries with a catalog's tools.
-	Tools    *Index
-	passages *Passages // nil unless the model runs in this process
+	Tools *Index
+	// These are nil unless the model runs in this process.
+	passages *Passages
+	reader   WordModel // of results
 
 	mu      sync.Mutex
 	vectors map[string][]float32
@@ -68,9 +70,10 @@ func NewProviders(configured []Endpoint, kv store.KV, log *slog.Logger) *Provide
 	p := &Providers{choices: store.NewTable(kv, store.TableOptions[choice]{Name: "embedding_choices", Format: 1})}
 	for _, c := range configured {
 		client := NewClient(c.NewModel(), kv, log)
-		provider := &Provider{Name: c.Name, Client: client, Tools: NewIndex(client)}
-		if client.WordModel() != nil {
+		provider := &Provider{Name: c.Name, Client: client, Tools: newIndex(client)}
+		if model := client.WordModel(); model != nil {
 			provider.passages = NewPassages(client)
+			provider.reader = Logged(model, client.logger)
 		}
 		p.all = append(p.all, provider)
 	}
@@ -119,7 +122,7 @@ func (p *Providers) For(ctx context.Context, tenant string) *Provider {
 // WordModel returns the model that reads a tenant's results, or nil if its provider is not such a one.
 func (p *Providers) WordModel(ctx context.Context, tenant string) WordModel {
 	if provider := p.For(ctx, tenant); provider != nil {
-		return provider.WordModel()
+		return provider.reader
 	}
 	return nil
 }
