@@ -1,11 +1,11 @@
 package nearest
 
 import (
-	"bytes"
 	"iter"
 	"strings"
 	"unicode/utf8"
 
+	"contextweaver/internal/results/literal"
 	"contextweaver/internal/results/records"
 	"contextweaver/internal/search/lexical"
 )
@@ -50,7 +50,7 @@ func passages(doc records.Document) iter.Seq[*passage] {
 			}
 			p.record, p.parts = r, append(p.parts[:0], r.Context)
 			for _, f := range r.Fields {
-				if len(f.Value) <= passageBytes && !isLink(f.Value) {
+				if len(f.Value) <= passageBytes && !literal.IsLink(f.Value) {
 					p.parts = append(p.parts, f.Value)
 				}
 			}
@@ -67,10 +67,6 @@ func passages(doc records.Document) iter.Seq[*passage] {
 			}
 		}
 	}
-}
-
-func isLink(value []byte) bool {
-	return bytes.HasPrefix(value, []byte("https://")) || bytes.HasPrefix(value, []byte("http://"))
 }
 
 // plainText returns the start of the passage as words alone. Numbers, hashes

@@ -11,6 +11,7 @@ import (
 
 	"contextweaver/internal/base/rawjson"
 	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/results/literal"
 )
 
 const (
@@ -55,15 +56,15 @@ type column struct {
 	codes            tally  // digits that a number would not keep, as in 007
 	noted            tally  // cells such as "57 (3m ago)"
 	ambiguous        tally  // numbers that the notations read differently
-	readings         [len(decimalMarks)]reading
+	readings         [literal.Notations]reading
 	units            []rune
 	dates            dates
 
 	// These are set by settle.
 	kind     columnType
-	notation notation
+	notation literal.Notation
 
-	scratch [len(decimalMarks)][]byte
+	scratch [literal.Notations][]byte
 }
 
 // A reading is what the cells of a column are in one notation.
@@ -122,16 +123,16 @@ func (c *column) observeNumber(cell cell) {
 	if len(withoutNote(cell.value)) < len(cell.value) {
 		c.noted.add(cell.value)
 	}
-	point, isPoint := c.number(cell, pointNotation)
+	point, isPoint := c.number(cell, literal.Point)
 	comma, isComma := point, isPoint
 	hasMark := bytes.IndexByte(cell.value, '.') >= 0 || bytes.IndexByte(cell.value, ',') >= 0
 	if cell.kind == looseCell && hasMark {
-		comma, isComma = c.number(cell, commaNotation)
+		comma, isComma = c.number(cell, literal.Comma)
 	}
 	switch {
-	case isPoint && point.isCode():
+	case isPoint && point.IsCode():
 		c.codes.add(cell.value)
-	case !isPoint && !isComma && isMissingMark(cell.value):
+	case !isPoint && !isComma && literal.IsMissing(cell.value):
 		c.missing.add(cell.value)
 	case !isPoint && !isComma:
 		c.words.add(cell.value)
@@ -141,10 +142,10 @@ func (c *column) observeNumber(cell cell) {
 		}
 	default:
 		c.observeDecimals(cell)
-		c.readings[pointNotation].add(point, isPoint, cell.value)
-		c.readings[commaNotation].add(comma, isComma, cell.value)
-		c.addUnit(max(point.unit, comma.unit))
-		if isPoint && isComma && !bytes.Equal(point.plain, comma.plain) {
+		c.readings[literal.Point].add(point, isPoint, cell.value)
+		c.readings[literal.Comma].add(comma, isComma, cell.value)
+		c.addUnit(max(point.Unit, comma.Unit))
+		if isPoint && isComma && !bytes.Equal(point.Plain, comma.Plain) {
 			c.ambiguous.add(cell.value)
 		}
 	}
@@ -153,10 +154,10 @@ func (c *column) observeNumber(cell cell) {
 // observeDecimals notes the signs of versions. Whatever prints numbers either
 // pads them all or pads none, so it does not write 3.9 beside 3.10.
 func (c *column) observeDecimals(cell cell) {
-	whole := leadingDigits(cell.value)
+	whole := literal.LeadingDigits(cell.value)
 	decimals, hasPoint := bytes.CutPrefix(cell.value[whole:], []byte("."))
 	switch {
-	case whole == 0 || !hasPoint || leadingDigits(decimals) != len(decimals):
+	case whole == 0 || !hasPoint || literal.LeadingDigits(decimals) != len(decimals):
 	case len(decimals) == 1:
 		c.hasTenths = true
 	case bytes.HasSuffix(decimals, []byte("0")):
@@ -169,14 +170,14 @@ func (c *column) holdsVersions() bool {
 	return c.zeroEnded.count > 0 && strings.Contains(strings.ToLower(c.key), "version")
 }
 
-func (r *reading) add(n number, isNumber bool, spelling []byte) {
+func (r *reading) add(n literal.Number, isNumber bool, spelling []byte) {
 	if !isNumber {
 		r.misfits.add(spelling)
 		return
 	}
 	r.numbers++
-	r.hasFraction = r.hasFraction || !n.isInteger
-	r.hasLongInteger = r.hasLongInteger || (n.isInteger && len(n.plain) > maxExactDigits)
+	r.hasFraction = r.hasFraction || !n.IsInteger
+	r.hasLongInteger = r.hasLongInteger || (n.IsInteger && len(n.Plain) > maxExactDigits)
 }
 
 func (c *column) addUnit(unit rune) {
@@ -186,18 +187,18 @@ func (c *column) addUnit(unit rune) {
 }
 
 // number reads a cell. The result lasts until the next call with that notation.
-func (c *column) number(cell cell, in notation) (n number, ok bool) {
+func (c *column) number(cell cell, in literal.Notation) (n literal.Number, ok bool) {
 	switch cell.kind {
 	case numberCell:
-		isInteger := leadingDigits(cell.value[1:]) == len(cell.value)-1 // The first byte is a digit or a sign.
-		return number{plain: cell.value, isInteger: isInteger}, true
+		isInteger := literal.LeadingDigits(cell.value[1:]) == len(cell.value)-1 // The first byte is a digit or a sign.
+		return literal.Number{Plain: cell.value, IsInteger: isInteger}, true
 	case looseCell:
 		if c.scratch[in] == nil {
-			c.scratch[in] = make([]byte, 0, maxNumberBytes)
+			c.scratch[in] = make([]byte, 0, literal.MaxNumberBytes)
 		}
-		return parseNumber(c.scratch[in], withoutNote(cell.value), in)
+		return literal.ParseNumber(c.scratch[in], withoutNote(cell.value), in)
 	default:
-		return number{}, false
+		return literal.Number{}, false
 	}
 }
 
@@ -206,7 +207,7 @@ func withoutNote(value []byte) []byte {
 	if !bytes.HasSuffix(value, []byte(")")) {
 		return value
 	}
-	if figure, _, found := bytes.Cut(value, []byte(" (")); found && leadingDigits(figure) > 0 {
+	if figure, _, found := bytes.Cut(value, []byte(" (")); found && literal.LeadingDigits(figure) > 0 {
 		return figure
 	}
 	return value
@@ -223,8 +224,8 @@ func (c *column) lostText() string {
 
 // settle chooses the type, once every cell has been observed.
 func (c *column) settle() {
-	if c.readings[commaNotation].numbers > c.readings[pointNotation].numbers {
-		c.notation = commaNotation
+	if c.readings[literal.Comma].numbers > c.readings[literal.Point].numbers {
+		c.notation = literal.Comma
 	}
 	r := c.readings[c.notation]
 	isNearlyAllNumbers := r.numbers > 0 && r.numbers >= numbersPerStray*(c.words.count+r.misfits.count)
@@ -279,10 +280,10 @@ func (c *column) bind(insert *sqlite3.Stmt, parameter int, cell cell) error {
 	switch {
 	case !ok:
 		return nil
-	case n.isInteger:
-		value, _ := strconv.ParseInt(string(n.plain), 10, 64) // One that is too long made the column text.
+	case n.IsInteger:
+		value, _ := strconv.ParseInt(string(n.Plain), 10, 64) // One that is too long made the column text.
 		return insert.BindInt64(parameter, value)
 	}
-	value, _ := strconv.ParseFloat(string(n.plain), 64) // One that is too large is infinite.
+	value, _ := strconv.ParseFloat(string(n.Plain), 64) // One that is too large is infinite.
 	return insert.BindFloat(parameter, value)
 }

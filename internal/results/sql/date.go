@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"contextweaver/internal/results/literal"
 )
 
 // A dateOrder says which of the numbers in 03/04/2026 is the day. Each is the
@@ -66,15 +68,13 @@ type dateFields struct {
 	meridiem   string
 }
 
-var monthNames = strings.Fields("january february march april may june july august september october november december")
-
 func splitDate(text []byte) (f dateFields, ok bool) {
 	const shortest, longest = len("1/1/2026"), len("September 30, 2026 at 12:00:00 PM")
 	if len(text) < shortest || len(text) > longest {
 		return f, false
 	}
 	for len(text) > 0 {
-		digits, letters := leadingDigits(text), leadingLetters(text)
+		digits, letters := literal.LeadingDigits(text), leadingLetters(text)
 		switch {
 		case digits > 0:
 			ok = f.addNumber(text[:digits])
@@ -103,8 +103,8 @@ func (f *dateFields) addNumber(digits []byte) bool {
 }
 
 func (f *dateFields) addWord(word string) bool {
-	if month := monthOf(word); month > 0 && f.count < 2 {
-		f.numbers[f.count] = month
+	if month := literal.Month(word); month > 0 && f.count < 2 {
+		f.numbers[f.count] = int(month)
 		f.count++
 		f.namedMonth = f.count
 		return true
@@ -121,16 +121,6 @@ func leadingLetters(text []byte) (n int) {
 		n++
 	}
 	return n
-}
-
-// monthOf returns zero for a word that is not three letters or more of a month's name.
-func monthOf(word string) int {
-	for i, name := range monthNames {
-		if len(word) >= 3 && strings.HasPrefix(name, word) {
-			return i + 1
-		}
-	}
-	return 0
 }
 
 // dates is what the cells of a column are, read as dates.
@@ -151,7 +141,8 @@ func (d *dates) observe(value []byte) {
 	if byDay != 0 && byMonth != 0 && byDay != byMonth {
 		d.ambiguous.add(value)
 	}
-	isISO := len(value) >= len("2026-12-04") && leadingDigits(value) == 4 && leadingDigits(value[5:]) == 2 && leadingDigits(value[8:]) == 2
+	isISO := len(value) >= len("2026-12-04") &&
+		literal.LeadingDigits(value) == 4 && literal.LeadingDigits(value[5:]) == 2 && literal.LeadingDigits(value[8:]) == 2
 	if (byDay != 0 || byMonth != 0) && !isISO {
 		d.unsortable.add(value)
 	}

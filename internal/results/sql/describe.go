@@ -10,6 +10,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"contextweaver/internal/base/safetext"
+	"contextweaver/internal/results/literal"
 )
 
 const (
@@ -142,11 +143,11 @@ func (c *column) remarks(name string) (remarks []string) {
 	if c.noted.count > 0 {
 		remarks = append(remarks, fmt.Sprintf("%s has only the figure of cells such as %q.", name, c.noted.example))
 	}
-	isUndecided := c.readings[pointNotation].numbers == c.readings[commaNotation].numbers
+	isUndecided := c.readings[literal.Point].numbers == c.readings[literal.Comma].numbers
 	if isUndecided && c.ambiguous.count > 0 {
-		n, _ := parseNumber(nil, []byte(c.ambiguous.example), c.notation)
+		n, _ := literal.ParseNumber(nil, []byte(c.ambiguous.example), c.notation)
 		remarks = append(remarks, fmt.Sprintf("In %s, %q is read as %s, the point being taken for the decimal mark.",
-			name, c.ambiguous.example, n.plain))
+			name, c.ambiguous.example, n.Plain))
 	}
 	if c.hasTenths && c.zeroEnded.count > 0 {
 		remarks = append(remarks, fmt.Sprintf("In %s, %q is read as a decimal; if it is a version, use jq.", name, c.zeroEnded.example))

@@ -3,7 +3,7 @@
 //
 // All the work is done in a child process that package sandbox limits. There a
 // result is split into tables (table.go, jsonrows.go), their columns are typed
-// (column.go, number.go), and those that the query reads are copied into a
+// (column.go), and those that the query reads are copied into a
 // database in memory (database.go), on which the query can do nothing but read.
 package sql
 

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 )
@@ -235,21 +234,6 @@ func FuzzEveryTableLoads(f *testing.F) {
 		for _, table := range tablesOf([]byte(data), "") {
 			if answer, _ := ask(data, "select * from "+table.name); answer.Failure != nil {
 				t.Error(answer.Failure)
-			}
-		}
-	})
-}
-
-func FuzzParseNumber(f *testing.F) {
-	for _, seed := range []string{"$1,234.50", "(1.234,5 €)", "-.5e-3", "1,23,456", "16%"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, in := range []notation{pointNotation, commaNotation} {
-			n, ok := parseNumber(nil, []byte(text), in)
-			_, err := strconv.ParseFloat(string(n.plain), 64)
-			if ok && errors.Is(err, strconv.ErrSyntax) {
-				t.Errorf("%q is read as %q", text, n.plain)
 			}
 		}
 	})

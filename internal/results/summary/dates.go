@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"contextweaver/internal/results/literal"
 	"contextweaver/internal/search/lexical"
 )
 
@@ -26,7 +27,7 @@ func (q *query) addDates(chunks []string) []string {
 		if date, err := time.Parse(time.DateOnly, chunk); err == nil {
 			q.addDate(date.Year(), date.Month(), date.Day())
 		}
-		month := monthOf(chunk)
+		month := literal.Month(chunk)
 		if month == 0 {
 			continue
 		}
@@ -47,15 +48,6 @@ func (q *query) addDates(chunks []string) []string {
 		}
 	}
 	return chunks
-}
-
-func monthOf(word string) time.Month {
-	for month := time.January; month <= time.December; month++ {
-		if name := month.String(); strings.EqualFold(word, name) || strings.EqualFold(word, name[:3]) {
-			return month
-		}
-	}
-	return 0
 }
 
 // addDate takes zero for a year or a day that is not known.

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math"
 	"strconv"
+
+	"contextweaver/internal/results/literal"
 )
 
 // A dimension is a kind of quantity. Values can be ordered only within one.
@@ -136,10 +138,10 @@ func parseWithUnit(text []byte) (quantity, bool) {
 	if unit.value == 0 || unit.dimension == 0 {
 		return quantity{}, false
 	}
-	x, ok := parseGrouped(number, ',', '.')
+	x, ok := parseGrouped(number, literal.Point)
 	// "1.234.567" alone may be a version, and "10.100.200.250" is an address.
 	if !ok && (unit.dimension != plain || bytes.IndexByte(number, ',') >= 0) {
-		x, ok = parseGrouped(number, '.', ',')
+		x, ok = parseGrouped(number, literal.Comma)
 	}
 	unit.value *= x
 	if len(rest) == 0 || !ok {
@@ -158,22 +160,10 @@ func cutAtDigit(text []byte) (before, rest []byte) {
 	return text[:i], text[i:]
 }
 
-// parseGrouped reads digits whose whole part may be grouped in threes.
-func parseGrouped(text []byte, group, point byte) (float64, bool) {
-	digits := make([]byte, 0, 32)
-	whole := bytes.IndexByte(text, point)
-	if whole < 0 {
-		whole = len(text)
+func parseGrouped(text []byte, in literal.Notation) (float64, bool) {
+	n, ok := literal.ParseNumber(make([]byte, 0, literal.MaxNumberBytes), text, in)
+	if !ok {
+		return 0, false
 	}
-	for i, c := range text {
-		switch {
-		case isDigit(c):
-			digits = append(digits, c)
-		case i == whole && i < len(text)-1:
-			digits = append(digits, '.')
-		case c != group || i > whole || (whole-i)%4 != 0 || text[0] == '0':
-			return 0, false
-		}
-	}
-	return parseDecimal(digits)
+	return parseDecimal(n.Plain)
 }

@@ -3,6 +3,8 @@ package summary
 import (
 	"bytes"
 	"cmp"
+
+	"contextweaver/internal/results/literal"
 )
 
 // A valueKind is what a value looks like.
@@ -28,7 +30,7 @@ func kindOf(value []byte) (valueKind, quantity) {
 	switch {
 	case string(value) == "NA", string(value) == "N/A", string(value) == "n/a", string(value) == "#N/A":
 		return missingValue, quantity{}
-	case isLink(value):
+	case literal.IsLink(value):
 		return linkValue, quantity{}
 	case len(value) <= maxTalliedBytes && !hasDigit(value):
 		return nameValue, quantity{}

@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"strings"
 
+	"contextweaver/internal/results/literal"
 	"contextweaver/internal/search/lexical"
 )
 
@@ -117,7 +118,7 @@ func (v *vocabulary) match(text []byte) match {
 	if len(v.query.terms) == 0 || len(text) == 0 {
 		return match{}
 	}
-	m := match{isLink: isLink(text)}
+	m := match{isLink: literal.IsLink(text)}
 	var near window
 	for spelling, at := range scan(text) {
 		if at.isVariable {
@@ -178,10 +179,6 @@ func isFragment(text []byte, at run) bool {
 // isLineNumber recognises the 12 of "main.go:12:".
 func isLineNumber(text []byte, at run) bool {
 	return (at.start == 0 || text[at.start-1] == ':') && at.end < len(text) && text[at.end] == ':'
-}
-
-func isLink(value []byte) bool {
-	return len(value) > 4 && string(value[:4]) == "http" && bytes.Contains(value[:min(len(value), len("https://"))], []byte("://"))
 }
 
 func hashOf(text []byte) uint64 {

@@ -1,4 +1,4 @@
-package sql
+package literal
 
 import (
 	"bytes"
@@ -10,74 +10,79 @@ import (
 	"contextweaver/internal/base/rawjson"
 )
 
-const maxNumberBytes = 64
+// MaxNumberBytes is the length of the longest text that [ParseNumber] reads.
+const MaxNumberBytes = 64
 
-// A notation is a way to write decimals.
-type notation uint8
+// A Notation is a way to write decimals.
+type Notation uint8
 
+// The notations.
 const (
-	pointNotation notation = iota // 1,234.5
-	commaNotation                 // 1.234,5
+	Point Notation = iota // 1,234.5
+	Comma                 // 1.234,5
+
+	// Notations is how many there are.
+	Notations = iota
 )
 
-var decimalMarks = [...]rune{pointNotation: '.', commaNotation: ','}
+var decimalMarks = [...]rune{Point: '.', Comma: ','}
 
-// A number is a cell read as one.
-type number struct {
-	plain     []byte // as strconv reads it
-	isInteger bool
+// A Number is a text read as one.
+type Number struct {
+	Plain     []byte // as strconv reads it
+	IsInteger bool
 	isPadded  bool // as 007 and +4930123456 are
-	unit      rune // a currency's sign, a percent sign, or 0
+	Unit      rune // a currency's sign, a percent sign, or 0
 }
 
-// isCode reports whether storing the number would lose some of what was written.
-func (n number) isCode() bool {
+// IsCode reports whether storing the number would lose some of what was written.
+func (n Number) IsCode() bool {
 	const safeDigits = 18
-	if !n.isInteger || len(n.plain) <= safeDigits {
+	if !n.IsInteger || len(n.Plain) <= safeDigits {
 		return n.isPadded
 	}
-	_, err := strconv.ParseInt(string(n.plain), 10, 64)
+	_, err := strconv.ParseInt(string(n.Plain), 10, 64)
 	return n.isPadded || err != nil
 }
 
-// parseNumber reads a number as a program or a spreadsheet writes it: -1.5e3,
+// ParseNumber reads a number as a program or a spreadsheet writes it: -1.5e3,
 // $1,234.50, 1 234,5 €, (12.00) or 16%. The result is built in the room of buffer.
-func parseNumber(buffer, text []byte, in notation) (n number, ok bool) {
-	if len(text) > maxNumberBytes {
-		return number{}, false
+func ParseNumber(buffer, text []byte, in Notation) (n Number, ok bool) {
+	if len(text) > MaxNumberBytes {
+		return Number{}, false
 	}
 	const phoneDigits = 8
 	digits, around, ok := cutAffixes(text)
 	if !ok {
-		return number{}, false
+		return Number{}, false
 	}
-	n.unit, n.plain = around.unit, buffer[:0]
+	n.Unit, n.Plain = around.unit, buffer[:0]
 	if around.sign == '-' {
-		n.plain = append(n.plain, '-')
+		n.Plain = append(n.Plain, '-')
 	}
-	start := len(n.plain)
+	start := len(n.Plain)
 	var rest []byte
-	n.plain, rest = appendWhole(n.plain, digits, in)
-	whole := n.plain[start:]
-	n.isInteger = len(rest) == 0
-	isPhone := around.sign == '+' && n.isInteger && len(whole) >= phoneDigits && n.unit == 0
+	n.Plain, rest = appendWhole(n.Plain, digits, in)
+	whole := n.Plain[start:]
+	n.IsInteger = len(rest) == 0
+	isPhone := around.sign == '+' && n.IsInteger && len(whole) >= phoneDigits && n.Unit == 0
 	n.isPadded = isPhone || (len(whole) > 1 && whole[0] == '0')
-	if n.isInteger {
+	if n.IsInteger {
 		return n, true
 	}
 
 	if rune(rest[0]) == decimalMarks[in] {
-		decimals := leadingDigits(rest[1:])
+		decimals := LeadingDigits(rest[1:])
 		if decimals == 0 {
-			return number{}, false
+			return Number{}, false
 		}
-		n.plain = append(append(n.plain, '.'), rest[1:1+decimals]...)
+		n.Plain = append(append(n.Plain, '.'), rest[1:1+decimals]...)
 		rest = rest[1+decimals:]
 	}
-	if len(rest) > 0 && (len(n.plain) == start || !isExponent(rest)) {
-		return number{}, false
+	if len(rest) > 0 && (len(n.Plain) == start || !isExponent(rest)) {
+		return Number{}, false
 	}
-	n.plain = append(n.plain, rest...)
+	n.Plain = append(n.Plain, rest...)
 	return n, true
 }
 
@@ -129,8 +134,8 @@ func (a *affixes) take(r rune) bool {
 
 // appendWhole appends the digits before the decimal mark, without the marks that
 // group them: in threes, or in twos before a last three as in India.
-func appendWhole(plain, text []byte, in notation) (_, rest []byte) {
-	first := leadingDigits(text)
+func appendWhole(plain, text []byte, in Notation) (_, rest []byte) {
+	first := LeadingDigits(text)
 	plain, rest = append(plain, text[:first]...), text[first:]
 	mark, size := utf8.DecodeRune(rest)
 	mayBeGrouped := first >= 1 && first <= 3 && text[0] != '0'
@@ -139,7 +144,7 @@ func appendWhole(plain, text []byte, in notation) (_, rest []byte) {
 	}
 	grouped, after, last := plain, rest, 0
 	for bytes.HasPrefix(after, rest[:size]) {
-		group := leadingDigits(after[size:])
+		group := LeadingDigits(after[size:])
 		isIndian := group == 2 && mark == ',' && last != 3 && first < 3
 		if group != 3 && !isIndian {
 			return plain, rest
@@ -160,7 +165,7 @@ func isIPv4(text []byte) bool {
 	return err == nil
 }
 
-func isGroupMark(r rune, in notation) bool {
+func isGroupMark(r rune, in Notation) bool {
 	switch r {
 	case '.', ',':
 		return r != decimalMarks[in]
@@ -177,24 +182,8 @@ func isExponent(text []byte) bool {
 	return isMarked && len(text) <= len("e-308") && rawjson.Valid(append([]byte("1"), text...))
 }
 
-// isMissingMark reports whether a cell says that it has no value, as NA and a
-// spreadsheet's errors do.
-func isMissingMark(text []byte) bool {
-	const longest = len("#GETTING_DATA")
-	if len(text) > longest {
-		return false
-	}
-	text = bytes.TrimSpace(text)
-	switch string(text) {
-	case "", "-", "–", "—", "--", "?", ".", `\N`, "NA", "N/A", "n/a", "#N/A", "NaN", "nan",
-		"NULL", "null", "None", "none", "<none>", "<nil>", "<NA>":
-		return true
-	}
-	last := text[len(text)-1]
-	return text[0] == '#' && (last == '!' || last == '?')
-}
-
-func leadingDigits(text []byte) (n int) {
+// LeadingDigits counts the digits that text starts with.
+func LeadingDigits(text []byte) (n int) {
 	for n < len(text) && isDigit(text[n]) {
 		n++
 	}
