@@ -17,9 +17,13 @@ import (
 func (r *Runner[Request, Reply]) runLimited(ctx context.Context, request Request, input []byte) (Result[Reply], error) {
 	limited, stop := context.WithCancel(ctx)
 	defer stop()
-	clock := time.AfterFunc(r.job.firstTimeLimit(len(input)), stop)
+	limit := r.job.firstTimeLimit(len(input))
+	clock := time.AfterFunc(limit, stop)
 	defer clock.Stop()
-	stdout := &childOutput{isPreparing: r.job.Prepare != nil, onPrepared: func() { clock.Reset(timeLimit) }}
+	stdout := &childOutput{isPreparing: r.job.Prepare != nil, onPrepared: func() {
+		limit = timeLimit
+		clock.Reset(limit)
+	}}
 
 	err := r.runChild(limited, request, input, stdout)
 	result := Result[Reply]{Note: stdout.note}
@@ -33,10 +37,8 @@ func (r *Runner[Request, Reply]) runLimited(ctx context.Context, request Request
 		err = context.Cause(ctx)
 	case isAtLimit && stdout.isPreparing:
 		err = wording.cannotPrepare(isOutOfTime)
-	case isOutOfTime && r.job.Prepare == nil:
-		err = wording.outOfTime(r.job.firstTimeLimit(len(input)))
 	case isOutOfTime:
-		err = wording.outOfTime(timeLimit)
+		err = wording.outOfTime(limit)
 	}
 	return result, err
 }
