@@ -54,7 +54,7 @@ func (f *Firewall) isOurOwn(out Output) bool {
 	_, afterView, _ := strings.Cut(out.Command, " view ")
 	isView := strings.Contains(afterView, "artifact:")
 	// Run passes on a small output's worth before it knows that there is more.
-	fitsRun := f.IsSmall(out.Tool, len(out.Text)/2)
+	fitsRun := f.isSmall(out.Tool, len(out.Text)/2)
 	return isView || (fitsRun && bytes.Contains(out.Text, []byte(summaryNotice)))
 }
 

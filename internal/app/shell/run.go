@@ -171,7 +171,7 @@ func (r *run) showProgress() {
 }
 
 func (r *run) isSmall() bool {
-	return r.transcript.head == nil && r.firewall.IsSmall(r.Tool, int(r.transcript.size))
+	return r.transcript.head == nil && r.firewall.isSmall(r.Tool, int(r.transcript.size))
 }
 
 func (r *run) goLive() (err error) {

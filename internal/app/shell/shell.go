@@ -85,13 +85,13 @@ func Load(opts Options) (*Firewall, error) {
 	return f, nil
 }
 
-// IsSmall reports whether a tool's output of that size is never summarized.
-func (f *Firewall) IsSmall(tool string, size int) bool { return size <= f.threshold(tool) }
+// isSmall reports whether a tool's output of that size is never summarized.
+func (f *Firewall) isSmall(tool string, size int) bool { return size <= f.threshold(tool) }
 
 // WouldSummarize reports whether [Firewall.Filter] means to replace an output with a summary.
 func (f *Firewall) WouldSummarize(out Output) bool {
 	isExempt := glob.Any(f.config.Firewall.Exempt, toolID(out.Tool))
-	return !isExempt && !f.IsSmall(out.Tool, len(out.Text)) && !f.isOurOwn(out) && !isImage(out)
+	return !isExempt && !f.isSmall(out.Tool, len(out.Text)) && !f.isOurOwn(out) && !isImage(out)
 }
 
 // isImage reports whether an output is a data URL, which Claude Code shows its model as a picture.
@@ -185,7 +185,7 @@ func (f *Firewall) finish(ctx context.Context, out Output) (postcall.Reply, erro
 		return postcall.Reply{}, f.setupErr
 	}
 	timeout := recordTimeout
-	if !f.IsSmall(out.Tool, len(out.Text)) {
+	if !f.isSmall(out.Tool, len(out.Text)) {
 		timeout = summaryTimeout
 		tokens.Preload()
 	}

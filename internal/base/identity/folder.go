@@ -8,9 +8,9 @@ import (
 // maxParents bounds the workspaces that one query searches besides its own.
 const maxParents = 16
 
-// InFolder returns the [Local] owner whose workspace is a folder. Inside a Git
+// inFolder returns the [Local] owner whose workspace is a folder. Inside a Git
 // repository, its Parents are the folders above it, up to the repository's root.
-func InFolder(dir string) *Principal {
+func inFolder(dir string) *Principal {
 	p := Local(dir)
 	var above []string
 	for !isRepository(dir) {
@@ -42,5 +42,5 @@ func Owner(workspace, dir string) *Principal {
 	if workspace != "" {
 		return Local(workspace)
 	}
-	return InFolder(dir)
+	return inFolder(dir)
 }

@@ -24,15 +24,15 @@ func TestParentsEndAtTheRepositorysRoot(t *testing.T) {
 		"shop/api/v1":         {at("shop/api"), at("shop")},
 		"shop/vendor/lib/src": {at("shop/vendor/lib")},
 	} {
-		if got := InFolder(at(dir)).Parents; !slices.Equal(got, want) {
+		if got := inFolder(at(dir)).Parents; !slices.Equal(got, want) {
 			t.Errorf("the parents of %s are %q, want %q", dir, got, want)
 		}
 	}
-	deep := InFolder(at("shop" + strings.Repeat("/d", 40))).Parents
+	deep := inFolder(at("shop" + strings.Repeat("/d", 40))).Parents
 	if len(deep) != maxParents || deep[maxParents-1] != at("shop") {
 		t.Errorf("a deep folder has the parents %q", deep)
 	}
-	if outside := InFolder("/no/such/folder").Parents; outside != nil {
+	if outside := inFolder("/no/such/folder").Parents; outside != nil {
 		t.Errorf("a folder in no repository has the parents %q", outside)
 	}
 }

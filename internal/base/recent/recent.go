@@ -3,8 +3,8 @@ package recent
 
 import "sync"
 
-// Capacity is how many of the latest entries a [Map] is sure to keep. It holds at most twice as many.
-const Capacity = 10_000
+// capacity is how many of the latest entries a [Map] is sure to keep. It holds at most twice as many.
+const capacity = 10_000
 
 // A Map is safe for concurrent use, and its zero value is empty.
 type Map[K comparable, V any] struct {
@@ -33,7 +33,7 @@ func (m *Map[K, V]) Put(key K, value V) {
 }
 
 func (m *Map[K, V]) put(key K, value V) {
-	if m.young == nil || len(m.young) >= Capacity {
+	if m.young == nil || len(m.young) >= capacity {
 		m.old, m.young = m.young, map[K]V{}
 	}
 	m.young[key] = value

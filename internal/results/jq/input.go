@@ -21,7 +21,7 @@ func asJSON(data []byte) (input []byte, hint string) {
 	if input == nil {
 		return linesAsJSON(data), LinesHint
 	}
-	return input, "The top level is " + Shape(input) + "."
+	return input, "The top level is " + shapeOf(input) + "."
 }
 
 func linesAsJSON(data []byte) []byte {

@@ -120,7 +120,7 @@ func TestShape(t *testing.T) {
 		`{"n":2,"rows":[{"id":1,"tags":["a"]},3]}`:            `an object {"n", "rows": array of 2, the first {"id", "tags": array of 1, the first a string}}`,
 		strings.Repeat("[", 5000) + strings.Repeat("]", 5000): "an " + strings.Repeat("array of 1, the first ", 3) + "array of 1",
 	} {
-		if got := Shape([]byte(input)); got != want {
+		if got := shapeOf([]byte(input)); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

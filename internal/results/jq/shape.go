@@ -15,9 +15,9 @@ const (
 	keyBytes   = 40
 )
 
-// Shape outlines a JSON value in one short line, for whoever must write a filter
+// shapeOf outlines a JSON value in one short line, for whoever must write a filter
 // for it: `an object {"total", "rows": array of 2000, the first {"id", "ref"}}`.
-func Shape(value []byte) string {
+func shapeOf(value []byte) string {
 	switch rawjson.Kind(value) {
 	case '{':
 		return "an object " + outlineWithin(value, shapeBytes)

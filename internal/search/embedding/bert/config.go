@@ -39,8 +39,8 @@ const (
 	MaxSettingsBytes = 64 << 20
 )
 
-// ErrUnsupported marks a model of a kind that this package cannot run.
-var ErrUnsupported = errors.New("only BERT sentence models with mean or CLS pooling are supported")
+// errUnsupported marks a model of a kind that this package cannot run.
+var errUnsupported = errors.New("only BERT sentence models with mean or CLS pooling are supported")
 
 type config struct {
 	Type          string   `json:"model_type"`
@@ -80,11 +80,11 @@ func readConfig(dir string) (config, error) {
 	}
 	switch {
 	case c.Type != "bert":
-		return c, fmt.Errorf("its type is %q, and %w", c.Type, ErrUnsupported)
+		return c, fmt.Errorf("its type is %q, and %w", c.Type, errUnsupported)
 	case len(c.Architectures) > 0 && !slices.Contains(c.Architectures, "BertModel"):
-		return c, fmt.Errorf("it is a %q, and %w", c.Architectures[0], ErrUnsupported)
+		return c, fmt.Errorf("it is a %q, and %w", c.Architectures[0], errUnsupported)
 	case c.Activation != "gelu" || c.PositionType != "absolute":
-		return c, fmt.Errorf("it has %q activation and %q positions, and %w", c.Activation, c.PositionType, ErrUnsupported)
+		return c, fmt.Errorf("it has %q activation and %q positions, and %w", c.Activation, c.PositionType, errUnsupported)
 	}
 	sizes := []int{c.Width, c.InnerWidth, c.Layers, c.Heads, c.Positions, c.TokenTypes}
 	inRange := slices.Min(sizes) > 0 && slices.Max(sizes) <= maxDimension && c.Vocabulary > 0
@@ -117,7 +117,7 @@ func (c *config) readSentenceSettings(dir string) error {
 	for _, module := range modules {
 		name := module.Type[strings.LastIndex(module.Type, ".")+1:]
 		if !slices.Contains([]string{"Transformer", "Pooling", "Normalize"}, name) {
-			return fmt.Errorf("it has a %q module, and %w", name, ErrUnsupported)
+			return fmt.Errorf("it has a %q module, and %w", name, errUnsupported)
 		}
 	}
 	switch mode := poolingMode(pooling); mode {
@@ -125,7 +125,7 @@ func (c *config) readSentenceSettings(dir string) error {
 	case "cls", "cls_token":
 		c.poolFirst = true
 	default:
-		return fmt.Errorf("it pools by %q, and %w", mode, ErrUnsupported)
+		return fmt.Errorf("it pools by %q, and %w", mode, errUnsupported)
 	}
 	return nil
 }

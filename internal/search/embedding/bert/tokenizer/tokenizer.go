@@ -16,8 +16,8 @@ import (
 // MaxTextBytes is how much of a text is read.
 const MaxTextBytes = 64 << 10
 
-// ErrUnsupported marks a sound file that describes another kind of tokenizer.
-var ErrUnsupported = errors.New("only BERT's WordPiece and XLM-R's Unigram tokenizers are supported")
+// errUnsupported marks a sound file that describes another kind of tokenizer.
+var errUnsupported = errors.New("only BERT's WordPiece and XLM-R's Unigram tokenizers are supported")
 
 // A Tokenizer is safe for concurrent use.
 type Tokenizer struct {
@@ -55,7 +55,7 @@ func Parse(data []byte) (*Tokenizer, error) {
 	case "Precompiled":
 		t.model, t.size, err = parseUnigram(file, settings)
 	default:
-		err = fmt.Errorf("its normalizer is %q: %w", kind, ErrUnsupported)
+		err = fmt.Errorf("its normalizer is %q: %w", kind, errUnsupported)
 	}
 	if err != nil {
 		return nil, err
@@ -84,7 +84,7 @@ func (t *Tokenizer) parseSpecialTokens(file map[string][]byte) error {
 			return errors.New("an added token is empty or has a negative id")
 		}
 		if token.Normalized {
-			return fmt.Errorf("it adds the word %q: %w", token.Content, ErrUnsupported)
+			return fmt.Errorf("it adds the word %q: %w", token.Content, errUnsupported)
 		}
 		ids[token.Content] = token.ID
 		t.size = max(t.size, int(token.ID)+1)
@@ -99,7 +99,7 @@ func (t *Tokenizer) parseSpecialTokens(file map[string][]byte) error {
 		}
 	}
 	if len(template) != 3 || len(around) != 2 {
-		return fmt.Errorf("it does not put a text between two special tokens: %w", ErrUnsupported)
+		return fmt.Errorf("it does not put a text between two special tokens: %w", errUnsupported)
 	}
 	t.first, t.last = around[0], around[1]
 	return nil

@@ -34,7 +34,7 @@ func parseUnigram(file, settings map[string][]byte) (_ model, size int, _ error)
 		steps = append(steps, rawjson.GetString(step, "type")+rawjson.GetString(step, "replacement"))
 	}
 	if !slices.Equal(steps, []string{"WhitespaceSplit", "Metaspace" + wordStart}) {
-		return nil, 0, fmt.Errorf("it splits words in its own way: %w", ErrUnsupported)
+		return nil, 0, fmt.Errorf("it splits words in its own way: %w", errUnsupported)
 	}
 	characters, err := parseCharacterMap(rawjson.GetString(file["normalizer"], "precompiled_charsmap"))
 	if err != nil {

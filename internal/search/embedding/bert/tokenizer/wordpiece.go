@@ -31,7 +31,7 @@ func parseWordPiece(file, settings map[string][]byte) (_ model, size int, _ erro
 		string(settings["continuing_subword_prefix"]) == `"##"` &&
 		string(settings["max_input_chars_per_word"]) == strconv.Itoa(maxWordLength)
 	if !isBERT {
-		return nil, 0, fmt.Errorf("it splits words in its own way: %w", ErrUnsupported)
+		return nil, 0, fmt.Errorf("it splits words in its own way: %w", errUnsupported)
 	}
 	w := &wordPiece{
 		starts:          map[string]int32{},
