@@ -52,19 +52,24 @@ type Log struct {
 	wake     chan struct{} // the backlog has something in it
 	flushing chan struct{} // a lock that keeps writes in order, and that a caller can give up on
 
+	starting chan struct{} // a lock that is held while a group is committed
+
 	uncompacted   sync.Map // the tenants that this log has written deltas for
 	wakeCompactor chan struct{}
 
 	mu           sync.Mutex
 	backlog      []*entry
 	backlogBytes int
-	dropped      int // since the backlog was last written out
+	dropped      int               // since the backlog was last written out
+	gathering    *group            // the one that a start may join
+	starts       map[string]*Event // stored, and waiting for their outcomes
 }
 
 // An entry is an event on its way to the store.
 type entry struct {
 	Event
-	fresh bool // its id is new, so nothing can be stored under it
+	fresh bool   // its id is new, so nothing can be stored under it
+	start *Event // what is stored under its id, if that is known
 }
 
 // NewLog returns the log in kv. Recorded events are written by [Log.Run].
@@ -83,6 +88,8 @@ func NewLog(kv store.KV, opts Options) *Log {
 		opts:          opts,
 		wake:          make(chan struct{}, 1),
 		flushing:      make(chan struct{}, 1),
+		starting:      make(chan struct{}, 1),
+		starts:        map[string]*Event{},
 		wakeCompactor: make(chan struct{}, 1),
 	}
 	l.serial.Store(rand.Uint64N(1 << 39))
@@ -144,10 +151,15 @@ func (l *Log) Record(e Event) {
 func (l *Log) Commit(ctx context.Context, e *Event) error {
 	pending := l.newEntry(*e)
 	e.ID, e.Time = pending.ID, pending.Time
-	err := l.writeOne(ctx, pending)
+	var err error
+	if pending.isPlainStart() {
+		err = l.writeStart(ctx, pending)
+	} else {
+		err = l.write(ctx, pending)
+	}
 	if errors.Is(err, store.ErrConflict) {
 		// Another writer stored this id first. The second try reads what it stored.
-		err = l.writeOne(ctx, pending)
+		err = l.write(ctx, pending)
 	}
 	if err != nil {
 		return fmt.Errorf("commit an event: %w", err)
@@ -165,6 +177,7 @@ func (l *Log) Stage(ctx context.Context, b *store.Batch, e Event) error {
 		return err
 	}
 	b.Ops = append(b.Ops, own.Ops...)
+	l.compactSoon(own.totals)
 	return nil
 }
 
@@ -175,14 +188,18 @@ func (l *Log) newEntry(e Event) *entry {
 	}
 	e.Time = e.Time.UTC()
 	e.Tenant = cmp.Or(e.Tenant, identity.DefaultTenant)
-	fresh := !validID(e.ID)
-	if fresh {
-		e.ID = makeID(e.Time, l.serial.Add(1))
-	}
 	if e.size() > maxEventBytes {
 		e.forgetResult()
 	}
-	return &entry{e, fresh}
+	if !validID(e.ID) {
+		e.ID = makeID(e.Time, l.serial.Add(1))
+		return &entry{Event: e, fresh: true}
+	}
+	start := l.takeStart(e.ID)
+	if e.Task.ID != "" { // Another gateway may write to a task's event meanwhile.
+		start = nil
+	}
+	return &entry{Event: e, start: start}
 }
 
 // Flush writes all that was recorded before it. What it cannot write stays queued.

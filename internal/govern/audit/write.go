@@ -52,10 +52,13 @@ func (l *Log) writeBatch(ctx context.Context, entries []*entry) (n int, err erro
 	return n, l.commit(ctx, &b)
 }
 
-func (l *Log) writeOne(ctx context.Context, e *entry) error {
+// write commits entries that fit one batch, or none of them.
+func (l *Log) write(ctx context.Context, entries ...*entry) error {
 	var b batch
-	if err := l.stage(ctx, &b, e); err != nil {
-		return err
+	for _, e := range entries {
+		if err := l.stage(ctx, &b, e); err != nil {
+			return err
+		}
 	}
 	return l.commit(ctx, &b)
 }
@@ -78,14 +81,18 @@ func (l *Log) stage(ctx context.Context, b *batch, e *entry) error {
 	if firstCounted || e.Status == Started {
 		add = l.rows.Insert
 	}
+	if e.start != nil && len(b.totals) > 0 { // The batch has its precondition already.
+		return b.stageOutcome(e.start, &e.Event, l.rows.Append)
+	}
 	if !e.fresh {
 		stored, err := l.rows.Get(ctx, e.Tenant, e.ID)
+		replace := func(b *store.Batch, _, _ string, e storedEvent) error { return l.rows.Replace(b, stored, e) }
 		if err == nil {
-			return l.stageOutcome(b, stored, &e.Event)
+			return b.stageOutcome(&stored.Value.Event, &e.Event, replace)
 		}
 		switch {
 		case store.IsLost(err): // What is known now takes the place of what was stored.
-			add = func(b *store.Batch, _, _ string, e storedEvent) error { return l.rows.Replace(b, stored, e) }
+			add = replace
 		case errors.Is(err, store.ErrNotFound):
 			add = l.rows.Insert
 		default:
@@ -102,23 +109,23 @@ func (l *Log) stage(ctx context.Context, b *batch, e *entry) error {
 }
 
 // stageOutcome adds to b the outcome of a started event. An event that already has one is left alone.
-func (l *Log) stageOutcome(b *batch, stored store.Row[storedEvent], outcome *Event) error {
-	if stored.Value.Status != Started || outcome.phase() < stored.Value.phase() {
+func (b *batch) stageOutcome(start, outcome *Event, put func(b *store.Batch, tenant, id string, e storedEvent) error) error {
+	if start.Status != Started || outcome.phase() < start.phase() {
 		return nil
 	}
-	e := stored.Value.Event
+	e := *start
 	e.Status, e.Code, e.DurationMS = outcome.Status, outcome.Code, outcome.DurationMS
 	e.RawTokens, e.SentTokens, e.Handle = outcome.RawTokens, outcome.SentTokens, outcome.Handle
 	e.Task = outcome.Task
 	e.Sent, e.Overview, e.Facts = outcome.Sent, outcome.Overview, outcome.Facts
 	e.Quoted, e.Masked = outcome.Quoted, outcome.Masked
-	if err := l.rows.Replace(&b.Batch, stored, storedEvent{e, true}); err != nil {
+	if err := put(&b.Batch, e.Tenant, e.ID, storedEvent{e, true}); err != nil {
 		return err
 	}
 	b.noteVersion(&e, true)
-	b.bytes += stored.Value.size()
+	b.bytes += start.size()
 	b.totals.add(&e)
-	if e.facets() != stored.Value.facets() {
+	if e.facets() != start.facets() {
 		b.postings.add(&e)
 	}
 	return nil
@@ -142,7 +149,7 @@ func (l *Log) commit(ctx context.Context, b *batch) error {
 		return err
 	}
 	for _, e := range b.entries {
-		e.fresh = false // A commit that fails may have been applied.
+		e.fresh, e.start = false, nil // A commit that fails may have been applied.
 	}
 	defer l.compactSoon(b.totals)
 	return l.kv.Commit(ctx, b.Batch)
