@@ -1,6 +1,7 @@
 package local
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"contextweaver/internal/base/wait"
+	"contextweaver/internal/dev/testbed"
 	"contextweaver/internal/store"
 )
 
@@ -111,39 +113,35 @@ func TestOnlySocketsAreCleared(t *testing.T) {
 	}
 }
 
-func TestReopensAfterABurstAndDuringALongOne(t *testing.T) {
+func TestReopensAfterABurstButNotDuringIt(t *testing.T) {
 	t.Parallel()
-	for name, c := range map[string]struct {
-		batches int
-		busy    bool
-	}{"after": {1, false}, "during": {maxMappedBytes / burstBytes, true}} {
-		t.Run(name, func(t *testing.T) {
-			db, err := openDatabase(t.TempDir(), freeBytes, slog.New(slog.DiscardHandler))
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer db.close()
-			var b store.Batch
-			b.Put("k", make([]byte, burstBytes))
-			for range c.batches {
-				if _, err := db.do(request{Verb: opCommit, Batch: b}); err != nil {
-					t.Fatal(err)
-				}
-			}
-			for deadline := time.Now().Add(10 * idleDelay); db.written.Load() != 0; time.Sleep(pollInterval) {
-				if time.Now().After(deadline) {
-					t.Fatal("badger was not reopened")
-				}
-				if c.busy {
-					_, _ = db.do(request{Verb: opGet, Key: "absent"})
-				}
-			}
-			items, err := db.do(request{Verb: opGet, Key: "k"})
-			if err != nil || len(items) != 1 || len(items[0].Value) != burstBytes {
-				t.Fatalf("got %d items and %v after reopening", len(items), err)
-			}
-		})
+	db, err := openDatabase(t.TempDir(), freeBytes, slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
 	}
+	defer db.close()
+	var b store.Batch
+	b.Put("k", bytes.Repeat([]byte("v"), burstBytes))
+	wantValue := func() {
+		t.Helper()
+		items, err := db.do(request{Verb: opGet, Key: "k"})
+		if err != nil || len(items) != 1 || !bytes.Equal(items[0].Value, b.Ops[0].Value) {
+			t.Fatalf("the value is not as it was written: %v", err)
+		}
+	}
+	for range 2 * maxMappedBytes / burstBytes {
+		_, err := db.do(request{Verb: opCommit, Batch: b})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	pageOut(db.dir)
+	if db.written.Load() < 2*maxMappedBytes {
+		t.Error("badger was reopened during the burst")
+	}
+	wantValue()
+	testbed.Eventually(t, "badger is reopened", func() bool { return db.written.Load() == 0 })
+	wantValue()
 }
 
 func TestTheIdleHookRunsAfterABurst(t *testing.T) {

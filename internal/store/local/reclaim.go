@@ -15,8 +15,8 @@ const (
 	// release its memory.
 	burstBytes = 4 << 20
 	idleDelay  = 2 * time.Second
-	// After this much writing it is reopened without waiting for quiet, since all
-	// that badger writes stays mapped and counts as the process's memory.
+	// After this much writing its pages are given back without waiting for quiet,
+	// since all that badger writes stays mapped and counts as the process's memory.
 	maxMappedBytes = 32 << 20
 	// entryBytes is about what badger adds to a key and its value in memory.
 	entryBytes = 100
@@ -26,8 +26,8 @@ const (
 	garbageShare = 0.1
 )
 
-// reopen is the only way to make badger empty its memtable, finish its value log
-// and unmap the pages that it has touched. The caller holds d.open exclusively.
+// reopen is the only way to make badger empty its memtable and finish its value log.
+// The caller holds d.open exclusively.
 func (d *database) reopen() error {
 	db := d.db
 	d.db = nil
@@ -77,23 +77,17 @@ func (d *database) recordTraffic(written store.Batch, read []store.Item) {
 	if d.traffic.Add(writeBytes+readBytes) >= burstBytes {
 		d.idleTimer.Reset(idleDelay)
 	}
-	after := d.written.Add(writeBytes)
-	before := after - writeBytes
-	if before < maxMappedBytes && after >= maxMappedBytes {
-		go d.unmap()
-	}
-}
-
-// unmap gives back the pages that badger has mapped.
-func (d *database) unmap() {
-	if err := d.withExclusiveLock(d.reopen); err != nil {
-		d.log.Debug("the store could not release its memory", "error", err)
+	before := d.written.Add(writeBytes) - writeBytes
+	if before/maxMappedBytes < (before+writeBytes)/maxMappedBytes {
+		go pageOut(d.dir)
 	}
 }
 
 // releaseMemory runs when a burst of traffic is over.
 func (d *database) releaseMemory() {
-	d.unmap()
+	if err := d.withExclusiveLock(d.reopen); err != nil {
+		d.log.Debug("the store could not release its memory", "error", err)
+	}
 	if hook := idleHook.Load(); hook != nil {
 		(*hook)()
 	}
