@@ -22,7 +22,7 @@ func main() {
 	var client *embedding.Client
 	switch {
 	case *url != "":
-		client = embedding.New(embedding.Options{URL: *url, Model: *model, APIKey: os.Getenv("EMBEDDINGS_API_KEY")})
+		client = embedding.NewClient(embedding.Endpoint{URL: *url, Model: *model, APIKey: os.Getenv("EMBEDDINGS_API_KEY")}.NewModel(), nil, nil)
 	case *model != "":
 		client = embedding.NewClient(embedding.NewLocal(*model), nil, nil)
 	}

@@ -42,6 +42,8 @@ func shortTextOf(text []byte) shortText {
 	return shortText{}
 }
 
+func (t shortText) hash() uint64 { return mix(mix(0, t.a), t.b) }
+
 func (l *lexicon[V]) len() int { return l.short + len(l.long) }
 
 // get returns nil for a text that was not added.

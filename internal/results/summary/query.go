@@ -51,7 +51,7 @@ type query struct {
 	terms    []term
 	byStem   map[string]termSet // the words
 	synonyms map[string]termSet // and neighbours written as one word
-	initials [256]bool          // of the keys of both
+	initials initials           // of the keys of both
 
 	numbers, similar, pairs, phrases termSet
 	phraseParts                      termSet
@@ -229,7 +229,8 @@ func (q *query) addWord(spelling, stem string, boost float64) termSet {
 		return known
 	}
 	word := q.add(term{asked: spelling, stem: stem, boost: boost})
-	q.byStem[stem], q.initials[stem[0]] = word, true
+	q.byStem[stem] = word
+	q.initials.add(stem)
 	if hasDigit(stem) {
 		q.numbers |= word
 	}

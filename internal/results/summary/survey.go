@@ -89,7 +89,7 @@ func newSurvey(data []byte, doc records.Document, q *query, keptMatches int) *su
 	s.lines = bytes.Count(bytes.TrimSuffix(data, []byte("\n")), []byte("\n")) + min(len(data), 1)
 	s.surprising = shortlist{size: shortlistSize, score: (*item).surprise, refresh: func() {}}
 	s.matches = newMatches(q, keptMatches)
-	for r := range doc.Records {
+	for r := range records.Ahead(doc.Records, len(data)) {
 		s.observe(r)
 	}
 	s.output.flush(trailLength)

@@ -43,7 +43,7 @@ func (q *query) addSimilar(word int) termSet {
 
 func (q *query) addSynonym(stem string, terms termSet) {
 	q.synonyms[stem] |= terms
-	q.initials[stem[0]] = true
+	q.initials.add(stem)
 }
 
 // addJoined lets "useragent" stand for both words of "user agent".

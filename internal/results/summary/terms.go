@@ -3,12 +3,26 @@ package summary
 import (
 	"bytes"
 	"slices"
+	"unicode/utf8"
 
 	"contextweaver/internal/search/lexical"
 )
 
 // minIDPrefix is how much of a hash people quote.
 const minIDPrefix = 7
+
+// initials is a set of first characters, in which some others are found too.
+type initials [4096]bool
+
+func (s *initials) add(word string) {
+	first, _ := utf8.DecodeRuneInString(word)
+	s[int(first)%len(s)] = true
+}
+
+func (s *initials) has(word []byte) bool {
+	first, size := utf8.DecodeRune(word)
+	return size > 0 && s[int(first)%len(s)]
+}
 
 // termsOfWord returns the terms that a folded word without digits stands for.
 // It may be two words run together, as in MAXHEADERS or Umgebungsvariable.
@@ -31,7 +45,7 @@ func (q *query) termsOfWord(folded []byte) termSet {
 
 func (q *query) termsOfSimpleWord(folded []byte) termSet {
 	// Stemming is slow, and keeps a word's first letter.
-	if len(folded) == 0 || !q.initials[folded[0]] {
+	if !q.initials.has(folded) {
 		return 0
 	}
 	stem := lexical.Stem(string(folded))

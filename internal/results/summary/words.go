@@ -32,6 +32,12 @@ type vocabulary struct {
 }
 
 func (v *vocabulary) lookUp(spelling []byte) *word {
+	// Pairs of Chinese characters are too many to remember, and matter only if they are asked for.
+	isHan := 0xe4 <= spelling[0] && spelling[0] <= 0xe9
+	if isHan && !v.query.initials.has(spelling) {
+		v.spare = word{hash: shortTextOf(spelling).hash()}
+		return &v.spare
+	}
 	if w := v.words.get(spelling); w != nil {
 		return w
 	}

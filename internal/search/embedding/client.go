@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"contextweaver/internal/search/embedding/openai"
 	"contextweaver/internal/store"
 )
 
@@ -22,15 +21,6 @@ const (
 	maxBatchBytes = 16_000
 	maxTextBytes  = 8_000 // OpenAI and Mistral take 8,192 tokens
 )
-
-// Options configure [New].
-type Options struct {
-	URL    string       // a base such as https://api.openai.com/v1, or the full path
-	Model  string       // empty for a server that has only one
-	APIKey string       // empty sends none
-	KV     store.KV     // nil caches nothing
-	Logger *slog.Logger // hears of outages; nil discards them
-}
 
 var errDimensions = errors.New("the embeddings endpoint gave vectors of different dimensions; check that it serves one model")
 
@@ -47,12 +37,6 @@ type Client struct {
 func NewClient(model Model, kv store.KV, logger *slog.Logger) *Client {
 	logger = cmp.Or(logger, slog.New(slog.DiscardHandler))
 	return &Client{model: model, logger: logger, cache: cache{kv: kv, model: model.ID, logger: logger, now: time.Now}}
-}
-
-// New is [NewClient] for an OpenAI-compatible endpoint. It sends nothing yet.
-func New(opts Options) *Client {
-	model := openai.New(openai.Options{URL: opts.URL, Model: opts.Model, APIKey: opts.APIKey})
-	return NewClient(model, opts.KV, opts.Logger)
 }
 
 // Model returns the model's ID. Vectors are comparable only if it is the same.

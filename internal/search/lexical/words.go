@@ -99,6 +99,9 @@ func eachBigram[T Text](text T, start int, yield func(T) bool) (end int, more bo
 
 // unspacedEnd returns the end of the unspaced character at i with its marks, or i if there is none.
 func unspacedEnd[T Text](text T, i int) int {
+	if isCommonHan(text, i) && isCommonHan(text, i+hanBytes) { // most of a Chinese text
+		return i + hanBytes
+	}
 	for want := unspaced; ; want = mark {
 		c, size := classAt(text, i)
 		if c != want {
@@ -106,6 +109,16 @@ func unspacedEnd[T Text](text T, i int) int {
 		}
 		i += size
 	}
+}
+
+const hanBytes = 3
+
+// isCommonHan reports whether the UTF-8 of a character from U+4E00 to U+9FFF is at i.
+func isCommonHan[T Text](text T, i int) bool {
+	if i+hanBytes > len(text) || text[i+1]&0xc0 != 0x80 || text[i+2]&0xc0 != 0x80 {
+		return false
+	}
+	return text[i]-0xe5 <= 0xe9-0xe5 || (text[i] == 0xe4 && text[i+1] >= 0xb8)
 }
 
 type class uint8
