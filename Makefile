@@ -2,7 +2,7 @@ BINARY := bin/contextweaver
 NODE_DIR := internal/dev/testbed/node
 PYTHON_DIR := internal/dev/testbed/python
 CLIENTS_DIR := internal/dev/clients
-PYTHON_DIRS := benchmarks/speed internal/search/embedding/bert/testdata
+PYTHON_DIRS := benchmarks/scorecard benchmarks/speed internal/search/embedding/bert/testdata
 # CI passes -race.
 TEST_FLAGS ?=
 
@@ -82,14 +82,15 @@ benchmark-speed:
 	CGO_ENABLED=0 FASTMCP_PYTHON='$(FASTMCP_PYTHON)' go test ./benchmarks/speed -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x -timeout 1h
 
 benchmark-soak:
-	go test ./benchmarks/soak -run '^$$' -bench . -benchtime 1x
+	go test ./benchmarks/soak -run '^$$' -bench . -benchtime 1x -timeout 1h
 
 benchmark-team:
 	go test ./benchmarks/team -run '^$$' -bench . -benchtime 1x
 
 # CASES=folder measures cases of your own in place of the corpus, and BUILDS=folder logs of failed builds.
+# MODEL=name adds an installed model, and headroom takes part if HEADROOM_PYTHON names a Python that has it.
 benchmark-gateway:
-	@go run ./benchmarks/scorecard -cases '$(CASES)' -builds '$(BUILDS)'
+	@go run ./benchmarks/scorecard -cases '$(CASES)' -builds '$(BUILDS)' -model '$(MODEL)' -headroom '$(HEADROOM_PYTHON)'
 	go test ./firewall -run '^$$' -bench 'Summarize/./10MB' -benchtime 5x
 
 # SETS=folder measures sets of your own, and CATALOGS=folder the doubts over snapshots.
@@ -98,7 +99,7 @@ benchmark-routing:
 	@go run ./benchmarks/routing -sets '$(SETS)' -catalogs '$(CATALOGS)' -embeddings '$(EMBEDDINGS)' -model '$(MODEL)'
 
 gateway-scorecard:
-	go run ./benchmarks/scorecard > benchmarks/gateway_scorecard.tmp
+	go run ./benchmarks/scorecard -model '$(MODEL)' -headroom '$(HEADROOM_PYTHON)' > benchmarks/gateway_scorecard.tmp
 	mv benchmarks/gateway_scorecard.tmp benchmarks/gateway_scorecard.md
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"contextweaver/catalog"
+	"contextweaver/internal/app/config"
 	"contextweaver/internal/app/postcall"
 	"contextweaver/internal/base/fault"
 	"contextweaver/internal/base/rawjson"
@@ -189,5 +190,18 @@ func (r *request) hydrate(ctx context.Context, toolID string) postcall.Reply {
 			description = description.String("server_instructions", instructions)
 		}
 		return postcall.TextReply(string(description.Bytes())), nil
+	})
+}
+
+// prepareIndex builds a large catalog's index while the agent connects, so that its first browse need not wait.
+func (g *Gateway) prepareIndex() {
+	const manyTools = 500 // Fewer take a few milliseconds.
+	current := g.current.Load()
+	_ = fault.Recover(g.log, func() error {
+		dir := current.fleet.Directory()
+		if current.config.Mode != config.ModeTransparent && len(dir.Tools()) >= manyTools {
+			dir.Router()
+		}
+		return nil
 	})
 }

@@ -143,6 +143,7 @@ func Open(ctx context.Context, opts Options) (*Gateway, error) {
 	})
 	g.background.Go(func() {
 		if wait.Until(g.serving, g.hasAgents) {
+			g.background.Go(g.prepareIndex)
 			g.roster.Publish(g.serving, first.config.Path, g.serverStates)
 		}
 	})

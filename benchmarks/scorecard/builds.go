@@ -7,8 +7,6 @@ import (
 	"strings"
 )
 
-const buildBudget = 700
-
 // A build is the log of a failed build, with the lines that say why it failed.
 type build struct {
 	Name  string   `json:"name"`
@@ -45,7 +43,7 @@ func (b build) shareKept(reply string) float64 {
 func collapseSpaces(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 func printBuilds(out, lost io.Writer, builds []build, pass passFunc) error {
-	fmt.Fprintf(out, "\n## Causes of failed builds\n\n%d logs, in %d tokens each.\n\n", len(builds), buildBudget)
+	fmt.Fprintf(out, "\n## Causes of failed builds\n\n%d logs, in %d tokens each.\n\n", len(builds), defaultBudget)
 	fmt.Fprint(out, "| Intent | Logs with a line of the cause | Mean share of the cause's lines |\n|---|--:|--:|\n")
 	for _, intent := range []string{"", "why did the build fail"} {
 		found, shares := 0, 0.0

@@ -62,6 +62,9 @@ func readCases(folder string) ([]testCase, error) {
 		c.payload = string(payload)
 		cases = append(cases, c)
 	}
+	if len(cases) == 0 {
+		return nil, fmt.Errorf("%s has no case of the types %v", list, scoredTypes)
+	}
 	return cases, nil
 }
 

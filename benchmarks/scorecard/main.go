@@ -1,6 +1,6 @@
 // Scorecard measures what the firewall saves and what it keeps, through the real gateway.
 //
-//	scorecard [-cases FOLDER | -seed N] [-builds FOLDER] [-v]
+//	scorecard [-cases FOLDER | -seed N] [-builds FOLDER] [-model NAME] [-headroom PYTHON] [-v]
 //
 // A folder of cases has cases.jsonl, each line of which names a payload "file",
 // a "type" (salient, lookup, multi or paraphrase), an "intent", the strings to
@@ -25,9 +25,11 @@ import (
 const corpusFolder = "firewall/testdata/corpus"
 
 type options struct {
-	cases  string // a folder; empty means corpusFolder
-	seed   uint64 // if not zero, cases are generated instead
-	builds string // a folder; empty means none
+	cases    string // a folder; empty means corpusFolder
+	seed     uint64 // if not zero, cases are generated instead
+	builds   string // a folder; empty means none
+	model    string // an installed one; empty leaves it out
+	headroom string // a Python that has it; empty leaves it out
 }
 
 func main() {
@@ -35,6 +37,8 @@ func main() {
 	flag.StringVar(&opts.cases, "cases", "", "a folder of cases (default "+corpusFolder+")")
 	flag.Uint64Var(&opts.seed, "seed", 0, "generate the cases from this seed instead")
 	flag.StringVar(&opts.builds, "builds", "", "also score a folder of build logs with marked causes")
+	flag.StringVar(&opts.headroom, "headroom", "", "also measure headroom, with a `python` that has headroom-ai")
+	flag.StringVar(&opts.model, "model", "", "also measure the gateway with the installed model of this `name`")
 	verbose := flag.Bool("v", false, "name the cases that are lost, on standard error")
 	flag.Parse()
 	lost := io.Discard
@@ -63,13 +67,13 @@ func run(ctx context.Context, out, lost io.Writer, opts options) error {
 		return err
 	}
 	fmt.Fprintf(out, retentionIntro, len(cases), source)
-	if err := printRetention(ctx, out, lost, cases); err != nil {
+	if err := (table{cases, out, lost}).print(ctx, opts); err != nil {
 		return err
 	}
 	if len(builds) == 0 {
 		return nil
 	}
-	return withGateway(ctx, budgetConfig(buildBudget), func(pass passFunc) error {
+	return withGateway(ctx, budgetConfig(defaultBudget), func(pass passFunc) error {
 		return printBuilds(out, lost, builds, pass)
 	})
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -17,7 +18,7 @@ type passFunc func(payload, intent string) (string, error)
 func withGateway(ctx context.Context, config string, use func(passFunc) error) error {
 	next := make(chan string, 1)
 	server := mcp.NewServer(&mcp.Implementation{Name: "bench"}, nil)
-	mcp.AddTool(server, &mcp.Tool{Name: "fetch"}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
+	mcp.AddTool(server, &mcp.Tool{Name: "fetch"}, func(context.Context, *mcp.CallToolRequest, map[string]int) (*mcp.CallToolResult, any, error) {
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: <-next}}}, nil, nil
 	})
 	stateDir, err := os.MkdirTemp("", "contextweaver-scorecard-")
@@ -29,9 +30,11 @@ func withGateway(ctx context.Context, config string, use func(passFunc) error) e
 	if err != nil {
 		return err
 	}
+	calls := 0
 	err = use(func(payload, intent string) (string, error) {
+		calls++ // With the same arguments, a part of the budget would go to what changed since the last case.
 		next <- payload
-		result := g.Execute(ctx, gateway.Call{ToolID: "bench.fetch", Intent: intent})
+		result := g.Execute(ctx, gateway.Call{ToolID: "bench.fetch", Args: fmt.Appendf(nil, `{"call": %d}`, calls), Intent: intent})
 		if result.IsError() {
 			return "", errors.New(result.Text())
 		}

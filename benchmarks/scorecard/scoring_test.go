@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"contextweaver/internal/base/tokens"
 )
 
 func echo(payload, _ string) (string, error) { return payload, nil }
@@ -18,7 +20,7 @@ func TestCasesAreScoredByType(t *testing.T) {
 		{Type: paraphrase, Expect: []string{"a"}, Reject: []string{"b"}, payload: "a"},
 	}
 	var out strings.Builder
-	if err := printRow(&out, io.Discard, 700, "echo", cases, echo); err != nil {
+	if err := (table{cases, &out, io.Discard}).printRows("700", []method{{"echo", echo}}); err != nil {
 		t.Fatal(err)
 	}
 	const want = "| 700 | echo | 50% (1/2) | no cases | 0% (0/1) | 100% (1/1) |"
@@ -54,6 +56,15 @@ func TestAnIncompleteEntryIsNamed(t *testing.T) {
 	for _, err := range []error{casesErr, buildsErr} {
 		if err == nil || !strings.Contains(err.Error(), "entry 1: it needs") {
 			t.Errorf("got %v, want an error that names the entry", err)
+		}
+	}
+}
+
+func TestBM25KeepsAMatchWithinItsBudget(t *testing.T) {
+	payload := strings.Repeat("all is well\n", 500) + "the invoice is late\n" + strings.Repeat("all is well\n", 500) + "end"
+	for intent, want := range map[string]string{"late invoices": "invoice is late", "": "end"} {
+		if got := bestPassages(payload, intent, 200); !strings.Contains(got, want) || tokens.Count(got) > 200 {
+			t.Errorf("for %q: %s", intent, got)
 		}
 	}
 }

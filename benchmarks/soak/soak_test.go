@@ -25,19 +25,21 @@ import (
 func TestMain(m *testing.M) { testbed.Main(m) }
 
 const (
-	calls    = 50_000
+	calls    = 1_000_000
 	inFlight = 20
 	// One call in largeEvery has a result to store. Of the rounds of calls, one in
 	// killEvery sees an upstream killed.
 	largeEvery = 50
-	killEvery  = 40
+	killEvery  = 200
 	// A gateway takes the store over for good when its owner is killed. So several
 	// short lives, each with a new owner, come before the long one that is measured.
 	shortLives = 10
 	shortLife  = 1000
 	// The first measurement is taken after this many calls, early in the long life.
-	warmedUp = (shortLives + 5) * shortLife
+	warmedUp = calls / 10
 )
+
+var password = fmt.Sprintf("q%x", rand.Uint64()|1<<63)
 
 type object = testbed.Object
 
@@ -47,34 +49,34 @@ type soak struct {
 	state   string
 	journal string
 
-	handles               map[string]int // the number of the call that made each
-	succeeded             map[int]bool
-	kills                 int
+	// These do not grow, since they share the heap that is measured.
+	handles               []string // of each large call
+	succeeded             []bool
+	failed, kills         int
 	goroutines, heapBytes []int // early in the long life, and at its end
 }
 
 // BenchmarkSoak fails unless each call gets exactly one reply, none runs twice,
-// every handle opens, and memory and goroutines stay flat. The gateway runs in
+// every handle opens with its secret masked, the audit trail verifies, and memory and goroutines stay flat. The gateway runs in
 // this process, behind pipes, so that its goroutines can be counted.
 func BenchmarkSoak(b *testing.B) {
 	for b.Loop() {
 		s := &soak{
 			b: b, random: rand.New(rand.NewPCG(1, 1)), state: b.TempDir(), journal: filepath.Join(b.TempDir(), "journal"),
-			handles: map[string]int{}, succeeded: map[int]bool{},
+			handles: make([]string, calls/largeEvery), succeeded: make([]bool, calls),
 		}
 		for life := range shortLives {
 			s.live(life*shortLife, (life+1)*shortLife)
 		}
 		s.live(shortLives*shortLife, calls)
 		s.checkRuns()
-		s.checkHandles()
 		const first, last = 0, 1
 		early, late := float64(s.heapBytes[first])/1e6, float64(s.heapBytes[last])/1e6
 		if s.goroutines[last] > s.goroutines[first]+10 || late > 1.25*early+5 {
 			b.Errorf("not flat: goroutines %v, heap bytes %v", s.goroutines, s.heapBytes)
 		}
 		for unit, value := range map[string]float64{
-			"failed-calls": float64(calls - len(s.succeeded)), "kills": float64(s.kills), "handles": float64(len(s.handles)),
+			"failed-calls": float64(s.failed), "kills": float64(s.kills), "handles": float64(s.checkHandles()), "events": float64(s.checkTrail()),
 			"goroutines-early": float64(s.goroutines[first]), "goroutines-late": float64(s.goroutines[last]), "heap-MB-early": early, "heap-MB-late": late,
 		} {
 			b.ReportMetric(value, unit)
@@ -89,7 +91,12 @@ func (s *soak) live(first, last int) {
 	owner.View("artifact:none", "lines", "1").Refused("ARTIFACT_NOT_FOUND") // now it has the store
 
 	mock := testbed.Mock(s.b, "-journal", s.journal)
-	config := testbed.Marshal(s.b, object{"mcpServers": object{"s0": mock, "s1": mock}})
+	config := testbed.Marshal(s.b, object{
+		"mcpServers": object{"s0": mock, "s1": mock},
+		"builtins":   []string{"context", "episodes"},
+		"guard":      object{"secrets": "mask", "changed_tools": "hold", "labels": object{"private": []string{"s0.*"}, "outbound": []string{"s1.*"}}},
+		"policies":   []object{{"name": "No leaks", "when": `"outbound" in tool.labels && "private" in seen && "untrusted" in args`, "decision": "block"}},
+	})
 	g, err := gateway.Open(s.b.Context(), gateway.Options{Config: string(config), StateDir: s.state})
 	if err != nil {
 		s.b.Fatal(err)
@@ -152,17 +159,18 @@ func (s *soak) round(client *testbed.Client, first int, victim *os.Process) {
 		reply := testbed.NewReply(s.b, client.Await(id).Result)
 		if content.IsError(reply.JSON) {
 			reply.Refused("UPSTREAM_UNAVAILABLE")
+			s.failed++
 			continue
 		}
 		s.succeeded[first+i] = true
 		if (first+i)%largeEvery == 0 {
-			s.handles[reply.Handle()] = first + i
+			s.handles[(first+i)/largeEvery] = strings.Clone(reply.Handle())
 		}
 	}
 }
 
 func payload(n int) string {
-	return fmt.Sprintf("call %d\n", n) + strings.Repeat("INFO all is well\n", 600)
+	return fmt.Sprintf("call %d\nDB_PASSWORD=%s%[1]d\n", n, password) + strings.Repeat("INFO all is well\n", 600)
 }
 
 func (s *soak) checkRuns() {
@@ -181,10 +189,25 @@ func (s *soak) checkRuns() {
 	}
 }
 
-func (s *soak) checkHandles() {
+// checkHandles returns how many there are.
+func (s *soak) checkHandles() (count int) {
 	reader := testbed.Serve(s.b, s.state, object{})
 	defer reader.Close()
-	for handle, n := range s.handles {
-		reader.View(handle, "lines", "1").OK(fmt.Sprintf("call %d\n", n))
+	for i, handle := range s.handles {
+		if handle != "" {
+			reader.View(handle, "lines", "1-2").OK(fmt.Sprintf("call %d\n", i*largeEvery), "DB_PASSWORD=[secret:")
+			count++
+		}
 	}
+	return count
+}
+
+// checkTrail returns how many events the audit chain vouches for.
+func (s *soak) checkTrail() int {
+	report, err := testbed.Command(s.b, "audit", s.state, object{}, "verify", "--json").Output()
+	verified, _ := strconv.Atoi(string(rawjson.Get(report, "verified")))
+	if err != nil || verified < calls {
+		s.b.Errorf("audit verify: %v\n%.2000s", err, report)
+	}
+	return verified
 }

@@ -73,6 +73,8 @@ func remoteServer(cfg *config.Config, name string) (config.Server, error) {
 			return server, usagef("%s: %v", server.ID, server.Problem)
 		case named && server.URL != "":
 			return server, nil
+		case named:
+			return server, usagef("%s is a local program, which needs no login; give it its keys in env", server.ID)
 		case server.URL != "":
 			remote = append(remote, server.ID)
 		}

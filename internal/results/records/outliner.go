@@ -14,6 +14,7 @@ type outliner struct {
 	headings             int
 	sections             []Record // the headings of those that are open, the outermost first
 	hasTitle, hasOpening bool
+	lastNumber           int // that a passage of the innermost section began with, or 0
 
 	columns      []string // of the current table
 	fields       []Field
@@ -36,6 +37,7 @@ func (w *outliner) section(level int, title []byte, start, end int) {
 		w.sections = append(w.sections, r)
 	}
 	w.headings++
+	w.lastNumber = 0
 	parent := w.leave(level)
 	opened := scope{depth: level, title: asContext(title), context: asContext(title)}
 	if parent.depth > 1 && len(parent.title)+len(title) < ContextBytes*2/3 {
@@ -59,6 +61,7 @@ func (w *outliner) endSections(level, end int) {
 // sentences of a page say what it is, and so are a lead.
 func (w *outliner) passage(text []byte, kept, start, end int) {
 	const openingHeadings, openingBytes = 3, 60
+	w.leaveIfNumberedOn(text, start)
 	isSlice := len(text) == end-start
 	for len(text) > 0 && !w.stopped {
 		piece := firstSentences(text[:len(text)-kept])
@@ -76,6 +79,32 @@ func (w *outliner) passage(text []byte, kept, start, end int) {
 		w.emit(r)
 		text = text[len(piece):]
 	}
+}
+
+// leaveIfNumberedOn ends section 1 at a passage that begins with "2.", unless that goes on with a list.
+// In contracts and the like, the headings of most sections run into their text.
+func (w *outliner) leaveIfNumberedOn(text []byte, start int) {
+	number := leadingNumber(text)
+	if number == 0 || len(w.sections) == 0 {
+		return
+	}
+	section := w.sections[len(w.sections)-1]
+	isNextSection := number > 1 && number == leadingNumber(section.Text)+1 && number != w.lastNumber+1
+	w.lastNumber = number
+	if isNextSection {
+		w.endSections(section.Level, start)
+		w.leave(section.Level)
+	}
+}
+
+// leadingNumber returns the 2 of "2. Grant", or 0.
+func leadingNumber(text []byte) int {
+	digits, _, found := bytes.Cut(text[:min(len(text), len("100. "))], []byte(". "))
+	if !found {
+		return 0
+	}
+	number, _ := strconv.Atoi(string(digits))
+	return number
 }
 
 func (w *outliner) startTable(header [][]byte) {
