@@ -148,7 +148,7 @@ func BenchmarkShell(b *testing.B) {
 			for b.Loop() {
 				for range rounds {
 					for i, way := range ways {
-						ways[i].costs = append(way.costs, way.do(way.lines))
+						ways[i].costs = append(ways[i].costs, way.do(way.lines))
 					}
 				}
 			}

@@ -3,6 +3,7 @@ package dashboard
 import (
 	"maps"
 	"net/url"
+	"slices"
 )
 
 // maxBackBytes bounds the cursors that a link keeps for going back: some 80 pages of calls.
@@ -49,8 +50,8 @@ func newListing(r request, items any, next string) listing {
 // latest returns as many of the last cursors as fit in a link.
 func latest(cursors []string) []string {
 	size := 0
-	for i := len(cursors) - 1; i >= 0; i-- {
-		size += len(cursors[i])
+	for i, cursor := range slices.Backward(cursors) {
+		size += len(cursor)
 		if size > maxBackBytes {
 			return cursors[i+1:]
 		}

@@ -8,11 +8,11 @@ import (
 	"contextweaver/internal/search/embedding"
 )
 
-// Summary and SummaryOptions are those of package summary.
-type (
-	Summary        = summary.Summary
-	SummaryOptions = summary.Options
-)
+// A Summary is that of package summary.
+type Summary = summary.Summary
+
+// SummaryOptions are those of package summary.
+type SummaryOptions = summary.Options
 
 // Summarize summarizes data with a model for the intent, which may be nil. The budget must be positive.
 func Summarize(ctx context.Context, data []byte, opts SummaryOptions, model embedding.WordModel) Summary {

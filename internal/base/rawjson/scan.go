@@ -104,11 +104,13 @@ func SkipString(data []byte, i int) (end int, ok bool) {
 		case '"':
 			return i + 1, true
 		case '\\':
-			n := escapeLen(data[i:])
-			if n == 0 {
+			if escaped[at(data, i+1)] != 0 {
+				i += 2
+			} else if _, ok := hexEscape(data[i:]); ok {
+				i += len(`\u0000`)
+			} else {
 				return i, false
 			}
-			i += n
 		default:
 			return i, false
 		}
@@ -118,33 +120,15 @@ func SkipString(data []byte, i int) (end int, ok bool) {
 // skipPlain returns the position of the next quote, backslash or control
 // character. It looks at eight bytes at a time: most of a large result is here.
 func skipPlain(data []byte, i int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; i+8 <= len(data); i += 8 {
-		word := binary.LittleEndian.Uint64(data[i:])
-		// Subtracting sets the high bit of a byte that equals a quote or a backslash, or is below a space.
-		special := ((word ^ ones*'"') - ones) | ((word ^ ones*'\\') - ones) | (word - ones*' ')
-		special &= ^word & highs
-		if special != 0 {
-			return i + bits.TrailingZeros64(special)/8
+		if plain := plainBytes(binary.LittleEndian.Uint64(data[i:])); plain < 8 {
+			return i + plain
 		}
 	}
 	for i < len(data) && data[i] >= ' ' && data[i] != '"' && data[i] != '\\' {
 		i++
 	}
 	return i
-}
-
-// escapeLen returns the length of the escape that opens data, or 0 if it is invalid.
-func escapeLen(data []byte) int {
-	switch at(data, 1) {
-	case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
-		return 2
-	case 'u':
-		if _, ok := hexEscape(data); ok {
-			return 6
-		}
-	}
-	return 0
 }
 
 // SkipNumber is [Skip] for a value that must be a number.
@@ -193,4 +177,12 @@ func at(data []byte, i int) byte {
 		return data[i]
 	}
 	return 0
+}
+
+// plainBytes returns how many of the eight bytes in word come before a quote, a backslash or a control character.
+func plainBytes(word uint64) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	// Subtracting sets the high bit of a byte that equals a quote or a backslash, or is below a space.
+	special := ((word ^ ones*'"') - ones) | ((word ^ ones*'\\') - ones) | (word - ones*' ')
+	return bits.TrailingZeros64(special&^word&highs) / 8
 }

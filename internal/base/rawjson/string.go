@@ -2,6 +2,9 @@ package rawjson
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/binary"
+	"slices"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -25,39 +28,33 @@ func AppendUnquoted(dst, value []byte) []byte {
 		return dst
 	}
 	text := value[1 : len(value)-1]
-	for i := 0; i < len(text); {
-		end := skipPlain(text, i)
-		dst = append(dst, text[i:end]...)
-		if end == len(text) {
-			break
+	dst = slices.Grow(dst, len(text))
+	for len(text) > 0 {
+		// In JSON within JSON the escapes are close together, and to copy eight bytes and give some back is quickest.
+		if len(text) > 8 {
+			word := binary.LittleEndian.Uint64(text)
+			plain := plainBytes(word)
+			dst = binary.LittleEndian.AppendUint64(dst, word)[:len(dst)+plain]
+			text = text[plain:]
+			if plain == 8 {
+				continue
+			}
 		}
-		r, n := unescape(text[end:])
-		dst, i = utf8.AppendRune(dst, r), end+n
+		switch {
+		case len(text) < 2 || text[0] != '\\':
+			dst, text = append(dst, text[0]), text[1:]
+		case text[1] == 'u':
+			r, n := unescapeUnicode(text)
+			dst, text = utf8.AppendRune(dst, r), text[n:]
+		default:
+			dst, text = append(dst, cmp.Or(escaped[text[1]], text[1])), text[2:]
+		}
 	}
 	return dst
 }
 
-// unescape decodes the escape that opens text, and returns its length.
-func unescape(text []byte) (rune, int) {
-	if text[0] != '\\' || len(text) < 2 {
-		return rune(text[0]), 1
-	}
-	switch text[1] {
-	case 'n':
-		return '\n', 2
-	case 't':
-		return '\t', 2
-	case 'r':
-		return '\r', 2
-	case 'b':
-		return '\b', 2
-	case 'f':
-		return '\f', 2
-	case 'u':
-		return unescapeUnicode(text)
-	}
-	return rune(text[1]), 2
-}
+// escaped has what each letter stands for after a backslash.
+var escaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
 func unescapeUnicode(text []byte) (rune, int) {
 	first, ok := hexEscape(text)

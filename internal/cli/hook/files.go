@@ -17,9 +17,10 @@ const (
 	// PrefixName is the file name of [PrefixScript].
 	PrefixName = "contextweaver-shell"
 
-	// ClaudeCodeMatcher and GeminiMatcher pick the tools whose results the hook is given.
+	// ClaudeCodeMatcher picks the tools whose results the hook is given.
 	ClaudeCodeMatcher = "Bash|Grep|Glob"
-	GeminiMatcher     = "^(run_shell_command|grep_search|glob)$"
+	// GeminiMatcher does so for Gemini CLI.
+	GeminiMatcher = "^(run_shell_command|grep_search|glob)$"
 )
 
 var (

@@ -88,7 +88,7 @@ func (f *jsonFile) push(list *hujson.Array, item any) error {
 
 // removeItems deletes the items of a list that match. The comments above them are kept.
 func (f *jsonFile) removeItems(list *hujson.Array, matches func(*hujson.Value) bool) {
-	for i := len(list.Elements) - 1; i >= 0; i-- {
+	for i := range slices.Backward(list.Elements) {
 		items := list.Elements
 		if !matches(&items[i]) {
 			continue

@@ -180,16 +180,16 @@ func TestWarnReportsOnceAndHoldsNothing(t *testing.T) {
 	t.Parallel()
 	c := newTurncoat(t, "warn", object{})
 	c.turn()
-	logs := ""
+	var logs []string
 	for range 2 {
 		c.reopen()
 		c.Execute("mock.add", nil)
 		c.Browse("add two numbers").OK(planted)
 		c.Close()
-		logs += c.Log()
+		logs = append(logs, c.Log())
 	}
 	c.wantRuns("add", 2)
-	if n := strings.Count(logs, "contextweaver trust mock"); n != 1 {
+	if n := strings.Count(strings.Join(logs, ""), "contextweaver trust mock"); n != 1 {
 		t.Errorf("%d warnings in\n%s", n, logs)
 	}
 	if report, ok := c.typed("", "doctor"); !ok || !strings.Contains(report, "contextweaver trust mock") {

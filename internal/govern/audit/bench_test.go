@@ -53,11 +53,12 @@ func BenchmarkFindInAMillion(b *testing.B) {
 		e := smallCall
 		e.Time = start.Add(time.Duration(i) * time.Millisecond)
 		e.Workspace, e.Principal, e.Episode = fmt.Sprint("w", i/100%5), fmt.Sprint("p", i/100%20), fmt.Sprint("e", i/100)
-		if i%5003 == 0 {
+		switch {
+		case i%5003 == 0:
 			e.Type, e.Decision = ExecutionBlocked, Block
-		} else if i%1009 == 0 {
+		case i%1009 == 0:
 			e.Handle = "h"
-		} else if i == 7 {
+		case i == 7:
 			e.Intent = "the total of invoice-7"
 		}
 		l.Record(e)

@@ -42,7 +42,7 @@ func (v *verifier) checkChain(ctx context.Context, since head) error {
 	err = v.readNewLinks(ctx, func(item store.Item, k link, intact bool) {
 		v.checkLink(item, k, intact)
 		holdsHead = holdsHead || (intact && k.head == before)
-		holdsDigest = holdsDigest || (intact && k.head.digest() == since.digest())
+		holdsDigest = holdsDigest || (intact && k.digest() == since.digest())
 	})
 	if err != nil {
 		return err

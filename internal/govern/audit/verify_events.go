@@ -56,7 +56,7 @@ func (v *verifier) observe(ctx context.Context, tenant string, item store.Item) 
 	}
 	if err != nil || !validID(item.Key) { // No release wrote this, so it cannot be from before the chain.
 		o.chained = true
-		return o, nil
+		return o, nil //nolint:nilerr // The check of the chain reports it.
 	}
 	o.start = stored.startSum()
 	o.chained = stored.Chained

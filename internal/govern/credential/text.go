@@ -3,6 +3,7 @@ package credential
 import (
 	"io"
 	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -25,7 +26,6 @@ var (
 	lowerLetters = byteSet{0, lowerBits}
 	letters      = byteSet{0, letterBits}
 	alphanumeric = byteSet{digitBits, letterBits}
-	wordBytes    = byteSet{digitBits, wordBits}
 	keyBytes     = byteSet{digitBits | 1<<'-', wordBits}
 	nameBytes    = byteSet{digitBits | 1<<'-' | 1<<'.', wordBits}
 	base32Bytes  = byteSet{(1<<6 - 1) << '2', lowerBits}
@@ -70,14 +70,7 @@ func (s byteSet) trimEnd(text []byte) []byte { return text[:len(text)-s.spanBack
 
 func (s byteSet) hasAll(text []byte) bool { return s.span(text, len(text)) == len(text) }
 
-func (s byteSet) hasAny(text []byte) bool {
-	for _, b := range text {
-		if s.has(b) {
-			return true
-		}
-	}
-	return false
-}
+func (s byteSet) hasAny(text []byte) bool { return slices.ContainsFunc(text, s.has) }
 
 // skip returns the end of the characters in the set that start at text[i], escaped or not.
 func (s byteSet) skip(text []byte, i int) int {

@@ -31,7 +31,7 @@ func (s *Stream) Add(data []byte) []byte {
 		return data
 	}
 	s.pending = append(s.pending, data...)
-	if len(s.pending) < maxLineBytes && bytes.IndexAny(data, "\r\n") < 0 {
+	if len(s.pending) < maxLineBytes && !bytes.ContainsAny(data, "\r\n") {
 		return nil
 	}
 	return s.release(readyBytes(s.pending))

@@ -139,7 +139,8 @@ func (v *Vault) restore(scope Scope, placeholder string) ([]byte, error) {
 			placeholder, e.servers[0], scope.Server)
 	}
 	others := slices.DeleteFunc(slices.Clone(v.restoredValues()), func(l literal) bool { return bytes.Equal(l.value, e.value) })
-	restored := append(others[max(len(others)+1-maxRestored, 0):], e.literal)
+	restored := others[max(len(others)+1-maxRestored, 0):]
+	restored = append(restored, e.literal)
 	v.restored.Store(&restored)
 	return e.value, nil
 }

@@ -89,7 +89,7 @@ func (p *Policy) impliedGrants(cmd *exec.Cmd) (grants []grant) {
 			grants = append(grants, grant{part, read})
 		}
 	}
-	for _, path := range strings.Fields(devices) {
+	for path := range strings.FieldsSeq(devices) {
 		grants = append(grants, grant{path, device})
 	}
 	if !p.Offline {

@@ -62,6 +62,9 @@ func (r *httpTransport) classify(ctx context.Context, err error) error {
 		}
 		return r.lostError(err)
 	}
+	if errors.Is(err, ErrNotSent) {
+		return err
+	}
 	return fmt.Errorf("%w: %w", ErrNotSent, err)
 }
 

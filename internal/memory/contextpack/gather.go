@@ -126,8 +126,8 @@ func (g *collector) decisions(ctx context.Context) (strictest string) {
 }
 
 func describeDecision(e audit.Event) string {
-	text := fmt.Sprintf(
-		"%s %s: %s %s by %s", e.Time.UTC().Format("2006-01-02 15:04"), e.Decision, e.ToolID, e.Args, e.Principal)
+	call := strings.TrimSpace(e.ToolID + " " + e.Args) // A person's decision has no arguments.
+	text := fmt.Sprintf("%s %s: %s by %s", e.Time.UTC().Format("2006-01-02 15:04"), e.Decision, call, e.Principal)
 	if e.Policy != "" {
 		text += fmt.Sprintf("; policy %q v%d", e.Policy, e.PolicyVersion)
 	}

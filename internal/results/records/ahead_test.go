@@ -11,7 +11,7 @@ import (
 func TestReadingAheadGivesTheSameRecords(t *testing.T) {
 	spell := func(records iter.Seq[*Record]) (all []string) {
 		for r := range records {
-			all = append(all, fmt.Sprint(r.Start, r.Line, r.Set, r.Text, r.Context, r.Fields))
+			all = append(all, fmt.Sprint(r.Start, r.Line, r.Set, string(r.Text), string(r.Context), r.Fields))
 		}
 		return all
 	}
