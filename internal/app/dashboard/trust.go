@@ -13,7 +13,7 @@ import (
 
 // pinsOf returns the pins of the servers whose every tool who may call, since a change may be to any.
 func (d *dashboard) pinsOf(who *identity.Principal) []pin.Server {
-	return slices.DeleteFunc(fleet.Pins(d.Config().Servers...), func(s pin.Server) bool { return !who.MayCall(s.ID + ".*") })
+	return slices.DeleteFunc(fleet.Pins(d.Config().Servers...), func(s pin.Server) bool { return !who.MayCall(s.ID + ".*any tool*") })
 }
 
 // changes returns the changes of tools that wait for a person, with secrets masked.
