@@ -11,6 +11,7 @@ type translation struct {
 	json    []byte
 	origins []origin // in the order of the JSON
 	rest    int      // where the text begins that could not be parsed
+	isCut   bool     // it ends inside a value, even if all of it was parsed
 }
 
 // An origin says which bytes of the source a JSON value stands for.
@@ -24,17 +25,19 @@ func (t *translation) mark(start, end int) {
 	t.origins = append(t.origins, origin{len(t.json), start, max(end, start+1)})
 }
 
+func (t *translation) isWhole() bool { return !t.isCut && isBlank(t.data[t.rest:]) }
+
 // wholeValue returns the JSON form, or nil if part of the text is missing from
 // it: a query would then give a wrong answer that looks exact.
 func (t *translation) wholeValue() func() []byte {
-	if !isBlank(t.data[t.rest:]) {
+	if !t.isWhole() {
 		return nil
 	}
 	return func() []byte { return t.json }
 }
 
 func (t *translation) records(yield func(*Record) bool) {
-	lines, isWhole := lineCounter{data: t.data}, isBlank(t.data[t.rest:])
+	lines, isWhole := lineCounter{data: t.data}, t.isWhole()
 	if doc, ok := splitJSON(source{data: t.json, depth: t.depth}); ok {
 		var record Record
 		for r := range doc.Records {

@@ -38,8 +38,8 @@ func looksLikeXML(head []byte) bool {
 	if !bytes.HasPrefix(bytes.TrimSpace(head), []byte("<")) {
 		return false
 	}
-	for lexer, _ := newXMLLexer(head); ; {
-		switch token, text := lexer.Next(); token {
+	for lexer := newXMLLexer(head); ; {
+		switch token, text := lexer.nextNode(); token {
 		case xml.ErrorToken:
 			return false
 		case xml.TextToken:

@@ -2,13 +2,9 @@ package records
 
 import (
 	"bytes"
-	"html"
-	"regexp"
 	"slices"
-	"sync"
 	"unicode"
 
-	"github.com/tdewolff/parse/v2"
 	"github.com/tdewolff/parse/v2/xml"
 )
 
@@ -50,25 +46,18 @@ type xmlKind struct {
 type xmlTree struct {
 	data  []byte
 	start int // of the lexer's input in data
-	lexer *xml.Lexer
-	input *parse.Input
+	lexer xmlLexer
 
 	open  []*xmlElement // from the one that holds the roots
 	spare []xmlElement
 	nodes int
 }
 
-// newXMLLexer reads a copy, since the lexer writes to its input.
-func newXMLLexer(text []byte) (*xml.Lexer, *parse.Input) {
-	input := parse.NewInputBytes(append(make([]byte, 0, len(text)+1), text...))
-	return xml.NewLexer(input), input
-}
-
 // parseXML returns an element that holds the roots, and sets rest to where the
 // text ends or stops being XML.
 func (t *translation) parseXML() *xmlElement {
 	tree := xmlTree{data: t.data, start: t.start, open: []*xmlElement{{kind: &xmlKind{}, start: t.start}}}
-	tree.lexer, tree.input = newXMLLexer(t.data[t.start:min(len(t.data), maxXMLBytes)])
+	tree.lexer = newXMLLexer(t.data[t.start:min(len(t.data), maxXMLBytes)])
 	t.rest = t.start
 	for tree.nodes < maxXMLNodes && tree.read(t.rest) {
 		t.rest = tree.offset()
@@ -76,18 +65,19 @@ func (t *translation) parseXML() *xmlElement {
 	for _, e := range tree.open {
 		e.end = t.rest
 	}
+	t.isCut = len(tree.open) > 1
 	t.origins = make([]origin, 0, tree.nodes+1)
 	return tree.open[0]
 }
 
 // offset returns where the last token ended.
-func (t *xmlTree) offset() int { return t.start + t.input.Offset() }
+func (t *xmlTree) offset() int { return t.start + t.lexer.input.Offset() }
 
 // read adds the tag, text or comment at start, and reports whether it is whole and fits there.
 func (t *xmlTree) read(start int) bool {
 	depth := len(t.open) - 1
 	parent := t.open[depth]
-	token, raw := t.lexer.Next()
+	token, raw := t.lexer.nextNode()
 	switch token {
 	case xml.StartTagToken:
 		return depth < maxTranslatedLevels && t.readTag(start)
@@ -100,15 +90,19 @@ func (t *xmlTree) read(start int) bool {
 	case xml.TextToken:
 		return parent.addText(unescapeXML(raw)) == 0 || depth > 0
 	case xml.CDATAToken:
-		return parent.addText(t.lexer.Text()) == 0 || depth > 0
+		if !bytes.HasSuffix(raw, []byte("]]>")) {
+			return false
+		}
+		return parent.addText(withLineFeeds(t.lexer.Text())) == 0 || depth > 0
 	case xml.CommentToken:
-		if depth > 0 { // Reports put totals there.
+		isWhole := bytes.HasSuffix(raw[len("<!--"):], []byte("-->"))
+		if isWhole && depth > 0 { // Reports put totals there.
 			t.add(parent, []byte(commentName), start, true).text = t.lexer.Text()
 		}
-		return bytes.HasSuffix(raw, []byte("-->"))
+		return isWhole
 	case xml.ErrorToken:
 		return false
-	default: // a declaration, or a part of one
+	default: // a declaration
 		return true
 	}
 }
@@ -129,7 +123,8 @@ func (t *xmlTree) readTag(start int) bool {
 	e := t.add(t.open[len(t.open)-1], localName(name), start, false)
 	for _, a := range attributes {
 		local := localName(a.name)
-		if !bytes.HasPrefix(a.name, []byte("xmlns")) && string(local) != "schemaLocation" {
+		prefix, _, _ := bytes.Cut(a.name, []byte(":"))
+		if string(prefix) != "xmlns" && string(local) != "schemaLocation" {
 			t.add(e, local, start, true).text = unescapeXML(withoutQuotes(a.value))
 		}
 	}
@@ -208,8 +203,11 @@ func localName(name []byte) []byte {
 // isXMLName tells a name from the likes of <3 and <ada@example.com>, which the lexer takes for tags.
 func isXMLName(name []byte) bool {
 	for i, r := range string(name) {
-		mayStart := unicode.IsLetter(r) || r == '_' || r == ':'
-		if !mayStart && (i == 0 || (!unicode.IsDigit(r) && r != '-' && r != '.' && !unicode.IsMark(r))) {
+		if unicode.IsLetter(r) || r == '_' || r == ':' || unicode.Is(unicode.Nl, r) {
+			continue
+		}
+		mayFollow := unicode.IsDigit(r) || r == '-' || r == '.' || r == '·' || unicode.IsMark(r)
+		if i == 0 || !mayFollow {
 			return false
 		}
 	}
@@ -221,17 +219,4 @@ func withoutQuotes(value []byte) []byte {
 		return value[1 : len(value)-1]
 	}
 	return value
-}
-
-// entity needs its semicolon, or the "&copy=" of a careless URL would be one.
-var entity = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`&#?\w+;`) })
-
-func unescapeXML(text []byte) []byte {
-	if bytes.IndexByte(text, '\r') >= 0 {
-		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
-	}
-	if bytes.IndexByte(text, '&') < 0 {
-		return text
-	}
-	return entity().ReplaceAllFunc(text, func(name []byte) []byte { return []byte(html.UnescapeString(string(name))) })
 }
