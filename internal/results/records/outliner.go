@@ -99,6 +99,7 @@ func (w *outliner) leaveIfNumberedOn(text []byte, start int) {
 
 // leadingNumber returns the 2 of "2. Grant", or 0.
 func leadingNumber(text []byte) int {
+	text = bytes.TrimLeft(text, " \t")
 	digits, _, found := bytes.Cut(text[:min(len(text), len("100. "))], []byte(". "))
 	if !found {
 		return 0

@@ -9,6 +9,7 @@ func TestANumberedPassageIsNotPutUnderTheSectionBeforeIt(t *testing.T) {
 	const words = "The parties agree to all of what follows here, and to nothing else at all.\n\n"
 	for text, want := range map[string]string{
 		words + "2. Liability. " + words:         "",
+		words + "  2. Liability. " + words:       "",
 		"1. " + words + "2. Liability. " + words: "1. Terms",
 	} {
 		got := "no such passage"
