@@ -14,7 +14,7 @@ MODEL = "gpt-4"  # Its tokenizer is cl100k_base, like ours.
 
 
 def as_conversation(payload: str, intent: str) -> str:
-    """Uses headroom's main function, which takes the user's words as the query."""
+    """Uses the main function, whose query is what the user said."""
     function = {"name": "fetch", "arguments": "{}"}
     call = {"id": "1", "type": "function", "function": function}
     messages = [
