@@ -31,11 +31,9 @@ func TestAHandleNeverReachesAServerInPlaceOfItsData(t *testing.T) {
 }
 
 func TestAPanicFailsOneCallAlone(t *testing.T) {
-	f := newFixture(t, "builtins: [episodes]")
-	episodes := f.services.Episodes
-	f.services.Episodes = nil
-	wantFault(t, f.call("shop.note", ""), "INTERNAL_ERROR", "")
-	f.services.Episodes = episodes
+	f := newFixture(t, "policies: [{name: held, tools: [shop.note], decision: review}]")
+	f.services.Approvals = nil // Holding a call now panics.
+	wantFault(t, f.call("shop.note", ""), "INTERNAL_ERROR", "may have run")
 	if event := f.events()[0]; event.Code != "INTERNAL_ERROR" {
 		t.Errorf("it was recorded as %+v", event)
 	}

@@ -73,14 +73,12 @@ func remoteServer(cfg *config.Config, name string) (config.Server, error) {
 			return server, usagef("%s: %v", server.ID, server.Problem)
 		case named && server.URL != "":
 			return server, nil
-		case named:
-			return server, usagef("%s is a local program, which needs no login; give it its keys in env", server.ID)
 		case server.URL != "":
 			remote = append(remote, server.ID)
 		}
 	}
 	if len(remote) == 0 {
-		return config.Server{}, usagef("%q is not a remote server, and the config has none; check --config", name)
+		return config.Server{}, usagef("%q is not a remote server, and the config has none; only a server with a url needs a login", name)
 	}
 	return config.Server{}, usagef("%q is not a remote server; choose one of: %s", name, strings.Join(remote, ", "))
 }
