@@ -45,7 +45,7 @@ func Find(text []byte) []Match {
 			}
 		}
 	}
-	return merge(append(s.known, s.general...))
+	return Merge(append(s.known, s.general...))
 }
 
 // A trigger says which rule a keyword calls for.
@@ -141,8 +141,8 @@ func (s *scanner) add(matches []Match, start, end int, kind string) []Match {
 	return append(matches, Match{start, end, kind})
 }
 
-// merge sorts matches and joins those that overlap. Of two that start together, the first gives the kind.
-func merge(matches []Match) []Match {
+// Merge sorts matches and joins those that overlap. Of two that start together, the first gives the kind.
+func Merge(matches []Match) []Match {
 	if len(matches) < 2 {
 		return matches
 	}

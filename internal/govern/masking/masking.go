@@ -75,24 +75,12 @@ func (m *Masker) find(text []byte) []credential.Match {
 	return merge(matches)
 }
 
-// merge sorts matches, and joins those that overlap.
+// merge is [credential.Merge], but of matches that start together the longest names the kind.
 func merge(matches []credential.Match) []credential.Match {
-	if len(matches) < 2 {
-		return matches
-	}
 	slices.SortStableFunc(matches, func(a, b credential.Match) int {
 		return cmp.Or(a.Start-b.Start, b.End-a.End)
 	})
-	merged := matches[:1]
-	for _, match := range matches[1:] {
-		last := &merged[len(merged)-1]
-		if match.Start < last.End {
-			last.End = max(last.End, match.End)
-		} else {
-			merged = append(merged, match)
-		}
-	}
-	return merged
+	return credential.Merge(matches)
 }
 
 func (l literal) appendMatches(matches []credential.Match, text []byte) []credential.Match {
