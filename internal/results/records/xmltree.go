@@ -42,7 +42,7 @@ type xmlKind struct {
 	lastNewKind      *xmlElement // among the children of last
 }
 
-// An xmlTree is built from tokens. encoding/xml takes five times as long to give them.
+// An xmlTree is built from the tokens of a lexer that, unlike encoding/xml, allocates nothing for each.
 type xmlTree struct {
 	data  []byte
 	start int // of the lexer's input in data
